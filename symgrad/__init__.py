@@ -1,0 +1,5 @@
+"""Derive, print, check and solve: matrix calculus step by step."""
+
+from symgrad.errors import SymgradError
+
+__all__ = ["SymgradError"]

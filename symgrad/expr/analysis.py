@@ -1,0 +1,134 @@
+"""Nodes for what is still to be worked out: derivatives, limits, integrals and defined names."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from symgrad.errors import ShapeError, Unsupported
+from symgrad.expr.arithmetic import describe
+from symgrad.expr.indexed import Binder
+from symgrad.expr.node import ONE, Name, Node, Shape, detail, operand
+
+
+class Definition(Binder):
+    """label(parameters) = body. With no parameters it names a part, as in z = Wx + b.
+
+    An indexed definition such as pᵢ = σ(zᵢ) has a `Table` for its body.
+    """
+
+    label: Name = detail(0)
+
+    def __new__(cls, label: Name, body: Node, *parameters: Name) -> Self:
+        return cls.make((body, *parameters), (label,))
+
+    @property
+    def bound(self) -> tuple[Name, ...]:
+        return self.args[1:]
+
+
+class Use(Node):
+    """A defined name in use: z, or h(x⁽ʲ⁾). Arguments have the shapes of the parameters."""
+
+    __match_args__ = ("definition", "arguments")
+    definition: Definition = operand(0)
+
+    @property
+    def arguments(self) -> tuple[Node, ...]:
+        return self.args[1:]
+
+    def _shape(self) -> Shape:
+        for parameter, argument in zip(self.definition.bound, self.arguments, strict=True):
+            if parameter.shape != argument.shape:
+                raise ShapeError(
+                    f"{self.definition.label} takes {describe(parameter)}, "
+                    f"not {describe(argument)}."
+                )
+        return self.definition.shape
+
+
+class Derivative(Node):
+    """The derivative of `body` by `variable`: a name, a `Use` without arguments, or a part of one.
+
+    By a scalar it has the body's shape, of a scalar the variable's shape, and of a vector by a
+    vector it is the Jacobian. So a Hessian is a derivative of a derivative. For a symmetric
+    variable, the gradient is the symmetric G with df = ⟨G, dS⟩.
+
+    `sign` is how it is written: "d", "partial", "nabla", or "row" for ∂f/∂x in numerator layout,
+    which transposes the gradient of a scalar.
+    """
+
+    __match_args__ = ("body", "variable")
+    body: Node = operand(0)
+    variable: Node = operand(1)
+    sign: str = detail(0)
+
+    def __new__(cls, body: Node, variable: Node, sign: str = "partial") -> Self:
+        return cls.make((body, variable), (sign,))
+
+    def _shape(self) -> Shape:
+        body, variable = self.args
+        if variable.is_scalar:
+            return body.shape
+        if body.is_scalar:
+            return (variable.shape[1], variable.shape[0]) if self.sign == "row" else variable.shape
+        if body.is_matrix or variable.is_matrix:
+            raise Unsupported(
+                f"The derivative of {describe(body)} by {describe(variable)} has more than two "
+                "axes. Ask for a directional derivative, or for the derivative by one entry."
+            )
+        return _length(body), _length(variable)
+
+
+def _length(vector: Node) -> Node:
+    return vector.shape[vector.shape[0] is ONE]
+
+
+class Directional(Node):
+    """Directional(body, x, u, y, v, …) is d/dα body(x + αu, y + αv, …) at α = 0.
+
+    It is written D[u]f, or df if `differential`, where the directions are names such as "dX".
+    """
+
+    body: Node = operand(0)
+    differential: bool = detail(0)
+
+    def __new__(cls, body: Node, *pairs: Node, differential: bool = False) -> Self:
+        return cls.make((body, *pairs), (differential,))
+
+    @property
+    def moves(self) -> dict[Name, Node]:
+        """Each variable's direction."""
+        return dict(zip(self.args[1::2], self.args[2::2], strict=True))
+
+    def _shape(self) -> Shape:
+        for variable, direction in self.moves.items():
+            if variable.shape != direction.shape:
+                raise ShapeError(
+                    f"The direction {describe(direction)} needs the shape of {describe(variable)}."
+                )
+        return self.body.shape
+
+
+class At(Binder):
+    """At(body, x, value): the body at x = value."""
+
+    __match_args__ = ("body", "variable", "value")
+    variable: Name = operand(1)
+    value: Node = operand(2)
+
+
+class Limit(Binder):
+    """Limit(body, h, target)."""
+
+    __match_args__ = ("body", "variable", "target")
+    variable: Name = operand(1)
+    target: Node = operand(2)
+
+
+class Integral(Binder):
+    """Integral(body, x, lower, upper)."""
+
+    __match_args__ = ("body", "variable", "lower", "upper")
+    variable: Name = operand(1)
+    lower: Node = operand(2)
+    upper: Node = operand(3)

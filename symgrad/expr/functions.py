@@ -1,0 +1,194 @@
+"""The functions that apply entry by entry. A new function is one entry here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import gmpy2
+import sympy
+
+from symgrad.expr.arithmetic import Apply, Indicator, Relation
+from symgrad.expr.build import hadamard, minus, negative, over, plus, power, times, zeros
+from symgrad.expr.node import MINUS_ONE, ONE, PI, TWO, ZERO, Node, Number
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    derivative: Callable[..., Node | tuple[Node, ...]] | None  # a tuple for several arguments
+    precise: Callable[..., Any]  # on gmpy2 numbers; NaN outside the domain
+    numpy: str  # stable source code, with {0}, {1} for the arguments; may use np and special
+    stock: Callable[..., Any]  # as stock SymPy
+    spellings: tuple[str, ...] = ()  # besides the name
+    latex: str = ""  # if not \operatorname{name}
+    unicode: str = ""  # if not the name
+    arity: int = 1
+    domain: Literal["real", "positive", "nonnegative", "within one", "above one"] = "real"
+    values: Literal["real", "positive", "nonnegative"] = "real"
+    parity: Literal["odd", "even", None] = None
+    kink: Callable[..., Relation] | None = None  # where it is not differentiable
+
+    def slopes(self, *args: Node) -> tuple[Node, ...] | None:
+        """The partial derivative by each argument, or None if symgrad does not know them."""
+        found = self.derivative and self.derivative(*args)
+        return (found,) if isinstance(found, Node) else found
+
+
+def _call(name: str) -> Callable[..., Node]:
+    return lambda *args: Apply(name, *args)
+
+
+exp, log, sqrt, sin, cos, tan, sinh, cosh, tanh, sigmoid, sign = map(
+    _call, "exp log sqrt sin cos tan sinh cosh tanh sigmoid sign".split()
+)
+
+
+def _square(x: Node) -> Node:
+    return power(x, TWO)
+
+
+def _reciprocal(x: Node) -> Node:
+    return over(ONE, x)
+
+
+def _above(a: Node, b: Node) -> Node:
+    return Indicator(Relation(b, "<", a) if isinstance(a, Number) else Relation(a, ">", b))
+
+
+def _at_zero(x: Node) -> Relation:
+    return Relation(x, "=", ZERO)
+
+
+def _where_equal(a: Node, b: Node) -> Relation:
+    return Relation(b, "=", a) if isinstance(a, Number) else Relation(a, "=", b)
+
+
+def _precise_sigmoid(x: Any) -> Any:
+    return 1 / (1 + gmpy2.exp(-x))
+
+
+_TABLE = [
+    Function("exp", exp, gmpy2.exp, "np.exp({0})", sympy.exp, latex=r"\exp", values="positive"),
+    Function(
+        "log", _reciprocal, gmpy2.log, "np.log({0})", sympy.log,
+        spellings=("ln",), latex=r"\log", domain="positive",
+    ),
+    Function(
+        "log2", lambda x: _reciprocal(times(x, log(TWO))), gmpy2.log2, "np.log2({0})",
+        lambda x: sympy.log(x, 2), latex=r"\log_2", unicode="log₂", domain="positive",
+    ),
+    Function(
+        "log10", lambda x: _reciprocal(times(x, log(Number(10)))), gmpy2.log10, "np.log10({0})",
+        lambda x: sympy.log(x, 10), latex=r"\log_{10}", unicode="log₁₀", domain="positive",
+    ),
+    Function(
+        "sqrt", lambda x: _reciprocal(times(TWO, sqrt(x))), gmpy2.sqrt, "np.sqrt({0})", sympy.sqrt,
+        domain="nonnegative", values="nonnegative", kink=_at_zero,
+    ),
+    Function("sin", cos, gmpy2.sin, "np.sin({0})", sympy.sin, latex=r"\sin", parity="odd"),
+    Function(
+        "cos", lambda x: negative(sin(x)), gmpy2.cos, "np.cos({0})", sympy.cos,
+        latex=r"\cos", parity="even",
+    ),
+    Function(
+        "tan", lambda x: plus(ONE, _square(tan(x))), gmpy2.tan, "np.tan({0})", sympy.tan,
+        latex=r"\tan", parity="odd",
+    ),
+    Function(
+        "cot", lambda x: negative(_reciprocal(_square(sin(x)))), gmpy2.cot, "1 / np.tan({0})",
+        sympy.cot, latex=r"\cot", parity="odd",
+    ),
+    Function(
+        "sec", lambda x: hadamard(Apply("sec", x), tan(x)), gmpy2.sec, "1 / np.cos({0})",
+        sympy.sec, latex=r"\sec", parity="even",
+    ),
+    Function(
+        "csc", lambda x: negative(hadamard(Apply("csc", x), Apply("cot", x))), gmpy2.csc,
+        "1 / np.sin({0})", sympy.csc, latex=r"\csc", parity="odd",
+    ),
+    Function(
+        "arcsin", lambda x: _reciprocal(sqrt(minus(ONE, _square(x)))), gmpy2.asin,
+        "np.arcsin({0})", sympy.asin,
+        spellings=("asin",), latex=r"\arcsin", domain="within one", parity="odd",
+    ),
+    Function(
+        "arccos", lambda x: negative(_reciprocal(sqrt(minus(ONE, _square(x))))), gmpy2.acos,
+        "np.arccos({0})", sympy.acos, spellings=("acos",), latex=r"\arccos", domain="within one",
+    ),
+    Function(
+        "arctan", lambda x: _reciprocal(plus(ONE, _square(x))), gmpy2.atan, "np.arctan({0})",
+        sympy.atan, spellings=("atan",), latex=r"\arctan", parity="odd",
+    ),
+    Function("sinh", cosh, gmpy2.sinh, "np.sinh({0})", sympy.sinh, latex=r"\sinh", parity="odd"),
+    Function(
+        "cosh", sinh, gmpy2.cosh, "np.cosh({0})", sympy.cosh,
+        latex=r"\cosh", values="positive", parity="even",
+    ),
+    Function(
+        "tanh", lambda x: minus(ONE, _square(tanh(x))), gmpy2.tanh, "np.tanh({0})", sympy.tanh,
+        latex=r"\tanh", parity="odd",
+    ),
+    Function(
+        "sech", lambda x: negative(hadamard(Apply("sech", x), tanh(x))), gmpy2.sech,
+        "2 * np.exp(-np.logaddexp({0}, -({0})))", sympy.sech, values="positive", parity="even",
+    ),
+    Function(
+        "arsinh", lambda x: _reciprocal(sqrt(plus(ONE, _square(x)))), gmpy2.asinh,
+        "np.arcsinh({0})", sympy.asinh, spellings=("asinh", "arcsinh"), parity="odd",
+    ),
+    Function(
+        "arcosh", lambda x: _reciprocal(sqrt(minus(_square(x), ONE))), gmpy2.acosh,
+        "np.arccosh({0})", sympy.acosh, spellings=("acosh", "arccosh"), domain="above one",
+    ),
+    Function(
+        "artanh", lambda x: _reciprocal(minus(ONE, _square(x))), gmpy2.atanh, "np.arctanh({0})",
+        sympy.atanh, spellings=("atanh", "arctanh"), domain="within one", parity="odd",
+    ),
+    Function(
+        "sigmoid", lambda x: hadamard(sigmoid(x), minus(ONE, sigmoid(x))), _precise_sigmoid,
+        "np.exp(-np.logaddexp(0, -({0})))", lambda x: 1 / (1 + sympy.exp(-x)),
+        spellings=("sigma", "logistic", "expit"), latex=r"\sigma", unicode="σ", values="positive",
+    ),
+    Function(
+        "softplus", sigmoid, lambda x: gmpy2.log1p(gmpy2.exp(x)), "np.logaddexp(0, {0})",
+        lambda x: sympy.log(1 + sympy.exp(x)), values="positive",
+    ),
+    Function(
+        "relu", lambda x: _above(x, ZERO), lambda x: x * (x > 0), "np.maximum({0}, 0)",
+        lambda x: sympy.Max(0, x), spellings=("ReLU",), values="nonnegative", kink=_at_zero,
+    ),
+    Function(
+        "abs", sign, abs, "np.abs({0})", sympy.Abs,
+        values="nonnegative", parity="even", kink=_at_zero,
+    ),
+    Function(
+        "sign", lambda x: zeros(x.shape), lambda x: gmpy2.mpfr(gmpy2.sign(x)), "np.sign({0})",
+        sympy.sign, spellings=("sgn",), parity="odd", kink=_at_zero,
+    ),
+    Function(
+        "max", lambda a, b: (_above(a, b), _above(b, a)), max, "np.maximum({0}, {1})", sympy.Max,
+        latex=r"\max", arity=2, kink=_where_equal,
+    ),
+    Function(
+        "min", lambda a, b: (_above(b, a), _above(a, b)), min, "np.minimum({0}, {1})", sympy.Min,
+        latex=r"\min", arity=2, kink=_where_equal,
+    ),
+    Function(
+        "erf", lambda x: times(over(TWO, sqrt(PI)), exp(times(MINUS_ONE, _square(x)))), gmpy2.erf,
+        "special.erf({0})", sympy.erf, parity="odd",
+    ),
+    Function(
+        "lgamma", _call("digamma"), gmpy2.lngamma, "special.gammaln({0})", sympy.loggamma,
+        spellings=("gammaln", "loggamma"), domain="positive",
+    ),
+    Function(
+        "digamma", None, gmpy2.digamma, "special.digamma({0})", sympy.digamma, domain="positive",
+    ),
+    Function(
+        "factorial", lambda x: hadamard(Apply("factorial", x), Apply("digamma", plus(x, ONE))),
+        lambda x: gmpy2.gamma(x + 1), "special.gamma({0} + 1)", sympy.factorial,
+        domain="nonnegative", values="positive",
+    ),
+]  # fmt: skip
+
+FUNCTIONS = {function.name: function for function in _TABLE}

@@ -1,0 +1,189 @@
+"""Nodes of linear algebra."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Self
+
+from symgrad.errors import ShapeError
+from symgrad.expr.arithmetic import describe
+from symgrad.expr.node import ONE, SCALAR, Node, Shape, detail, operand
+from symgrad.expr.sizes import offset
+
+
+def _square(node: Node, purpose: str) -> Shape:
+    if node.shape[0] is not node.shape[1]:
+        raise ShapeError(f"{purpose} needs a square matrix, not {describe(node)}.")
+    return node.shape
+
+
+class Identity(Node):
+    """Identity(n)."""
+
+    def _shape(self) -> Shape:
+        return offset(self.args[0]), offset(self.args[0])
+
+
+class Filled(Node):
+    """Filled(rows, columns): one number in every entry."""
+
+    def _shape(self) -> Shape:
+        return offset(self.args[0]), offset(self.args[1])
+
+
+class Ones(Filled):
+    pass
+
+
+class Zeros(Filled):
+    pass
+
+
+class Unary(Node):
+    """An operation on a whole vector or matrix."""
+
+    __match_args__ = ("body",)
+    body: Node = operand(0)
+
+
+class Transpose(Unary):
+    def _shape(self) -> Shape:
+        return self.body.shape[1], self.body.shape[0]
+
+
+class Trace(Unary):
+    def _shape(self) -> Shape:
+        _square(self.body, "The trace")
+        return SCALAR
+
+
+class Determinant(Unary):
+    def _shape(self) -> Shape:
+        _square(self.body, "The determinant")
+        return SCALAR
+
+
+class Diagonal(Unary):
+    """diag: a vector becomes a diagonal matrix, and a square matrix gives its diagonal."""
+
+    def _shape(self) -> Shape:
+        rows, columns = self.body.shape
+        if self.body.is_matrix:
+            return _square(self.body, "diag")[0], ONE
+        return (rows, rows) if columns is ONE else (columns, columns)
+
+
+class Total(Unary):
+    """sum(v): the sum of all entries."""
+
+
+class Softmax(Unary):
+    """Of a vector, or of each row of a matrix."""
+
+    def _shape(self) -> Shape:
+        return self.body.shape
+
+
+class LogSumExp(Unary):
+    """Of a vector, or of each row of a matrix, which gives a column."""
+
+    def _shape(self) -> Shape:
+        return (self.body.shape[0], ONE) if self.body.is_matrix else SCALAR
+
+
+class Norm(Unary):
+    """The p-norm of all the entries, so p = 2 is Frobenius for a matrix. p may be INFINITY.
+
+    `marked` says that the user wrote the 2, as in ‖v‖₂.
+    """
+
+    __match_args__ = ("body", "order")  # type: ignore[assignment]
+    order: Node = operand(1)
+    marked: bool = detail(0)
+
+    def __new__(cls, body: Node, order: Node, marked: bool = False) -> Self:
+        return cls.make((body, order), (marked,))
+
+
+class WeightedNorm(Node):
+    """‖v‖_W = √(vᵀWv)."""
+
+    __match_args__ = ("body", "weight")
+    body: Node = operand(0)
+    weight: Node = operand(1)
+
+    def _shape(self) -> Shape:
+        if self.body.shape != (_square(self.weight, "A weighted norm")[0], ONE):
+            raise ShapeError(f"Cannot weight {describe(self.body)} by {describe(self.weight)}.")
+        return SCALAR
+
+
+class Inner(Node):
+    """⟨u, v⟩: the sum of the products of matching entries, for vectors or matrices."""
+
+    __match_args__ = ("left", "right")
+    left: Node = operand(0)
+    right: Node = operand(1)
+
+    def _shape(self) -> Shape:
+        if self.left.shape != self.right.shape:
+            raise ShapeError(
+                f"Cannot take the inner product of {describe(self.left)} and "
+                f"{describe(self.right)}: their shapes differ."
+            )
+        return SCALAR
+
+
+class MatrixPower(Node):
+    """Aᵏ by matrix products; k = −1 is the inverse. A fractional k needs A positive definite."""
+
+    __match_args__ = ("base", "exponent")
+    base: Node = operand(0)
+    exponent: Node = operand(1)
+
+    def _shape(self) -> Shape:
+        if not self.exponent.is_scalar:
+            raise ShapeError(f"The exponent {describe(self.exponent)} must be a scalar.")
+        return _square(self.base, "An inverse or matrix power")
+
+
+class Blocks(Node):
+    """An explicit matrix, row by row, whose cells are scalars or blocks."""
+
+    __match_args__ = ("rows",)
+
+    def __new__(cls, rows: Sequence[Sequence[Node]]) -> Self:
+        if len({len(row) for row in rows}) != 1 or not rows[0]:
+            raise ShapeError("Every row of a matrix needs the same number of entries.")
+        return cls.make(tuple(cell for row in rows for cell in row), len(rows[0]))
+
+    @property
+    def rows(self) -> list[tuple[Node, ...]]:
+        return [self.args[i : i + self.tag] for i in range(0, len(self.args), self.tag)]
+
+    def _shape(self) -> Shape:
+        rows = self.rows
+        for row in rows:
+            for cell, top in zip(row, rows[0], strict=True):
+                for other, axis in ((row[0], 0), (top, 1)):
+                    if cell.shape[axis] is not other.shape[axis]:
+                        raise ShapeError(
+                            f"The blocks {describe(other)} and {describe(cell)} do not line up."
+                        )
+        return offset(*(row[0].shape[0] for row in rows)), offset(*(c.shape[1] for c in rows[0]))
+
+
+class Space(Node):
+    """A subspace, with the shape of its members.
+
+    `kind` is "im" or "ker" of a matrix, "perp" of a space, or "span" of columns.
+    """
+
+    __match_args__ = ("kind", "args")
+    kind: str = detail(0)
+
+    def __new__(cls, kind: str, *args: Node) -> Self:
+        return cls.make(args, (kind,))
+
+    def _shape(self) -> Shape:
+        return self.args[0].shape[self.kind == "ker"], ONE

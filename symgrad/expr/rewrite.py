@@ -1,0 +1,212 @@
+"""Walking over formulas and substituting into them. Shared parts are visited once."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import count
+
+from symgrad.expr.analysis import At, Definition, Derivative, Directional, Use
+from symgrad.expr.build import rebuild
+from symgrad.expr.indexed import Binder, Part
+from symgrad.expr.node import Index, Name, Node
+from symgrad.expr.sizes import offset
+
+
+def walk(*roots: Node) -> Iterator[Node]:
+    """Every distinct node, parents first and left to right, inside definitions too."""
+    seen: set[Node] = set()
+    stack = list(reversed(roots))
+    while stack:
+        node = stack.pop()
+        if node not in seen:
+            seen.add(node)
+            yield node
+            stack += reversed(node.args)
+
+
+def names_in(*roots: Node) -> list[Name]:
+    """The free names and indices in order of appearance, and then the sizes of their shapes."""
+    free = frozenset().union(*(root.free for root in roots))
+    shown = [node for node in walk(*roots) if node in free]
+    return [*shown, *sorted(free.difference(shown), key=repr)]
+
+
+def definitions_in(*roots: Node) -> list[Definition]:
+    """The definitions in use, each after those that it needs."""
+    return sorted((n for n in walk(*roots) if isinstance(n, Definition)), key=lambda n: n.depth)
+
+
+def letters_in(*roots: Node) -> set[str]:
+    """The text of every name, bound or free, so that a new name can avoid them."""
+    letters = set()
+    for node in walk(*roots):
+        name = node.label if isinstance(node, Definition) else node
+        if isinstance(name, Name):
+            letters |= {name.text, *name.look[:3], *(part.text for part in name.free)}
+    return letters
+
+
+def fresh_text(wishes: Iterable[str], taken: set[str]) -> str:
+    """The first wish that is not taken, or else a numbered one."""
+    wishes = list(wishes)
+    for text in wishes:
+        if text not in taken:
+            return text
+    return next(text for n in count(1) if (text := f"{wishes[0]}_{n}") not in taken)
+
+
+INDEX_LETTERS = "ijklrstpq"
+
+
+def transform(root: Node, change: Callable[[Node], Node], tidy: bool = False) -> Node:
+    """Apply `change` to every node, from the leaves up."""
+    done: dict[Node, Node] = {}
+
+    def visit(node: Node) -> Node:
+        if node not in done:
+            args = [visit(arg) for arg in node.args]
+            done[node] = change(rebuild(node, args) if tidy else node.with_args(args))
+        return done[node]
+
+    return visit(root)
+
+
+def replace(root: Node, replacements: Mapping[Node, Node]) -> Node:
+    """Swap whole sub-formulas, outermost first, with no regard to scope."""
+    done = dict(replacements)
+
+    def visit(node: Node) -> Node:
+        if node not in done:
+            done[node] = node.with_args([visit(arg) for arg in node.args])
+        return done[node]
+
+    return visit(root)
+
+
+def substitute(root: Node, values: Mapping[Name, Node]) -> Node:
+    """Put values in for free names, all at once and without tidying.
+
+    Bound names are renamed where they would capture. Putting in a size reshapes the names that
+    have it. A defined name is written out if its label would hide the change.
+    """
+    values = {name: value for name, value in values.items() if name is not value}
+    done: dict[Node, Node] = dict(values)
+
+    def visit(node: Node) -> Node:
+        if node.free.isdisjoint(values):
+            return node
+        if node not in done:
+            done[node] = put_into(node)
+        return done[node]
+
+    def put_into(node: Node) -> Node:
+        match node:
+            case Index():
+                return node.with_args(offset(visit(bound)) for bound in node.args)
+            case Name(text):
+                rows, columns = (offset(visit(count)) for count in node.shape)
+                return Name(text, (rows, columns), node.traits, node.look)
+            case Use(definition) if not definition.free.isdisjoint(hidden):
+                return visit(unfold(node))
+            case Binder():
+                return _under_binder(node, values, visit)
+            case Derivative() | Directional():
+                held = [name for name in _varied(node) if name in values or name in incoming]
+                if held and hidden:
+                    return _at_values(node, values, held)
+            case Part():
+                return node.with_args([visit(node.base), *(offset(visit(i)) for i in node.indices)])
+        return node.with_args([visit(arg) for arg in node.args])
+
+    # Renaming an index, or changing only a name's traits, leaves every label true.
+    hidden = {
+        name
+        for name, value in values.items()
+        if not (isinstance(value, Name) and value.text == name.text)
+    }
+    incoming = frozenset().union(*(values[name].free for name in hidden))
+    return visit(root)
+
+
+def _varied(node: Node) -> list[Name]:
+    """The names that a pending derivative varies."""
+    if isinstance(node, Directional):
+        return list(node.moves)
+    variable = node.variable.base if isinstance(node.variable, Part) else node.variable
+    return [variable] if isinstance(variable, Name) else []
+
+
+def _at_values(node: Node, values: Mapping[Name, Node], held: list[Name]) -> Node:
+    """Differentiate first and put values in afterwards, wherever the order matters."""
+    late = [
+        name
+        for name in names_in(node)
+        if name in values and (name in held or not values[name].free.isdisjoint(held))
+    ]
+    early = {name: value for name, value in values.items() if name not in late}
+    result = substitute(node, early)
+    pending = {substitute(name, early): values[name] for name in late}
+    # Nested bars act one after another, so a value must not mention a name bound outside it.
+    if any(
+        other in value.free for name, value in pending.items() for other in pending.keys() - {name}
+    ):
+        taken = letters_in(result, *pending.values())
+        spare = {name: _renamed(name, taken) for name in pending}
+        outer = {spare[name]: value for name, value in pending.items()}
+        pending = {**spare, **outer}
+    for name, value in pending.items():
+        result = At(result, name, value)
+    return result
+
+
+def _renamed(name: Name, taken: set[str]) -> Name:
+    text = fresh_text(INDEX_LETTERS if isinstance(name, Index) else [name.text], taken)
+    taken.add(text)
+    return name.make(name.args, (text, *name.tag[1:]))
+
+
+def _under_binder(node: Binder, values: Mapping[Name, Node], visit: Callable[[Node], Node]) -> Node:
+    inner = {name: value for name, value in values.items() if name in node.free}
+    inner = {name: value for name, value in inner.items() if name not in node.bound}
+    incoming = {
+        name.text
+        for old, value in inner.items()
+        if old in node.body.free
+        for name in value.free - {old}
+    }
+    taken = None
+    bound = []
+    for name in node.bound:
+        new = substitute(name, inner)
+        if name.text in incoming:
+            taken = taken or letters_in(node, *inner.values())
+            inner[name] = new = _renamed(new, taken)
+        bound.append(new)
+    rest = [visit(arg) for arg in node.args[1 + len(bound) :]]
+    return node.with_args([substitute(node.body, inner), *bound, *rest])
+
+
+def unfold(use: Use) -> Node:
+    """What a defined name stands for, one level down."""
+    definition = use.definition
+    return substitute(definition.body, dict(zip(definition.bound, use.arguments, strict=True)))
+
+
+def expand_definitions(root: Node, keep: Callable[[Definition], bool] = lambda _: False) -> Node:
+    """Write out the defined names, but for those to `keep` and those differentiated by."""
+    varied = {
+        node.variable.base if isinstance(node.variable, Part) else node.variable
+        for node in walk(root)
+        if isinstance(node, Derivative)
+    }
+    done: dict[Node, Node] = {}
+
+    def visit(node: Node) -> Node:
+        if node not in done:
+            if isinstance(node, Definition) or node in varied:
+                done[node] = node
+            elif isinstance(node, Use) and not keep(node.definition):
+                done[node] = visit(unfold(node))
+            else:
+                done[node] = node.with_args([visit(arg) for arg in node.args])
+        return done[node]
+
+    return visit(root)

@@ -1,0 +1,95 @@
+"""Plain records of a problem as it was read, and of the lines that are derived from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Self
+
+from symgrad.expr.analysis import Definition, Use
+from symgrad.expr.arithmetic import Relation
+from symgrad.expr.node import Name, Node
+
+
+class Prose(str):
+    """Words with formulas in them: Prose("{} is symmetric", A).
+
+    As a string it is plain Unicode. Other formats print its `parts`, where text is only ever text.
+    """
+
+    parts: tuple[str | Node, ...]
+
+    def __new__(cls, template: str = "", *fillers: str | Node) -> Self:
+        words = template.split("{}", len(fillers))
+        parts: list[str | Node] = [words[0]]
+        for filler, after in zip(fillers, words[1:], strict=True):
+            parts += [*filler.parts, after] if isinstance(filler, Prose) else [filler, after]
+        prose = super().__new__(cls, "".join(map(str, parts)))
+        prose.parts = tuple(part for part in parts if part != "")
+        return prose
+
+    @classmethod
+    def listing(cls, items: list[str] | list[Node] | list[Prose], separator: str = ", ") -> Prose:
+        return cls(separator.join(["{}"] * len(items)), *items)
+
+
+@dataclass(frozen=True)
+class Given:
+    """How the input was read."""
+
+    names: tuple[Name, ...]  # each carries its shape and traits; sizes and indices are left out
+    inferred: frozenset[Name] = frozenset()  # those whose shape was not declared
+    definitions: tuple[Definition, ...] = ()  # in the user's order, the cost's own included
+    facts: tuple[Relation, ...] = ()  # assumptions that are not traits, such as N > K
+    cost: Use | None = None  # f(x), with the variables as its arguments
+    variables: tuple[Name, ...] = ()
+    constraints: tuple[Relation, ...] = ()  # "subject to"
+
+
+class Link(Enum):
+    """What a step claims, and so how it is printed and checked."""
+
+    STARTS = auto()  # left = right (or ≤, ∈, ⪰, …) always holds; opens a chain
+    CONTINUES = auto()  # the same, where left is the previous right and is not printed again
+    DEFINES = auto()  # "Let left = right": left is a `Use`, or a part of one
+    UPDATES = auto()  # left := right claims nothing, but may be continued
+    POSES = auto()  # an equation to be solved, which claims nothing
+    IMPLIES = auto()  # follows from the last equation, as `witness` shows
+    SOLVES = auto()  # with the SOLVES steps next to it, satisfies the equations `premises`
+
+
+RESIDUAL = "residual of the last equation"
+
+
+def residual_name(equation: Relation) -> Name:
+    """The stand-in for an equation's left − right, in a witness."""
+    return Name(RESIDUAL, equation.shape)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One line, with its reason.
+
+    The `witness` of an IMPLIES step is a formula in `residual_name(last equation)` that equals
+    this line's left − right, and is zero when the stand-in is: (AᵀA)⁻¹·residual, say.
+    """
+
+    formula: Relation
+    reason: Prose
+    link: Link = Link.STARTS
+    witness: Node | None = None
+    premises: tuple[Relation, ...] = ()
+    intro: Prose | None = None  # a sentence that opens a new paragraph before this line
+
+
+@dataclass(frozen=True)
+class Working:
+    """A derivation from start to end."""
+
+    title: str  # "Gradient by partial derivatives"
+    given: Given
+    steps: tuple[Step, ...]
+    results: tuple[Relation, ...]  # ∇f(x) = …, one for each variable; a step proves each
+    conditions: tuple[Prose, ...] = ()  # "A has full column rank"
+    remarks: tuple[Prose, ...] = ()  # closing sentences, such as why this is a minimum
+    values: tuple[tuple[Name, Node], ...] = ()  # numbers put in, which every step may rely on
