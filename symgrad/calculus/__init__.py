@@ -1,0 +1,3 @@
+"""The rules of differentiation, and the methods that apply them step by step."""
+
+from symgrad.calculus.derivatives import derivative, evaluate_derivatives

@@ -1,0 +1,281 @@
+"""Rules that move brackets. Each applies only where the formula gets shorter."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from math import gcd, lcm
+
+from symgrad.algebra.expansion import multiplied_out
+from symgrad.algebra.keys import Key, key, same
+from symgrad.algebra.measure import ink, shortest
+from symgrad.algebra.parts import apart_from, sift
+from symgrad.algebra.rules import outcome, rule
+from symgrad.algebra.terms import Factor, Rational, Term, factorise, from_chain, product, terms_of
+from symgrad.algebra.tidy import merged, tidy
+from symgrad.expr import (
+    Cases,
+    Hadamard,
+    Indicator,
+    Node,
+    Plus,
+    Power,
+    Quotient,
+    Sum,
+    Times,
+    is_zero,
+    plus,
+    spread,
+    substitute,
+    times,
+    walk,
+)
+
+PRODUCTS = (Times, Hadamard, Quotient, Power)
+
+_MOST_TERMS = 32  # longer sums are left as they are: searching them costs more than it shows
+
+
+def _best(forms: Iterable[Node]) -> Node | None:
+    return min(map(tidy, forms), key=ink, default=None)
+
+
+def _common_number(terms: Sequence[Term]) -> Rational:
+    numbers = [abs(term.number) for term in terms]
+    if len({number.denominator for number in numbers}) > 1:
+        return 1
+    return Fraction(gcd(*(number.numerator for number in numbers)), numbers[0].denominator)
+
+
+def common_factor(terms: Sequence[Term]) -> Term:
+    """The number and the powers that all the terms share."""
+    shared = {key(base)[1]: (base, exponent) for base, exponent in terms[0].factors}
+    for term in terms[1:]:
+        own = {key(base)[1]: exponent for base, exponent in term.factors}
+        shared = {
+            name: (base, min(exponent, own[name], key=abs))
+            for name, (base, exponent) in shared.items()
+            if own.get(name, 0) * exponent > 0
+        }
+    return product(shared.values())._replace(number=_common_number(terms), decimal=terms[0].decimal)
+
+
+def _divided(term: Term, common: Term) -> Term:
+    rest = merged(term * common**-1)
+    return rest._replace(shape=product(rest.factors).shape) if common.chain else rest
+
+
+def _shared_ends(chains: Sequence[Sequence[Node]]) -> int:
+    """How many first links the chains share, leaving each at least one."""
+    count = 0
+    while count < min(map(len, chains)) - 1 and all(
+        same(c[count], chains[0][count]) for c in chains
+    ):
+        count += 1
+    return count
+
+
+def _factored(terms: Sequence[Term]) -> Node:
+    """The sum of the terms, with all that they share outside one bracket."""
+    common = common_factor(terms)
+    rest = [_divided(term, common) for term in terms]
+    chains = [term.chain for term in rest]
+    left = _shared_ends(chains)
+    right = _shared_ends([chain[left:][::-1] for chain in chains])
+    middles = [
+        (term.scalar * from_chain(chain[left : len(chain) - right])).node
+        for term, chain in zip(rest, chains, strict=True)
+    ]
+    bracket = times(*chains[0][:left], plus(*middles), *chains[0][len(chains[0]) - right :])
+    letters, others = common.partition(lambda base: not base.args)
+    return (letters * factorise(bracket) * others).node
+
+
+def _groups(terms: Sequence[Term]) -> list[tuple[int, ...]]:
+    """The sets of terms that share a factor."""
+    sharing: dict[tuple[str, Key], list[int]] = {}
+    for at, term in enumerate(terms):
+        marks = [("power" if exponent > 0 else "divisor", base) for base, exponent in term.factors]
+        if len(chain := term.chain) > 1:
+            marks += [("left", chain[0]), ("right", chain[-1])]
+        for side, base in marks:
+            sharing.setdefault((side, key(base)[1]), []).append(at)
+    groups = [tuple(dict.fromkeys(group)) for group in sharing.values()]
+    return list(dict.fromkeys(g for g in [*groups, tuple(range(len(terms)))] if len(g) > 1))
+
+
+@rule(Plus, "factor", "A in R^(n x n); B in R^(n x n); x in R^n; 1/2 A x + 1/2 B x")
+def factor(node: Plus) -> Node | None:
+    if len(node.args) > _MOST_TERMS:
+        return None
+    terms = [factorise(part) for part in node.args]
+
+    def regrouped(group: tuple[int, ...]) -> Node:
+        joint = _factored([terms[at] for at in group])
+        parts = [part for at, part in enumerate(node.args) if at not in group[1:]]
+        parts[group[0]] = joint
+        return spread(plus(*parts), node.shape)
+
+    return _best(map(regrouped, _groups(terms)))
+
+
+def _refactored(node: Node) -> Node:
+    node = tidy(node)
+    while (shorter := outcome(factor, node)) is not None:
+        node = shorter
+    return node
+
+
+@rule(Plus, "multiply out and collect", "y in R; p in R; -y (1 - p) + (1 - y) p")
+def multiply_out(node: Plus) -> Node | None:
+    parts: list[Node] = []
+    for part in node.args[:_MOST_TERMS]:
+        squared = any(e > 2 and isinstance(base, Plus) for base, e in factorise(part).factors)
+        parts += (None if squared else multiplied_out(part, lambda _: True, 9)) or [part]
+    if len(node.args) > _MOST_TERMS or len(parts) == len(node.args):
+        return None
+    flat = tidy(plus(*parts))
+    return _refactored(flat) if len(terms_of(flat)) < len(parts) else None
+
+
+def _brackets(term: Term) -> Iterator[Factor]:
+    for base, exponent in term.factors:
+        if isinstance(base, Plus) and len(base.args) <= _MOST_TERMS:
+            yield base, exponent
+
+
+@rule(PRODUCTS, "cancel", "y in R; p in R; (y/p - (1 - y)/(1 - p)) p (1 - p)")
+def cancel(node: Node) -> Node | None:
+    """Move into a bracket the factors that cancel there."""
+    term = factorise(node)
+    forms = []
+    for bracket, exponent in _brackets(term):
+        inside = [factorise(part) for part in bracket.args]
+        signs = {(key(base)[1], e > 0) for part in inside for base, e in part.factors}
+        moving = [f for f in term.factors if (key(f[0])[1], f[1] < 0) in signs]
+        if exponent == 1 and moving:
+            rest = term.without(bracket, *(base for base, _ in moving))
+            moved = plus(*((part * product(moving)).node for part in inside))
+            forms.append((rest * factorise(moved)).node)
+    return _best(forms)
+
+
+@rule(PRODUCTS, "multiply out", "x in R; y in R; 2 (x/2 + y/2)")
+def distribute(node: Node) -> Node | None:
+    """Open the one bracket of a product, if its terms then lose something."""
+    term = factorise(node)
+    links = [link for base, e in term.factors if isinstance(base, Times) for link in base.args]
+    brackets = [b for b in [*links, *(base for base, _ in term.factors)] if isinstance(b, Plus)]
+    if len(brackets) != 1 or not _may_shrink(term, brackets[0], links):
+        return None
+    parts = multiplied_out(node, lambda _: True, 4)
+    return plus(*parts) if parts else None
+
+
+def _may_shrink(term: Term, bracket: Plus, links: Sequence[Node]) -> bool:
+    """A quick test that spares most products from being multiplied out in vain."""
+    inside = [factorise(part) for part in bracket.args]
+    return bool(links and ink(term.node) <= 2 * ink(bracket) + 8) or any(
+        part.number not in (1, -1) and term.number != 1 for part in inside
+    )
+
+
+def _one_fraction(bracket: Node) -> Term | None:
+    terms = [factorise(part) for part in bracket.args]
+    below: dict[Key, Factor] = {}
+    for term in terms:
+        for base, exponent in term.factors:
+            first, lowest = below.get(key(base)[1], (base, 0))
+            if exponent < lowest:
+                below[key(base)[1]] = (first, exponent)
+    if not below or len(terms) > 4:
+        return None
+    whole = lcm(*(term.number.denominator for term in terms))
+    divisor = product(below.values()).scaled(Fraction(1, whole))
+    top = tidy(plus(*((term * divisor**-1).node for term in terms)))
+    return factorise(shortest(_refactored(top), outcome(multiply_out, top) or top)) * divisor
+
+
+@rule((Plus, *PRODUCTS), "common denominator", "x in R; y in R; 1/(1 + y^2/x^2) y/x^2")
+def join_fractions(node: Node) -> Node | None:
+    term = factorise(node)
+    forms = []
+    for bracket, exponent in _brackets(term):
+        if exponent.denominator == 1 and (fraction := _one_fraction(bracket)) and fraction.number:
+            forms.append((term.without(bracket) * fraction ** int(exponent)).node)
+    return _best(forms)
+
+
+@rule(Cases, "factor", "x in R; y in R; cases")
+def factor_cases(node: Cases) -> Node | None:
+    """What every branch shares stands outside. A guard against a stray index stays whole."""
+    values = [*node.args[:-1:2], node.otherwise]
+    if is_zero(node.otherwise) and len(values) == 2:
+        return None
+    common = common_factor([factorise(value) for value in values if not is_zero(value)])
+    if not common.factors:
+        return None
+    args = list(node.args)
+    for at in [*range(0, len(args) - 1, 2), len(args) - 1]:
+        args[at] = (
+            _divided(factorise(args[at]), common).node if not is_zero(args[at]) else Term(0).node
+        )
+    return (factorise(node.with_args(args)) * common).node
+
+
+@rule(Plus, "join the sums", "x in R^n; y in R^n; sum_{i=1}^n x_i y_i + sum_{j=1}^n x_j")
+def join_sums(node: Plus) -> Node | None:
+    found: list[tuple[int, Term, Sum]] = []
+    for at, term in enumerate(map(factorise, node.args)):
+        sums = [base for base, e in term.factors if isinstance(base, Sum) and e == 1]
+        if len(sums) != 1:
+            continue
+        for before, other, series in found:
+            if series.index.args == sums[0].index.args:
+                series = apart_from(series, node)
+                second = substitute(sums[0].body, {sums[0].index: series.index})
+                bodies = (other * factorise(series.body), term.without(sums[0]) * factorise(second))
+                joint = Sum(_refactored(plus(*(body.node for body in bodies))), series.index)
+                parts = [joint if n == before else p for n, p in enumerate(node.args) if n != at]
+                return plus(*parts)
+        found.append((at, term.without(sums[0]), sums[0]))
+    return None
+
+
+@rule(
+    Sum,
+    "a Kronecker delta picks one term of its sum",
+    r"x in R^n; \sum_{i=1}^n x_i \delta_{ik}",
+    if_shorter=False,
+)
+def pick_term(node: Sum) -> Node | None:
+    index = node.index
+
+    def has_delta(part: Node) -> bool:
+        return index in part.free and any(
+            isinstance(inner, Indicator) and index in inner.free and _compares_indices(inner)
+            for inner in walk(part)
+        )
+
+    if not has_delta(node.body):
+        return None
+    parts = [
+        tidy(piece)
+        for part in terms_of(node.body)
+        for piece in multiplied_out(part, has_delta, _MOST_TERMS) or [part]
+    ]
+    sifted = [sift(spread(part, node.shape), index) for part in parts]
+    if all(result is None for result in sifted):
+        return None
+    left = [part for part, result in zip(parts, sifted, strict=True) if result is None]
+    rest = [Sum(spread(plus(*left), node.shape), index)] if left else []
+    return plus(*(result for result in sifted if result is not None), *rest)
+
+
+def _compares_indices(indicator: Indicator) -> bool:
+    return indicator.args[0].sign == "=" and all(name.is_scalar for name in indicator.free)
+
+
+@rule(Sum, "split the sum", "x in R^n; c in R; sum_{i=1}^n (c x_i + c) ")
+def split_sum(node: Sum) -> Node | None:
+    if not isinstance(node.body, Plus):
+        return None
+    return plus(*(Sum(spread(part, node.shape), node.index) for part in node.body.args))

@@ -1,0 +1,279 @@
+"""Identities of particular functions."""
+
+from collections.abc import Iterator
+
+from symgrad.algebra.factoring import PRODUCTS
+from symgrad.algebra.keys import ratio, same
+from symgrad.algebra.measure import is_negative
+from symgrad.algebra.parts import entry
+from symgrad.algebra.rules import rule
+from symgrad.algebra.terms import Rational, Term, factorise, is_ones, product, terms_of
+from symgrad.algebra.tidy import negated, tidy
+from symgrad.expr import (
+    ONE,
+    TWO,
+    ZERO,
+    Apply,
+    E,
+    Entry,
+    Index,
+    Indicator,
+    LogSumExp,
+    MatrixPower,
+    Node,
+    Norm,
+    Number,
+    Part,
+    Plus,
+    Power,
+    Relation,
+    Softmax,
+    Times,
+    Total,
+    minus,
+    plus,
+    times,
+    transpose,
+    walk,
+)
+
+
+def exponent_of(node: Node) -> Node | None:
+    """The z of eᶻ, however it is written."""
+    match node:
+        case Apply("exp", (argument,)):
+            return argument
+        case Power(base, argument) if base is E:
+            return argument
+    return None
+
+
+def summed(node: Node) -> Node | None:
+    """The vector v of sum(v), 1ᵀv or vᵀ1."""
+    match node:
+        case Total(body) if not body.is_matrix:
+            return body
+        case Times(args=(first, *rest)) if node.is_scalar and first.is_row:
+            if is_ones(first):
+                return times(*rest)
+            if is_ones(rest[-1]):
+                return tidy(transpose(times(first, *rest[:-1])))
+    return None
+
+
+def _applications(term: Term, function: str) -> Iterator[tuple[Apply, Rational]]:
+    for base, exponent in term.factors:
+        if isinstance(base, Apply) and base.function == function:
+            yield base, exponent
+
+
+def _find(term: Term, wanted: Node) -> tuple[Node, Rational]:
+    """The factor that is `wanted` in some spelling, with its exponent, which is 0 if none is."""
+    return next(((b, e) for b, e in term.factors if same(b, wanted)), (wanted, 0))
+
+
+@rule(PRODUCTS, "σ(z) = 1/(1 + exp(−z))", "z in R; exp(z)/(1 + exp(z))")
+def recognise_sigmoid(node: Node) -> Node | None:
+    term = factorise(node)
+    for bracket, count in term.factors:
+        if not (isinstance(bracket, Plus) and len(bracket.args) == 2 and count in (-1, -2, -3)):
+            continue
+        one, other = sorted(bracket.args, key=lambda part: part is not ONE and not is_ones(part))
+        z = exponent_of(other)
+        if z is None or not (one is ONE or is_ones(one)):
+            continue
+        above, shared = _find(term, other)
+        shared = max(0, min(shared, -count))
+        rising, falling = Apply("sigmoid", z), Apply("sigmoid", negated(z))
+        if shared and shared < -count:
+            simple = falling if is_negative(z) else rising
+            pair = (simple, minus(ONE, simple))
+            rising, falling = pair[::-1] if is_negative(z) else pair
+        new = product([(above, -shared), (rising, shared), (falling, -count - shared)])
+        return (term.without(bracket) * new.having(f for f in new.factors if f[1])).node
+    return None
+
+
+@rule(Plus, "σ(−z) = 1 − σ(z)", "z in R; y in R; y sigmoid(-z) + y sigmoid(z)")
+def reflect_sigmoid(node: Plus) -> Node | None:
+    terms = [factorise(part) for part in node.args]
+    found = [(at, s, e) for at, term in enumerate(terms) for s, e in _applications(term, "sigmoid")]
+    for at, mirrored, exponent in found:
+        for _, plain, _ in found:
+            opposite = ratio(mirrored.args[0], plain.args[0]) == -1
+            if opposite and exponent == 1 and is_negative(terms_of(mirrored.args[0])[0]):
+                rest = terms[at].without(mirrored)
+                parts = [rest.node, (rest.scaled(-1) * factorise(plain)).node]
+                return plus(*node.args[:at], *parts, *node.args[at + 1 :])
+    return None
+
+
+@rule(PRODUCTS, "definition of softmax", "z in R^n; exp(z)/sum(exp(z))")
+def recognise_softmax(node: Node) -> Node | None:
+    term = factorise(node)
+    for below, count in term.factors:
+        vector = summed(below) if count < 0 else None
+        z = exponent_of(vector) if vector is not None else None
+        if z is None:
+            continue
+        for above, exponent in term.factors:
+            own = exponent_of(above)
+            shares = _softmax_for(own, z) if own is not None and exponent > 0 else None
+            if shares is not None:
+                moved = min(exponent, -count)
+                return (term * product([(above, -moved), (below, moved), (shares, moved)])).node
+    return None
+
+
+def _softmax_for(own: Node, z: Node) -> Node | None:
+    """softmax(z) if `own` is z, or its entry if `own` is an entry of z."""
+    if same(own, z):
+        return Softmax(z)
+    places = [
+        p
+        for part in walk(own)
+        if isinstance(part, Part)
+        for p in zip(part.indices, part.origins, strict=True)
+    ]
+    for index, origin in places if own.is_scalar else ():
+        if isinstance(index, Index | Number) and same(tidy(entry(z, index, origin)), own):
+            return Entry(Softmax(z), index, origins=(origin,))
+    return None
+
+
+@rule(Apply, "log undoes exp", "z in R; log(exp(z))")
+def log_of_exp(node: Apply) -> Node | None:
+    return exponent_of(node.args[0]) if node.function == "log" else None
+
+
+@rule(Apply, "definition of log-sum-exp", "z in R^n; log(sum(exp(z)))")
+def recognise_log_sum_exp(node: Apply) -> Node | None:
+    vector = summed(node.args[0]) if node.function == "log" else None
+    z = exponent_of(vector) if vector is not None else None
+    return None if z is None else LogSumExp(z)
+
+
+@rule(PRODUCTS, "add the exponents", "a in R; b in R; exp(a + b)/exp(b)")
+def join_exponentials(node: Node) -> Node | None:
+    term = factorise(node)
+    powers = [(base, e) for base, e in term.factors if exponent_of(base) is not None]
+    if len(powers) < 2 and all(e == 1 for _, e in powers):
+        return None
+    total = plus(*(times(Number(e), base.args[-1]) for base, e in powers))
+    first = powers[0][0]
+    joint = first.with_args([*first.args[:-1], total])
+    return (term.without(*(base for base, _ in powers)) * factorise(joint)).node
+
+
+@rule(PRODUCTS, "add the exponents", "x > 0; a in R; x^(a - 1)/x^a")
+def join_powers(node: Node) -> Node | None:
+    term = factorise(node)
+    for raised, _ in term.factors:
+        if isinstance(raised, Power) and raised.base is not E:
+            alike = {
+                base: times(Number(e), ONE if same(base, raised.base) else base.exponent)
+                for base, e in term.factors
+                if same(base, raised.base)
+                or (isinstance(base, Power) and same(base.base, raised.base))
+            }
+            if len(alike) > 1:
+                joint = Power(raised.base, plus(*alike.values()))
+                return (term.without(*alike) * factorise(joint)).node
+    return None
+
+
+_QUOTIENTS = [("sin", "cos", "tan"), ("sinh", "cosh", "tanh")]
+
+
+@rule(PRODUCTS, "tan = sin/cos, tanh = sinh/cosh", "z in R; sinh(z)/cosh(z)")
+def recognise_tangent(node: Node) -> Node | None:
+    term = factorise(node)
+    for top, bottom, quotient in _QUOTIENTS:
+        for above, exponent in _applications(term, top):
+            below, count = _find(term, Apply(bottom, *above.args))
+            if count == -exponent:
+                joint = product([(Apply(quotient, *above.args), exponent)])
+                return (term.without(above, below) * joint).node
+    return None
+
+
+@rule(Plus, "sin² + cos² = 1, cosh² − sinh² = 1", "z in R; a in R; a sin(z)^2 + a cos(z)^2")
+def pythagoras(node: Plus) -> Node | None:
+    for at, term in enumerate(map(factorise, node.args)):
+        for function, partner, sign in (("cos", "sin", -1), ("cosh", "sinh", 1)):
+            for base, exponent in _applications(term, function):
+                if exponent >= 2:
+                    rest = term * product([(base, -2)])
+                    other = rest.scaled(sign) * product([(Apply(partner, *base.args), 2)])
+                    return plus(*node.args[:at], rest.node, other.node, *node.args[at + 1 :])
+    return None
+
+
+@rule(PRODUCTS, "|z| sign(z) = z", "z in R; abs(z) sign(z)")
+def absorb_sign(node: Node) -> Node | None:
+    term = factorise(node)
+    for sign, count in _applications(term, "sign"):
+        z = sign.args[0]
+        size, exponent = _find(term, Apply("abs", z))
+        if count == 1 and exponent % 2 == 1:
+            return (term.without(sign, size) * factorise(z) ** int(exponent)).node
+    for size, exponent in _applications(term, "abs"):
+        if exponent % 2 == 0:
+            return (term.without(size) * factorise(size.args[0]) ** int(exponent)).node
+    return None
+
+
+@rule(PRODUCTS, "the indicator is 1 wherever the other factor is not 0", "z in R; d/dz relu(z)^2")
+def absorb_indicator(node: Node) -> Node | None:
+    term = factorise(node)
+    for gate, exponent in term.factors:
+        if isinstance(gate, Indicator) and exponent > 1:
+            return (term * product([(gate, 1 - exponent)])).node
+        match gate:
+            case Indicator(args=(Relation(left, ">" | "<" as sign, right),)) if exponent == 1:
+                z = tidy(minus(left, right) if sign == ">" else minus(right, left))
+                ramps = [Apply("relu", z), Apply("max", ZERO, z), Apply("max", z, ZERO)]
+                if any(_find(term, ramp)[1] > 0 for ramp in ramps):
+                    return term.without(gate).node
+    return None
+
+
+@rule(Relation, "rearrange the condition", "z in R; d/dz max(0, 1 - z)")
+def balance(node: Relation) -> Node | None:
+    """1 − z > 0 reads better as z < 1."""
+    mirror = {">": "<", "<": ">", ">=": "<=", "<=": ">=", "=": "="}
+    if node.right is not ZERO or node.sign not in mirror or len(terms_of(node.left)) != 2:
+        return None
+    first, second = node.left.args
+    if is_negative(first) or not is_negative(second):
+        return None
+    if isinstance(first, Number):
+        return Relation(negated(second), mirror[node.sign], first)
+    return Relation(first, node.sign, negated(second))
+
+
+@rule(PRODUCTS, "‖v‖² = vᵀv", "x in R^n; (x^T x)/||x||^3")
+def recognise_norm(node: Node) -> Node | None:
+    term = factorise(node)
+    for base, exponent in term.factors:
+        if isinstance(base, Times) and base.is_scalar and len(base.args) == 2:
+            left, right = base.args
+            norm = Norm(right, TWO)
+            if same(transpose(left), right) and (isinstance(right, Plus) or _find(term, norm)[1]):
+                return (term.without(base) * product([(norm, 2 * exponent)])).node
+    return None
+
+
+@rule(Times, "a matrix times its inverse is I", "A in R^(m x n); (A^T A)^-1 A^T A")
+def cancel_inverse(node: Times) -> Node | None:
+    links = node.args
+    for at, link in enumerate(links):
+        if not (isinstance(link, MatrixPower) and isinstance(link.base, Times)):
+            continue
+        span = len(link.base.args)
+        for start in (at - span, at + 1):
+            run = links[start : start + span] if start >= 0 else ()
+            if len(run) == span and same(Times(*run), link.base):
+                raised = MatrixPower(link.base, tidy(plus(link.exponent, ONE)))
+                return Times(*links[: min(at, start)], raised, *links[max(at + 1, start + span) :])
+    return None

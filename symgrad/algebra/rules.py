@@ -1,0 +1,100 @@
+"""Rules are data. This module applies a priority list of them, one idea at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from symgrad.algebra.measure import ink, memoised
+from symgrad.algebra.tidy import operands, tidy, with_operands
+from symgrad.expr import Node, Prose, spread
+
+Rewrite = Callable[[Any], Node | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """`rewrite` gives an equal formula for a tidy node of one of the `kinds`, or None."""
+
+    rewrite: Rewrite
+    kinds: tuple[type, ...]
+    caption: str | Callable[[Any], Prose]  # a function of the node, to name an assumption
+    example: str  # statements, ending in a formula that the rule changes
+    if_shorter: bool = True
+
+    def reason(self, node: Node) -> Prose:
+        return Prose(self.caption) if isinstance(self.caption, str) else self.caption(node)
+
+
+Rules = tuple[Rule, ...]
+
+
+def rule(
+    kinds: type | tuple[type, ...],
+    caption: str | Callable[[Any], Prose],
+    example: str,
+    if_shorter: bool = True,
+) -> Callable[[Rewrite], Rule]:
+    return lambda rewrite: Rule(
+        rewrite, kinds if isinstance(kinds, tuple) else (kinds,), caption, example, if_shorter
+    )
+
+
+@memoised
+def outcome(rule: Rule, node: Node) -> Node | None:
+    """What the rule makes of this very node, tidied, or None if it does not apply."""
+    result = rule.rewrite(node) if isinstance(node, rule.kinds) else None
+    if result is None:
+        return None
+    result = tidy(spread(result, node.shape))
+    return None if result is node or (rule.if_shorter and ink(result) >= ink(node)) else result
+
+
+def _first_applicable(rules: Rules, root: Node) -> Rule | None:
+    seen = {root}
+    nodes = [root]
+    for node in nodes:
+        fresh = [operand for operand in operands(node) if operand not in seen]
+        seen.update(fresh)
+        nodes += fresh
+    for candidate in rules:
+        for node in nodes:
+            if type(node) in candidate.kinds and outcome(candidate, node) is not None:
+                return candidate
+    return None
+
+
+def _everywhere(chosen: Rule, root: Node) -> tuple[Node, Prose]:
+    reasons: list[Prose] = []
+    done: dict[Node, Node] = {}
+
+    def visit(node: Node) -> Node:
+        if node not in done:
+            updated = with_operands(node, [visit(operand) for operand in operands(node)])
+            updated = node if updated is node else tidy(updated)
+            result = outcome(chosen, updated) if type(updated) in chosen.kinds else None
+            if result is not None and chosen.reason(updated) not in reasons:
+                reasons.append(chosen.reason(updated))
+            done[node] = updated if result is None else result
+        return done[node]
+
+    return visit(root), Prose.listing(reasons)
+
+
+def rewrites(node: Node, rules: Rules) -> Iterator[tuple[Node, Prose]]:
+    """Each new form of a tidy formula with its reason, until no rule brings a new one."""
+    seen = {node}
+    while chosen := _first_applicable(rules, node):
+        node, reason = _everywhere(chosen, node)
+        if node in seen:
+            return
+        seen.add(node)
+        yield node, reason
+
+
+@memoised
+def rewritten(node: Node, rules: Rules) -> Node:
+    """The last form."""
+    node = tidy(node)
+    for form, _ in rewrites(node, rules):
+        node = form
+    return node

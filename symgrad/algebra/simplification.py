@@ -1,0 +1,56 @@
+"""The priority list of rules that shorten a formula."""
+
+from collections.abc import Iterator
+
+from symgrad.algebra import assumptions, factoring, identities
+from symgrad.algebra.rules import Rules, rewrites, rewritten
+from symgrad.algebra.tidy import tidy
+from symgrad.expr import Node, Prose
+
+# Naming a known function first lets its own short derivative do the work.
+RECOGNITION: Rules = (
+    identities.recognise_sigmoid,
+    identities.recognise_softmax,
+    identities.recognise_log_sum_exp,
+)
+
+RULES: Rules = (
+    factoring.pick_term,
+    identities.cancel_inverse,
+    identities.log_of_exp,
+    factoring.cancel,
+    assumptions.use_symmetry,
+    assumptions.use_skew_symmetry,
+    assumptions.use_orthonormality,
+    assumptions.use_binary,
+    assumptions.use_signs,
+    assumptions.use_unit_sum,
+    assumptions.use_positivity,
+    *RECOGNITION,
+    identities.recognise_tangent,
+    identities.absorb_sign,
+    identities.absorb_indicator,
+    identities.balance,
+    identities.join_powers,
+    identities.join_exponentials,
+    identities.pythagoras,
+    identities.reflect_sigmoid,
+    factoring.multiply_out,
+    factoring.factor,
+    factoring.factor_cases,
+    factoring.join_sums,
+    factoring.distribute,
+    factoring.join_fractions,
+    factoring.split_sum,
+    identities.recognise_norm,
+)
+
+
+def simplify(node: Node) -> Node:
+    """A short form, which may use the assumptions that the names carry."""
+    return rewritten(node, RULES)
+
+
+def simplifications(node: Node) -> Iterator[tuple[Node, Prose]]:
+    """The forms on the way from `tidy(node)` to `simplify(node)`, each with its reason."""
+    return rewrites(tidy(node), RULES)

@@ -1,0 +1,194 @@
+"""A product taken apart into a number and powers, and put together again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from symgrad.algebra.measure import memoised
+from symgrad.expr import (
+    MINUS_ONE,
+    ONE,
+    SCALAR,
+    Constant,
+    Hadamard,
+    Name,
+    Node,
+    Number,
+    Ones,
+    Plus,
+    Power,
+    Quotient,
+    Series,
+    Shape,
+    Times,
+    Transpose,
+    ones,
+    zeros,
+)
+
+Rational = int | Fraction
+Factor = tuple[Node, Rational]  # a base and its exponent
+
+_MAX_EXPONENT = 64  # a higher power of a product is kept whole, so that numbers stay small
+
+
+class Term(NamedTuple):
+    """number · Π baseᵉ, entry by entry. A matrix product such as Ax is a single base."""
+
+    number: Rational
+    factors: tuple[Factor, ...] = ()
+    shape: Shape = SCALAR
+    decimal: bool = False
+
+    def __mul__(self, other: Term) -> Term:  # type: ignore[override]
+        return Term(
+            self.number * other.number,
+            self.factors + other.factors,
+            other.shape if self.shape == SCALAR else self.shape,
+            self.decimal or other.decimal,
+        )
+
+    def __pow__(self, exponent: int) -> Term:
+        number = self.number if self.number == 1 else Fraction(self.number) ** exponent
+        factors = tuple((base, own * exponent) for base, own in self.factors)
+        return Term(number, factors, self.shape, self.decimal)
+
+    def having(self, factors: Iterable[Factor]) -> Term:
+        return Term(self.number, tuple(factors), self.shape, self.decimal)
+
+    def scaled(self, by: Rational) -> Term:
+        return Term(self.number * by, *self[1:])
+
+    def without(self, *bases: Node) -> Term:
+        return self.having(factor for factor in self.factors if factor[0] not in bases)
+
+    def partition(self, test: Callable[[Node], bool]) -> tuple[Term, Term]:
+        """The factors whose base passes the test, and the rest with the number."""
+        chosen = [factor for factor in self.factors if test(factor[0])]
+        return product(chosen), self.without(*(base for base, _ in chosen))
+
+    @property
+    def scalar(self) -> Term:
+        """The number and the scalar factors."""
+        factors = tuple(factor for factor in self.factors if factor[0].is_scalar)
+        return Term(self.number, factors, SCALAR, self.decimal)
+
+    @property
+    def chain(self) -> tuple[Node, ...]:
+        """What is left without the scalars, as a sequence of matrix factors."""
+        if self.shape == SCALAR:
+            return ()
+        core = _entrywise([factor for factor in self.factors if not factor[0].is_scalar])
+        core = ones(self.shape) if core is ONE else core
+        return core.args if isinstance(core, Times) else (core,)
+
+    @property
+    def node(self) -> Node:
+        return _build(self)
+
+
+def product(factors: Iterable[Factor]) -> Term:
+    factors = tuple(factors)
+    return Term(1, factors, next((b.shape for b, _ in factors if not b.is_scalar), SCALAR))
+
+
+def terms_of(node: Node) -> tuple[Node, ...]:
+    return node.args if isinstance(node, Plus) else (node,)
+
+
+def is_ones(node: Node) -> bool:
+    return isinstance(node.body if isinstance(node, Transpose) else node, Ones)
+
+
+@memoised
+def factorise(node: Node) -> Term:
+    """The node as a `Term`. Equal bases are not merged, and sums are not entered."""
+    match node:
+        case Number(value):
+            return Term(value, decimal=node.decimal)
+        case Times():
+            term = Term(1)
+            chain: list[Node] = []
+            for factor in map(factorise, node.args):
+                term *= factor.scalar
+                chain += factor.chain
+            return term * from_chain(chain)
+        case Hadamard():
+            term = Term(1)
+            for factor in node.args:
+                term *= factorise(factor)
+            return term
+        case Quotient(top, bottom) if factorise(bottom).number:
+            return factorise(top) * factorise(bottom) ** -1
+        case Power(base, Number(exponent)) if factorise(base).number:
+            if exponent.denominator == 1 and abs(exponent) <= _MAX_EXPONENT:
+                return factorise(base) ** int(exponent)
+            return Term(1, ((base, exponent),), node.shape)
+    return Term(1, () if is_ones(node) else ((node, 1),), node.shape)
+
+
+def from_chain(chain: Sequence[Node]) -> Term:
+    """The product of matrix factors. Each stretch from a row to a column is a scalar factor."""
+    scalars: list[Factor] = []
+    rest: list[Node] = []
+    start = None
+    for factor in chain:
+        if factor.shape[0] is ONE:
+            start = len(rest)
+        rest.append(factor)
+        if factor.shape[1] is ONE and start is not None:
+            scalars.append((rest[start] if factor.is_scalar else Times(*rest[start:]), 1))
+            del rest[start:]
+            start = None
+    if len(rest) == 1:
+        return product(scalars) * factorise(rest[0])
+    return product([*scalars, (Times(*rest), 1)] if rest else scalars)
+
+
+def _raised(factors: Iterable[Factor]) -> list[Node]:
+    return [base if e == 1 else Power(base, Number(e)) for base, e in factors]
+
+
+def _joined(kind: type[Node], factors: Sequence[Node]) -> Node:
+    return kind(*factors) if len(factors) > 1 else factors[0] if factors else ONE
+
+
+def _entrywise(factors: Sequence[Factor]) -> Node:
+    top = _joined(Hadamard, _raised(f for f in factors if f[1] > 0))
+    bottom = _raised((base, -e) for base, e in factors if e < 0)
+    return Quotient(top, _joined(Hadamard, bottom)) if bottom else top
+
+
+def _is_letter(base: Node) -> bool:
+    return isinstance(base, Name | Constant | Number)
+
+
+def _build(term: Term) -> Node:
+    """Spell a term as a lecturer would: sign, number, letters, other scalars, sums, matrices."""
+    if not term.number:
+        return zeros(term.shape)
+    scalars = sorted(
+        term.scalar.factors, key=lambda f: (not _is_letter(f[0]), isinstance(f[0], Series))
+    )
+    top = [factor for factor in scalars if factor[1] > 0]
+    bottom = [(base, -e) for base, e in scalars if e < 0]
+    chain = list(term.chain)
+    if not bottom:
+        number = [] if term.number == 1 else [Number(term.number, term.decimal)]
+        return _joined(Times, [*number, *_raised(top), *chain])
+
+    size = abs(term.number)
+    upper, lower = (size, 1) if term.decimal else (size.numerator, size.denominator)
+    below = _joined(Times, [Number(lower)] * (lower != 1) + _raised(bottom))
+    over_letters = all(_is_letter(base) for base, _ in bottom)
+    # A sum or a matrix stands after the fraction, as in (1/n) Xᵀr, unless that leaves a bare 1
+    # over something long.
+    late = [f for f in top if isinstance(f[0], Series)]
+    above = [Number(upper, term.decimal)] * (upper != 1) + _raised(f for f in top if f not in late)
+    after = [*_raised(late), *chain]
+    if not over_letters and len(top) == len(late):
+        above, after = above + after, []
+    sign = [MINUS_ONE] * (term.number < 0)
+    return _joined(Times, [*sign, Quotient(_joined(Times, above), below), *after])

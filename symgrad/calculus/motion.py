@@ -1,0 +1,44 @@
+"""What moves when a derivative is taken, and in which direction."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple
+
+from symgrad.expr import Name, Node, Use, unfold
+
+
+class Motion:
+    """`directions` gives the rate of each variable, or of a named part that is varied by itself.
+
+    The named parts in `held` stay as they are, whatever they depend on.
+    """
+
+    def __init__(self, directions: Mapping[Node, Node], held: Collection[Node] = ()) -> None:
+        self.directions = directions
+        self._held = held
+        self._names = (
+            frozenset(directions) if all(isinstance(n, Name) for n in directions) else None
+        )
+        self._known: dict[Node, bool] = {}
+
+    def moves(self, node: Node) -> bool:
+        if node in self.directions:
+            return True
+        if self._names is not None:
+            if node.free.isdisjoint(self._names):
+                return False
+            if not self._held:
+                return True
+        if node not in self._known:
+            inside = [unfold(node)] if isinstance(node, Use) else node.args
+            self._known[node] = node not in self._held and any(map(self.moves, inside))
+        return self._known[node]
+
+
+class Inside(NamedTuple):
+    """What a rule may ask about the operands of its node. Calling it differentiates one."""
+
+    derivative: Callable[[Node], Node]
+    moves: Callable[[Node], bool]
+
+    def __call__(self, node: Node) -> Node:
+        return self.derivative(node)

@@ -1,0 +1,135 @@
+"""Writing a derivation down, line by line."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Literal
+
+from symgrad.algebra import ink, same, simplifications, terms_of, tidy
+from symgrad.errors import SymgradError
+from symgrad.expr import (
+    Given,
+    Link,
+    Node,
+    Plus,
+    Prose,
+    Relation,
+    Step,
+    Times,
+    Working,
+    equation,
+    walk,
+)
+
+Detail = Literal["brief", "normal", "full"]
+DETAILS = ("brief", "normal", "full")
+
+Frame = Callable[[Node], Node]  # how the formula being worked on stands in its line
+
+_NOTICEABLE = 7  # symbols that housekeeping must save before it gets a line of its own
+_MOST_SIMPLIFICATIONS = 3  # lines in a row, at normal detail
+
+
+def _bare(node: Node) -> Node:
+    return node
+
+
+class Script:
+    """The steps so far. Idle lines are dropped, and minor ones are merged as `detail` asks."""
+
+    def __init__(self, given: Given, detail: str = "normal") -> None:
+        if detail not in DETAILS:
+            raise SymgradError(f"Unknown detail {detail!r}. Choose from {', '.join(DETAILS)}.")
+        self.given = given
+        self.detail = detail
+        self.steps: list[Step] = []
+        self.conditions: list[Prose] = []
+        self.remarks: list[Prose] = []
+
+    @property
+    def last(self) -> Node:
+        """The right side of the last line."""
+        return self.steps[-1].formula.right
+
+    def add(self, step: Step) -> None:
+        self.steps.append(step)
+
+    def start(self, left: Node, right: Node, reason: str, intro: Prose | None = None) -> None:
+        """Open a chain with left = right."""
+        self.add(Step(equation(left, right), Prose("{}", reason), intro=intro))
+
+    def define(self, name: Node, meaning: Node, reason: str = "") -> None:
+        self.add(Step(equation(name, meaning), Prose("{}", reason), Link.DEFINES))
+
+    def then(self, right: Node, reason: str) -> None:
+        """Continue the chain. A line that would only respell the last one replaces it."""
+        if right is self.last:
+            return
+        last = self.steps[-1]
+        if last.link is Link.CONTINUES and self.detail == "brief":
+            self.amend(right, reason)
+        elif ink(right) == ink(self.last) and str(right) == str(self.last):
+            self.amend(right)
+        else:
+            self.add(Step(equation(self.last, right), Prose("{}", reason), Link.CONTINUES))
+
+    def amend(self, right: Node, reason: str = "") -> None:
+        """Take the last line further, adding to its reason."""
+        last = self.steps[-1]
+        if last.link is Link.DEFINES:
+            self.then(right, reason or "tidy")
+            return
+        formula = Relation(last.formula.left, last.formula.sign, right)
+        known = not reason or reason in last.reason
+        joined = last.reason if known else Prose("{}, {}", last.reason, reason)
+        self.steps[-1] = replace(last, formula=formula, reason=joined)
+        if last.link is Link.CONTINUES and formula.left is right:
+            self.steps.pop()
+
+    def tidy(self, node: Node, frame: Frame = _bare) -> Node:
+        """Do the housekeeping on `node`, which stands in the last line as `frame(node)`."""
+        neat = tidy(node)
+        saved = ink(node) - ink(neat)
+        if saved >= (1 if self.detail == "full" else _NOTICEABLE):
+            self.then(frame(neat), _housekeeping(node, neat))
+        elif neat is not node:
+            self.amend(frame(neat))
+        return neat
+
+    def simplify(self, node: Node | None = None, frame: Frame = _bare) -> Node:
+        """Shorten `node`, or the whole last line, one rule a step."""
+        node = self.tidy(self.last if node is None else node, frame)
+        found = list(simplifications(node))
+        spare = len(found) - _MOST_SIMPLIFICATIONS if self.detail != "full" else 0
+        for at, (node, reason) in enumerate(found):  # noqa: B020
+            (self.amend if 0 < at <= spare else self.then)(frame(node), reason)
+        return node
+
+    def require(self, conditions: Iterable[Prose]) -> None:
+        self.conditions += [c for c in dict.fromkeys(conditions) if c not in self.conditions]
+
+    def finish(self, title: str, *results: Relation) -> Working:
+        return Working(
+            title,
+            self.given,
+            tuple(self.steps),
+            results,
+            tuple(self.conditions),
+            tuple(self.remarks),
+        )
+
+
+def _housekeeping(before: Node, after: Node) -> str:
+    """What tidying did, in a word or two."""
+    for node in walk(before):
+        parts = node.args if isinstance(node, Plus) else ()
+        if len(terms_of(tidy(node))) < len(parts):
+            first, *others = map(tidy, parts)
+            mirrored = isinstance(first, Times) and any(not f.is_scalar for f in first.args)
+            if (
+                mirrored
+                and node.is_scalar
+                and any(o is not first and same(o, first) for o in others)
+            ):
+                return "a scalar is its own transpose"
+            return "collect like terms"
+    return "simplify"
