@@ -1,0 +1,89 @@
+"""Matching the names in a model with the headers of a table."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
+
+from symgrad.errors import DataError
+
+_UNIT = re.compile(r"\s*(\(.*\)|\[.*\]|\s/.*)\s*$")
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip()
+
+
+def _key(text: str) -> str:
+    return re.sub(r"[\W_]+", "", _plain(text)).casefold()
+
+
+def _without_unit(header: str) -> str:
+    return _UNIT.sub("", _plain(header))
+
+
+def identifier(header: str) -> str:
+    """A name for a column that can stand in a formula: "Body mass (kg)" gives Body_mass."""
+    name = "_".join(re.findall(r"[^\W_]+", _without_unit(header) or _plain(header)))
+    return name if name[:1].isalpha() else f"x{name}"
+
+
+def spellings(header: str) -> set[str]:
+    """What is left of a header when case, spacing and perhaps its unit are ignored."""
+    return {_key(header), _key(_without_unit(header))} - {""}
+
+
+# From the strictest likeness to the loosest, so that T and t can be two things.
+_LIKENESSES = (
+    lambda name, header: name == header.strip(),
+    lambda name, header: _plain(name) == identifier(header),
+    lambda name, header: _key(name) in spellings(header),
+)
+
+
+def match_headers(names: Iterable[str], headers: Sequence[str]) -> dict[str, int]:
+    """The position of the column that each name means, for those that mean one."""
+    names = list(dict.fromkeys(names))
+    found: dict[str, int] = {}
+    for alike in _LIKENESSES:
+        untaken = [i for i, header in enumerate(headers) if header and i not in found.values()]
+        for name in (name for name in names if name not in found):
+            places = [i for i in untaken if alike(name, headers[i])]
+            if len(places) > 1:
+                listed = " and ".join(f"“{headers[i]}” (column {i + 1})" for i in places[:2])
+                raise DataError(
+                    f"{name} could mean {listed}. Write the whole header between backticks, "
+                    "or rename one of the columns."
+                )
+            if places and places[0] in found.values():
+                raise DataError(
+                    f"Two names in the model could mean the column “{headers[places[0]]}”. "
+                    "Spell the column as its header does."
+                )
+            if places:
+                found[name] = places[0]
+    return found
+
+
+def resembling(name: str, headers: Sequence[str], used: Iterable[int]) -> str | None:
+    """The header that `name`, which matches none, may be a slip for."""
+    typed, used = _key(name), set(used)
+    for position, header in enumerate(headers):
+        for key in spellings(header):
+            # A name built on a column in use, such as time0, is a parameter by intent.
+            built_on = position in used and typed.startswith(key) and typed != key + "s"
+            if not built_on and _is_slip(typed, key, spare=position not in used):
+                return header
+    return None
+
+
+def _is_slip(typed: str, key: str, spare: bool) -> bool:
+    if typed[:1] != key[:1]:
+        return False
+    stems = [re.fullmatch(r"(\D+)\d+", text) for text in (typed, key)]
+    if stems[0] and stems[1] and stems[0][1] == stems[1][1]:
+        return spare
+    if min(len(typed), len(key)) < 3:
+        return False
+    cut_short = spare and (key.startswith(typed) or typed.startswith(key))
+    return cut_short or SequenceMatcher(None, typed, key).ratio() >= 0.75
