@@ -65,19 +65,21 @@ def as_matrix(linear: Node, direction: Name) -> Node:
     return tidy(transposed(stack(along, index)))
 
 
+def direction_of(scalar: Node) -> Node:
+    """How a variable moves when this scalar, itself or one entry of it, grows at rate 1."""
+    if not isinstance(scalar, Part):
+        return ONE
+    direction = stand_in(scalar.base)
+    picker = isolate(scalar.with_args([direction, *scalar.indices]), direction)
+    return symmetrised(picker, scalar.base)
+
+
 def _derivative(node: Node, variable: Node) -> Node:
-    if isinstance(variable, Part):
-        base = variable.base
-        if node.is_scalar:
-            return take(variable, _derivative(node, base))
-        if variable.is_scalar:
-            chosen = stand_in(base)
-            return change(
-                node,
-                Motion({base: isolate(variable.with_args([chosen, *variable.indices]), chosen)}),
-            )
+    if isinstance(variable, Part) and node.is_scalar:
+        return take(variable, _derivative(node, variable.base))
     if variable.is_scalar:
-        return change(node, Motion({variable: ONE}))
+        moved = variable.base if isinstance(variable, Part) else variable
+        return change(node, Motion({moved: direction_of(variable)}))
     if node.is_scalar:
         direction = stand_in(variable)
         gradient = isolate(change(node, Motion({variable: direction})), direction)

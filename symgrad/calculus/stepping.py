@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 from symgrad.algebra import ink
-from symgrad.calculus.derivatives import change
 from symgrad.calculus.motion import Inside, Motion
 from symgrad.calculus.rules import Rule, apply_rule
-from symgrad.expr import Node, Prose, rebuild, zeros
+from symgrad.expr import Derivative, Directional, Node, Prose, Use, rebuild, zeros
 
 Pending = Callable[[Node], Node]  # writes "the derivative of", such as ∂/∂xₖ or D[u]
 
@@ -22,14 +21,8 @@ class Stepper:
         self._motion = motion
         self._pending = pending
         self._shows_inner = shows_inner
-        self._bodies: dict[Node, Node] = {}  # of the pending derivatives written so far
         self._opened: dict[Node, Node] = dict(motion.directions)
         self._linear: dict[Node, bool] = {}
-
-    def postponed(self, node: Node) -> Node:
-        pending = self._pending(node)
-        self._bodies[pending] = node
-        return pending
 
     def opened(self, node: Node) -> Node:
         """The derivative, pending from the first operation that is not linear."""
@@ -37,7 +30,7 @@ class Stepper:
             if not self._motion.moves(node):
                 self._opened[node] = zeros(node.shape)
             elif self._rule(node).caption:
-                self._opened[node] = self.postponed(node)
+                self._opened[node] = self._pending(node)
             else:
                 self._opened[node] = apply_rule(node, Inside(self.opened, self._motion.moves))[0]
         return self._opened[node]
@@ -46,16 +39,19 @@ class Stepper:
         """The next line and its reason, or None when nothing is pending."""
         reasons: list[Prose] = []
         done: dict[Node, Node] = {}
-        bodies = dict(self._bodies)
 
         def visit(node: Node) -> Node:
             if node not in done:
-                if node in bodies:
-                    done[node], reason = self._taken(bodies[node])
+                if isinstance(node, Derivative | Directional) and self._pending(node.body) is node:
+                    done[node], reason = self._taken(node.body)
                     reasons.append(reason)
                 else:
-                    args = [visit(arg) for arg in node.args]
-                    done[node] = node if tuple(args) == node.args else rebuild(node, args)
+                    args = (
+                        [visit(arg) for arg in node.args]
+                        if not isinstance(node, Use)
+                        else node.args
+                    )
+                    done[node] = node if tuple(args) == node.args else rebuild(node, list(args))
             return done[node]
 
         line = visit(line)
@@ -76,7 +72,7 @@ class Stepper:
                 return self.opened(operand)
             chained = chained or ink(operand) > 3 or not self._is_linear(operand)
             shown = self._shows_inner and ink(operand) > 4 and self._is_linear(operand)
-            return self.postponed(operand) if shown else self.opened(operand)
+            return self._pending(operand) if shown else self.opened(operand)
 
         result = apply_rule(node, Inside(inner, self._motion.moves))[0]
         reason = rule.reason(node)
@@ -98,6 +94,3 @@ class Stepper:
             rule = apply_rule(node, Inside(note, self._motion.moves))[1]
             self._linear[node] = not rule.caption and all(map(self._is_linear, operands))
         return self._linear[node]
-
-    def value(self, node: Node) -> Node:
-        return change(node, self._motion)

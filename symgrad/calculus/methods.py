@@ -1,0 +1,216 @@
+"""The derivations that can be asked for, and the choice of method."""
+
+from collections.abc import Mapping
+
+from symgrad.algebra import transposed
+from symgrad.calculus import chain, directions, partials, second_order
+from symgrad.calculus.script import Script
+from symgrad.calculus.setting import Setting
+from symgrad.errors import ShapeError, SymgradError
+from symgrad.expr import (
+    Apply,
+    Blocks,
+    Cases,
+    Derivative,
+    Determinant,
+    E,
+    Entry,
+    Given,
+    Index,
+    LogSumExp,
+    MatrixPower,
+    Name,
+    Node,
+    Power,
+    Relation,
+    Softmax,
+    Sum,
+    Times,
+    Trace,
+    Working,
+    describe,
+    equation,
+    length,
+    offset,
+    walk,
+)
+
+METHODS = ("auto", "partials", "directional", "chain")
+
+_TITLES = {
+    "partials": "Gradient by partial derivatives",
+    "directional": "Gradient by the directional derivative",
+    "chain": "Gradient by the chain rule",
+}
+
+
+def _best_method(setting: Setting) -> str:
+    """The method that a lecturer would pick for a cost of this form."""
+    if chain.stages_of(setting):
+        return "chain"
+    if all(variable.is_scalar for variable in setting.variables):
+        return "partials"
+    moving = [node for node in walk(setting.body) if setting.motion.moves(node)]
+    entries = [n for n in moving if isinstance(n, Entry) and n.base in setting.variables]
+    if any(not _runs_over_all(entry) for entry in entries):
+        return "directional"
+    curved = [
+        n
+        for n in moving
+        if isinstance(n, Apply | Softmax | LogSumExp | Cases)
+        or isinstance(n, Power)
+        and n.base is E
+    ]
+    spread_out = [
+        n
+        for n in curved
+        if not all(a.is_scalar for a in n.args) or any(isinstance(i, Index) for i in n.free)
+    ]
+    composite = any(
+        isinstance(n, Times) and any(not f.is_scalar and setting.motion.moves(f) for f in n.args)
+        for c in spread_out
+        for n in walk(c)
+    )
+    if composite:
+        return "chain"
+    whole_matrices = any(
+        isinstance(n, MatrixPower | Determinant | Trace) for n in walk(setting.body)
+    )
+    indexed = any(isinstance(n, Sum) for n in moving) and all(
+        v.is_column for v in setting.variables
+    )
+    return "partials" if entries or (indexed and not whole_matrices) else "directional"
+
+
+def _runs_over_all(entry: Entry) -> bool:
+    """Whether a sum meets every entry alike, so that no partial is a special case."""
+    counts = [
+        count
+        for count in entry.base.shape
+        if count is not offset(count, less=[count]) and count is not entry.shape[0]
+    ]
+    return all(
+        not index.free or (isinstance(index, Index) and length(index) is count)
+        for index, count in zip(entry.indices, counts, strict=False)
+    )
+
+
+def _scalar_setting(script: Script) -> Setting:
+    setting = Setting(script)
+    if not setting.cost.is_scalar:
+        raise ShapeError(
+            f"A gradient needs a scalar cost, not {describe(setting.body)}. "
+            "Ask for the Jacobian, or sum the entries."
+        )
+    return setting
+
+
+def _write_gradients(setting: Setting, method: str) -> tuple[list[Relation], str]:
+    if method not in METHODS:
+        raise SymgradError(f"Unknown method {method!r}. Choose from {', '.join(METHODS)}.")
+    if method == "auto":
+        method = _best_method(setting)
+    if method == "chain":
+        chain.open_up(setting)
+        if chain.stages_of(setting):
+            return chain.write_gradients_by_chain(setting), method
+        method = "directional"  # with no inner part to name, the chain rule has one link
+    setting.name_parts()
+    if method == "directional":
+        return [
+            directions.write_gradient_by_direction(setting, v) for v in setting.variables
+        ], method
+    arrays = not all(variable.is_scalar for variable in setting.variables)
+    lowered = arrays and partials.write_in_components(setting)
+    results = [partials.write_gradient_by_partials(setting, v, lowered) for v in setting.variables]
+    if not arrays and len(results) > 1:
+        left, right = (Blocks([[result.args[side]] for result in results]) for side in (0, 1))
+        setting.script.start(left, right, "the gradient is the column of the partials")
+    return results, method
+
+
+def write_gradient(script: Script, method: str = "auto") -> list[Relation]:
+    """Add the derivation of the gradient to a script. Gives one equation for each variable."""
+    return _write_gradients(_scalar_setting(script), method)[0]
+
+
+def gradient(
+    given: Given, method: str = "auto", detail: str = "normal", layout: str = "column"
+) -> Working:
+    if layout not in ("column", "row"):
+        raise SymgradError(f"Unknown layout {layout!r}. Choose column or row.")
+    script = Script(given, detail)
+    results, method = _write_gradients(_scalar_setting(script), method)
+    if layout == "row":
+        results = [_as_row(script, result) for result in results]
+    scalars = given.variables[0].is_scalar and len(given.variables) == 1
+    return script.finish("Derivative" if scalars else _TITLES[method], *results)
+
+
+def _as_row(script: Script, result: Relation) -> Relation:
+    if result.is_scalar:
+        return result
+    left = Derivative(*result.left.args, "row")
+    script.start(left, transposed(result.right), "numerator layout: the transpose of the gradient")
+    return equation(left, script.simplify())
+
+
+def partial(given: Given, by: Node | None = None, detail: str = "normal") -> Working:
+    """The derivative by a scalar variable or an entry; by default, by the k-th entry of each."""
+    setting = _scalar_setting(Script(given, detail))
+    setting.name_parts()
+    wanted = setting.variables if by is None else (by,)
+    lowered = not all(
+        isinstance(w, Name) and w.is_scalar for w in wanted
+    ) and partials.write_in_components(setting)
+    results = [
+        partials.write_partial(
+            setting, w if w.is_scalar else partials.general_entry(setting, w), lowered
+        )
+        for w in wanted
+    ]
+    return setting.script.finish("Partial derivative" + "s" * (len(results) > 1), *results)
+
+
+def directional(
+    given: Given, moves: Mapping[Name, Node] | None = None, detail: str = "normal"
+) -> Working:
+    """D[u]f, where `moves` gives each variable's direction."""
+    setting = Setting(Script(given, detail))
+    setting.name_parts()
+    moves = moves or {v: directions.new_direction(setting, v) for v in setting.variables}
+    result = directions.write_directional(setting, moves)
+    value = setting.conclude(result.right)
+    return setting.script.finish("Directional derivative", equation(result.left, value))
+
+
+def write_hessian(script: Script) -> tuple[list[Relation], Relation]:
+    """Add the gradient in brief, and the Hessian. Gives the equations for both."""
+    setting = _scalar_setting(script)
+    for variable in setting.variables:
+        Derivative(Derivative(setting.cost, variable), variable)  # refuses a matrix variable
+    gradients = write_gradient(Script(script.given, "brief"))
+    for result in gradients:
+        script.start(result.left, result.right, "the gradient")
+    return gradients, second_order.write_hessian(setting, gradients)
+
+
+def hessian(given: Given, detail: str = "normal") -> Working:
+    script = Script(given, detail)
+    return script.finish("Hessian", write_hessian(script)[1])
+
+
+def jacobian(given: Given, detail: str = "normal") -> Working:
+    setting = Setting(Script(given, detail))
+    if setting.cost.is_scalar:
+        return gradient(given, detail=detail, layout="row")
+    setting.name_parts()
+    results = [
+        second_order.write_jacobian(setting, setting.cost, setting.body, variable, "partial")
+        for variable in setting.variables
+    ]
+    if len(results) > 1 and setting.cost.is_column:
+        left, right = (Blocks([[result.args[side] for result in results]]) for side in (0, 1))
+        setting.script.start(left, right, "side by side")
+        results = [equation(left, right)]
+    return setting.script.finish("Jacobian", *results)

@@ -1,0 +1,82 @@
+"""Jacobians, and the Hessian as the Jacobian of the gradient."""
+
+from symgrad.algebra import tidy, transposed
+from symgrad.calculus.derivatives import as_matrix
+from symgrad.calculus.directions import gradient_of, new_direction
+from symgrad.calculus.motion import Motion
+from symgrad.calculus.setting import Setting
+from symgrad.calculus.stepping import Stepper
+from symgrad.expr import (
+    ONE,
+    Blocks,
+    Derivative,
+    Directional,
+    Name,
+    Node,
+    Prose,
+    Relation,
+    Transpose,
+    equation,
+)
+
+
+def write_jacobian(
+    setting: Setting, function: Node, body: Node, variable: Name, sign: str
+) -> Relation:
+    """The lines for the derivative of `function`, a vector or scalar whose formula is `body`."""
+    script = setting.script
+    left = Derivative(function, variable, sign)
+    if variable.is_scalar:
+        stepper = Stepper(Motion({variable: ONE}), lambda node: Derivative(node, variable, sign))
+        script.start(left, tidy(stepper.opened(body)), "term by term")
+        line = script.simplify(setting.differentiate(stepper, script.last, lambda node: node))
+        return equation(left, setting.conclude(line, to_matrices=not line.is_scalar))
+    direction = new_direction(setting, variable)
+    stepper = Stepper(Motion({variable: direction}), lambda n: Directional(n, variable, direction))
+    opening = tidy(stepper.opened(body))
+    script.start(
+        Directional(function, variable, direction),
+        opening,
+        Prose("differentiate along {}", direction),
+    )
+    linear = script.simplify(setting.differentiate(stepper, opening, lambda node: node))
+    matrix = as_matrix(linear, direction)
+    script.start(left, matrix, Prose("the matrix that multiplies {}", direction))
+    return equation(left, setting.conclude(script.simplify()))
+
+
+def _write_entries(setting: Setting, left: Node, cells: list[list[Node]], reason: str) -> Relation:
+    setting.script.start(left, Blocks(cells), reason)
+    return equation(left, setting.script.last)
+
+
+def write_hessian(setting: Setting, gradients: list[Relation]) -> Relation:
+    """One block for each pair of variables; those below the diagonal follow by symmetry."""
+    variables = setting.variables
+    blocks: dict[tuple[int, int], Relation] = {}
+    for down, gradient in enumerate(gradients):
+        for across, variable in list(enumerate(variables))[down:]:
+            first, body = gradient.left, gradient.right
+            if first.is_scalar and not variable.is_scalar:
+                first, body, variable = (
+                    gradients[across].left,
+                    gradients[across].right,
+                    variables[down],
+                )
+            block = write_jacobian(
+                setting, first, body, variable, gradient_of(setting, variable).sign
+            )
+            if block.shape[0] is not variables[down].shape[0]:
+                block = equation(Transpose(block.left), transposed(block.right))
+            blocks[down, across] = block
+            if across != down:
+                mirrored = block.left if block.is_scalar else Transpose(block.left)
+                blocks[across, down] = equation(mirrored, transposed(block.right))
+    if len(variables) == 1:
+        return blocks[0, 0]
+    places = range(len(variables))
+    left, right = (
+        Blocks([[blocks[r, c].args[side] for c in places] for r in places]) for side in (0, 1)
+    )
+    setting.script.start(left, right, "the Hessian is symmetric")
+    return equation(left, right)
