@@ -176,6 +176,7 @@ class Look(NamedTuple):
     column: str = ""
     raised: bool = False  # x^(i) in place of x_i
     latex: str = ""  # such as \mathcal{L}, where the text does not tell
+    stock: Basic | None = None  # the user's own SymPy symbol, if the name came in as one
 
 
 class Name(Node):
