@@ -1,0 +1,192 @@
+"""The layout of defined names, derivatives, limits and integrals."""
+
+from itertools import groupby
+
+from symgrad.expr import (
+    At,
+    Derivative,
+    Directional,
+    Integral,
+    Limit,
+    Name,
+    Node,
+    Part,
+    Series,
+    Use,
+)
+from symgrad.notation.printing.layout import Layout, Level, Printed, prints
+from symgrad.notation.printing.spelling import spell
+
+Point = dict[Node, Node]  # the values at which a derivative is taken
+
+
+def _label(layout: Layout, use: Use) -> Printed:
+    label = use.definition.label
+    return layout.spelt(spell(label.text, label.look.latex), not use.is_scalar)
+
+
+@prints(Use)
+def _use(layout: Layout, use: Use) -> Printed:
+    label = _label(layout, use)
+    return layout.call(label.text, *use.arguments) if use.arguments else label
+
+
+def _is_plain_call(node: Node) -> bool:
+    """Whether this is f(x) itself, and not f(Ax), whose derivative would need the chain rule."""
+    return isinstance(node, Use) and node.arguments == node.definition.bound
+
+
+def _short(layout: Layout, node: Node) -> str | None:
+    """The name by which a body can stand right after ∂ or d, as f and zᵢ can."""
+    if _is_plain_call(node):
+        return _label(layout, node).text
+    base = node.base if isinstance(node, Part) else node
+    if isinstance(base, Name) or (isinstance(base, Use) and not base.arguments):
+        text = layout.text(node)
+        return None if text.startswith("(") else text
+    return None
+
+
+def _operand(layout: Layout, body: Node, brackets: str = "()") -> str:
+    """What an operator acts on, in brackets unless its end is beyond doubt."""
+    if _short(layout, body) or (isinstance(body, Series) and brackets == "()"):
+        return layout.inner.text(body)
+    return layout.marks.fenced(brackets[0], layout.inner.text(body), brackets[1])
+
+
+def _operated(layout: Layout, operator: str, body: Node) -> Printed:
+    return Printed(layout.marks.beside(operator, _operand(layout, body)), Level.OPEN)
+
+
+def _on_function(layout: Layout, operator: str, use: Use, point: Point) -> Printed:
+    """∇f(x), which acts as one symbol."""
+    arguments = [point.get(argument, argument) for argument in use.arguments]
+    head = _label(layout, use).text
+    head = layout.marks.beside(operator, head) if "_" in operator else _tight(operator, head)
+    return Printed(layout.call(head, *arguments).text, Level.POWER)
+
+
+def _tight(operator: str, text: str) -> str:
+    return operator + " " * (operator[0] == "\\") + text
+
+
+def _nabla(node: Derivative) -> tuple[int, Node] | None:
+    """The order and the body, if the node is written with ∇ or ∇²."""
+    body, variable = node.args
+    twice = isinstance(body, Derivative) and body.variable is variable and body.body.is_scalar
+    if twice and (body.sign == "nabla" or not variable.is_scalar):
+        return 2, body.body
+    return (1, body) if node.sign == "nabla" and (body.is_scalar or variable.is_scalar) else None
+
+
+def _as_function(layout: Layout, node: Node, point: Point) -> Printed | None:
+    """∇f(x₀) or D[u]f(x₀), where the call shows both what varies and where."""
+    marks = layout.marks
+    if isinstance(node, Derivative) and (nabla := _nabla(node)):
+        order, body = nabla
+        operator = marks.scripted(marks.sign("∇"), above="2" * (order - 1))
+        varied = (node.variable,)
+    elif isinstance(node, Directional) and not node.differential:
+        body, varied = node.body, tuple(node.moves)
+        operator = "D" + marks.fenced("[", layout.listed(node.moves.values()), "]")
+        if any(not direction.free.isdisjoint(point) for direction in node.moves.values()):
+            return None
+    else:
+        return None
+    if _is_plain_call(body) and body.arguments == varied and point.keys() <= set(varied):
+        return _on_function(layout, operator, body, point)
+    return None
+
+
+@prints(Derivative)
+def _derivative(layout: Layout, node: Derivative) -> Printed:
+    if printed := _as_function(layout, node, {}):
+        return printed
+    if not (nabla := _nabla(node)):
+        return _leibniz(layout, node)
+    order, body = nabla
+    operator = layout.marks.labelled(layout.marks.sign("∇"), layout.small.text(node.variable))
+    operator = layout.marks.scripted(operator, above="2" * (order - 1))
+    if _is_plain_call(body) and body.arguments:
+        return _on_function(layout, operator, body, {})
+    operand = _operand(layout, body)
+    return Printed(operator + " " * (operand[0] != "(") + operand, Level.OPEN)
+
+
+def _leibniz(layout: Layout, node: Derivative) -> Printed:
+    """∂²f/∂x∂y, or d/dα […]."""
+    marks = layout.marks
+    variables, body = [node.variable], node.body
+    while isinstance(body, Derivative) and body.variable.is_scalar and node.variable.is_scalar:
+        variables, body = [*variables, body.variable], body.body
+    letter = "d" if node.sign == "d" else marks.sign("∂")
+    top = marks.scripted(letter, above=_order(len(variables)))
+    factors = [
+        marks.scripted(_tight(letter, layout.text(variable)), above=_order(len(list(run))))
+        for variable, run in groupby(variables)
+    ]
+    bottom = (r" \, " if marks.stacks else "").join(factors)
+    short = _short(layout, body)
+    top = _tight(top, short) if short else top
+    fraction = marks.fraction(top, bottom) or f"{top}/{bottom}"
+    if short:
+        return Printed(fraction, Level.PRODUCT if marks.stacks else Level.SLASH)
+    operand = _operand(layout, body, "[]" if node.sign == "d" else "()")
+    return Printed(f"{fraction} {operand}", Level.OPEN)
+
+
+def _order(count: int) -> str:
+    return str(count) if count > 1 else ""
+
+
+@prints(Directional)
+def _directional(layout: Layout, node: Directional) -> Printed:
+    marks, body = layout.marks, node.body
+    if node.differential:
+        short = _short(layout, body)
+        text = "d" + (short or marks.fenced("(", layout.inner.text(body), ")"))
+        return Printed(text, Level.PRODUCT)
+    if printed := _as_function(layout, node, {}):
+        return printed
+    letter = "D"
+    if _is_plain_call(body) and body.arguments:  # not all of its arguments move
+        letter = marks.labelled(letter, layout.small.listed(node.moves))
+    return _operated(
+        layout, letter + marks.fenced("[", layout.listed(node.moves.values()), "]"), body
+    )
+
+
+@prints(At)
+def _at(layout: Layout, node: At) -> Printed:
+    point, body = {node.variable: node.value}, node.body
+    while isinstance(body, At) and body.variable not in point and body.value.free.isdisjoint(point):
+        point, body = {body.variable: body.value, **point}, body.body
+    if printed := _as_function(layout, body, point):
+        return printed
+    small = layout.small
+    where = ", ".join(
+        f"{small.text(name)}={small.held(value, Level.SUM)}" for name, value in point.items()
+    )
+    if isinstance(body, Derivative | Directional):
+        text = layout.inner.text(body)
+    else:
+        text = layout.marks.fenced("[", layout.inner.text(body), "]")
+    return Printed(
+        layout.marks.evaluated(text, where), Level.SLASH if layout.marks.stacks else Level.STATEMENT
+    )
+
+
+@prints(Limit)
+def _limit(layout: Layout, node: Limit) -> Printed:
+    small = layout.small
+    below = layout.infix(small.text(node.variable), "→", small.text(node.target))
+    head = layout.marks.scripted(layout.marks.function("lim"), below)
+    return Printed(f"{head} {layout.held(node.body, Level.SLASH)}", Level.OPEN)
+
+
+@prints(Integral)
+def _integral(layout: Layout, node: Integral) -> Printed:
+    marks, small = layout.marks, layout.small
+    head = marks.scripted(marks.sign("∫"), small.text(node.lower), small.text(node.upper))
+    body = layout.held(node.body, Level.PRODUCT)
+    return Printed(marks.apart(f"{head} {body}", "d" + layout.text(node.variable)), Level.OPEN)

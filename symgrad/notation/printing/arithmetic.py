@@ -1,0 +1,284 @@
+"""The layout of numbers, sums, products, fractions, powers and functions."""
+
+from decimal import Context, Decimal
+from fractions import Fraction
+
+from symgrad.expr import (
+    HALF,
+    INFINITY,
+    MINUS_ONE,
+    ONE,
+    PI,
+    Apply,
+    Constant,
+    Determinant,
+    E,
+    Hadamard,
+    MatrixPower,
+    Name,
+    Node,
+    Number,
+    Ones,
+    Part,
+    Plus,
+    Power,
+    Quotient,
+    Times,
+    Transpose,
+    Use,
+    Zeros,
+    walk,
+)
+from symgrad.notation.printing.layout import Layout, Level, Printed, prints
+from symgrad.notation.printing.spelling import spell
+
+_BARE_ARGUMENT = frozenset("log sin cos tan".split())  # log x
+_POWER_ON_NAME = frozenset("sin cos tan cot sec csc sinh cosh tanh sech".split())  # tanh²(z)
+_MOST_ZEROS = 8  # in a row, before a number is written with a power of ten
+
+
+def _without_minus(node: Node) -> Node | None:
+    """What follows the minus sign, if the node is written with one in front."""
+    match node:
+        case Number(value) if value < 0:
+            return Number(-value, node.decimal)
+        case Quotient(top, bottom) if rest := _without_minus(top):
+            return Quotient(rest, bottom)
+        case Times(args=(first, *others)) if rest := _without_minus(first):
+            factors = others if first is MINUS_ONE and others else [rest, *others]
+            return Times(*factors) if len(factors) > 1 else factors[0]
+    return None
+
+
+def _negated(layout: Layout, rest: Node) -> Printed:
+    return Printed(layout.marks.sign("−") + layout.held(rest, Level.ENTRYWISE), Level.SUM)
+
+
+@prints(Number)
+def _number(layout: Layout, number: Number) -> Printed:
+    if rest := _without_minus(number):
+        return _negated(layout, rest)
+    value = number.value
+    if value.denominator == 1 or (number.decimal and _terminates(value)):
+        return _decimal(layout, value)
+    if number is HALF and not layout.marks.stacks:
+        return Printed("½", Level.PRODUCT)
+    return _fraction(layout, Number(value.numerator), Number(value.denominator))
+
+
+def _terminates(value: Fraction) -> bool:
+    return pow(10, value.denominator.bit_length(), value.denominator) == 0
+
+
+def _decimal(layout: Layout, value: Fraction) -> Printed:
+    exact = Context(prec=value.numerator.bit_length() + value.denominator.bit_length())
+    decimal = exact.divide(Decimal(value.numerator), Decimal(value.denominator)).normalize(exact)
+    exponent = decimal.adjusted()
+    if -_MOST_ZEROS < exponent < len(decimal.as_tuple().digits) + _MOST_ZEROS:
+        return Printed(f"{decimal:f}")
+    scale = layout.show(Power(Number(10), Number(exponent)))
+    if (digits := exact.scaleb(decimal, -exponent)) == 1:
+        return scale
+    return Printed(layout.marks.dotted(f"{digits:f}", scale.text), Level.PRODUCT)
+
+
+@prints(Constant)
+def _constant(layout: Layout, constant: Constant) -> Printed:
+    if constant is E and layout.is_taken("e"):
+        return layout.show(Apply("exp", ONE))
+    return Printed(layout.marks.sign({E: "e", PI: "π", INFINITY: "∞"}[constant]))
+
+
+@prints(Plus)
+def _sum(layout: Layout, node: Plus) -> Printed:
+    pieces = [layout.held(node.args[0], Level.SUM)]
+    for term in node.args[1:]:
+        rest = _without_minus(term)
+        pieces += [
+            layout.marks.sign("−" if rest else "+"),
+            layout.held(rest or term, Level.ENTRYWISE),
+        ]
+    return Printed(" ".join(pieces), Level.SUM)
+
+
+@prints(Times)
+def _product(layout: Layout, node: Times) -> Printed:
+    if rest := _without_minus(node):
+        return _negated(layout, rest)
+    *leading, last = factors = _factors(node)
+    annotate = (
+        layout.outermost and layout.marks.style.shapes and sum(not f.is_scalar for f in factors) > 1
+    )
+    inner = layout.inner if any(not factor.is_scalar for factor in factors) else layout
+    texts = [inner.held(f, Level.POWER if _is_chain(f) else Level.PRODUCT) for f in leading]
+    needed = _needed_by_last(leading, last)
+    texts.append(inner.held(last, needed))
+    whole = ""
+    for before, factor, text in zip([None, *factors], factors, texts, strict=False):
+        if isinstance(factor, Zeros):
+            text = layout.marks.sign("𝟎")
+        if annotate and not factor.is_scalar:
+            text = layout.marks.annotated(text, dimensions(layout, *factor.shape))
+        whole = _multiplied(layout, whole, text, before, factor) if before else text
+    level = inner.show(last).level
+    return Printed(whole, min(level, Level.PRODUCT) if level >= needed else Level.PRODUCT)
+
+
+def dimensions(layout: Layout, *sizes: Node) -> str:
+    """m×n"""
+    texts = [layout.small.held(size, Level.PRODUCT) for size in sizes]
+    return (r" \times " if layout.marks.stacks else "×").join(texts)
+
+
+def _is_chain(node: Node) -> bool:
+    """Whether this is a scalar such as xᵀy, whose factors must not mix with their neighbours."""
+    return isinstance(node, Times) and node.is_scalar and any(not f.is_scalar for f in node.args)
+
+
+def _factors(product: Times) -> list[Node]:
+    factors: list[Node] = []
+    for factor in product.args:
+        opens = isinstance(factor, Times) and not (_is_chain(factor) or _without_minus(factor))
+        factors += _factors(factor) if opens else [factor]
+    return factors
+
+
+def _needed_by_last(leading: list[Node], last: Node) -> Level:
+    """After plain scalars, every grouping of 2xᵀy, 2a/b and 2u ⊙ v has the same value."""
+    plain = all(factor.is_scalar and not _is_chain(factor) for factor in leading)
+    if _is_chain(last):
+        return Level.PRODUCT if plain else Level.POWER
+    return Level.ENTRYWISE if plain and isinstance(last, Quotient | Hadamard) else Level.OPEN
+
+
+def _multiplied(layout: Layout, left: str, right: str, before: Node, factor: Node) -> str:
+    """Two factors, with a dot wherever side by side they would read as something else."""
+    numeric = right[0].isdigit() and not isinstance(factor, Ones) or right[0] == "½"
+    mixed_number = isinstance(before, Number) and right.startswith((r"\frac", r"\mathbf{1}", "𝟏"))
+    letter = _label(before) if isinstance(before, Name | Use) else ""
+    call = letter in ("sigma", "D") and right.startswith(("(", "[", r"\left"))
+    words = any(text and spell(text).is_word for text in (_label(before), _label(factor)))
+    if numeric or mixed_number or call or words or letter == "d" or before is ONE:
+        return layout.marks.dotted(left, right)
+    if any(text and spell(text).differential for text in (_label(before), _label(factor))):
+        return layout.marks.apart(left, right)
+    return layout.marks.beside(left, right)
+
+
+def _label(factor: Node) -> str:
+    """The text of the name that a factor shows, under its scripts."""
+    while isinstance(factor, Part | Power | MatrixPower | Transpose):
+        factor = factor.args[0]
+    if isinstance(factor, Use) and not factor.arguments:
+        factor = factor.definition.label
+    return factor.text if isinstance(factor, Name) else ""
+
+
+def _entrywise(layout: Layout, sign: str, operands: tuple[Node, ...]) -> Printed:
+    texts = [layout.inner.held(operand, Level.POWER) for operand in operands]
+    return Printed(f" {layout.marks.sign(sign)} ".join(texts), Level.ENTRYWISE)
+
+
+@prints(Hadamard)
+def _hadamard(layout: Layout, node: Hadamard) -> Printed:
+    return _entrywise(layout, "⊙", node.args)
+
+
+@prints(Quotient)
+def _quotient(layout: Layout, node: Quotient) -> Printed:
+    top, bottom = node.args
+    if rest := _without_minus(node):
+        return _negated(layout, rest)
+    if bottom.is_scalar or (top.is_scalar and not bottom.is_matrix):
+        return _fraction(layout, top, bottom)
+    return _entrywise(layout, "⊘", node.args)
+
+
+def _fraction(layout: Layout, top: Node, bottom: Node) -> Printed:
+    inner = layout.inner
+    if layout.stacked and (text := layout.marks.fraction(inner.text(top), inner.text(bottom))):
+        return Printed(text, Level.PRODUCT)
+    return Printed(
+        f"{inner.held(top, Level.PRODUCT)}/{inner.held(bottom, Level.POWER)}", Level.SLASH
+    )
+
+
+def exponent_text(layout: Layout, exponent: Node) -> str:
+    text = "1/2" if exponent is HALF else layout.small.text(exponent).replace("−½", "−1/2")
+    # A bare T up there is a transpose.
+    return layout.marks.dotted(text[:-1] + "1", "T") if text.lstrip("-−") == "T" else text
+
+
+@prints(Power)
+def _power(layout: Layout, node: Power) -> Printed:
+    base, exponent = node.args
+    marks = layout.marks
+    if base is E and (node.is_matrix or layout.is_taken("e") or _is_crowded(layout, exponent)):
+        return layout.show(Apply("exp", exponent))
+    above = exponent_text(layout, exponent)
+    if isinstance(base, Apply) and base.function in _POWER_ON_NAME and above.isdecimal():
+        head = marks.scripted(marks.function(base.function), above=above)
+        return layout.call(head, *base.args)._replace(level=Level.POWER)
+    if node.is_matrix:  # A² would be AA
+        above = marks.beside(marks.sign("⊙"), layout.small.held(exponent, Level.POWER))
+    return raised(layout, base, above)
+
+
+def _is_crowded(layout: Layout, exponent: Node) -> bool:
+    return layout.text(exponent) != layout.small.text(exponent) or exponent.depth > 5
+
+
+def raised(layout: Layout, base: Node, above: str) -> Printed:
+    printed = layout.inner.show(base)
+    if isinstance(base, Apply):  # log(x)² could be log(x²)
+        printed = printed._replace(closed=None)
+    return Printed(
+        layout.marks.scripted(layout.hold(printed, Level.INDEXED), above=above), Level.POWER
+    )
+
+
+@prints(Apply)
+def _function(layout: Layout, node: Apply) -> Printed:
+    marks, name, argument = layout.marks, node.function, node.args[0]
+    if name in _OWN_NOTATION and (printed := _OWN_NOTATION[name](layout.inner, argument)):
+        return printed
+    if name == "sigmoid" and layout.is_taken("sigma"):
+        return layout.call(r"\operatorname{sigmoid}" if marks.stacks else name, argument)
+    call = layout.call(marks.function(name), *node.args)
+    if name in _BARE_ARGUMENT and _is_single(layout, argument):
+        return Printed(f"{marks.function(name)} {layout.text(argument)}", Level.OPEN, call)
+    return call
+
+
+def _is_single(layout: Layout, node: Node) -> bool:
+    if isinstance(node, Part | Use):
+        return not layout.text(node).endswith(")") and not layout.text(node).startswith(
+            ("(", r"\left")
+        )
+    return isinstance(node, Name | Determinant)
+
+
+def _root(layout: Layout, body: Node) -> Printed:
+    if text := layout.marks.root(layout.text(body)):
+        return Printed(text, Level.POWER)
+    if layout.marks.stacks:
+        return layout.show(Power(body, HALF))
+    bare = isinstance(body, Name | Number | Constant)
+    return Printed(
+        "√" + layout.held(body, Level.INDEXED) if bare else f"√({layout.text(body)})", Level.POWER
+    )
+
+
+def _absolute(layout: Layout, body: Node) -> Printed | None:
+    """Bars, unless they would be a determinant or would not pair up."""
+    nested = any(isinstance(node, Apply) and node.function == "abs" for node in walk(body))
+    if body.is_matrix or (nested and not layout.marks.stacks):
+        return None
+    return Printed(layout.marks.fenced("|", layout.text(body), "|"))
+
+
+def _factorial(layout: Layout, body: Node) -> Printed:
+    return Printed(layout.held(body, Level.INDEXED) + "!", Level.PRODUCT)
+
+
+_OWN_NOTATION = {"sqrt": _root, "abs": _absolute, "factorial": _factorial}
