@@ -1,0 +1,11 @@
+"""The independent judge of "are these two equal?".
+
+It knows no rule of calculus or algebra. It draws seeded points, evaluates both sides there in high
+precision, and takes derivatives by differences.
+"""
+
+from symgrad.oracle.compiled import float_points, floats_agree, verify_function
+from symgrad.oracle.counterexample import Counterexample
+from symgrad.oracle.implication import follows
+from symgrad.oracle.judge import Comparison, compare, holds
+from symgrad.oracle.verification import verify

@@ -1,0 +1,164 @@
+"""Every kind of relation, turned into two lists of numbers that agree exactly when it holds."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from symgrad.expr import ZERO, Index, Name, Node, Relation, Space, is_zero
+from symgrad.oracle import linear
+from symgrad.oracle.matrix_rules import to_factorise
+from symgrad.oracle.scope import NOUGHT, UNIT, Scope, Undefined, Value, as_matrix, entries, largest
+
+Sides = tuple[list[Value], list[Value]]
+EQUATIONS = ("=", ":=", "in", "perp")
+MAX_INDEX_VALUES = 64
+
+
+class Claim(NamedTuple):
+    """Like a `Relation`, but its sides need not fit."""
+
+    left: Node
+    sign: str
+    right: Node
+
+    @classmethod
+    def of(cls, relation: Relation) -> "Claim":
+        return cls(relation.left, relation.sign, relation.right)
+
+    @property
+    def free(self) -> frozenset[Name]:
+        return self.left.free | self.right.free
+
+
+class ShapesDiffer(Exception):
+    """The two sides of a claim cannot be compared entry by entry."""
+
+
+def sides(scope: Scope, claim: Claim) -> Sides:
+    return _SIDES[claim.sign](scope, claim)
+
+
+def is_met(scope: Scope, claim: Claim) -> bool:
+    left, right = sides(scope, claim)
+    return all(abs(a - b) <= scope.precision.small(1) for a, b in zip(left, right, strict=True))
+
+
+def _paired(left: Value, right: Value) -> Sides:
+    """The entries of both sides, with a scalar repeated to match an array."""
+    if type(left) is type(right) is np.ndarray and left.shape != right.shape:
+        raise ShapesDiffer
+    ones, others = entries(left), entries(right)
+    count = max(len(ones), len(others))
+    return ones * (count // len(ones)), others * (count // len(others))
+
+
+def _equal(scope: Scope, claim: Claim) -> Sides:
+    nodes = claim.left, claim.right
+    left, right = scope[claim.left], scope[claim.right]
+    if isinstance(claim.left, Space) != isinstance(claim.right, Space):
+        if not any(map(is_zero, nodes)):
+            raise Undefined("a subspace is set equal to something else")
+        return _paired(*(NOUGHT if is_zero(node) else scope[node] for node in nodes))
+    left_count, right_count = (getattr(value, "size", 1) for value in (left, right))
+    if left_count != right_count and ZERO not in nodes:
+        raise ShapesDiffer
+    return _paired(left, right)
+
+
+def _unequal(scope: Scope, claim: Claim) -> Sides:
+    left, right = _equal(scope, claim)
+    return _verdict(not all(_tie(scope, a, b) for a, b in zip(left, right, strict=True)))
+
+
+def _ordered(scope: Scope, claim: Claim) -> Sides:
+    low, high = _paired(scope[claim.left], scope[claim.right])
+    if claim.sign.startswith(">"):
+        low, high = high, low
+    if "=" not in claim.sign and any(_tie(scope, a, b) for a, b in zip(low, high, strict=True)):
+        return _verdict(False)
+    return low, list(map(min, low, high))
+
+
+def _definite(scope: Scope, claim: Claim) -> Sides:
+    difference = to_factorise(scope, claim.left, 100) - scope[claim.right]
+    if difference.shape[0] != difference.shape[1]:
+        raise ShapesDiffer
+    scale = largest(difference)
+    least = min(linear.eigen((difference + difference.T) / 2)[0])
+    if claim.sign == "succ":
+        return _verdict(least > scale * scope.precision.small(0.5))
+    return [scale + min(least, 0)], [scale]
+
+
+def _member(scope: Scope, claim: Claim) -> Sides:
+    if not isinstance(claim.right, Space):
+        raise Undefined("is not a subspace", claim.right)
+    members, onto = scope.matrix(claim.left), scope[claim.right]
+    if claim.left is ZERO:
+        return _verdict(True)
+    if len(members) != len(onto):
+        raise ShapesDiffer
+    return _paired(members, onto.dot(members))
+
+
+def _perpendicular(scope: Scope, claim: Claim) -> Sides:
+    left, right = as_matrix(scope[claim.left]), as_matrix(scope[claim.right])
+    if len(left) != len(right):
+        raise ShapesDiffer
+    return _paired(left.T.dot(right), NOUGHT)
+
+
+def _tie(scope: Scope, a: Value, b: Value) -> bool:
+    return abs(a - b) <= min(abs(a), abs(b)) * scope.precision.small(0.75)
+
+
+def _verdict(true: bool) -> Sides:
+    return [UNIT], [UNIT if true else NOUGHT]
+
+
+_SIDES = {
+    **dict.fromkeys(("=", ":="), _equal),
+    **dict.fromkeys(("<", "<=", ">", ">="), _ordered),
+    **dict.fromkeys(("succ", "succeq"), _definite),
+    "!=": _unequal,
+    "in": _member,
+    "perp": _perpendicular,
+}
+
+
+def free_indices(free: frozenset[Name]) -> list[Index]:
+    """The indices among some names, each after those that its bounds need."""
+    indices = [name for name in free if isinstance(name, Index)]
+    return sorted(indices, key=lambda index: (index.depth, index.text))
+
+
+def index_scopes(scope: Scope, free: frozenset[Name], rules: Sequence[Claim] = ()) -> list[Scope]:
+    """A scope for each choice of the free indices that obeys `rules`, such as i ≠ j.
+
+    Where there are very many, those at the ends of each range are preferred.
+    """
+    indices = free_indices(free)
+    scopes = [scope]
+    for index in indices:
+        scopes = [child for outer in scopes for child in _ends_first(outer.across(index))]
+    rules = [rule for rule in rules if set(free_indices(rule.free)) <= set(indices)]
+    allowed = [child for child in scopes if all(is_met(child, rule) for rule in rules)]
+    # An odd stride walks through the last index as well as the first.
+    return list(islice(allowed, 0, None, len(allowed) // MAX_INDEX_VALUES | 1))
+
+
+def _ends_first(scopes: list[Scope]) -> list[Scope]:
+    middle = len(scopes) // 2
+    return scopes if len(scopes) <= 8 else [*scopes[:3], scopes[middle], *scopes[-3:]]
+
+
+def residuals(scope: Scope, claims: Sequence[Claim]) -> Iterator[Value]:
+    """left − right of each equation, entry by entry and for all values of its free indices."""
+    for claim in claims:
+        scopes = [scope]
+        for index in free_indices(claim.free):
+            scopes = [child for outer in scopes for child in outer.across(index)]
+        for child in scopes:
+            yield from (a - b for a, b in zip(*sides(child, claim), strict=True))

@@ -1,0 +1,109 @@
+"""A point at which a claim fails, in numbers small enough to check by hand."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from symgrad.expr import Blocks, Name, Node, Number, Prose, Relation, Space, Trait, names_in
+from symgrad.oracle.claims import Claim, ShapesDiffer
+from symgrad.oracle.draws import Mode
+from symgrad.oracle.samples import Recipe, Sampler
+from symgrad.oracle.scope import Scope, TooMuchWork, Undefined, Value, entries
+from symgrad.oracle.trial import Trial, try_at
+
+SEEDS_FOR_EACH_SIZE = 8
+MAX_DENOMINATOR = 1000
+DIGITS = 5
+MAX_SHOWN = 64  # entries of one array
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    values: tuple[tuple[Name, Node], ...]
+    left: Node | None  # what each side comes to; None if it is a subspace or too large to show
+    right: Node | None
+
+    def point(self) -> Prose:
+        """The values, as in "x = 1, y = 2"."""
+        return Prose.listing([Prose("{} = {}", name, value) for name, value in self.values])
+
+    def prose(self, left: str = "the left side", right: str = "the right side") -> Prose:
+        where = Prose("at {}, ", self.point()) if self.values else Prose()
+        if self.left is None or self.right is None:
+            return Prose("{}it fails", where)
+        return Prose("{}{} is {} but {} is {}", where, left, self.left, right, self.right)
+
+    def __str__(self) -> str:
+        return str(self.prose())
+
+
+def simplest_counterexample(sampler: Sampler, claim: Claim, known: Trial) -> Counterexample:
+    """Look among small integers, and fall back on the `known` failure."""
+    sampler.budget.refill()
+    count = len(sampler.survey.sizes)
+    wishes = [[2] * count, [value for _, value in known.recipe.sizes]]
+    for wish in wishes if sampler.is_random(claim.free) else ():
+        found = [
+            trial
+            for seed in range(SEEDS_FOR_EACH_SIZE * (1 if count else 3))
+            if (trial := _integer_failure(sampler, claim, wish, seed))
+        ]
+        if found:
+            return min((_described(claim, trial) for trial in found), key=_labour)
+    return _described(claim, known)
+
+
+def _integer_failure(sampler: Sampler, claim: Claim, wish: list[int], seed: int) -> Trial | None:
+    try:
+        recipe = Recipe(seed, sampler.sizes_near(wish), Mode.INTEGER)
+        trial = sampler.within_domain(recipe, partial(try_at, sampler, claim))
+    except (Undefined, TooMuchWork, ShapesDiffer):
+        return None
+    return trial if trial.gap else None
+
+
+def _labour(example: Counterexample) -> int:
+    """Roughly how much there is to write down."""
+    nodes = [example.left, example.right, *(value for _, value in example.values)]
+    return sum(len(repr(node)) for node in nodes)
+
+
+def _described(claim: Claim, trial: Trial) -> Counterexample:
+    scope = trial.worst
+    scope.budget.refill()
+    names = names_in(claim.left, claim.right)
+    in_shapes = {size for name in names for count in name.shape for size in count.free}
+    shown = [n for n in names if n not in in_shapes or not n.assumed(Trait.SIZE)]
+    with trial.precision.context():
+        values = [(name, _shown(scope, name)) for name in shown]
+        left, right = _shown(scope, claim.left), _shown(scope, claim.right)
+    return Counterexample(tuple((n, v) for n, v in values if v is not None), left, right)
+
+
+def _shown(scope: Scope, node: Node) -> Node | None:
+    rows, columns = (scope.whole(count) for count in node.shape)
+    if isinstance(node, Space | Relation) or rows * columns > MAX_SHOWN:
+        return None
+    try:
+        return as_node(scope[node])
+    except (Undefined, TooMuchWork):
+        return None
+
+
+def as_node(value: Value) -> Node:
+    """A value as a formula: simple fractions exactly, and other numbers to a few digits."""
+    if isinstance(value, np.ndarray):
+        return Blocks([[_number(x) for x in entries(row)] for row in value])
+    return _number(value)
+
+
+def _number(value: Value) -> Number:
+    rough = float(value)
+    if not abs(rough) < 1e300:
+        raise Undefined("a value is too large to show")
+    simple = Fraction(rough).limit_denominator(MAX_DENOMINATOR)
+    if abs(simple - Fraction(rough)) < 1e-13:
+        return Number(simple)
+    return Number(Fraction(f"{rough:.{DIGITS}g}"), decimal=True)

@@ -1,0 +1,163 @@
+"""Derivatives, limits and integrals, from nothing but values of the formula inside."""
+
+from collections.abc import Hashable, Iterator
+from functools import cache
+
+import gmpy2
+import numpy as np
+from gmpy2 import mpfr
+
+from symgrad.expr import Derivative, Directional, Integral, Limit, Name, Node, Part, Trait, Use
+from symgrad.oracle.matrix_rules import cells
+from symgrad.oracle.scope import (
+    NODE_WORK,
+    NOUGHT,
+    UNIT,
+    Precision,
+    Scope,
+    Undefined,
+    Value,
+    array_of,
+    entries,
+    fitted,
+    largest,
+    rule,
+)
+
+
+def slope(scope: Scope, body: Node, moves: dict[Node, Value], key: Hashable) -> Value:
+    """The difference quotient of `body`, as each variable moves in its direction.
+
+    Calls with one `key` must have the same moves, because they share the values found there.
+    """
+
+    def quotient(side: int) -> Value:
+        step = side * scope.precision.small(1)
+        moved = scope.children.get((key, side))
+        if moved is None:
+            values = {variable: scope[variable] + way * step for variable, way in moves.items()}
+            moved = scope.where(values, (key, side))
+        return (moved[body] - scope[body]) / step
+
+    if not scope.precision.two_sided:
+        return quotient(1)
+    return _common_value(scope, quotient(1), quotient(-1), "is not differentiable", body)
+
+
+def _common_value(scope: Scope, one: Value, other: Value, otherwise: str, node: Node) -> Value:
+    if largest(one - other) > scope.precision.small(0.5) * (1 + largest(one)):
+        raise Undefined(otherwise, node)
+    return (one + other) / 2
+
+
+def mirror_sign(variable: Node) -> int:
+    """How entry (j, i) moves with entry (i, j): 1 if symmetric, −1 if skew, else 0."""
+    name = variable.definition.label if isinstance(variable, Use) else variable
+    if not (isinstance(name, Name) and variable.is_matrix):
+        return 0
+    return 1 if name.assumed(Trait.SYMMETRIC) else -1 if name.assumed(Trait.SKEW) else 0
+
+
+def _partials(scope: Scope, body: Node, variable: Node) -> Iterator[Value]:
+    """The derivative by each entry of the variable, row by row."""
+    whole = variable.base if isinstance(variable, Part) else variable
+    if not isinstance(whole, Name | Use):
+        raise Undefined("is not a variable", variable)
+    if whole.is_scalar:
+        yield slope(scope, body, {whole: UNIT}, whole)
+        return
+    shape, mirror = scope[whole].shape, mirror_sign(whole)
+    places = np.arange(shape[0] * shape[1]).reshape(shape)
+    chosen = (places if whole is variable else places[cells(scope, variable)]).ravel().tolist()
+    scope.budget.spend(len(chosen) * (places.size + NODE_WORK))
+    for place in chosen:
+        way = np.full(shape, NOUGHT, object)
+        way.flat[place] = UNIT
+        way = (way + way.T * mirror) / 2 if mirror else way
+        yield slope(scope, body, {whole: way}, (whole, "entry", place))
+
+
+@rule(Derivative)
+def _derivative(scope: Scope, node: Derivative) -> Value:
+    partials = list(_partials(scope, node.body, node.variable))
+    if node.variable.is_scalar:
+        return partials[0]
+    if node.body.is_scalar:
+        gradient = array_of(partials, len(scope[node.variable]))
+        return gradient.T if node.sign == "row" else gradient
+    return array_of([x for partial in partials for x in entries(partial)], len(partials)).T
+
+
+@rule(Directional)
+def _directional(scope: Scope, node: Directional) -> Value:
+    moves: dict[Node, Value] = {variable: scope[way] for variable, way in node.moves.items()}
+    if not all(isinstance(variable, Name | Use) for variable in moves):
+        raise Undefined("moves something that is not a variable", node)
+    return slope(scope, node.body, moves, node.args[1:])
+
+
+@rule(Limit)
+def _limit(scope: Scope, node: Limit) -> Value:
+    target, step = scope[node.target], scope.precision.small(1)
+
+    def near(point: Value) -> Value:
+        return scope.where({node.variable: scope.filled(node.variable, NOUGHT) + point})[node.body]
+
+    if node.target.is_scalar and gmpy2.is_infinite(target):
+        return near(gmpy2.sign(target) / step)
+    above = near(target + step)
+    if node.variable.assumed(Trait.NONNEGATIVE):
+        return above
+    try:
+        below = near(target - step)
+    except Undefined:
+        return above
+    return _common_value(scope, above, below, "has different limits from the two sides", node.body)
+
+
+@rule(Integral)
+def _integral(scope: Scope, node: Integral) -> Value:
+    if not (node.variable.is_scalar and node.lower.is_scalar and node.upper.is_scalar):
+        raise Undefined("is not an integral along a line", node)
+    key = (node.variable, node.lower, node.upper)
+    total = NOUGHT
+    for number, (point, weight) in enumerate(_points(scope, scope[node.lower], scope[node.upper])):
+        child = scope.children.get((key, number))
+        if child is None:
+            child = scope.where({node.variable: point}, (key, number))
+        try:
+            total = child.matrix(node.body) * weight + total
+        except Undefined as failure:
+            failure.blamed |= node.free
+            raise
+    return fitted(total, node)
+
+
+def _points(scope: Scope, lower: Value, upper: Value) -> Iterator[tuple[Value, Value]]:
+    """Points and weights for an integral between two bounds, which may be infinite."""
+    for t, rest, weight in _unit_points(scope.precision):
+        if gmpy2.is_finite(lower) and gmpy2.is_finite(upper):
+            yield lower * rest + upper * t, (upper - lower) * weight
+            continue
+        point, stretch = sum(filter(gmpy2.is_finite, (lower, upper))), NOUGHT
+        if gmpy2.is_infinite(upper):
+            point += gmpy2.sign(upper) * t / rest
+            stretch += gmpy2.sign(upper) / rest**2
+        if gmpy2.is_infinite(lower):
+            point += gmpy2.sign(lower) * rest / t
+            stretch -= gmpy2.sign(lower) / t**2
+        yield point, stretch * weight
+
+
+@cache
+def _unit_points(precision: Precision) -> list[tuple[Value, Value, Value]]:
+    """(t, 1 − t, weight) of the tanh-sinh rule on (0, 1). It tolerates singular ends."""
+    per_unit = precision.step_bits**2 // 400
+    reach = int(gmpy2.asinh(precision.step_bits * gmpy2.log(2) / gmpy2.const_pi()) * per_unit)
+    points = []
+    for count in range(-reach, reach + 1):
+        sinh, cosh = gmpy2.sinh_cosh(mpfr(count) / per_unit)
+        odds = gmpy2.exp(gmpy2.const_pi() * sinh)
+        t, rest = odds / (1 + odds), 1 / (1 + odds)
+        points.append((t, rest, gmpy2.const_pi() * cosh * t * rest / per_unit))
+    return points

@@ -1,0 +1,103 @@
+"""Does one equation follow from others?
+
+The conclusion is tried at random solutions of the premises. For equations that are affine in the
+unknowns, that is the same as comparing row spaces: a random point of the whole solution set meets
+another affine equation only if every point does.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from symgrad.expr import Derivative, Name, Part, Relation, walk
+from symgrad.oracle.claims import EQUATIONS, Claim, ShapesDiffer, residuals
+from symgrad.oracle.judge import Comparison, decide, refuted, trials
+from symgrad.oracle.matrix_rules import inner
+from symgrad.oracle.provisos import provisos
+from symgrad.oracle.samples import Recipe, Sampler
+from symgrad.oracle.scope import TooMuchWork, Undefined
+from symgrad.oracle.trial import Trial, try_at
+
+SOLUTIONS = 4
+OTHER_SOLUTIONS = 8
+
+
+def follows(
+    premises: Relation | Sequence[Relation],
+    conclusion: Relation,
+    facts: Iterable[Relation] = (),
+    unknowns: Sequence[Name] = (),
+) -> Comparison:
+    """Whether the conclusion holds at the solutions of the premises.
+
+    If it holds at some solutions and fails at others of the same sizes, as when a root is picked,
+    the answer is "undecided".
+    """
+    premises = [premises] if isinstance(premises, Relation) else list(premises)
+    facts, claim = list(facts), Claim.of(conclusion)
+    unknowns = unknowns or _likely_unknowns(premises, conclusion)
+    agreed = Comparison("equal", find_conditions=partial(provisos, conclusion))
+    if any(_is_multiple(premise, conclusion, facts, unknowns) for premise in premises):
+        return agreed
+    sampler = Sampler([conclusion, *premises], [*facts, *premises], unknowns=unknowns)
+
+    def verdict() -> Comparison:
+        for trial in trials(sampler, claim, SOLUTIONS):
+            if trial.gap:
+                return _after_failure(sampler, claim, trial)
+        return agreed
+
+    return decide(claim, verdict)
+
+
+def _likely_unknowns(premises: list[Relation], conclusion: Relation) -> list[Name]:
+    """What is differentiated by, or else what the conclusion solves for."""
+    varied = [node.variable for node in walk(*premises) if isinstance(node, Derivative)]
+    wholes = [v.base if isinstance(v, Part) else v for v in varied or [conclusion.left]]
+    return [whole for whole in wholes if isinstance(whole, Name)]
+
+
+def _after_failure(sampler: Sampler, claim: Claim, failure: Trial) -> Comparison:
+    for seed in range(100, 100 + OTHER_SOLUTIONS):
+        recipe = sampler.recipe(0)._replace(seed=seed, sizes=failure.recipe.sizes)
+        if seed % 4 == 0:
+            recipe = recipe._replace(mode=sampler.recipe(4).mode)
+        try:
+            if not sampler.within_domain(recipe, partial(try_at, sampler, claim)).gap:
+                return Comparison("undecided", "it holds for some solutions but not for all")
+        except Undefined:
+            continue
+    return refuted(sampler, claim, failure)
+
+
+def _is_multiple(
+    premise: Relation, conclusion: Relation, facts: list[Relation], unknowns: Sequence[Name]
+) -> bool:
+    """Whether left − right of the conclusion is a constant times that of the premise.
+
+    This settles most steps on equations that have no solution in small sizes, or none in closed form.
+    """
+    if premise.sign not in EQUATIONS or conclusion.sign not in EQUATIONS:
+        return False
+    sampler = Sampler([premise, conclusion], facts)
+    names = sampler.drawn_names([premise])
+    moved = frozenset([name for name in names if name in unknowns] or names)
+
+    def parallel(recipe: Recipe) -> bool:
+        precision = sampler.precisions[0]
+        recipes = [recipe._replace(retries=(*recipe.retries, *[moved] * k)) for k in range(3)]
+        with precision.context():
+            points = [sampler.sample(each, precision) for each in recipes]
+            one, other = (
+                [x for point in points for x in residuals(point, [Claim.of(relation)])]
+                for relation in (premise, conclusion)
+            )
+            if len(one) != len(other) or not any(one):
+                return False
+            weight = inner(one, other) / inner(one, one)
+            pairs = zip(one, other, strict=True)
+            return all(abs(b - weight * a) <= precision.small(0.5) * abs(b) for a, b in pairs)
+
+    try:
+        return all(sampler.within_domain(sampler.recipe(seed), parallel) for seed in range(2))
+    except (Undefined, TooMuchWork, ShapesDiffer):
+        return False

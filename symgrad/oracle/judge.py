@@ -1,0 +1,120 @@
+"""Does a relation hold? The answer is "equal", "different" or "undecided"."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Literal
+
+from symgrad.expr import Node, Prose, Relation, describe
+from symgrad.oracle.claims import EQUATIONS, Claim, ShapesDiffer
+from symgrad.oracle.counterexample import Counterexample, simplest_counterexample
+from symgrad.oracle.provisos import provisos
+from symgrad.oracle.samples import Sampler
+from symgrad.oracle.scope import TooMuchWork, Undefined
+from symgrad.oracle.trial import Trial, try_at
+
+Outcome = Literal["equal", "different", "undecided"]
+
+SPARE_POINTS = 12  # beyond those wanted, for points at which the claim is undefined
+TOO_LARGE = "it is too large to evaluate"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The oracle's answer. For a relation other than =, "equal" means that it holds."""
+
+    outcome: Outcome
+    reason: str = ""  # why it is undecided, or that the shapes differ
+    out_of_range: str = ""  # an entry that does not exist for some values of the free indices
+    # Both take time, and most callers want neither.
+    find_counterexample: Callable[[], Counterexample] | None = field(default=None, repr=False)
+    find_conditions: Callable[[], tuple[Prose, ...]] = field(default=tuple, repr=False)
+
+    @property
+    def equal(self) -> bool:
+        return self.outcome == "equal"
+
+    @property
+    def different(self) -> bool:
+        return self.outcome == "different"
+
+    @cached_property
+    def counterexample(self) -> Counterexample | None:
+        """Where the sides differ. None unless they differ in value."""
+        return self.find_counterexample() if self.find_counterexample else None
+
+    @cached_property
+    def conditions(self) -> tuple[Prose, ...]:
+        """What an equality takes for granted, such as that a matrix is invertible."""
+        return self.find_conditions()
+
+
+def compare(left: Node, right: Node, facts: Iterable[Relation] = ()) -> Comparison:
+    """Whether two formulas are equal wherever both are defined and the facts hold."""
+    return judge(Sampler([left, right], facts), Claim(left, "=", right))
+
+
+def holds(relation: Relation, facts: Iterable[Relation] = ()) -> Comparison:
+    """Whether a relation is true wherever it is defined and the facts hold."""
+    return judge(Sampler([relation], facts), Claim.of(relation))
+
+
+def judge(sampler: Sampler, claim: Claim) -> Comparison:
+    return decide(claim, lambda: _verdict(sampler, claim))
+
+
+def decide(claim: Claim, verdict: Callable[[], Comparison]) -> Comparison:
+    """Run `verdict`, and turn each way in which evaluation can fail into an answer."""
+    try:
+        return verdict()
+    except ShapesDiffer:
+        shapes = f"{describe(claim.left)} and {describe(claim.right)} have different shapes"
+        return Comparison("different", shapes)
+    except TooMuchWork:
+        return Comparison("undecided", TOO_LARGE)
+    except Undefined as failure:
+        return Comparison("undecided", f"it is undefined at every point tried: {failure}")
+
+
+def _verdict(sampler: Sampler, claim: Claim) -> Comparison:
+    skipped = None
+    for trial in trials(sampler, claim, points_wanted(sampler, claim)):
+        if trial.gap:
+            return refuted(sampler, claim, trial)
+        skipped = skipped or trial.skipped
+    conditions = partial(provisos, claim.left, claim.right)
+    return Comparison("equal", out_of_range=str(skipped or ""), find_conditions=conditions)
+
+
+def refuted(sampler: Sampler, claim: Claim, trial: Trial) -> Comparison:
+    search = partial(simplest_counterexample, sampler, claim, trial)
+    return Comparison("different", find_counterexample=search)
+
+
+def points_wanted(sampler: Sampler, claim: Claim) -> int:
+    """A smooth identity that holds at a random point holds everywhere. Others need more."""
+    if not sampler.is_random(claim.free):
+        return 2 if sampler.survey.sizes else 1
+    if claim.sign not in EQUATIONS:
+        return 24
+    if sampler.survey.branching.isdisjoint((claim.left, claim.right)):
+        return 2
+    return 20 if all(name.is_scalar for name in claim.free) else 5
+
+
+def trials(sampler: Sampler, claim: Claim, wanted: int) -> Iterator[Trial]:
+    """Trials at `wanted` points where the claim is defined. Raises if there is no such point."""
+    sampler.budget.refill()
+    first_failure, count = None, 0
+    for seed in range(wanted + (SPARE_POINTS if wanted > 1 else 0)):
+        try:
+            trial = sampler.within_domain(sampler.recipe(seed), partial(try_at, sampler, claim))
+        except Undefined as failure:
+            first_failure = first_failure or failure
+            continue
+        yield trial
+        count += 1
+        if count == wanted:
+            return
+    if first_failure and not count:
+        raise first_failure

@@ -1,0 +1,68 @@
+"""A root of a system of equations near a given start."""
+
+from collections.abc import Callable
+
+import numpy as np
+from gmpy2 import mpfr
+
+from symgrad.oracle.scope import Undefined, Value
+
+Vector = list[Value]
+
+MAX_JACOBIANS = 14
+MAX_HALVINGS = 6
+NUDGE = 2.0**-44
+FAST = 1e-4  # while a step gains this much, the Jacobian is still good
+
+
+def root(residuals: Callable[[Vector], Vector], start: Vector, tolerance: Value) -> Vector | None:
+    """Take shortest Gauss–Newton steps, so that what the equations leave free stays random.
+
+    The Jacobian is in floats and the residuals are precise, as in iterative refinement.
+    """
+    point, errors = start, residuals(start)
+    for _ in range(MAX_JACOBIANS):
+        if _length(errors) <= tolerance:
+            return point
+        jacobian = _jacobian(residuals, point, errors)
+        if not np.isfinite(jacobian).all():
+            return None
+        inverse = np.linalg.pinv(jacobian, rcond=1e-10)
+        gain = 0.0
+        while gain < FAST and _length(errors) > tolerance:
+            found = _descend(residuals, point, errors, inverse)
+            if found is None:
+                if not gain:
+                    return None
+                break
+            gain = max(float(_length(found[1]) / _length(errors)), NUDGE)
+            point, errors = found
+    return point if _length(errors) <= tolerance else None
+
+
+def _length(vector: Vector) -> Value:
+    return sum((x * x for x in vector), mpfr(0)) ** 0.5
+
+
+def _jacobian(residuals: Callable[[Vector], Vector], point: Vector, errors: Vector) -> np.ndarray:
+    columns = [
+        residuals([*point[:k], point[k] + NUDGE, *point[k + 1 :]]) for k in range(len(point))
+    ]
+    changes = np.array(columns, object).reshape(len(point), len(errors)) - np.array(errors, object)
+    return (changes / NUDGE).astype(float).T
+
+
+def _descend(
+    residuals: Callable[[Vector], Vector], point: Vector, errors: Vector, inverse: np.ndarray
+) -> tuple[Vector, Vector] | None:
+    length = _length(errors)
+    step = (inverse @ [float(error / length) for error in errors]).tolist()
+    for halvings in range(MAX_HALVINGS):
+        moved = [x - length * dx / 2**halvings for x, dx in zip(point, step, strict=True)]
+        try:
+            after = residuals(moved)
+        except Undefined:
+            continue
+        if _length(after) < 0.999 * length:
+            return moved, after
+    return None

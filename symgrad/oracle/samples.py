@@ -1,0 +1,245 @@
+"""Seeded points at which everything that is assumed holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from random import Random
+from typing import NamedTuple, TypeVar
+
+from gmpy2 import mpfr
+
+from symgrad.expr import ZERO, Index, Name, Node, Relation, Trait, names_in
+from symgrad.oracle import draws, newton, sizes
+from symgrad.oracle.claims import EQUATIONS, Claim, free_indices, index_scopes, is_met, residuals
+from symgrad.oracle.draws import Mode
+from symgrad.oracle.scalar_rules import value_for
+from symgrad.oracle.scope import Budget, Precision, Scope, Undefined, Value
+from symgrad.oracle.survey import Survey
+
+Found = TypeVar("Found")
+
+STEP_BITS = (64, 160, 400)  # a quick pass, and two that confirm it
+FIRST_MODES = (Mode.USUAL, Mode.USUAL, Mode.FAR, Mode.NEAR, Mode.POSITIVE)
+FALLBACKS = (Mode.POSITIVE, Mode.SMALL, Mode.LARGE, Mode.DEFINITE, Mode.NEGATIVE)
+MAX_FALLBACKS = 12
+DEGENERATE = 1e-6
+
+
+class Recipe(NamedTuple):
+    """All that is needed to draw one point again, at any precision."""
+
+    seed: int
+    sizes: sizes.Sizes
+    mode: Mode | None  # None: each name picks its own
+    retries: tuple[frozenset[Name], ...] = ()  # the names blamed for each failure so far
+
+    def mode_of(self, name: Name) -> tuple[Mode, int]:
+        """How to draw a name, and from which seed. Only names that were blamed are narrowed."""
+        failures = sum(name in blamed for blamed in self.retries)
+        seed = self.seed + 1000 * failures
+        if not failures and self.mode:
+            return self.mode, seed
+        if self.mode in draws.WHOLE_MODES and failures < 3:
+            return Mode.COUNTING, seed
+        if failures and self.mode and failures <= len(FALLBACKS):
+            return FALLBACKS[failures - 1], seed
+        choices = (Mode.USUAL, Mode.FAR, Mode.NEAR, *(FALLBACKS[:3] if failures else ()))
+        return Random(f"{name.text} {seed}").choice(choices), seed
+
+
+class Sample(Scope):
+    """The outermost scope, which draws each name when it is first needed."""
+
+    __slots__ = ("sampler", "recipe", "raw")
+
+    def __init__(
+        self, sampler: Sampler, recipe: Recipe, precision: Precision, raw: dict[Name, list[Value]]
+    ) -> None:
+        super().__init__(precision, sampler.budget)
+        self.sampler, self.recipe, self.raw = sampler, recipe, raw
+        self.update((name, mpfr(value)) for name, value in recipe.sizes)
+
+    def look_up(self, name: Name) -> Value:
+        if name in self.sampler.fixed:
+            return value_for(self, name, self.sampler.fixed[name])
+        if isinstance(name, Index):
+            raise Undefined("has no value here", name)
+        mode = self.recipe.mode_of(name)[0]
+        value = draws.shaped(name, self.raw_numbers(name), self.whole(name.shape[0]), mode)
+        if mode in draws.WHOLE_MODES and draws.lacks_rank(name, value):
+            raise Undefined("lacks full rank", name)
+        return value
+
+    def raw_numbers(self, name: Name) -> list[Value]:
+        if name not in self.raw:
+            extent, reach = self.extent(name.shape), self.sampler.survey.reach
+            self.budget.spend(10 * extent[0] * extent[1])
+            self.raw[name] = draws.raw_numbers(name, extent, *self.recipe.mode_of(name), reach)
+        return self.raw[name]
+
+
+class Sampler:
+    """Draws points for some formulas, under facts and with given values for some names.
+
+    To meet an equation among the facts it moves the `unknowns`, or failing that every name in it.
+    """
+
+    def __init__(
+        self,
+        formulas: Sequence[Node],
+        facts: Iterable[Relation] = (),
+        values: Iterable[tuple[Name, Node]] = (),
+        unknowns: Sequence[Name] = (),
+    ) -> None:
+        self.fixed, self.unknowns = dict(values), unknowns
+        roots = [*formulas, *self.fixed, *self.fixed.values()]
+        facts = _bearing_on(roots, list(facts))
+        self.survey = Survey([*roots, *facts])
+        self.budget = Budget()
+        self.size_needs = [*self.survey.needs, *self._sizes_of_values()]
+        self.index_rules: list[Claim] = []
+        self.equations: list[Claim] = []
+        self.inequalities: list[Claim] = []
+        for fact in facts:
+            self._file(Claim.of(fact))
+        order = max(self.survey.orders.values())
+        self.precisions = [Precision(bits, order, bits > STEP_BITS[0]) for bits in STEP_BITS]
+        self._recipes: dict[int, Recipe] = {}
+        self._samples: dict[tuple[Recipe, Precision], Sample | Undefined] = {}
+
+    def _sizes_of_values(self) -> list[Claim]:
+        needs = []
+        for name, value in self.fixed.items():
+            if name in self.survey.sizes:
+                needs.append(Claim(name, "=", value))
+            elif value is not ZERO and name.shape != value.shape:
+                pairs = zip(name.shape, value.shape, strict=True)
+                needs += [Claim(own, "=", given) for own, given in pairs if own is not given]
+        return needs
+
+    def _file(self, fact: Claim) -> None:
+        indices = free_indices(fact.free)
+        if all(name in self.survey.sizes for name in fact.free.difference(indices)):
+            (self.index_rules if indices else self.size_needs).append(fact)
+        elif fact.sign not in EQUATIONS:
+            self.inequalities.append(fact)
+        elif fact.sign == "=" and not indices and self._can_fix(fact.left, fact.right):
+            self.fixed[fact.left] = fact.right
+        else:
+            self.equations.append(fact)
+
+    def _can_fix(self, name: Node, value: Node) -> bool:
+        plain = type(name) is Name and name not in self.fixed and name not in self.survey.sizes
+        return plain and name not in self.drawn_names([value])
+
+    def drawn_names(self, nodes: Sequence[Node]) -> list[Name]:
+        """The names whose random values the nodes depend on."""
+        found: dict[Name, None] = {}
+        for name in names_in(*nodes):
+            if name in self.fixed:
+                found.update(dict.fromkeys(self.drawn_names([self.fixed[name]])))
+            elif name not in self.survey.sizes and not isinstance(name, Index):
+                found[name] = None
+        return list(found)
+
+    def is_random(self, free: frozenset[Name]) -> bool:
+        """Whether any of these names has a value that is drawn."""
+        return any(
+            self.is_random(self.fixed[name].free) if name in self.fixed else type(name) is Name
+            for name in free.difference(self.survey.sizes)
+        )
+
+    def recipe(self, seed: int) -> Recipe:
+        if seed not in self._recipes:
+            wish = sizes.preferred(len(self.survey.sizes), seed, self.survey.longest)
+            mode = FIRST_MODES[seed] if seed < len(FIRST_MODES) else None
+            self._recipes[seed] = Recipe(seed, self.sizes_near(wish), mode)
+        return self._recipes[seed]
+
+    def sizes_near(self, wish: list[int]) -> sizes.Sizes:
+        with self.precisions[0].context():
+            blank = Sample(self, Recipe(0, (), Mode.USUAL), self.precisions[0], {})
+            return sizes.choose(list(self.survey.sizes), wish, self.size_needs, blank)
+
+    def within_domain(self, recipe: Recipe, action: Callable[[Recipe], Found]) -> Found:
+        """Run `action`, drawing again from narrower ranges the names that make it undefined."""
+        while True:
+            try:
+                return action(recipe)
+            except Undefined as failure:
+                blamed = frozenset(self.drawn_names(list(failure.blamed)))
+                if not blamed or len(recipe.retries) == MAX_FALLBACKS:
+                    raise
+                recipe = recipe._replace(retries=(*recipe.retries, blamed))
+
+    def sample(self, recipe: Recipe, precision: Precision) -> Sample:
+        """The point of a recipe. Call this, and use it, inside the precision's context."""
+        key = recipe, precision
+        if key not in self._samples:
+            try:
+                self._samples[key] = self._draw(recipe, precision)
+            except Undefined as failure:
+                self._samples[key] = failure
+        found = self._samples[key]
+        if isinstance(found, Undefined):
+            raise found
+        return found
+
+    def _draw(self, recipe: Recipe, precision: Precision) -> Sample:
+        sample = Sample(self, recipe, precision, {})
+        if self.equations:
+            sample = self._on_equations(sample)
+        for fact in self.inequalities:
+            if not all(is_met(scope, fact) for scope in index_scopes(sample, fact.free)):
+                raise Undefined("no point was found that meets what is assumed", None, fact.free)
+        return sample
+
+    def _on_equations(self, start: Sample) -> Sample:
+        names = self.drawn_names([side for claim in self.equations for side in claim[::2]])
+        unknowns = [name for name in names if name in self.unknowns]
+        for moved in [unknowns, names] if 0 < len(unknowns) < len(names) else [names]:
+            sample = self._solved(start, moved)
+            # A solution at zero satisfies any homogeneous equation, so it tests nothing.
+            if sample is not None and (moved is names or not _any_vanishes(sample, moved)):
+                strict = [name for name in moved if name.assumed(Trait.NONZERO)]
+                if not _any_vanishes(sample, strict):
+                    return sample
+        raise Undefined("no point was found that solves the equations assumed")
+
+    def _solved(self, start: Sample, moved: list[Name]) -> Sample | None:
+        def at(point: list[Value]) -> Sample:
+            numbers = iter(point)
+            raw = {name: [next(numbers) for _ in start.raw[name]] for name in moved}
+            return Sample(self, start.recipe, start.precision, start.raw | raw)
+
+        first = [number for name in moved for number in start.raw_numbers(name)]
+        list(residuals(start, self.equations))  # draws the other names once for all
+        self.budget.spend(len(first) ** 2)
+        point = newton.root(
+            lambda point: list(residuals(at(point), self.equations)),
+            first,
+            start.precision.small(1.5),
+        )
+        return None if point is None else at(point)
+
+
+def _any_vanishes(sample: Sample, names: list[Name]) -> bool:
+    return any(max(map(abs, sample.raw[name])) < DEGENERATE for name in names)
+
+
+def _bearing_on(formulas: Sequence[Node], facts: list[Relation]) -> list[Relation]:
+    """The facts that are linked to the formulas by shared names, in their own order."""
+    names = frozenset().union(*(formula.free for formula in formulas))
+    chosen: set[Relation] = set()
+    while True:
+        linked = [f for f in facts if f not in chosen and not names.isdisjoint(_subjects(f))]
+        if not linked:
+            return [fact for fact in facts if fact in chosen]
+        chosen.update(linked)
+        names = names.union(*(fact.free for fact in linked))
+
+
+def _subjects(fact: Relation) -> frozenset[Name]:
+    """What a fact is about: its sizes and indices only if it mentions nothing else."""
+    counters = {n for n in fact.free if isinstance(n, Index) or Trait.SIZE in n.traits}
+    return fact.free - counters or fact.free

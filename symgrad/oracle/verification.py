@@ -1,0 +1,151 @@
+"""Checking each step of a derivation for what its link claims."""
+
+from collections.abc import Iterator, Sequence
+
+from symgrad.errors import VerificationError
+from symgrad.expr import (
+    MINUS_ONE,
+    ZERO,
+    At,
+    Link,
+    Node,
+    Plus,
+    Relation,
+    Step,
+    Times,
+    Use,
+    Working,
+    residual_name,
+    zeros,
+)
+from symgrad.oracle.claims import Claim
+from symgrad.oracle.implication import follows
+from symgrad.oracle.judge import Comparison, judge
+from symgrad.oracle.samples import Sampler
+
+_EQUATION_LINKS = (Link.POSES, Link.IMPLIES, Link.SOLVES)
+
+
+def verify(working: Working) -> None:
+    """Raise VerificationError unless every step, and every result, passes the numeric check."""
+    steps, facts = working.steps, working.given.facts
+    claims = [(step.formula, claim) for i, step in enumerate(steps) for claim in _claims(steps, i)]
+    claims += [(r, claim) for r in working.results for claim in _result_claims(steps, r)]
+    if claims:
+        sides = [side for _, claim in claims for side in (claim.left, claim.right)]
+        sampler = Sampler(sides, facts, working.values)
+        for line, claim in claims:
+            _require(line, _strictly(sampler, claim))
+    for i, step in enumerate(steps):
+        if step.link is Link.IMPLIES and step.witness is None:
+            premises = step.premises or [_last_equation(steps, i)]
+            known = [*facts, *(Relation(name, "=", value) for name, value in working.values)]
+            _require(step.formula, follows(premises, step.formula, known, working.given.variables))
+    for solution in _solutions(steps):
+        _verify_solution(working, solution)
+
+
+def _require(line: Relation, comparison: Comparison) -> None:
+    if comparison.outcome == "undecided":
+        raise VerificationError(
+            f"The line {line} could not be checked, so it is withheld: {comparison.reason}."
+        )
+    if comparison.different or comparison.out_of_range:
+        why = comparison.counterexample or comparison.reason or comparison.out_of_range
+        raise VerificationError(
+            f"The line {line} failed the numeric check, so it is withheld: {why}. "
+            "This is a fault in symgrad."
+        )
+
+
+def _strictly(sampler: Sampler, claim: Claim) -> Comparison:
+    """A bar such as "at α = 0" would hide errors in its body, so compare the bodies."""
+    left, sign, right = claim
+    if isinstance(left, At) and isinstance(right, At) and left.args[1:] == right.args[1:]:
+        bodies = _strictly(sampler, Claim(left.body, sign, right.body))
+        if bodies.different or (bodies.equal and left.variable not in sampler.fixed):
+            return bodies
+    return judge(sampler, claim)
+
+
+def _claims(steps: Sequence[Step], position: int) -> Iterator[Claim]:
+    """The identities that a step rests on."""
+    step = steps[position]
+    left, sign, right = claim = Claim.of(step.formula)
+    if step.link is Link.CONTINUES:
+        if not position:
+            raise VerificationError(f"The line {step.formula} continues no other line.")
+        if steps[position - 1].formula.right is not left:
+            yield Claim(steps[position - 1].formula.right, "=", left)
+    if step.link in (Link.STARTS, Link.CONTINUES):
+        yield claim
+    elif step.link is Link.DEFINES and not _restates_definition(left, right):
+        yield Claim(left, "=", right)
+    elif step.link is Link.IMPLIES and step.witness is not None:
+        before = _last_equation(steps, position)
+        stand_in = residual_name(before)
+        if sign != "=" or before.sign != "=":
+            raise VerificationError(f"The witness of {step.formula} needs two equations.")
+        yield Claim(_residual(step.formula), "=", At(step.witness, stand_in, _residual(before)))
+        yield Claim(At(step.witness, stand_in, zeros(stand_in.shape)), "=", ZERO)
+
+
+def _restates_definition(left: Node, right: Node) -> bool:
+    if not isinstance(left, Use):
+        return False
+    return left.definition.body is right and left.arguments == left.definition.bound
+
+
+def _residual(equation: Relation) -> Node:
+    return Plus(equation.left, Times(MINUS_ONE, equation.right))
+
+
+def _last_equation(steps: Sequence[Step], position: int) -> Relation:
+    earlier = [step for step in steps[:position] if step.link in _EQUATION_LINKS]
+    if not position:
+        raise VerificationError(f"The line {steps[0].formula} follows from no other line.")
+    return (earlier or steps[:position])[-1].formula
+
+
+def _result_claims(steps: Sequence[Step], result: Relation) -> list[Claim]:
+    """What is left to check of a result, given the chains of steps."""
+    head, ends = None, []
+    for step in steps:
+        formula = step.formula
+        if step.link is not Link.CONTINUES:
+            head = step if formula.sign == result.sign or step.link is Link.UPDATES else None
+        elif formula.sign != "=":
+            head = None
+        if formula is result and step.link is not Link.CONTINUES:
+            return []
+        if head is not None and head.formula.left is result.left:
+            ends.append(formula.right)
+    if result.right in ends:
+        return []
+    return [Claim(ends[-1], "=", result.right) if ends else Claim.of(result)]
+
+
+def _solutions(steps: Sequence[Step]) -> Iterator[list[Step]]:
+    """Runs of neighbouring SOLVES steps. A run ends where an unknown gets a second value."""
+    run: list[Step] = []
+    for step in steps:
+        if step.link is Link.CONTINUES:
+            continue
+        again = any(step.formula.left is other.formula.left for other in run)
+        if run and (again or step.link is not Link.SOLVES):
+            yield run
+            run = []
+        if step.link is Link.SOLVES:
+            run.append(step)
+    if run:
+        yield run
+
+
+def _verify_solution(working: Working, solution: list[Step]) -> None:
+    found = [step.formula for step in solution]
+    premises = list(dict.fromkeys(premise for step in solution for premise in step.premises))
+    if not premises:
+        raise VerificationError(f"The line {found[0]} names no equations that it solves.")
+    sampler = Sampler([*premises, *found], [*found, *working.given.facts], working.values)
+    for premise in premises:
+        _require(found[0], judge(sampler, Claim.of(premise)))
