@@ -1,0 +1,1 @@
+"""Pages in print: the terminal, LaTeX and PDF, Markdown, HTML and notebooks."""

@@ -1,5 +1,6 @@
 """A page is a list of blocks. Results write pages, and each format only prints them."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -35,6 +36,15 @@ class Display:
 
 
 @dataclass(frozen=True)
+class Stated:
+    """A sentence round some formulas, which a format may set on lines of their own."""
+
+    opening: str  # "Given", "Let"
+    formulas: Sequence[Node]
+    closing: Prose = Prose()
+
+
+@dataclass(frozen=True)
 class Grid:
     """A table. A cell that is a plain string is only ever text."""
 
@@ -57,5 +67,26 @@ class Picture:
     caption: Prose
 
 
-Block = Heading | Paragraph | Lines | Display | Grid | Verbatim | Picture
+Block = Heading | Paragraph | Lines | Display | Stated | Grid | Verbatim | Picture
 Page = list[Block]
+
+
+def formulas_on(page: Page) -> list[Node]:
+    """The formulas whose letters a reader of the page has in mind."""
+    parts: list[str | Node] = []
+    for block in page:
+        match block:
+            case Lines(steps):
+                parts += [step.formula for step in steps]
+            case Display(formula):
+                parts.append(formula)
+            case Stated(_, formulas, closing):
+                parts += [*formulas, *closing.parts]
+            case Paragraph(text):
+                parts += text.parts
+    return [part for part in parts if isinstance(part, Node)]
+
+
+def is_numeric(grid: Grid, column: int) -> bool:
+    """Whether a column holds only numbers, and so is set flush right."""
+    return all(re.fullmatch(r"[-−+]?\d[-−+.\de/%]*|", row[column]) for row in grid.rows)

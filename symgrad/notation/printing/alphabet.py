@@ -8,6 +8,7 @@ from math import inf
 from symgrad.errors import SymgradError
 from symgrad.notation.printing.spelling import Spelling
 
+JOINT = "\u2062"  # invisible times: where room is limited, it marks where a product may break
 TRANSPOSE_SIGNS = {"top": r"\top", "T": "T", "sans": r"\mathsf{T}", "intercal": r"\intercal"}
 
 
@@ -38,6 +39,7 @@ class Alphabet(ABC):
 
     def __init__(self, style: Style) -> None:
         self.style = style
+        self.joint = JOINT if style.room < inf else ""
 
     @abstractmethod
     def sign(self, signs: str) -> str:
@@ -77,6 +79,9 @@ class Alphabet(ABC):
 
     @abstractmethod
     def evaluated(self, body: str, where: str) -> str: ...
+
+    def prefixed(self, operator: str, text: str) -> str:
+        return operator + " " * operator.startswith("\\") + text
 
     def fraction(self, top: str, bottom: str) -> str | None:
         return None

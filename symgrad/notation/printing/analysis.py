@@ -3,8 +3,10 @@
 from itertools import groupby
 
 from symgrad.expr import (
+    Apply,
     At,
     Derivative,
+    Determinant,
     Directional,
     Integral,
     Limit,
@@ -12,10 +14,13 @@ from symgrad.expr import (
     Node,
     Part,
     Series,
+    Trace,
     Use,
 )
 from symgrad.notation.printing.layout import Layout, Level, Printed, prints
 from symgrad.notation.printing.spelling import spell
+
+_SELF_CONTAINED = (Apply, Series, Trace, Determinant)
 
 Point = dict[Node, Node]  # the values at which a derivative is taken
 
@@ -47,27 +52,25 @@ def _short(layout: Layout, node: Node) -> str | None:
     return None
 
 
-def _operand(layout: Layout, body: Node, brackets: str = "()") -> str:
+def _operand(layout: Layout, body: Node, square: bool = False) -> str:
     """What an operator acts on, in brackets unless its end is beyond doubt."""
-    if _short(layout, body) or (isinstance(body, Series) and brackets == "()"):
-        return layout.inner.text(body)
-    return layout.marks.fenced(brackets[0], layout.inner.text(body), brackets[1])
+    text = layout.inner.text(body)
+    if _short(layout, body) or (isinstance(body, _SELF_CONTAINED) and not square):
+        return text
+    return layout.marks.fenced("[", text, "]") if square else layout.marks.fenced("(", text, ")")
 
 
 def _operated(layout: Layout, operator: str, body: Node) -> Printed:
-    return Printed(layout.marks.beside(operator, _operand(layout, body)), Level.OPEN)
+    operand = _operand(layout, body)
+    return Printed(operator + " " * (operand[0] != "(") + operand, Level.OPEN)
 
 
 def _on_function(layout: Layout, operator: str, use: Use, point: Point) -> Printed:
     """∇f(x), which acts as one symbol."""
     arguments = [point.get(argument, argument) for argument in use.arguments]
     head = _label(layout, use).text
-    head = layout.marks.beside(operator, head) if "_" in operator else _tight(operator, head)
+    head = f"{operator} {head}" if "_" in operator else layout.marks.prefixed(operator, head)
     return Printed(layout.call(head, *arguments).text, Level.POWER)
-
-
-def _tight(operator: str, text: str) -> str:
-    return operator + " " * (operator[0] == "\\") + text
 
 
 def _nabla(node: Derivative) -> tuple[int, Node] | None:
@@ -85,7 +88,7 @@ def _as_function(layout: Layout, node: Node, point: Point) -> Printed | None:
     if isinstance(node, Derivative) and (nabla := _nabla(node)):
         order, body = nabla
         operator = marks.scripted(marks.sign("∇"), above="2" * (order - 1))
-        varied = (node.variable,)
+        varied: tuple[Node, ...] = (node.variable,)
     elif isinstance(node, Directional) and not node.differential:
         body, varied = node.body, tuple(node.moves)
         operator = "D" + marks.fenced("[", layout.listed(node.moves.values()), "]")
@@ -109,8 +112,7 @@ def _derivative(layout: Layout, node: Derivative) -> Printed:
     operator = layout.marks.scripted(operator, above="2" * (order - 1))
     if _is_plain_call(body) and body.arguments:
         return _on_function(layout, operator, body, {})
-    operand = _operand(layout, body)
-    return Printed(operator + " " * (operand[0] != "(") + operand, Level.OPEN)
+    return _operated(layout, operator, body)
 
 
 def _leibniz(layout: Layout, node: Derivative) -> Printed:
@@ -122,16 +124,18 @@ def _leibniz(layout: Layout, node: Derivative) -> Printed:
     letter = "d" if node.sign == "d" else marks.sign("∂")
     top = marks.scripted(letter, above=_order(len(variables)))
     factors = [
-        marks.scripted(_tight(letter, layout.text(variable)), above=_order(len(list(run))))
+        marks.scripted(
+            layout.marks.prefixed(letter, layout.text(variable)), above=_order(len(list(run)))
+        )
         for variable, run in groupby(variables)
     ]
     bottom = (r" \, " if marks.stacks else "").join(factors)
     short = _short(layout, body)
-    top = _tight(top, short) if short else top
+    top = layout.marks.prefixed(top, short) if short else top
     fraction = marks.fraction(top, bottom) or f"{top}/{bottom}"
     if short:
         return Printed(fraction, Level.PRODUCT if marks.stacks else Level.SLASH)
-    operand = _operand(layout, body, "[]" if node.sign == "d" else "()")
+    operand = _operand(layout, body, square=node.sign == "d" and not isinstance(body, Apply))
     return Printed(f"{fraction} {operand}", Level.OPEN)
 
 

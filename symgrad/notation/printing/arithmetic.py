@@ -220,7 +220,7 @@ def _power(layout: Layout, node: Power) -> Printed:
         head = marks.scripted(marks.function(base.function), above=above)
         return layout.call(head, *base.args)._replace(level=Level.POWER)
     if node.is_matrix:  # A² would be AA
-        above = marks.beside(marks.sign("⊙"), layout.small.held(exponent, Level.POWER))
+        above = marks.prefixed(marks.sign("⊙"), layout.small.held(exponent, Level.POWER))
     return raised(layout, base, above)
 
 
@@ -251,11 +251,12 @@ def _function(layout: Layout, node: Apply) -> Printed:
 
 
 def _is_single(layout: Layout, node: Node) -> bool:
-    if isinstance(node, Part | Use):
-        return not layout.text(node).endswith(")") and not layout.text(node).startswith(
-            ("(", r"\left")
-        )
-    return isinstance(node, Name | Determinant)
+    """Whether this is one symbol or one call, as after the log in log pᵢ and log σ(z)."""
+    printed = layout.inner.show(node)
+    if isinstance(node, Apply):
+        return printed.level is Level.ATOM and node.function != "abs"
+    plain = isinstance(node, Name | Use | Part | Determinant)
+    return plain and not printed.text.startswith(("(", r"\left"))
 
 
 def _root(layout: Layout, body: Node) -> Printed:

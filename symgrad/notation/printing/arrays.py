@@ -154,7 +154,11 @@ def _letter(layout: Layout, part: Part) -> Spelling | None:
         return spell(chosen)
     spelling = spell(name.text)
     small = spelling.stem.lower()
-    if not isinstance(part, Row) or spelling.is_word or spelling.subscript or spelling.differential:
+    if (
+        not isinstance(part, Row)
+        or spelling != Spelling(spelling.stem, spelling.accent)
+        or spelling.is_word
+    ):
         return None
     free = look.raised or small == look.entry or not layout.is_taken(small)
     exists = small != spelling.stem and small != "e" and (len(small) == 1 or small in GREEK)

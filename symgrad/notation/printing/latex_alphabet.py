@@ -61,7 +61,7 @@ class Latex(Alphabet):
         return rf"\text{{{word}}}"
 
     def beside(self, left: str, right: str) -> str:
-        return f"{left} {right}"
+        return f"{left} {self.joint}{right}"
 
     def apart(self, left: str, right: str) -> str:
         return rf"{left} \, {right}"

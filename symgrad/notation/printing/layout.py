@@ -130,6 +130,8 @@ class Layout:
             if label in GREEK or not (label.isdigit() or len(label) == 1):
                 label = self.marks.name(Spelling(label), False)
             text, level = self.marks.labelled(text, label), min(level, Level.INDEXED)
+        if spelling.layer:
+            text, level = self.marks.scripted(text, above=spelling.layer), Level.POWER
         return Printed(text, Level.PRODUCT if spelling.differential else level)
 
     def is_taken(self, letter: str) -> bool:

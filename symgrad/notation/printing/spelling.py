@@ -17,6 +17,7 @@ _LETTER = "|".join(["[A-Za-z]", *GREEK])
 _LETTERED = re.compile(
     rf"(?P<differential>d)??(?P<stem>{_LETTER})"
     rf"(?:_(?P<accent>{'|'.join([*ACCENTS, *MARKS])}))?(?:_(?P<subscript>[A-Za-z0-9]+))?"
+    r"(?:\^(?P<layer>\([A-Za-z0-9]\d*\)|\[[A-Za-z0-9]\d*\]))?"
 )
 
 
@@ -24,6 +25,7 @@ class Spelling(NamedTuple):
     stem: str  # a Latin letter, a key of GREEK, or a word, which may be any text at all
     accent: str = ""
     subscript: str = ""
+    layer: str = ""  # "(1)" in W⁽¹⁾
     differential: bool = False  # dX
     latex: str = ""  # the stem as the user set it, such as \mathcal{L}
 
@@ -37,5 +39,5 @@ def spell(text: str, latex: str = "") -> Spelling:
     found = _LETTERED.fullmatch(text)
     if not found:
         return Spelling(text)
-    differential, stem, accent, subscript = found.groups("")
-    return Spelling(stem, accent, subscript, bool(differential), latex)
+    differential, stem, accent, subscript, layer = found.groups("")
+    return Spelling(stem, accent, subscript, layer, bool(differential), latex)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from symgrad.expr import FUNCTIONS
-from symgrad.notation.printing.alphabet import Alphabet
+from symgrad.notation.printing.alphabet import JOINT, Alphabet
 from symgrad.notation.printing.spelling import ACCENTS, GREEK, MARKS, Spelling
 
 _DIGITS = "0123456789+−=()"
@@ -22,7 +22,7 @@ _WANTS_SPACE_BEFORE = re.compile(r"[a-z]{2}|[∑∏∫∂\[{]|d[A-ZΑ-ω(/]|D[\[
 _WANTS_SPACE_AFTER = re.compile(r"(?:[_^√][^\s(){}]+|\||\bd[A-Za-zΑ-ω])$")
 _LAST_LETTERS = re.compile(r"[A-Za-z]*$")
 _FIRST_LETTERS = re.compile(r"[A-Za-z]*")
-_TAIL = 24  # characters that can bear on what may follow
+_NEAR = 24  # characters that can bear on the space between two factors
 
 
 class Unicode(Alphabet):
@@ -47,15 +47,11 @@ class Unicode(Alphabet):
         return word
 
     def beside(self, left: str, right: str) -> str:
-        tail = left[-_TAIL:]
-        if _WANTS_SPACE_BEFORE.match(right) or _WANTS_SPACE_AFTER.search(tail):
-            return f"{left} {right}"
-        before, after = _LAST_LETTERS.findall(tail)[0], _FIRST_LETTERS.findall(right[:_TAIL])[0]
-        return (
-            f"{left} {right}"
-            if before and after and self._is_word(before + after)
-            else left + right
-        )
+        tail, head = left[-_NEAR:].replace(JOINT, ""), right[:_NEAR].replace(JOINT, "")
+        before, after = _LAST_LETTERS.findall(tail)[0], _FIRST_LETTERS.findall(head)[0]
+        merges = bool(before and after) and self._is_word(before + after)
+        spaced = merges or _WANTS_SPACE_BEFORE.match(right) or _WANTS_SPACE_AFTER.search(tail)
+        return left + " " * bool(spaced) + self.joint + right
 
     def _is_word(self, letters: str) -> bool:
         """Whether letters side by side would be read as one name."""
@@ -86,7 +82,7 @@ class Unicode(Alphabet):
 
 
 def _script(mark: str, text: str, small: dict[str, str], brackets: str) -> str:
-    packed = re.sub(r" ([+−=]) ", r"\1", text)
+    packed = re.sub(r" ([+−=]) ", r"\1", text.replace(JOINT, ""))
     if all(character in small for character in packed):
         return "".join(small[character] for character in packed)
     return mark + text if len(text) == 1 else mark + brackets[0] + text + brackets[1]

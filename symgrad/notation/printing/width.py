@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from symgrad.notation.printing.alphabet import JOINT
+
 TOKEN = re.compile(r"\\(?:begin|end)\{[a-z*]+\}|\\[A-Za-z]+|\\.|.", re.DOTALL)
 
 _SCRIPT = 0.78  # small sizes are cut wider than their height suggests
@@ -23,7 +25,7 @@ _GROUPS = {
     2.9: r"\sinh \cosh \tanh \arcsin \arccos \arctan",
 }
 _WIDTHS = {token: em for em, tokens in _GROUPS.items() for token in tokens.split()}
-_WIDTHS |= {" ": 0.0, "\\ ": 0.34}
+_WIDTHS |= {" ": 0.0, JOINT: 0.0, "\\ ": 0.34}
 _AROUND_ROWS = 1.6  # the brackets of a matrix
 _BETWEEN_COLUMNS = 1.0
 

@@ -1,0 +1,183 @@
+"""A page as aligned Unicode text."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+
+from symgrad.expr import Blocks, Node, Prose, Relation
+from symgrad.notation.printing import Style, unicode
+from symgrad.notation.printing.alphabet import JOINT
+from symgrad.render.breaking import break_formula
+from symgrad.render.page import (
+    Display,
+    Grid,
+    Heading,
+    Lines,
+    Page,
+    Paragraph,
+    Picture,
+    Stated,
+    Verbatim,
+    is_numeric,
+)
+from symgrad.render.rows import Setter, Word, set_chain, wrap
+from symgrad.render.writer import Writer, style_for
+
+COLUMNS = 100
+_NARROWEST = 40
+_INDENT = "    "
+_FLAT_MATRIX = 40  # columns, beyond which a matrix is easier to read row under row
+
+
+def terminal(page: Page, columns: int = COLUMNS) -> str:
+    return Terminal(style_for(page, Style()), max(columns, _NARROWEST)).write(page)
+
+
+def columns_of(text: str) -> int:
+    """How many columns of a terminal the text takes."""
+    return sum(
+        0
+        if unicodedata.combining(c) or c == JOINT
+        else 1 + (unicodedata.east_asian_width(c) in "WF")
+        for c in text
+    )
+
+
+def _inert(text: str) -> str:
+    """Without control characters, which a terminal would obey."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+
+
+def _padded(text: str, columns: float, right: bool = False) -> str:
+    space = " " * (int(columns) - columns_of(text))
+    return space + text if right else text + space
+
+
+def _joined(words: Sequence[Word]) -> str:
+    return " ".join(word.spans[0] for word in words)
+
+
+class Terminal(Writer, Setter):
+    indent = len(_INDENT)
+    gap = 4
+    implies = "⇒ "
+
+    def __init__(self, style: Style, columns: int) -> None:
+        self.style, self.room = style, columns
+
+    def width(self, formula: str) -> float:
+        return columns_of(formula)
+
+    def broken(self, node: Node, room: float, sign: str = "") -> list[str]:
+        lead = sign and sign + " "
+        source = lead + unicode(node, replace(self.style, room=room))
+        if columns_of(source) > _FLAT_MATRIX and (rows := self._matrix(node, lead, room)):
+            return rows
+        return break_formula(source, room, self.indent, columns_of, "· ")
+
+    def _matrix(self, node: Node, lead: str, room: float) -> list[str] | None:
+        """Row under row, in the same notation, so that it still reads back."""
+        if not isinstance(node, Blocks) or len(node.rows) == 1:
+            return None
+        cells = [[unicode(cell, self.style) for cell in row] for row in node.rows]
+        widths = [max(map(columns_of, column)) for column in zip(*cells, strict=True)]
+        rows = [
+            "".join(_padded(cell + ",", w + 2) for cell, w in zip(row[:-1], widths, strict=False))
+            + row[-1]
+            for row in cells
+        ]
+        first = _padded(lead, self.indent - 1) + "["
+        lines = [first + rows[0] + ";", *(row + ";" for row in rows[1:-1]), rows[-1] + "]"]
+        return lines if self.indent + max(map(columns_of, rows)) < room else None
+
+    def words(self, prose: Prose) -> list[Word]:
+        """Short formulas stay in one piece."""
+        text = ""
+        for part in prose.parts:
+            if isinstance(part, str):
+                text += _inert(part).replace("\n", " ")
+            else:
+                formula = unicode(part, self.style)
+                text += formula.replace(" ", "\0") if len(formula) < self.room / 2 else formula
+        words = [word.replace("\0", " ") for word in text.split(" ") if word]
+        return [Word((word,), columns_of(word) + 1) for word in words]
+
+    def _filled(self, prose: Prose, lead: str = "") -> str:
+        lines = [_joined(line) for line in wrap(self.words(prose), self.room + 1 - len(lead))]
+        return lead + ("\n" + " " * len(lead)).join(lines)
+
+    def _formula(self, node: Node, room: float) -> list[str]:
+        """A statement whose later lines hang under its right side."""
+        whole = unicode(node, self.style)
+        if isinstance(node, Relation) and node.sign == "=":
+            left = unicode(node.left, self.style) + " "
+            if columns_of(left) < room / 3:
+                first, *others = self.broken(node.right, room - columns_of(left), "=")
+                return [left + first, *(" " * columns_of(left) + _INDENT + line for line in others)]
+        first, *others = [whole] if columns_of(whole) <= room else self.broken(node, room)
+        return [first, *(_INDENT + line for line in others)]
+
+    def heading(self, block: Heading) -> str:
+        text = self._filled(Prose("{}", block.text))
+        return (
+            f"{text}\n{'─' * min(columns_of(text), int(self.room))}" if block.level == 1 else text
+        )
+
+    def paragraph(self, block: Paragraph) -> str:
+        return self._filled(block.text)
+
+    def lines(self, block: Lines) -> str:
+        rows, columned = set_chain(block.steps, self)
+        margin = max(columns_of(row.left) for row in rows)
+        texts = [
+            _padded(row.left, margin, right=True)
+            + " " * bool(margin)
+            + _INDENT * row.hangs
+            + row.right
+            for row in rows
+        ]
+        reasons = [_joined(row.reason) for row in rows]
+        latest = self.room - max(map(columns_of, reasons))
+        starts = [columns_of(text) + self.gap for text in texts]
+        column = max([start for start in starts if columned or start <= latest], default=latest)
+        return "\n".join(
+            (_padded(text, max(column, start - 1)) + reason).rstrip()
+            for text, start, reason in zip(texts, starts, reasons, strict=True)
+        )
+
+    def display(self, block: Display) -> str:
+        return "\n".join(self._formula(block.formula, self.room))
+
+    def stated(self, block: Stated) -> str:
+        lead = block.opening + "  "
+        room = self.room - len(lead)
+        lines = [line for formula in block.formulas for line in self._formula(formula, room)]
+        if len(lines) == len(block.formulas) and columns_of(",  ".join(lines)) <= room:
+            lines = [",  ".join(lines)]
+        closing = _joined(self.words(block.closing))
+        if len(lines) == 1 and columns_of(f"{lines[0]}   {closing}") <= room:
+            return f"{lead}{lines[0]}   {closing}".rstrip()
+        margin = " " * len(lead)
+        text = lead + f"\n{margin}".join(lines)
+        return f"{text}\n{self._filled(block.closing, margin)}" if closing else text
+
+    def grid(self, block: Grid) -> str:
+        table = [
+            [_joined(self.words(Prose("{}", cell))) for cell in row]
+            for row in [block.header, *block.rows]
+        ]
+        widths = [max(map(columns_of, column)) for column in zip(*table, strict=True)]
+        table.insert(1, ["─" * width for width in widths])
+        sides = [is_numeric(block, at) for at in range(len(widths))]
+        return "\n".join(
+            "  ".join(map(_padded, row, widths, sides)).rstrip()
+            for row in table[0 if any(block.header) else 2 :]
+        )
+
+    def verbatim(self, block: Verbatim) -> str:
+        return "\n".join(
+            (_INDENT + line).rstrip() for line in _inert(block.text.expandtabs(4)).splitlines()
+        )
+
+    def picture(self, block: Picture) -> str:
+        return ""

@@ -1,0 +1,130 @@
+"""What LaTeX, Markdown and HTML share: formulas as LaTeX source, fitted to a line."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from symgrad.expr import Node, Prose, Relation, Step
+from symgrad.notation.printing import Style, latex
+from symgrad.notation.printing.latex_alphabet import Latex
+from symgrad.notation.printing.width import text_width, width
+from symgrad.render.breaking import break_formula
+from symgrad.render.page import Display, Paragraph, Stated
+from symgrad.render.rows import Row, Setter, Word, hanging, set_chain
+from symgrad.render.words import Maths, spans
+from symgrad.render.writer import Writer
+
+_RIGID_SHARES = (0.95, 0.7, 0.35)  # of a line, that one fraction or matrix may take
+_INLINE_SHARE = 0.6
+_SPACE = 0.34
+
+
+class Typeset(Writer, Setter):
+    indent = 2.0
+    gap = 2.0
+    implies = r"\Rightarrow \quad "
+
+    def __init__(self, style: Style, room: float) -> None:
+        self.style, self.room = replace(style, shapes=False), room
+        self.shown_style = style
+
+    @abstractmethod
+    def text(self, text: str) -> str:
+        """Plain words, escaped."""
+
+    @abstractmethod
+    def inline(self, source: str) -> str:
+        """Maths among words."""
+
+    @abstractmethod
+    def centred(self, rows: Sequence[Row], boxed: bool = False) -> str:
+        """Maths on lines of its own, without reasons."""
+
+    def width(self, formula: str) -> float:
+        return width(formula)
+
+    def broken(self, node: Node, room: float, sign: str = "", shown: bool = False) -> list[str]:
+        style = self.shown_style if shown else self.style
+        lead = sign and Latex(style).sign(sign) + " "
+        for share in _RIGID_SHARES:
+            source = lead + latex(node, replace(style, room=share * room))
+            lines = break_formula(source, room, self.indent, width, r"\times ")
+            if all(self.row_width(row) <= room for row in hanging(lines)):
+                break
+        return lines
+
+    def spans(self, prose: Prose | str) -> list[str]:
+        """Text and `Maths` in turn. A long formula comes in pieces, between which lines can end."""
+        if not isinstance(prose, Prose):
+            return [prose]
+        found: list[str] = []
+        for plain, run in groupby(prose.parts, lambda part: isinstance(part, str)):
+            parts: list[Any] = list(run)
+            found += spans("".join(parts), self.style) if plain else self._pieces(parts)
+        return found
+
+    def _pieces(self, formulas: list[Node]) -> list[str]:
+        found: list[str] = []
+        for formula in formulas:
+            first, *others = self.broken(formula, _INLINE_SHARE * self.room)
+            found += [Maths(first), *(s for line in others for s in (" ", Maths("{}" + line)))]
+        return found
+
+    def words(self, prose: Prose) -> list[Word]:
+        words: list[list[str]] = [[]]
+        for span in self.spans(prose):
+            first, *others = [span] if isinstance(span, Maths) else span.split(" ")
+            words[-1].append(first)
+            words += [[other] for other in others]
+        return [
+            Word(tuple(word), _SPACE + sum(map(_span_width, word))) for word in words if any(word)
+        ]
+
+    def marked_up(self, parts: Sequence[str]) -> str:
+        runs = groupby(parts, lambda part: isinstance(part, Maths))
+        return "".join(
+            self.inline(" ".join(run)) if maths else self.text("".join(run)) for maths, run in runs
+        )
+
+    def prose(self, prose: Prose | str) -> str:
+        return self.marked_up(self.spans(prose))
+
+    def reason(self, row: Row) -> str:
+        return self.marked_up([span for word in row.reason for span in (" ", *word.spans)][1:])
+
+    def display(self, block: Display) -> str:
+        room = self.room - block.boxed
+        return self.centred(hanging(self.broken(block.formula, room, shown=True)), block.boxed)
+
+    def stated(self, block: Stated) -> str:
+        row = r", \qquad ".join(latex(formula, self.style) for formula in block.formulas)
+        if width(row) <= self.room:
+            rows = [Row(right=row)]
+        elif all(isinstance(formula, Relation) for formula in block.formulas):
+            rows = set_chain([Step(formula, Prose()) for formula in block.formulas], self).rows
+        else:
+            rows = [
+                r for formula in block.formulas for r in hanging(self.broken(formula, self.room))
+            ]
+        opening, closing = Paragraph(Prose("{}", block.opening)), Paragraph(block.closing)
+        parts = [
+            self.paragraph(opening),
+            self.centred(rows),
+            block.closing and self.paragraph(closing),
+        ]
+        return "\n\n".join(filter(None, parts))
+
+
+def _span_width(span: str) -> float:
+    return width(span) if isinstance(span, Maths) else text_width(span)
+
+
+def aligned_row(row: Row) -> str:
+    """A row of align or aligned."""
+    return (row.left + " &" + r"\qquad " * row.hangs + row.right).lstrip()
+
+
+def environment(name: str, rows: list[str]) -> str:
+    return f"\\begin{{{name}}}\n" + " \\\\\n".join(rows) + f"\n\\end{{{name}}}"
