@@ -1,0 +1,47 @@
+"""The pieces that a document is cut into."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Kind = Literal["heading", "prose", "inline", "display"]
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A heading, some prose, a formula in a sentence, or one row of displayed maths."""
+
+    kind: Kind
+    text: str  # keeps its line breaks
+    line: int  # of its first character, from 1; in a notebook, within its cell
+    file: str = ""
+    block: int = 0  # the rows of one display share this number, and nothing else does
+    cell: int | None = None  # in a notebook, from 1
+    problem: str = ""  # why the text is incomplete and must not be judged
+
+    def line_at(self, offset: int) -> int:
+        return self.line + self.text.count("\n", 0, offset)
+
+    def part(self, kind: Kind, start: int = 0, end: int | None = None) -> "Passage":
+        """A slice of the text, without the space round it."""
+        text = self.text[start:end]
+        indent = len(text) - len(text.lstrip())
+        return replace(self, kind=kind, text=text.strip(), line=self.line_at(start + indent))
+
+
+def blanked(match: re.Match[str]) -> str:
+    """A replacement that removes text but moves no line."""
+    return " " + "\n" * match[0].count("\n")
+
+
+def group_end(text: str, start: int) -> int:
+    """The position after the brace that closes the one at `start`, or else the end of the text."""
+    depth = 0
+    for brace in _BRACES.finditer(text, start):
+        depth += {"{": 1, "}": -1}.get(brace[0], 0)
+        if depth == 0:
+            return brace.end()
+    return len(text)
+
+
+_BRACES = re.compile(r"\\.|[{}]")
