@@ -40,7 +40,7 @@ class Stated:
     """A sentence round some formulas, which a format may set on lines of their own."""
 
     opening: str  # "Given", "Let"
-    formulas: Sequence[Node]
+    formulas: Sequence[Relation]
     closing: Prose = Prose()
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from symgrad.expr import Node, Prose, Relation, Step
 from symgrad.notation.printing import Style, latex
-from symgrad.notation.printing.latex_alphabet import Latex
+from symgrad.notation.printing.latex_alphabet import TALL, Latex
 from symgrad.notation.printing.width import text_width, width
 from symgrad.render.breaking import break_formula
 from symgrad.render.page import Display, Paragraph, Stated
@@ -18,6 +18,7 @@ from symgrad.render.writer import Writer
 
 _RIGID_SHARES = (0.95, 0.7, 0.35)  # of a line, that one fraction or matrix may take
 _INLINE_SHARE = 0.6
+_SHORT = 10.0  # em, below which a definition stays in its sentence
 _SPACE = 0.34
 
 
@@ -99,22 +100,24 @@ class Typeset(Writer, Setter):
         return self.centred(hanging(self.broken(block.formula, room, shown=True)), block.boxed)
 
     def stated(self, block: Stated) -> str:
-        row = r", \qquad ".join(latex(formula, self.style) for formula in block.formulas)
-        if width(row) <= self.room:
-            rows = [Row(right=row)]
-        elif all(isinstance(formula, Relation) for formula in block.formulas):
-            rows = set_chain([Step(formula, Prose()) for formula in block.formulas], self).rows
-        else:
-            rows = [
-                r for formula in block.formulas for r in hanging(self.broken(formula, self.room))
-            ]
-        opening, closing = Paragraph(Prose("{}", block.opening)), Paragraph(block.closing)
-        parts = [
-            self.paragraph(opening),
-            self.centred(rows),
-            block.closing and self.paragraph(closing),
-        ]
-        return "\n\n".join(filter(None, parts))
+        sources = [latex(formula, self.style) for formula in block.formulas]
+        if all(width(source) < _SHORT and not TALL.search(source) for source in sources):
+            formulas = Prose.listing(list(block.formulas))
+            sentence = Prose(
+                "{} {} {}." if block.closing else "{} {}{}.", block.opening, formulas, block.closing
+            )
+            return self.paragraph(Paragraph(sentence))
+        opening = self.paragraph(Paragraph(Prose("{}", block.opening)))
+        parts = [opening, self.centred(self._stacked(block.formulas, sources))]
+        if block.closing:
+            parts.append(self.paragraph(Paragraph(Prose("{}.", block.closing))))
+        return "\n\n".join(parts)
+
+    def _stacked(self, formulas: Sequence[Relation], sources: list[str]) -> list[Row]:
+        """Side by side if there is room, or else aligned at their signs."""
+        if width(row := r", \qquad ".join(sources)) <= self.room:
+            return [Row(right=row)]
+        return set_chain([Step(formula, Prose()) for formula in formulas], self).rows
 
 
 def _span_width(span: str) -> float:

@@ -13,11 +13,12 @@ from symgrad.expr import (
     Name,
     Node,
     Part,
+    Power,
     Series,
     Trace,
     Use,
 )
-from symgrad.notation.printing.layout import Layout, Level, Printed, prints
+from symgrad.notation.printing.layout import Layout, Level, Printed, prints, starts_with_bracket
 from symgrad.notation.printing.spelling import spell
 
 _SELF_CONTAINED = (Apply, Series, Trace, Determinant)
@@ -48,7 +49,7 @@ def _short(layout: Layout, node: Node) -> str | None:
     base = node.base if isinstance(node, Part) else node
     if isinstance(base, Name) or (isinstance(base, Use) and not base.arguments):
         text = layout.text(node)
-        return None if text.startswith("(") else text
+        return None if starts_with_bracket(text) else text
     return None
 
 
@@ -135,7 +136,10 @@ def _leibniz(layout: Layout, node: Derivative) -> Printed:
     fraction = marks.fraction(top, bottom) or f"{top}/{bottom}"
     if short:
         return Printed(fraction, Level.PRODUCT if marks.stacks else Level.SLASH)
-    operand = _operand(layout, body, square=node.sign == "d" and not isinstance(body, Apply))
+    if node.sign == "d" or not isinstance(body, Power):
+        operand = _operand(layout, body, square=node.sign == "d" and not isinstance(body, Apply))
+    else:
+        operand = layout.inner.held(body, Level.POWER)
     return Printed(f"{fraction} {operand}", Level.OPEN)
 
 

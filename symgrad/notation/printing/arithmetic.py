@@ -29,7 +29,7 @@ from symgrad.expr import (
     Zeros,
     walk,
 )
-from symgrad.notation.printing.layout import Layout, Level, Printed, prints
+from symgrad.notation.printing.layout import Layout, Level, Printed, prints, starts_with_bracket
 from symgrad.notation.printing.spelling import spell
 
 _BARE_ARGUMENT = frozenset("log sin cos tan".split())  # log x
@@ -156,7 +156,7 @@ def _multiplied(layout: Layout, left: str, right: str, before: Node, factor: Nod
     numeric = right[0].isdigit() and not isinstance(factor, Ones) or right[0] == "½"
     mixed_number = isinstance(before, Number) and right.startswith((r"\frac", r"\mathbf{1}", "𝟏"))
     letter = _label(before) if isinstance(before, Name | Use) else ""
-    call = letter in ("sigma", "D") and right.startswith(("(", "[", r"\left"))
+    call = letter in ("sigma", "D") and starts_with_bracket(right)
     words = any(text and spell(text).is_word for text in (_label(before), _label(factor)))
     if numeric or mixed_number or call or words or letter == "d" or before is ONE:
         return layout.marks.dotted(left, right)
@@ -256,7 +256,7 @@ def _is_single(layout: Layout, node: Node) -> bool:
     if isinstance(node, Apply):
         return printed.level is Level.ATOM and node.function != "abs"
     plain = isinstance(node, Name | Use | Part | Determinant)
-    return plain and not printed.text.startswith(("(", r"\left"))
+    return plain and not starts_with_bracket(printed.text)
 
 
 def _root(layout: Layout, body: Node) -> Printed:

@@ -25,7 +25,8 @@ _LITERALS = {
     "{": r"\lbrace ", "}": r"\rbrace ", "`": "{'}", '"': "{''}",
     **{character: "\\" + character for character in "_%&#$"},
 }  # fmt: skip
-_TALL = re.compile(r"\\(?:frac|sum|prod|int|begin|left)(?![a-z])")
+TALL = re.compile(r"\\(?:frac|sum|prod|int|begin|left)(?![a-z])")
+_NESTED = re.compile(r"(?<!\{)\(")  # but not the bracket of x^{(i)}
 _ENDS_IN_COMMAND = re.compile(r"\\[A-Za-z]+$")
 _MOST_COLUMNS = 10  # that amsmath's matrices take
 _MOST_ROWS = 40  # that fit on a page
@@ -71,8 +72,10 @@ class Latex(Alphabet):
 
     def fenced(self, opening: str, text: str, closing: str) -> str:
         opening, closing = _BARS.get(opening) or (self.sign(opening), self.sign(closing))
-        if _TALL.search(text):
+        if TALL.search(text):
             return rf"\left{opening} {text} \right{closing}"
+        if opening in "([" and _NESTED.search(text):
+            return rf"\bigl{opening}{text}\bigr{closing}"
         return opening + text + closing if len(opening) == 1 else f"{opening} {text} {closing}"
 
     def scripted(self, base: str, below: str = "", above: str = "") -> str:

@@ -45,6 +45,10 @@ class Printed(NamedTuple):
     closed: Printed | None = None  # a better way to hold together than brackets round it all
 
 
+def starts_with_bracket(text: str) -> bool:
+    return text.startswith(("(", "[", r"\left", r"\bigl"))
+
+
 Rule = TypeVar("Rule", bound=Callable[..., Printed])
 RULES: dict[type, Callable[[Layout, Any], Printed]] = {}
 

@@ -1,97 +1,107 @@
-"""How wide LaTeX source is when set in Computer Modern, in em. It errs on the wide side."""
+"""How wide LaTeX source is when displayed in Computer Modern, in em. It errs on the wide side."""
 
 import re
-from collections.abc import Iterator
 
 from symgrad.notation.printing.alphabet import JOINT
 
 TOKEN = re.compile(r"\\(?:begin|end)\{[a-z*]+\}|\\[A-Za-z]+|\\.|.", re.DOTALL)
 
+
+def _by_token(groups: dict[float, str]) -> dict[str, float]:
+    return {token: em for em, tokens in groups.items() for token in tokens.split()}
+
+
+_MATHS = {" ": 0.0, JOINT: 0.0, "\\ ": 0.34} | _by_token(
+    {
+        0.0: r"\mathrm \mathsf \mathcal \mathbb \hat \bar \tilde \dot",
+        0.08: r"\bigl \bigr",
+        0.17: r"\, \operatorname",
+        0.3: r". ' ! | \lvert \rvert \cdot",
+        0.4: r"( ) [ ] i l t \langle \rangle \iota \left \right",
+        0.45: r", ; b c \epsilon \ell \biggl \biggr",
+        0.51: r"0 1 2 3 4 5 6 7 8 9 / e g j o p q r s z \lVert \rVert \Vert \lbrace \rbrace \theta",
+        0.55: r"a d k v y I \delta \eta \rho",
+        0.78: r"\text w A J L S T \psi \omega \top + - \times \odot \oslash \pm = < > \ne \le \ge \in",
+        0.92: r"m D N X H K \nabla \sqrt \perp \succ \succeq",
+        1.1: r"M W \quad \infty \int \to \Rightarrow",
+        1.65: r"\sum \prod \log \sin \cos \det \ker \lim \cot \sec \csc",
+        1.9: r"\exp \tan \min",
+        2.3: r"\max \qquad \sinh \cosh \tanh",
+        3.2: r"\arcsin \arccos \arctan",
+    }
+)
+_SPACING = _by_token(  # round a sign, except in a script
+    {
+        0.45: r"+ - \cdot \times \odot \oslash \pm",
+        0.56: r"= < > \ne \le \ge \in \perp \succ \succeq \to \Rightarrow",
+    }
+)
+_TEXT = {" ": 0.34} | _by_token(
+    {
+        0.31: "f i j l , . ; : '",
+        0.4: "r s t ( ) - I",
+        0.5: "a c e g o z 0 1 2 3 4 5 6 7 8 9",
+        0.56: "b d h k n p q u v x y",
+        0.84: "m w",
+    }
+)
+_DISPLAYED, _CRAMPED, _SMALL = range(3)  # on the line; in a fraction or matrix; in a script
 _SCRIPT = 0.78  # small sizes are cut wider than their height suggests
-_GROUPS = {
-    0.0: r"\limits \displaystyle \mathit \mathrm \mathsf \hat \bar \tilde \dot",
-    0.17: r"\, \operatorname",
-    0.3: r". ' ! | \lvert \rvert \left \right",
-    0.4: r"( ) [ ] i l t \langle \rangle \ell \iota \mathbf \boldsymbol \mathcal \mathbb",
-    0.47: r", ; c e j o r s \epsilon \tau",
-    0.51: r"0 1 2 3 4 5 6 7 8 9 / g z p q v k \lVert \rVert \lbrace \rbrace \theta",
-    0.75: r"w \cdot \biggl \biggr \boxed \omega",
-    0.9: r"m N U V X H K \nabla \sqrt \top",
-    1.1: r"M W \quad \infty \ln \int",
-    1.23: r"+ - \times \odot \oslash \pm",
-    1.35: r"= < > \ne \le \ge \in \perp \succ \succeq",
-    1.65: r"\sum \prod \to \Rightarrow \log \sin \cos \det \ker \lim \cot \sec \csc",
-    2.1: r"\exp \tan \max \min \qquad",
-    2.9: r"\sinh \cosh \tanh \arcsin \arccos \arctan",
-}
-_WIDTHS = {token: em for em, tokens in _GROUPS.items() for token in tokens.split()}
-_WIDTHS |= {" ": 0.0, JOINT: 0.0, "\\ ": 0.34}
+_BOLD = 1.2
 _AROUND_ROWS = 1.6  # the brackets of a matrix
 _BETWEEN_COLUMNS = 1.0
 
 
 def width(source: str) -> float:
-    return _Ruler(source).sequence()[0]
+    return _Ruler(source).sequence(_DISPLAYED)[0]
 
 
 def text_width(text: str) -> float:
     """The same for plain words."""
-    return sum(
-        0.8 if c.isupper() or c in "mw" else 0.35 if c in " ijlt.,;:()" else 0.52 for c in text
-    )
+    return sum(_TEXT.get(c, 0.8 if c.isascii() and c not in "MW" else 1.05) for c in text)
 
 
 class _Ruler:
     def __init__(self, source: str) -> None:
-        self.tokens: Iterator[str] = iter(TOKEN.findall(source))
+        self.tokens = iter(TOKEN.findall(source))
 
-    def sequence(self) -> tuple[float, str]:
+    def sequence(self, place: int) -> tuple[float, str]:
         """The width up to the end of this group or cell, and the token that ended it."""
-        total = last = scripts = 0.0
-        above = False  # whether scripts go above and below the last symbol, and not after it
+        total = scripts = under = 0.0  # `under` is the room for scripts above and below a symbol
         for token in self.tokens:
             if token in ("}", "&", "\\\\") or token.startswith(r"\end"):
                 return total + scripts, token
             if token in ("_", "^"):
-                script = _SCRIPT * self.argument() + 0.05
-                scripts = max(scripts, script - last * above)
+                scripts = max(scripts, _SCRIPT * self.argument(_SMALL) + 0.05 - under)
             elif token != " ":
-                last = self.atom(token)
+                last = self.atom(token, place)
                 total, scripts = total + scripts + last, 0.0
-                above = token == r"\underbrace"
+                limits = token in (r"\sum", r"\prod", r"\lim") and place == _DISPLAYED
+                under = last - 0.35 if limits or token == r"\underbrace" else 0.0
         return total + scripts, ""
 
-    def argument(self) -> float:
-        return self.atom(next(self.tokens, " "))
+    def argument(self, place: int) -> float:
+        return self.atom(next(self.tokens, " "), place)
 
-    def atom(self, token: str) -> float:
+    def atom(self, token: str, place: int) -> float:
         if token == "{":
-            return self.sequence()[0]
+            return self.sequence(place)[0]
         if token == r"\frac":
-            return max(self.argument(), self.argument()) + 0.25
+            return max(self.argument(_CRAMPED), self.argument(_CRAMPED)) + 0.25
         if token == r"\underbrace":
-            return max(self.argument(), 1.8) + 0.35
-        if token == r"\text":
-            return self._text()
+            return max(self.argument(place), 1.8) + 0.35
+        if token in (r"\mathbf", r"\boldsymbol"):
+            return _BOLD * self.argument(place)
         if token.startswith(r"\begin"):
             return self._rows()
-        capital = token.lstrip("\\")[:1].isupper()
-        return _WIDTHS.get(token, 0.82 if capital else 0.62 if token.isascii() else 1.0)
-
-    def _text(self) -> float:
-        letters, depth = "", 0
-        for token in self.tokens:
-            depth += (token == "{") - (token == "}")
-            if not depth:
-                break
-            letters += "M" * (token[0] == "\\") if token[0] in "\\{}$^_" else token
-        return text_width(letters)
+        usual = 0.82 if token.lstrip("\\")[:1].isupper() else 0.63 if token.isascii() else 1.05
+        return _MATHS.get(token, usual) + (0.0 if place == _SMALL else _SPACING.get(token, 0.0))
 
     def _rows(self) -> float:
         columns: dict[int, float] = {}
         column, ending = 0, "&"
         while ending in ("&", "\\\\"):
-            cell, ending = self.sequence()
+            cell, ending = self.sequence(_CRAMPED)
             columns[column] = max(columns.get(column, 0.0), cell)
             column = column + 1 if ending == "&" else 0
         return sum(columns.values()) + _BETWEEN_COLUMNS * (len(columns) - 1) + _AROUND_ROWS
