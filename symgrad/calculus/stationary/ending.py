@@ -1,0 +1,103 @@
+"""The end of a derivation of stationary points: the solution with the user's numbers in."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from symgrad.calculus.stationary.curvature import slope_sign
+from symgrad.calculus.stationary.design import Restatement
+from symgrad.calculus.stationary.least_squares import design_of
+from symgrad.calculus.stationary.squares import squares_of
+from symgrad.calculus.stationary.systems import System, unstacked, write_numeric_system
+from symgrad.calculus.working_out.calculator import Calculator
+from symgrad.calculus.working_out.explicit import numbers_in
+from symgrad.calculus.working_out.subspaces import write_equations
+from symgrad.calculus.working_out.values import UserValues, read_values
+from symgrad.errors import Unsupported
+from symgrad.expr import (
+    ZERO,
+    Derivative,
+    Link,
+    Node,
+    Prose,
+    Relation,
+    Space,
+    Step,
+    Times,
+    Working,
+    equation,
+    minus,
+    substitute,
+    zeros,
+)
+
+
+@dataclass(frozen=True)
+class Ending:
+    form: Restatement
+    results: list[Relation]
+    system: System | None = None  # if the results solve one
+    projects: bool = False
+
+    def finish(self, title: str, values: UserValues) -> Working:
+        form, given = self.form, self.form.script.given
+        form.spell_out()
+        results = [form.spelt(result) for result in self.results]
+        calculator = Calculator(form.script, read_values(given, values).without(given.variables))
+        if self.system is not None:
+            system = System(*map(form.spelt, self.system))
+            if calculator.values or not system.matrix.free:
+                results = self._solve(calculator, system)
+        elif calculator.values:
+            results = [self._carry_on(calculator, result) for result in results]
+        return calculator.finish(title, *results)
+
+    def _carry_on(self, calculator: Calculator, result: Relation) -> Relation:
+        if (
+            result.right.free.isdisjoint(dict(calculator.values.record))
+            and not calculator.values.sizes
+        ):
+            return result
+        return calculator.carry_on(Step(result, Prose("from above"), Link.POSES))
+
+    def _solve(self, calculator: Calculator, system: System) -> list[Relation]:
+        script, given = calculator.script, calculator.script.given
+        design = self._design()
+        if design and self.projects and calculator.cells(design[0]):
+            write_equations(script, *calculator.work(Space("im", design[0])).args)
+            calculator.work(Space("perp", Space("im", design[0])))
+        solution = write_numeric_system(calculator, system)
+        results = unstacked(solution)
+        if numbers_in(solution.right) is None:
+            return results
+        if results != [solution]:
+            slopes = [
+                Derivative(given.cost, x, slope_sign(x, given.variables)) for x in given.variables
+            ]
+            flat = tuple(calculator.values.sized(equation(s, zeros(s.shape))) for s in slopes)
+            reason = Prose("every partial derivative is 0 here")
+            script.steps += [Step(line, reason, Link.SOLVES, premises=flat) for line in results]
+        if design:
+            self._write_fit(calculator, *design, solution)
+        there = substitute(calculator.values.sized(given.cost), dict(r.args for r in results))
+        script.start(there, calculator.value(there), "the cost there")
+        return results
+
+    def _design(self) -> tuple[Node, Node] | None:
+        """The A and y of a plain least-squares cost."""
+        form = self.form
+        with suppress(Unsupported):
+            square, *others = squares_of(form.body, form.variables, "")
+            design, target = design_of(square.residual, form.variables[0])
+            return None if others else (form.spelt(design), form.spelt(target))
+        return None
+
+    def _write_fit(
+        self, calculator: Calculator, design: Node, target: Node, solution: Relation
+    ) -> None:
+        sized = calculator.values.sized
+        fitted = Times(sized(design), solution.right)
+        calculator.script.start(fitted, calculator.value(fitted), "the fitted values")
+        exact = all(cell is ZERO for cell in calculator.cells(minus(fitted, sized(target))))
+        wanted = equation(Times(sized(design), solution.left), sized(target))
+        ending = "holds exactly" if exact else "has no solution: even the best fit misses"
+        calculator.script.remarks.insert(0, Prose("{} {}.", wanted, ending))

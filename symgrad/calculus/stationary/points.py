@@ -1,0 +1,181 @@
+"""Stationary points and normal equations, from the gradient to the verdict."""
+
+from symgrad.algebra import simplify, tidy
+from symgrad.calculus.derivatives import derivative
+from symgrad.calculus.script import Script
+from symgrad.calculus.stationary.affine import coefficients
+from symgrad.calculus.stationary.classification import write_global_verdict, write_local_verdict
+from symgrad.calculus.stationary.design import Restatement
+from symgrad.calculus.stationary.elimination import Point, Solved, Stage, eliminate, rearranged
+from symgrad.calculus.stationary.ending import Ending
+from symgrad.calculus.stationary.lagrange import as_eigenproblem, eigen_remarks, write_lagrangian
+from symgrad.calculus.stationary.least_squares import stack_squares, write_projection
+from symgrad.calculus.stationary.rearranging import is_solved
+from symgrad.calculus.stationary.slopes import gradients_of
+from symgrad.calculus.stationary.systems import System
+from symgrad.calculus.stationary.updates import carry_on_updates, write_descent
+from symgrad.calculus.working_out.values import UserValues
+from symgrad.errors import NoSolution, SymgradError, Unsupported
+from symgrad.expr import (
+    ONE,
+    Given,
+    Link,
+    Name,
+    Prose,
+    Relation,
+    Step,
+    Working,
+    equation,
+    expand_definitions,
+    inverse,
+    minus,
+    substitute,
+    times,
+    zeros,
+)
+
+METHODS = ("gradient", "projection", "stacking")
+
+
+def normal_equations(given: Given, method: str = "gradient", values: UserValues = None) -> Working:
+    """The equations that the minimiser satisfies, and their solution."""
+    if method not in METHODS:
+        raise SymgradError(f"Unknown method {method!r}. Choose from {', '.join(METHODS)}.")
+    if method == "gradient":
+        return stationary_points(given, values)
+    if given.constraints:
+        raise Unsupported(f"The method of {method} takes no constraints. Use the default method.")
+    form = Restatement(Script(given))
+    form.use_matrices()
+    unstacked = stack_squares(form)
+    if method == "projection":
+        stage = write_projection(form)
+    else:
+        (stage,) = _set_to_zero(gradients_of(form.script, form.given))
+    (unknown,) = form.variables
+    stage = rearranged(stage, unknown, ())
+    if not is_solved(stage.end, unknown):
+        raise Unsupported(f"The method of {method} needs residuals that are linear in {unknown}.")
+    stage.write(form.script)
+    system = _system(stage, unknown)
+    if unstacked:
+        system = System(unstacked[0], unknown, unstacked[1])
+        form.script.then(tidy(times(inverse(system.matrix), system.right)), "multiply the blocks")
+    result = equation(unknown, form.script.last)
+    if method == "stacking":
+        write_global_verdict(form.script, form.given)
+    else:
+        form.script.remarks.append(Prose("By Pythagoras, no other point is as near: a minimum."))
+    ending = Ending(form, [result], system, projects=method == "projection")
+    return ending.finish(f"Normal equations by {method}", values)
+
+
+def stationary_points(given: Given, values: UserValues = None) -> Working:
+    """Where the gradient is 0, or that of the Lagrangian. Without a closed form, the update."""
+    form = Restatement(Script(given))
+    script = form.script
+    if not given.constraints and form.is_quadratic:
+        form.use_matrices()
+    problem, multipliers = write_lagrangian(form) if given.constraints else (form.given, [])
+    gradients = gradients_of(script, problem)
+    stages = _set_to_zero(gradients)
+    stages += [Stage(expand_definitions(c), Prose("the constraint")) for c in given.constraints]
+    unknowns = [*form.variables, *multipliers]
+
+    if len(form.variables) == 1 and (eigen := as_eigenproblem(stages[0], unknowns[0])):
+        eigen.write(script)
+        script.remarks += eigen_remarks(form, eigen.end, unknowns[0])
+        return Ending(form, [eigen.end]).finish("Stationary points", values)
+    solved = eliminate(stages, unknowns)
+    if solved is None:
+        return _without_closed_form(form, stages, unknowns, gradients, values)
+    if not solved.points:
+        equations = " and ".join(str(stage.end) for stage in solved.stages)
+        raise NoSolution(f"The cost has no stationary point: nothing satisfies {equations}.")
+    premises = (*(equation(g.left, zeros(g.shape)) for g in gradients), *given.constraints)
+    results = _write_solutions(form, solved, unknowns, premises)
+    system = _system(solved.stages[0], unknowns[0]) if len(unknowns) == 1 else None
+    title = "Lagrange multipliers" if multipliers else "Stationary points"
+    return Ending(form, results, system).finish("Normal equations" if system else title, values)
+
+
+def _set_to_zero(gradients: list[Relation]) -> list[Stage]:
+    return [
+        Stage(equation(g.right, zeros(g.shape)), Prose("set {}", equation(g.left, zeros(g.shape))))
+        for g in gradients
+    ]
+
+
+def _system(stage: Stage, unknown: Name) -> System | None:
+    """The linear system that the last move solved, if it was one."""
+    equations = [stage.start, *(move.equation for move in stage.moves)]
+    if len(equations) < 2 or unknown in equations[-2].right.free:
+        return None
+    sides = coefficients(equations[-2].left, unknown)
+    if sides is None or sides[0].is_scalar or sides[1] is not ONE:
+        return None
+    return System(sides[0], unknown, equations[-2].right)
+
+
+def _write_solutions(
+    form: Restatement, solved: Solved, unknowns: list[Name], premises: tuple[Relation, ...]
+) -> list[Relation]:
+    script, variables = form.script, form.variables
+    for stage in solved.stages:
+        stage.write(script)
+    alone = len(solved.points) == 1
+    found: list[tuple[bool, list[Relation]]] = []
+    for point in solved.points:
+        lines = [equation(name, point[name]) for name in unknowns]
+        if lines != [script.steps[-1].formula]:
+            reason = Prose("the solution" if alone else "a solution")
+            script.steps += [Step(line, reason, Link.SOLVES, premises=premises) for line in lines]
+        kind = _write_verdict(form, {name: point[name] for name in variables}, alone)
+        found.append((kind != "local minimum", lines[: len(variables)]))
+    if alone:
+        return found[0][1]
+    found.sort(key=lambda pair: pair[0])
+    return [line for _, lines in found for line in lines]
+
+
+def _write_verdict(form: Restatement, point: Point, alone: bool) -> str:
+    script, constraints = form.script, form.script.given.constraints
+    if not constraints:
+        if alone and write_global_verdict(script, form.given):
+            return ""
+        return write_local_verdict(script, form.given, point)
+    flat = all(
+        not gap.is_matrix and not x.is_matrix and derivative(gap, x).free.isdisjoint(point)
+        for gap in (minus(*constraint.args) for constraint in constraints)
+        for x in point
+    )
+    if not (flat and write_global_verdict(script, form.given, " under the linear constraint")):
+        value = simplify(substitute(form.body, point))
+        script.start(substitute(form.cost, point), value, "the cost there")
+    return ""
+
+
+def _without_closed_form(
+    form: Restatement,
+    stages: list[Stage],
+    unknowns: list[Name],
+    gradients: list[Relation],
+    values: UserValues,
+) -> Working:
+    """Each equation, solved for its own unknown where that can be done; then the update."""
+    script, stuck, ends = form.script, [], []
+    for stage, unknown in zip(stages, unknowns, strict=True):
+        attempt = rearranged(stage, unknown, ()) if len(stages) > 1 else stage
+        if not is_solved(attempt.end, unknown):
+            stuck.append(unknown)
+            attempt = stage
+        attempt.write(script)
+        ends.append(attempt.end)
+    names = Prose.listing(stuck or unknowns, " and ")
+    cause = "symgrad finds no closed form for {}"
+    if script.given.constraints:
+        script.remarks.append(Prose(cause + ", so these equations stand as they are.", names))
+        return Ending(form, ends).finish("Lagrange multipliers", values)
+    script.remarks.append(Prose(cause + ", so repeat this update until the cost settles.", names))
+    calculator, results = carry_on_updates(form, write_descent(form, gradients), values)
+    return calculator.finish("Stationary points: no closed form", *results)

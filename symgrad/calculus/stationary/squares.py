@@ -1,0 +1,107 @@
+"""Reading a cost as a weighted sum of squared residuals."""
+
+from typing import NamedTuple
+
+from symgrad.algebra import (
+    factorise,
+    is_nonnegative,
+    is_positive_semidefinite,
+    same,
+    terms_of,
+    tidy,
+    transposed,
+    vectorise,
+)
+from symgrad.algebra.terms import Term, is_ones
+from symgrad.calculus.working_out.operations import scalar_value
+from symgrad.errors import Unsupported
+from symgrad.expr import (
+    HALF,
+    ONE,
+    Apply,
+    Diagonal,
+    Inner,
+    MatrixPower,
+    Name,
+    Node,
+    Norm,
+    Number,
+    Plus,
+    Power,
+    Times,
+    WeightedNorm,
+    over,
+    times,
+)
+
+
+class Square(NamedTuple):
+    """weight · rᵀ · metric · r, where the metric is 1 for a plain squared norm."""
+
+    weight: Node
+    residual: Node
+    metric: Node = ONE
+
+    def scaled_to(self, weight: Node) -> Node:
+        """The residual whose squared norm, times `weight`, is this square."""
+        share = tidy(over(self.weight, weight))
+        return times(ONE if share is ONE else scalar_value(Apply("sqrt", share)), self._plain)
+
+    @property
+    def _plain(self) -> Node:
+        """The residual that needs no metric: W^½ r."""
+        if self.metric is ONE:
+            return self.residual
+        if isinstance(self.metric, Diagonal):
+            return times(Diagonal(Apply("sqrt", self.metric.body)), self.residual)
+        return times(MatrixPower(self.metric, HALF), self.residual)
+
+
+def squares_of(body: Node, unknowns: tuple[Name, ...], purpose: str) -> list[Square]:
+    """The squares of a cost. Terms that hold no unknown are left out."""
+    found = []
+    pending = [factorise(part) for part in terms_of(vectorise(body))]
+    while pending:
+        varying, weight = pending.pop(0).partition(lambda base: not base.free.isdisjoint(unknowns))
+        if isinstance(varying.node, Plus):
+            pending[:0] = [weight * factorise(part) for part in varying.node.args]
+        elif varying.factors:
+            square = _square(varying)
+            if square is None or weight.number < 0 or not square.metric.free.isdisjoint(unknowns):
+                raise Unsupported(
+                    f"{purpose} needs a sum of squares, and {(weight * varying).node} is not "
+                    "plainly one. A weight matrix must be declared positive semidefinite. "
+                    "The default method takes any cost."
+                )
+            found.append(square._replace(weight=tidy(weight.node)))
+    if not found:
+        raise Unsupported(f"{purpose} needs a cost that depends on its variables.")
+    return found
+
+
+def _square(term: Term) -> Square | None:
+    match term.factors:
+        case ((Norm(body, Number(2)), 2),):
+            return Square(ONE, body)
+        case ((WeightedNorm(body, metric), 2),):
+            return Square(ONE, body, metric)
+        case ((Inner(left, right), 1),) if same(left, right):
+            return Square(ONE, left)
+        case ((base, 2),):
+            return Square(ONE, base)
+        case ((Times(args=links), 1),):
+            return _quadratic_form(links)
+    return None
+
+
+def _quadratic_form(links: tuple[Node, ...]) -> Square | None:
+    """rᵀr, rᵀWr, or wᵀ(r ⊙ r)."""
+    for span in range(len(links) // 2, 0, -1):
+        residual, metric = times(*links[-span:]), times(*links[span:-span])
+        if same(transposed(times(*links[:span])), residual) and is_positive_semidefinite(metric):
+            return Square(ONE, residual, metric)
+    for weights, squared in (links, map(transposed, reversed(links))) if len(links) == 2 else ():
+        match squared:
+            case Power(base, Number(2)) if is_nonnegative(weights):
+                return Square(ONE, base, ONE if is_ones(weights) else Diagonal(transposed(weights)))
+    return None

@@ -1,0 +1,232 @@
+"""Update rules: gradient descent, Newton and Gauss-Newton."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from symgrad.algebra import ink, tidy, transposed
+from symgrad.calculus.conditions import invertibility
+from symgrad.calculus.derivatives import derivative
+from symgrad.calculus.methods import partial
+from symgrad.calculus.script import Script
+from symgrad.calculus.stationary.curvature import second_derivative, write_second_derivative
+from symgrad.calculus.stationary.design import Restatement
+from symgrad.calculus.stationary.slopes import gradients_of
+from symgrad.calculus.stationary.squares import squares_of
+from symgrad.calculus.working_out.calculator import Calculator
+from symgrad.calculus.working_out.explicit import cells_of, column_of, matrix, numbers_in
+from symgrad.calculus.working_out.values import UserValues, read_values
+from symgrad.errors import DataError, LimitError, SymgradError, Unsupported
+from symgrad.expr import (
+    MINUS_ONE,
+    ONE,
+    TWO,
+    Blocks,
+    Given,
+    Link,
+    Name,
+    Node,
+    Number,
+    Plus,
+    Prose,
+    Quotient,
+    Relation,
+    Step,
+    Sum,
+    Times,
+    Trait,
+    Working,
+    fresh_text,
+    inverse,
+    letters_in,
+    names_in,
+    plus,
+    substitute,
+    times,
+    transpose,
+    walk,
+)
+
+MAX_STEPS = 20
+_LONGEST_ITERATE = 300  # symbols: exp and log pile up from one exact step to the next
+
+
+class Update(NamedTuple):
+    """target := rule, which is `value` once its derivatives are put in."""
+
+    target: Node
+    rule: Node
+    value: Node
+
+    @property
+    def result(self) -> Relation:
+        return Relation(self.target, ":=", self.value)
+
+    def opening(self, reason: str) -> Step:
+        return Step(Relation(self.target, ":=", self.rule), Prose("{}", reason), Link.UPDATES)
+
+    def write(self, script: Script, reason: str) -> "Update":
+        script.add(self.opening(reason))
+        script.then(self.value, "put in the derivatives")
+        return self
+
+
+def _less(target: Node, *factors: Node) -> Node:
+    return Plus(target, Times(MINUS_ONE, *factors))
+
+
+def _downhill(target: Node, rate: Name, slope: Relation) -> Update:
+    value = plus(target, tidy(times(MINUS_ONE, rate, slope.right)))
+    return Update(target, _less(target, rate, slope.left), value)
+
+
+def _learning_rate(given: Given) -> Name:
+    taken = letters_in(*given.names, *given.definitions)
+    return Name(fresh_text(["alpha", "eta", "epsilon"], taken), traits=[Trait.POSITIVE])
+
+
+def write_descent(form: Restatement, gradients: list[Relation]) -> list[Update]:
+    rate = _learning_rate(form.script.given)
+    reasons = [Prose("against the gradient, at the learning rate {}", rate)]
+    reasons += [Prose("at the same time")] * (len(gradients) - 1)
+    return [
+        _downhill(variable, rate, gradient).write(form.script, reason)
+        for variable, gradient, reason in zip(form.variables, gradients, reasons, strict=True)
+    ]
+
+
+def _descent(form: Restatement) -> list[Update]:
+    updates = write_descent(form, gradients_of(form.script, form.given))
+    summed = any(isinstance(node, Sum) for node in walk(form.body))
+    if summed and len(form.variables) == 1 and form.variables[0].is_column:
+        (slope,) = partial(form.given).results
+        component = _downhill(slope.left.variable, _learning_rate(form.script.given), slope)
+        component.write(form.script, "the same, for each component")
+    return updates
+
+
+def _unknown(form: Restatement, method: str) -> Node:
+    if any(variable.shape[1] is not ONE for variable in form.variables):
+        raise Unsupported(
+            f"{method} needs the variables as one vector: for a matrix variable the Hessian would "
+            "have four axes. Use gradient descent."
+        )
+    return column_of(form.variables)
+
+
+def _solved(coefficient: Node, vector: Node) -> Node:
+    if coefficient.is_scalar:
+        return Quotient(vector, coefficient)
+    return Times(inverse(coefficient), vector)
+
+
+def _newton(form: Restatement) -> list[Update]:
+    script, unknown = form.script, _unknown(form, "Newton's method")
+    gradients = gradients_of(script, form.given)
+    slope, value = (column_of(gradient.args[side] for gradient in gradients) for side in (0, 1))
+    hessian = write_second_derivative(script, form.given)
+    step = tidy(times(MINUS_ONE, _solved(hessian.right, value)))
+    script.require(invertibility(step))
+    newton = Update(unknown, _less(unknown, _solved(hessian.left, slope)), plus(unknown, step))
+    newton.write(script, "to the stationary point of the second-order expansion")
+    return [newton._replace(value=script.simplify())]
+
+
+def _gauss_newton(form: Restatement) -> list[Update]:
+    script, unknown = form.script, _unknown(form, "Gauss-Newton")
+    squares = squares_of(form.body, form.variables, "Gauss-Newton")
+    weight = squares[0].weight
+    parts = [square.scaled_to(weight) for square in squares]
+    blocks = matrix([[_jacobian(part, name) for name in form.variables] for part in parts])
+    residual = form.name(["r", "e", "d"], column_of(parts), "the residuals")
+    jacobian = form.name(["J", "G", "A"], blocks, Prose("the Jacobian of {}", residual))
+    pulled = times(transpose(jacobian), residual)
+    slopes = gradients_of(aside := Script(script.given), form.given)
+    script.start(column_of(s.left for s in slopes), tidy(times(TWO, weight, pulled)), "chain rule")
+    script.require([*aside.conditions, Prose("{} has full column rank", jacobian)])
+    rule = _less(unknown, _solved(times(transpose(jacobian), jacobian), pulled))
+    return [Update(unknown, rule, rule).write(script, "least squares for the linearised residuals")]
+
+
+def _jacobian(residual: Node, variable: Name) -> Node:
+    if residual.shape[1] is not ONE:
+        raise Unsupported(f"Gauss-Newton needs the residuals as a vector, and {residual} is not.")
+    slope = derivative(residual, variable)
+    return transposed(slope) if residual.is_scalar else slope
+
+
+_METHODS: dict[str, tuple[Callable[[Restatement], list[Update]], str]] = {
+    "gd": (_descent, "Gradient descent"),
+    "newton": (_newton, "Newton's method"),
+    "gauss-newton": (_gauss_newton, "The Gauss-Newton method"),
+}
+
+
+def update(given: Given, method: str = "gd", values: UserValues = None, steps: int = 1) -> Working:
+    """The update rule. With `values`, which may hold the learning rate, its first `steps` steps."""
+    if method not in _METHODS:
+        raise SymgradError(f"Unknown method {method!r}. Choose from {', '.join(_METHODS)}.")
+    if steps not in range(1, MAX_STEPS + 1):
+        raise LimitError(f"Ask for 1 to {MAX_STEPS} steps in exact numbers; solve() takes more.")
+    write, title = _METHODS[method]
+    form = Restatement(Script(given))
+    updates = write(form)
+    calculator, results = carry_on_updates(form, updates, values, steps)
+    if method == "gd" and calculator.values and form.is_quadratic:
+        _note_stable_rates(calculator, form.spelt(second_derivative(form.given).right))
+    return calculator.finish(title, *results)
+
+
+def carry_on_updates(
+    form: Restatement, updates: list[Update], values: UserValues, steps: int = 1
+) -> tuple[Calculator, list[Relation]]:
+    """The first step with all its arithmetic, and each later one in a line."""
+    form.spell_out()
+    script = form.script
+    updates = [Update(*map(form.spelt, each)) for each in updates]
+    results = [each.result for each in updates]
+    calculator = Calculator(script, read_values(script.given, values, *results))
+    if calculator.values:
+        results = [calculator.carry_on(each.opening("step 1"), each.value) for each in updates]
+    for count in range(2, steps + 1):
+        point = _point(results)
+        results = []
+        for each in updates:
+            target, rule, value = map(calculator.values.sized, each)
+            value = calculator.value(substitute(value, point))
+            script.add(Update(target, substitute(rule, point), value).opening(f"step {count}"))
+            script.then(value, "as before")
+            results.append(Relation(target, ":=", value))
+    return calculator, results
+
+
+def _point(results: list[Relation]) -> dict[Name, Node]:
+    point = {}
+    for target, value in (result.args for result in results):
+        if (grid := numbers_in(value)) is None:
+            missing = ", ".join(map(str, names_in(value)))
+            raise DataError(f"To take several steps, give numbers for {missing} too.")
+        if ink(value) > _LONGEST_ITERATE:
+            raise LimitError(
+                "The exact iterates grow too long to show. Use solve() for more steps."
+            )
+        for name in target.args if isinstance(target, Blocks) else [target]:
+            count = int(name.shape[0].value)
+            point[name], grid = matrix(grid[:count]), grid[count:]
+    return point
+
+
+def _note_stable_rates(calculator: Calculator, hessian: Node) -> None:
+    grid = numbers_in(calculator.value(hessian))
+    if grid is None or not all(isinstance(cell, Number) for cell in cells_of(grid)):
+        return
+    low, *_, high = np.repeat(np.linalg.eigvalsh([[float(c.value) for c in r] for r in grid]), 2)
+    if low > 0:
+        calculator.script.remarks.append(
+            Prose(
+                "Descent converges exactly when {} is below 2 over the Hessian's largest "
+                f"eigenvalue, about {2 / high:.5g}. The condition number is about {high / low:.4g}.",
+                _learning_rate(calculator.script.given),
+            )
+        )

@@ -1,0 +1,231 @@
+"""Putting numbers in, and working from the innermost bracket outwards, a round to a line."""
+
+from collections.abc import Iterator, Mapping
+from itertools import product as combinations
+from math import prod
+
+from symgrad.algebra import expand, shortest, simplify
+from symgrad.algebra.tidy import operands, with_operands
+from symgrad.calculus.working_out.explicit import (
+    cells_of,
+    column_of,
+    count_of,
+    flipped,
+    grid_of,
+    matrix,
+)
+from symgrad.calculus.working_out.operations import operation
+from symgrad.errors import DataError, LimitError
+from symgrad.expr import (
+    MINUS_ONE,
+    ONE,
+    Binder,
+    Blocks,
+    Cases,
+    Column,
+    Entry,
+    Index,
+    Indicator,
+    Node,
+    Norm,
+    Number,
+    Part,
+    Plus,
+    Power,
+    Quotient,
+    Series,
+    Sum,
+    Table,
+    Times,
+    Transpose,
+    Use,
+    replace,
+    substitute,
+    walk,
+    zeros,
+)
+
+MAX_TERMS = 20_000  # of sums that are written out
+
+
+def values_of(index: Index) -> list[Node] | None:
+    """The numbers that an index runs over, if its bounds are numbers."""
+    first, last = count_of(index.first), count_of(index.last)
+    if first is None or last is None:
+        return None
+    if last - first >= MAX_TERMS:
+        raise _too_long()
+    return [Number(value) for value in range(first, last + 1)]
+
+
+def _too_long() -> LimitError:
+    return LimitError(
+        f"Writing the sums out would take more than {MAX_TERMS:,} terms. "
+        "Use lambdify() or solve() for data of this size."
+    )
+
+
+def written_out(root: Node) -> Node:
+    """Sums, products and tables over known ranges, term by term."""
+    budget = MAX_TERMS
+    done: dict[Node, Node] = {}
+
+    def visit(node: Node) -> Node:
+        if node not in done:
+            done[node] = opened(node)
+        return done[node]
+
+    def opened(node: Node) -> Node:
+        nonlocal budget
+        if isinstance(node, Use):
+            return node.with_args([node.definition, *map(visit, node.arguments)])
+        ranges = [values_of(i) for i in node.bound] if isinstance(node, Series | Table) else [None]
+        known = [values for values in ranges if values is not None]
+        if len(known) < len(ranges):
+            return with_operands(node, [visit(operand) for operand in operands(node)])
+        if (budget := budget - prod(map(len, known))) < 0:
+            raise _too_long()
+        places = (dict(zip(node.bound, place, strict=True)) for place in combinations(*known))
+        return _gathered(node, [visit(substitute(node.body, place)) for place in places])
+
+    return visit(root)
+
+
+def _gathered(node: Binder, terms: list[Node]) -> Node:
+    if isinstance(node, Series):
+        joint, empty = (Plus, zeros(node.shape)) if isinstance(node, Sum) else (Times, ONE)
+        return joint(*terms) if len(terms) > 1 else terms[0] if terms else empty
+    if not node.body.is_scalar:
+        return Blocks([[Transpose(term)] for term in terms])
+    width = count_of(node.shape[1]) or 1
+    return matrix([terms[at : at + width] for at in range(0, len(terms), width)])
+
+
+def with_numbers(root: Node, known: Mapping[Node, Node]) -> Node:
+    """Numbers in place of names, with parts picked and transposes turned at once."""
+    done = dict(known)
+
+    def visit(node: Node) -> Node:
+        if node not in done:
+            done[node] = placed(node)
+        return done[node]
+
+    def placed(node: Node) -> Node:
+        if isinstance(node, Binder) and any(name in known for name in node.bound):
+            return substitute(node, {name: known[name] for name in node.free if name in known})
+        if isinstance(node, Cases) and node.is_scalar:
+            # A guard may shield an entry that does not exist, so it is decided first.
+            for value, condition in node.branches:
+                verdict = worked(visit(condition))
+                if verdict is ONE:
+                    return visit(value)
+                if not isinstance(verdict, Number):
+                    break
+            else:
+                return visit(node.otherwise)
+        if isinstance(node, Part):
+            return _picked(node.with_args(map(visit, node.args)))
+        new = with_operands(node, [visit(operand) for operand in operands(node)])
+        if isinstance(new, Transpose) and isinstance(new.body, Blocks) and (g := grid_of(new.body)):
+            return matrix(flipped(g))
+        return new
+
+    return visit(root)
+
+
+def _picked(part: Part) -> Node:
+    places = [count_of(worked(index)) for index in part.indices]
+    grid = None if None in places else grid_of(part.base)
+    if grid is None:
+        return part
+    grid = flipped(grid) if isinstance(part, Column) else grid
+    found: list = cells_of(grid) if isinstance(part, Entry) and len(places) == 1 else grid
+    for place, origin in zip(places, part.origins, strict=True):
+        if place is None or not 0 <= place - origin < len(found):
+            raise DataError(f"There is no entry {place} in {part.base}.")
+        found = found[place - origin]
+    return found if isinstance(found, Node) else column_of(found)
+
+
+def _is_plain_product(term: Node) -> bool:
+    """Products of numbers are multiplied and added in one go, as in 6 + 1.1·2 − 5."""
+    if isinstance(term, Times):
+        return all(map(_is_plain_product, term.args))
+    return isinstance(term, Number)
+
+
+def _flattened(node: Times) -> Node:
+    """A product in a product loses its bracket, unless it is a row times a column."""
+    factors = [
+        inner
+        for factor in node.args
+        for inner in (
+            factor.args if isinstance(factor, Times) and not factor.is_scalar else [factor]
+        )
+    ]
+    return node.with_args(factors)
+
+
+class _Round:
+    """Every operation whose operands are worked out, at once."""
+
+    def __init__(self) -> None:
+        self.reasons: dict[str, None] = {}
+        self._done: dict[Node, Node] = {}
+
+    def __call__(self, node: Node) -> Node:
+        if node not in self._done:
+            self._done[node] = self._advanced(node)
+        return self._done[node]
+
+    def _advanced(self, node: Node) -> Node:
+        whole = _flattened(node) if isinstance(node, Times) else node
+        new = with_operands(whole, [self._operand(o, whole) for o in operands(whole)])
+        if new is not whole:
+            return new
+        if isinstance(node, Part):
+            return self._noted(node, (_picked(node), "pick the entry"))
+        return self._noted(node, operation(whole))
+
+    def _noted(self, node: Node, outcome: tuple[Node, str] | None) -> Node:
+        if outcome is None or outcome[0] is node:
+            return node
+        if not (isinstance(node, Quotient) and all(isinstance(n, Number) for n in node.args)):
+            self.reasons[outcome[1]] = None
+        return outcome[0]
+
+    def _operand(self, operand: Node, parent: Node) -> Node:
+        match parent, operand:
+            case Plus(), _ if all(map(_is_plain_product, parent.args)):
+                return operand
+            case Plus(), Times(args=(sign, *rest)) if sign is MINUS_ONE and rest:
+                body = Times(*rest) if len(rest) > 1 else rest[0]
+                return operand if self(body) is body else Times(sign, self(body))
+            case Power(_, exponent), Norm(body, order) if order is exponent:
+                return operand.with_args([self(body), order])
+        return self(operand)
+
+
+def rounds(node: Node) -> Iterator[tuple[Node, str]]:
+    """Each new form of a formula with numbers in, until no operation is left to do."""
+    seen = {node}
+    while (new := (advance := _Round())(node)) not in seen:
+        seen.add(node := new)
+        yield node, ", ".join(advance.reasons) or "divide"
+    if (neat := _polished(node)) is not node:
+        yield neat, "simplify"
+
+
+def _polished(node: Node) -> Node:
+    grid = grid_of(node)
+    if grid is None or any(isinstance(n, Indicator | Binder) for n in walk(node)):
+        return node
+    rough = [cell for cell in cells_of(grid) if cell.args]
+    return replace(node, {c: shortest(c, simplify(c), simplify(expand(c))) for c in rough})
+
+
+def worked(node: Node) -> Node:
+    """The last of the `rounds`."""
+    for form, _ in rounds(node) if node.args else ():
+        node = form
+    return node

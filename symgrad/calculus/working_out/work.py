@@ -1,0 +1,141 @@
+"""`work_out` for any formula, and `put_in` to carry a finished derivation on with numbers."""
+
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+
+from symgrad.algebra import expand, simplify
+from symgrad.calculus.script import Script
+from symgrad.calculus.working_out.arithmetic import values_of
+from symgrad.calculus.working_out.calculator import Calculator
+from symgrad.calculus.working_out.explicit import numbers_in
+from symgrad.calculus.working_out.features import write_features
+from symgrad.calculus.working_out.pending import take_over, write_derivative
+from symgrad.calculus.working_out.subspaces import write_equations
+from symgrad.calculus.working_out.values import UserValues, read_values
+from symgrad.errors import DataError
+from symgrad.expr import (
+    ONE,
+    ZERO,
+    At,
+    Derivative,
+    Given,
+    Index,
+    Indicator,
+    Link,
+    Name,
+    Node,
+    Norm,
+    Prose,
+    Relation,
+    Space,
+    Step,
+    Table,
+    Use,
+    Working,
+    equation,
+    expand_definitions,
+    is_zero,
+    minus,
+    names_in,
+    substitute,
+    walk,
+)
+
+_MOST_ENTRIES = 12  # of a formula with a free index, each worked out on its own
+
+
+def put_in(working: Working, values: UserValues) -> Working:
+    """The derivation, carried on from its results with the numbers put in."""
+    found = read_values(working.given, values, *working.results)
+    if not found:
+        return working
+    script = Script(working.given)
+    take_over(script, working)
+    calculator = Calculator(script, found)
+    _refuse_kinks(calculator, {})
+    results = [
+        calculator.work(*each.args)
+        for result in working.results
+        for each in _for_each_index(calculator, found.sized(result))
+    ]
+    return calculator.finish(working.title, *results)
+
+
+def _for_each_index(calculator: Calculator, result: Relation) -> Iterator[Relation]:
+    """∂f/∂xₖ for k = 1, 2, …, where k is free and has few values."""
+    free = [n for n in names_in(result) if isinstance(n, Index) and n not in calculator.known]
+    ranges = [values_of(index) or [index] for index in free]
+    if prod(map(len, ranges)) > _MOST_ENTRIES:
+        ranges = [[index] for index in free]
+    for places in product(*ranges):
+        yield substitute(result, dict(zip(free, places, strict=True)))
+
+
+def _refuse_kinks(calculator: Calculator, point: dict[Name, Node]) -> None:
+    """A derivative says nothing at a point that breaks one of its conditions."""
+    script = calculator.script
+    formulas = [step.formula for step in script.steps]
+    wholes = {n.body for n in walk(*formulas) if isinstance(n, Norm) and n.order is not ONE}
+    for condition in script.conditions:
+        for apart in condition.parts:
+            if not isinstance(apart, Relation) or apart.sign != "!=":
+                continue
+            gap = substitute(minus(*apart.args), point)
+            for index in [name for name in names_in(gap) if isinstance(name, Index)]:
+                gap = gap if gap.is_matrix else Table(gap, index)
+            gaps = calculator.cells(gap)
+            entrywise = apart.left not in wholes and not isinstance(apart.left, Derivative)
+            if gaps and (any if entrywise else all)(cell is ZERO for cell in gaps):
+                raise DataError(f"These numbers break a condition of the derivation: {condition}.")
+
+
+def work_out(given: Given, formula: Node, values: UserValues = None, unit: bool = False) -> Working:
+    """The formula, step by step. With `unit`, a direction is scaled to length 1."""
+    found = read_values(given, values, formula)
+    script = Script(given)
+    sides = formula.args if isinstance(formula, Relation) else (formula,)
+    valued = {name.text for name in found.numbers}
+    derived = [write_derivative(script, side, unit, valued) for side in sides]
+    calculator = Calculator(script, found)
+    results = []
+    for side, (result, point) in zip(sides, derived, strict=True):
+        if result is not None:
+            _refuse_kinks(calculator, point)
+        results.append(_work_side(calculator, side, result))
+    results = [result for result in results if result.left is not result.right] or results
+    if isinstance(formula, Relation):
+        _compare(calculator, formula, results)
+    if not script.steps:
+        script.add(Step(results[0], Prose("there is nothing to work out"), Link.STARTS))
+    return calculator.finish("Working out", *results)
+
+
+def _work_side(calculator: Calculator, formula: Node, derived: Relation | None) -> Relation:
+    script = calculator.script
+    if derived is not None:
+        plain = not calculator.values and not isinstance(formula, At)
+        return derived if plain else calculator.work(*derived.args)
+    result = calculator.work(formula)
+    if isinstance(formula, Space) and formula.kind in ("im", "span"):
+        write_equations(script, *result.args)
+    if isinstance(formula, Use) and formula.arguments and not calculator.values.numbers:
+        return write_features(script, result)
+    if script.steps and script.last is result.right and result.right.free:
+        return equation(result.left, script.simplify() if not calculator.known else script.last)
+    return result
+
+
+def _compare(calculator: Calculator, claim: Relation, results: list[Relation]) -> None:
+    """Say whether a relation holds, where its worked-out sides show that."""
+    if claim.sign not in Relation.ENTRYWISE or isinstance(claim.left, Space):
+        return
+    left, right = (expand_definitions(calculator.value(side)) for side in claim.args)
+    if numbers_in(left) and numbers_in(right):
+        verdicts = calculator.cells(Indicator(Relation(left, claim.sign, right)))
+        ending = "does not hold" if ZERO in verdicts else "holds"
+    elif claim.sign == "=" and is_zero(simplify(expand(minus(left, right)))):
+        ending = "holds"
+    else:
+        return
+    calculator.script.remarks.append(Prose("So {} {}.", claim, ending))
