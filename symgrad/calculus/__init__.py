@@ -6,6 +6,7 @@ from symgrad.calculus.methods import (
     gradient,
     hessian,
     jacobian,
+    numbered_entry,
     partial,
     write_gradient,
     write_hessian,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from symgrad.algebra import transposed
 from symgrad.calculus import chain, directions, partials, second_order
 from symgrad.calculus.script import Script
-from symgrad.calculus.setting import Setting
+from symgrad.calculus.setting import Setting, origin_of
 from symgrad.errors import ShapeError, SymgradError
 from symgrad.expr import (
     Apply,
@@ -21,6 +21,7 @@ from symgrad.expr import (
     MatrixPower,
     Name,
     Node,
+    Number,
     Power,
     Relation,
     Softmax,
@@ -214,3 +215,18 @@ def jacobian(given: Given, detail: str = "normal") -> Working:
         setting.script.start(left, right, "side by side")
         results = [equation(left, right)]
     return setting.script.finish("Jacobian", *results)
+
+
+def numbered_entry(given: Given, number: int) -> Node:
+    """Entry `number` of the variable, counted as the user counts; of scalars, that one of them."""
+    variables = given.variables
+    if len(variables) == 1 and variables[0].is_column:
+        count, origin = variables[0].shape[0], origin_of(variables[0].shape[0], given.cost)
+        if number >= origin and not (isinstance(count, Number) and number >= count.value + origin):
+            return Entry(variables[0], Number(number), origins=(origin,))
+    subscripted = [v for v in variables if v.text.endswith(f"_{number}")]
+    if len(subscripted) == 1:
+        return subscripted[0]
+    if len(variables) > 1 and 1 <= number <= len(variables):
+        return variables[number - 1]
+    raise SymgradError(f"There is no entry {number} of {', '.join(map(str, variables))}.")

@@ -1,0 +1,222 @@
+"""Problem: a cost, stated once, and everything that can be asked of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy
+
+from symgrad import calculus
+from symgrad.errors import DataError, SymgradError
+from symgrad.expr import ONE, Entry, Given, Node, Working
+from symgrad.expr.stock import from_sympy, given_from_sympy
+from symgrad.notation import name_text, read_formula, read_problem
+from symgrad.results.derivation import Derivation, verified
+
+if TYPE_CHECKING:
+    from symgrad.results.report import Report
+    from symgrad.results.solution import Solution
+
+Values = Mapping[Any, Any]
+Formula = str | sympy.Basic
+
+
+class Problem:
+    """A cost or function, as text (plain, Unicode or LaTeX) or as a SymPy expression.
+
+    `wrt` names the variable or variables, unless the text does so as in "f(x) = …". `let` adds
+    declarations such as "lambda > 0". `detail` is "brief", "normal" or "full".
+
+    Every derivation takes `at`, a mapping of names to numbers that are put in exactly.
+    """
+
+    def __init__(
+        self,
+        cost: Formula,
+        wrt: Formula | Sequence[Formula] | None = None,
+        let: str | Iterable[str] = (),
+    ) -> None:
+        if not isinstance(cost, str | sympy.Basic | sympy.MatrixBase):
+            raise SymgradError(
+                f"A cost is text or a SymPy expression, not {type(cost).__name__}. "
+                'Try Problem("||A x - b||^2", wrt="x").'
+            )
+        self._cost, self._wrt = cost, wrt
+        self._let = [let] if isinstance(let, str) else list(let)
+        if self._let and not isinstance(cost, str):
+            raise SymgradError(
+                "`let` goes with a cost in text. In SymPy, put assumptions on the symbols."
+            )
+        self.given = self._read()
+
+    def __repr__(self) -> str:
+        return f"Problem({self._cost!r})"
+
+    # Derivations
+
+    def gradient(
+        self,
+        method: str = "auto",
+        *,
+        at: Values | None = None,
+        detail: str = "normal",
+        layout: str = "column",
+    ) -> Derivation:
+        """By "partials", "directional" or "chain". With layout "row", ∂f/∂x is its transpose."""
+        return _at(calculus.gradient(self._settled(at), method, detail, layout), at)
+
+    def partial(
+        self, by: Formula | int | None = None, *, at: Values | None = None, detail: str = "normal"
+    ) -> Derivation:
+        """The derivative by "theta_1", by "x_2", by entry number `by`, or by the k-th entry."""
+        given = self._settled(at)
+        scalar = None if by is None else _differentiable_by(by, given)
+        return _at(calculus.partial(given, scalar, detail), at)
+
+    def directional(
+        self,
+        direction: Formula | Sequence[Any] | np.ndarray | None = None,
+        *,
+        at: Values | None = None,
+        unit: bool = False,
+        detail: str = "normal",
+    ) -> Derivation:
+        """D[u]f, for a direction in letters or in numbers; with `unit`, scaled to length 1."""
+        given = self._settled(at)
+        if direction is None and not unit:
+            return _at(calculus.directional(given, None, detail), at)
+        from symgrad.calculus.working_out import along
+
+        return verified(along(given, "u" if direction is None else direction, at, unit, detail))
+
+    def hessian(self, *, at: Values | None = None, detail: str = "normal") -> Derivation:
+        return _at(calculus.hessian(self._settled(at), detail), at)
+
+    def jacobian(self, *, at: Values | None = None, detail: str = "normal") -> Derivation:
+        return _at(calculus.jacobian(self._settled(at), detail), at)
+
+    def normal_equations(self, method: str = "gradient", *, at: Values | None = None) -> Derivation:
+        """The minimiser of a quadratic cost, by "gradient", "projection" or "stacking"."""
+        from symgrad.calculus.stationary import normal_equations
+
+        return verified(normal_equations(self._settled(at), method, at))
+
+    def stationary_points(self, *, at: Values | None = None) -> Derivation:
+        """Where the gradient is zero, with Lagrange multipliers if there are constraints."""
+        from symgrad.calculus.stationary import stationary_points
+
+        return verified(stationary_points(self._settled(at), at))
+
+    def update(self, method: str = "gd", *, at: Values | None = None, steps: int = 1) -> Derivation:
+        """One step of "gd", "newton" or "gauss-newton"; with numbers, as many as `steps`."""
+        from symgrad.calculus.stationary import update
+
+        return verified(update(self._settled(at), method, at, steps))
+
+    def taylor(self, *, at: Values | None = None) -> Derivation:
+        """The expansion to second order."""
+        from symgrad.calculus.stationary import taylor
+
+        return verified(taylor(self._settled(at), at))
+
+    def convexity(self, *, at: Values | None = None) -> Derivation:
+        """What the form of the Hessian shows."""
+        from symgrad.calculus.stationary import convexity
+
+        return verified(convexity(self._settled(at), at))
+
+    def work_out(
+        self, formula: Formula, *, at: Values | None = None, unit: bool = False
+    ) -> Derivation:
+        """Any formula in the problem's names, step by step: "J(6, 1.1)", "ker(A^T)", a limit."""
+        from symgrad.calculus.working_out import work_out
+
+        given = self._settled(at)
+        return verified(work_out(given, _formula(formula, given), at, unit))
+
+    # Checking
+
+    def check(self, answer: str | Callable[..., Any]) -> Report:
+        """Compare a formula for the gradient, or a NumPy function for it, with the true one."""
+        from symgrad.checking import check_answer, check_function
+
+        if callable(answer):
+            return check_function(self.given, answer)
+        return check_answer(self.given, answer)
+
+    # Solving
+
+    def solve(self, given: Values | None = None, method: str = "auto", **options: Any) -> Solution:
+        """Minimise the cost. `given` holds arrays, or paths of .csv and .npy files."""
+        from symgrad.results.solution import solve
+
+        values = _loaded(given or {})
+        return solve(self._settled(values), values, method=method, **options)
+
+    def objective(self, given: Values | None = None) -> Callable[..., Any]:
+        """A fast function x ↦ (cost, gradient), as scipy.optimize.minimize(jac=True) takes it."""
+        from symgrad.solvers import objective
+
+        values = _loaded(given or {})
+        return objective(self._settled(values), values)
+
+    def _read(self, shapes: dict[str, tuple[int, ...]] | None = None) -> Given:
+        if isinstance(self._cost, str):
+            return read_problem(self._cost, self._let, self._wrt, shapes)
+        return given_from_sympy(self._cost, self._wrt)
+
+    def _settled(self, values: Values | None) -> Given:
+        """The problem as it reads once the values have told scalars from vectors and matrices."""
+        if values is None:
+            return self.given
+        if not isinstance(values, Mapping):
+            raise DataError('Give values by name, as in {"A": [[1, 2], [3, 4]], "lambda": 0.1}.')
+        shapes = {name_text(str(key)): _shape(key, value) for key, value in values.items()}
+        known = {text: shape for text, shape in shapes.items() if shape is not None}
+        axes = {
+            name.text: sum(count is not ONE for count in name.shape) for name in self.given.names
+        }
+        if all(axes.get(text) == len(shape) for text, shape in known.items()):
+            return self.given
+        return self._read(known)
+
+
+def _shape(key: Any, value: Any) -> tuple[int, ...] | None:
+    if isinstance(value, str | Node):
+        return None
+    try:
+        return np.shape(value)
+    except ValueError:
+        raise DataError(f"The rows of {key} differ in length.") from None
+
+
+def _loaded(values: Values) -> Values:
+    from symgrad.tables import read_array
+
+    return {key: read_array(value) for key, value in values.items()}
+
+
+def _at(working: Working, values: Values | None) -> Derivation:
+    if values:
+        from symgrad.calculus.working_out import put_in
+
+        working = put_in(working, values)
+    return verified(working)
+
+
+def _formula(formula: Formula, given: Given) -> Node:
+    return read_formula(formula, given) if isinstance(formula, str) else from_sympy(formula)
+
+
+def _differentiable_by(by: Formula | int, given: Given) -> Node:
+    """A name, or one entry of a name."""
+    if isinstance(by, int):
+        return calculus.numbered_entry(given, by)
+    node = _formula(by, given)
+    name = node.base if isinstance(node, Entry) else node
+    if name not in given.names:
+        known = ", ".join(map(str, given.names))
+        raise SymgradError(f"Cannot differentiate by {node}. Choose from {known}, or an entry.")
+    return node
