@@ -8,4 +8,5 @@ from symgrad.oracle.compiled import float_points, floats_agree, verify_function
 from symgrad.oracle.counterexample import Counterexample
 from symgrad.oracle.implication import follows
 from symgrad.oracle.judge import Comparison, compare, holds
+from symgrad.oracle.screen import Screen
 from symgrad.oracle.verification import verify

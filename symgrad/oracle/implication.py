@@ -74,7 +74,7 @@ def _is_multiple(
 ) -> bool:
     """Whether left − right of the conclusion is a constant times that of the premise.
 
-    This settles most steps on equations that have no solution in small sizes, or none in closed form.
+    This is quick, and settles steps on equations whose solutions are hard to find.
     """
     if premise.sign not in EQUATIONS or conclusion.sign not in EQUATIONS:
         return False

@@ -163,8 +163,8 @@ def _indicator(scope: Scope, node: Indicator) -> Value:
 @rule(Cases)
 def _cases(scope: Scope, node: Cases) -> Value:
     if node.is_scalar:
-        chosen = (value for value, condition in node.branches if scope[condition])
-        return scope[next(chosen, node.otherwise)]
+        met = (value for value, condition in node.branches if scope[condition])
+        return scope[next(met, node.otherwise)]
     result = scope.filled(node, NOUGHT)
     waiting = np.ones(result.shape, bool)
     for value, condition in [*node.branches, (node.otherwise, None)]:

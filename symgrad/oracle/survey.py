@@ -1,6 +1,7 @@
 """What some formulas ask of the samples that they are tried on."""
 
 from collections.abc import Iterable
+from fractions import Fraction
 
 from symgrad.expr import (
     FUNCTIONS,
@@ -31,7 +32,7 @@ from symgrad.oracle.claims import Claim
 
 # How many steps of precision each costs. A limit may divide by the square of its step.
 _ORDERS = {Derivative: 1, Directional: 1, Limit: 2, Integral: 1}
-MAX_REACH = 1000.0
+MAX_REACH = 1000
 
 
 class Survey:
@@ -61,7 +62,7 @@ class Survey:
 
     def _note_thresholds(self, node: Node, levels: int = 3) -> None:
         if isinstance(node, Number):
-            self.reach = max(self.reach, float(min(abs(node.value), MAX_REACH)))
+            self.reach = max(self.reach, float(min(abs(node.value), Fraction(MAX_REACH))))
         for arg in node.args if levels else ():
             self._note_thresholds(arg, levels - 1)
 

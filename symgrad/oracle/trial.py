@@ -30,7 +30,7 @@ def try_at(sampler: Sampler, claim: Claim, recipe: Recipe) -> Trial:
     before = None
     # With nothing random the point may well be a kink, which only two sides can show.
     for precision in sampler.precisions[0 if sampler.is_random(claim.free) else 1 :]:
-        trial = _measure(sampler, claim, recipe, precision)
+        trial = measure(sampler, claim, recipe, precision)
         if not trial.gap:
             return trial
         if before is not None and trial.gap <= min(before.gap, 1) * SHRUNK:
@@ -41,7 +41,7 @@ def try_at(sampler: Sampler, claim: Claim, recipe: Recipe) -> Trial:
     raise Undefined("its value does not settle as the precision rises")
 
 
-def _measure(sampler: Sampler, claim: Claim, recipe: Recipe, precision: Precision) -> Trial:
+def measure(sampler: Sampler, claim: Claim, recipe: Recipe, precision: Precision) -> Trial:
     with precision.context():
         sample = sampler.sample(recipe, precision)
         exact = not (sampler.survey.order(claim.left) or sampler.survey.order(claim.right))

@@ -38,8 +38,6 @@ def read_text(text: str, kind: str | None = None) -> list[Passage]:
 
 
 def file_text(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
     try:
         if not path.is_file():
             raise SymgradError(f"{path} is not a file. Check the name and the folder.")
@@ -48,11 +46,11 @@ def file_text(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise SymgradError(f"Cannot read {path}: {error.strerror}.") from None
-    # Formulas look like noise to the detector, so it must not judge by how text-like they are.
-    found = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if found is None or "\0" in str(found):
+    # UTF-8, or UTF-16 by its mark. Statistical detectors take Unicode maths for a legacy encoding.
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    if "\0" in text or text.startswith("%PDF"):
         raise SymgradError(f"{path} is not text. Give the .tex, .md, .ipynb or .txt source.")
-    return str(found)
+    return text
 
 
 def _guess(text: str) -> str:

@@ -1,0 +1,242 @@
+"""The table of small edits. Each undoes one kind of slip, and so can also make one."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import combinations
+from typing import Literal, NamedTuple
+
+from symgrad.errors import SymgradError
+from symgrad.expr import (
+    FUNCTIONS,
+    MINUS_ONE,
+    ONE,
+    TWO,
+    Apply,
+    Hadamard,
+    Index,
+    MatrixPower,
+    Node,
+    Number,
+    Part,
+    Plus,
+    Power,
+    Prose,
+    Sum,
+    Times,
+    definitions_in,
+    hadamard,
+    inverse,
+    negative,
+    offset,
+    over,
+    plus,
+    rebuild,
+    replace,
+    substitute,
+    times,
+    transpose,
+    walk,
+)
+from symgrad.proofread.slips.reference import Reference
+from symgrad.proofread.slips.sites import Site, sites
+
+Kind = Literal[
+    "factor", "sign", "transpose", "order", "chain", "dropped", "index", "shape", "assumption",
+    "other",
+]  # fmt: skip
+
+# The new part (None if shapes forbid it), and a template with its fillers that says what was wrong.
+Changes = Iterator[tuple[Node | None, str, tuple[Node, ...]]]
+Edit = Callable[[Site, Reference], Changes]
+
+MAX_CHAIN = 8
+
+
+class Edited(NamedTuple):
+    formula: Node
+    kind: Kind
+    template: str
+    fillers: tuple[Node, ...]
+
+    @property
+    def message(self) -> Prose:
+        """What is wrong with the original, if the edited formula is right."""
+        return Prose(self.template, *self.fillers)
+
+
+def _built(make: Callable[..., Node], *args: object) -> Node | None:
+    try:
+        return make(*args)
+    except SymgradError:
+        return None
+
+
+def flip_sign(site: Site, _: Reference) -> Changes:
+    node = site.node
+    if site.is_term or site.is_argument:
+        yield negative(node), "the sign of {} is wrong", (node,)
+    for k in range(1, len(node.args) - 1) if isinstance(node, Plus) else ():
+        flipped = plus(*node.args[:k], *map(negative, node.args[k:]))
+        yield flipped, "the signs are wrong from {} on", (node.args[k],)
+
+
+def transpose_part(site: Site, _: Reference) -> Changes:
+    if not site.node.is_scalar:
+        yield transpose(site.node), "{} should be {}", (site.node, transpose(site.node))
+
+
+def reorder(site: Site, _: Reference) -> Changes:
+    if not isinstance(site.node, Times):
+        return
+    scalars = [factor for factor in site.node.args if factor.is_scalar]
+    chain = [piece for f in site.node.args if not f.is_scalar for piece in _unrolled(f)]
+    for i, j in combinations(range(min(len(chain), MAX_CHAIN)), 2):
+        before, first, between, second, after = (
+            chain[:i], chain[i], chain[i + 1 : j], chain[j], chain[j + 1 :]
+        )  # fmt: skip
+        for middle in (
+            [second, *between, first], [*between, second, first], [second, first, *between]
+        ):  # fmt: skip
+            product = _built(times, *scalars, *before, *middle, *after)
+            yield product, "{} and {} are in the wrong order", (first, second)
+
+
+def _unrolled(factor: Node) -> list[Node]:
+    """A² as AA, so that something can go between the two."""
+    if isinstance(factor, MatrixPower) and factor.exponent in (TWO, Number(-2)):
+        return [factor.base if factor.exponent is TWO else inverse(factor.base)] * 2
+    return [factor]
+
+
+def apply_chain_rule(site: Site, reference: Reference) -> Changes:
+    if site.parent and not (site.is_term or isinstance(site.parent.node, Times | Hadamard | Sum)):
+        return
+    template = "the chain rule also gives the factor {}, the derivative of {}"
+    for link, source in reference.links:
+        yield _built(hadamard, site.node, link), template, (link, source)
+        if not link.is_scalar:
+            yield _built(times, transpose(link), site.node), template, (transpose(link), source)
+
+
+def rescale_by_two(site: Site, _: Reference) -> Changes:
+    return _rescaled(site, TWO)
+
+
+def rescale(site: Site, reference: Reference) -> Changes:
+    node = site.node
+    for factor in reference.factors:
+        yield from _rescaled(site, factor)
+    for other in reference.factors if isinstance(node, Number) and site.is_factor else ():
+        if isinstance(other, Number):
+            yield other, "the factor {} should be {}", (node, other)
+
+
+def _rescaled(site: Site, factor: Node) -> Changes:
+    node = site.node
+    if site.is_term or site.is_argument:
+        yield times(factor, node), "{} lacks a factor {}", (node, factor)
+        yield times(over(ONE, factor), node), "{} has a factor {} too many", (node, factor)
+
+
+def restore_term(site: Site, reference: Reference) -> Changes:
+    opens_sum = site.parent is None or not isinstance(site.parent.node, Plus)
+    for term in reference.terms if opens_sum and (site.is_term or type(site.node) is Plus) else ():
+        for signed in (term, negative(term)):
+            if term.shape == site.node.shape:
+                yield plus(site.node, signed), "the term {} is missing", (signed,)
+
+
+def remove_term(site: Site, _: Reference) -> Changes:
+    terms = site.node.args if isinstance(site.node, Plus) else ()
+    for k, term in enumerate(terms):
+        yield plus(*terms[:k], *terms[k + 1 :]), "the term {} does not belong", (term,)
+
+
+def keep_one_term(site: Site, reference: Reference) -> Changes:
+    node = site.node
+    for index in reference.indices if isinstance(node, Sum) else ():
+        if index is not node.index and index.args == node.index.args:
+            term = substitute(node.body, {node.index: index})
+            yield term, "of {}, only the term {} remains", (node, term)
+
+
+def sum_over_index(site: Site, _: Reference) -> Changes:
+    loose = [n for n in site.node.free if isinstance(n, Index) and n not in site.bound]
+    for index in sorted(loose, key=repr) if site.is_term or site.is_factor else ():
+        yield Sum(site.node, index), "{} should be summed over {}", (site.node, index)
+
+
+def swap_index(site: Site, reference: Reference) -> Changes:
+    node = site.node
+    if isinstance(node, Part):
+        yield from _reindexed(node, node.indices[::-1])
+        for k in range(len(node.indices)):
+            for new in (*site.bound, *reference.indices):
+                yield from _reindexed(node, (*node.indices[:k], new, *node.indices[k + 1 :]))
+
+
+def shift_index(site: Site, _: Reference) -> Changes:
+    node = site.node
+    for k, old in enumerate(node.indices if isinstance(node, Part) else ()):
+        for new in (offset(old, ONE), offset(old, MINUS_ONE)):
+            yield from _reindexed(node, (*node.indices[:k], new, *node.indices[k + 1 :]))
+
+
+def _reindexed(node: Part, indices: tuple[Node, ...]) -> Changes:
+    part = node.with_args([node.base, *indices])
+    yield part, "{} should be {}", (node, part)
+
+
+def change_operation(site: Site, _: Reference) -> Changes:
+    node, others = site.node, []
+    if isinstance(node, Power | MatrixPower) and isinstance(node.exponent, Number):
+        old = node.exponent.value
+        others = [_built(rebuild, node, [node.base, Number(k)]) for k in (old + 1, old - 1, -old)]
+    elif isinstance(node, Apply):
+        arity = len(node.args)
+        others = [Apply(f.name, *node.args) for f in FUNCTIONS.values() if f.arity == arity]
+    elif node.is_matrix or (node.is_scalar and site.is_factor):
+        others = [_built(inverse, node)]
+    for other in others:
+        yield other, "{} should be {}", (node, other or node)
+
+
+# In order of preference, where several explain the same line.
+REPAIRS: list[tuple[Kind, Edit]] = [
+    ("sign", flip_sign),
+    ("transpose", transpose_part),
+    ("order", reorder),
+    ("chain", apply_chain_rule),
+    ("factor", rescale_by_two),
+    ("factor", rescale),
+    ("index", keep_one_term),
+    ("index", swap_index),
+    ("index", shift_index),
+    ("index", sum_over_index),
+    ("dropped", restore_term),
+]
+# Tried only when no unstated assumption explains the line.
+LAST_RESORTS: list[tuple[Kind, Edit]] = [("other", remove_term), ("other", change_operation)]
+# Applied to a right line, these give one from which something was dropped.
+LOSSES: list[tuple[Kind, Edit]] = [("dropped", remove_term), ("dropped", keep_one_term)]
+
+
+def edited(
+    formula: Node, reference: Reference, table: Iterable[tuple[Kind, Edit]] = REPAIRS
+) -> Iterator[Edited]:
+    """Each new formula that is one edit away: made in one place, or wherever that part occurs."""
+    places = list(sites(formula))
+    nodes = [site.node for site in places]
+    named = set(walk(*definitions_in(formula)))  # these must not change under their names
+    seen = {formula}
+    for kind, edit in table:
+        for site in places:
+            for part, template, fillers in edit(site, reference):
+                if part is None:
+                    continue
+                wholes = [_built(site.put, part)]
+                if nodes.count(site.node) > 1 and site.node not in named:
+                    wholes.append(_built(replace, formula, {site.node: part}))
+                for whole in wholes:
+                    if whole is not None and whole not in seen:
+                        seen.add(whole)
+                        yield Edited(whole, kind, template, fillers)

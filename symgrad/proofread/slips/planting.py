@@ -1,0 +1,33 @@
+"""Making a slip on purpose, for "find the mistake" exercises."""
+
+from collections.abc import Iterable
+from itertools import islice
+from random import Random
+
+from symgrad.expr import Node, Relation
+from symgrad.oracle import compare
+from symgrad.proofread.slips import edits
+from symgrad.proofread.slips.edits import Edit, Kind
+from symgrad.proofread.slips.reference import Reference
+
+_SLIPS: list[tuple[Kind, Edit]] = [
+    ("sign", edits.flip_sign),
+    ("transpose", edits.transpose_part),
+    ("order", edits.reorder),
+    ("factor", edits.rescale_by_two),
+    ("index", edits.swap_index),
+    ("dropped", edits.remove_term),
+]
+MAX_TRIES = 20  # of each kind
+
+
+def plant_slip(node: Node, seed: int, facts: Iterable[Relation] = ()) -> tuple[Node, Kind] | None:
+    """The formula with one slip that keeps its shape and changes its value, and the slip's kind."""
+    random, facts = Random(seed), list(facts)
+    for row in random.sample(_SLIPS, len(_SLIPS)):
+        guesses = list(islice(edits.edited(node, Reference(node), [row]), MAX_TRIES))
+        for slipped, kind, *_ in random.sample(guesses, len(guesses)):
+            fits = slipped.shape == node.shape and slipped.free <= node.free
+            if fits and compare(node, slipped, facts).different:
+                return slipped, kind
+    return None

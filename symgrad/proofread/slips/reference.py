@@ -1,0 +1,74 @@
+"""What a line should follow from. Edits borrow its factors, terms and indices."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from symgrad.calculus import derivative
+from symgrad.errors import SymgradError
+from symgrad.expr import (
+    FUNCTIONS,
+    ONE,
+    TWO,
+    ZERO,
+    Apply,
+    Derivative,
+    Directional,
+    E,
+    Index,
+    Node,
+    Number,
+    Part,
+    Power,
+    names_in,
+    walk,
+)
+from symgrad.proofread.slips.sites import sites
+
+MAX_BORROWED = 12  # of each sort
+
+
+@dataclass(frozen=True)
+class Reference:
+    formula: Node
+
+    @cached_property
+    def factors(self) -> list[Node]:
+        numbers = [abs(node.value) for node in walk(self.formula) if isinstance(node, Number)]
+        scalars = [n for n in names_in(self.formula) if n.is_scalar and not isinstance(n, Index)]
+        found = [TWO, Number(3), Number(4), *(Number(n) for n in numbers if n not in (0, 1))]
+        return [*list(dict.fromkeys(found))[:MAX_BORROWED], *scalars[:MAX_BORROWED]]
+
+    @cached_property
+    def terms(self) -> list[Node]:
+        found = [site.node for site in sites(self.formula) if site.parent and site.is_term]
+        return [term for term in dict.fromkeys(found) if term is not ZERO][:MAX_BORROWED]
+
+    @cached_property
+    def indices(self) -> list[Index]:
+        return [node for node in walk(self.formula) if isinstance(node, Index)][:MAX_BORROWED]
+
+    @cached_property
+    def links(self) -> list[tuple[Node, Node]]:
+        """The factors that the chain rule brings, each with what it is the derivative of."""
+        found: dict[Node, Node] = {}
+        for node in walk(self.formula):
+            for part in walk(node.body) if isinstance(node, Derivative | Directional) else ():
+                if len(found) < MAX_BORROWED:
+                    with suppress(SymgradError):
+                        found.update(_links_of(part, node.args[1]))
+        return [(link, source) for link, source in found.items() if link is not ONE]
+
+
+def _links_of(part: Node, variable: Node) -> Iterator[tuple[Node, Node]]:
+    moved = variable.base if isinstance(variable, Part) else variable
+    if not (isinstance(part, Apply | Power) and moved.free <= part.free):
+        return
+    if isinstance(part, Apply):
+        yield from ((slope, part) for slope in FUNCTIONS[part.function].slopes(*part.args) or ())
+    elif part.base is E:
+        yield part, part
+    for inside in part.args:
+        if moved.free <= inside.free and inside is not moved:
+            yield derivative(inside, variable), inside
