@@ -4,12 +4,19 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from symgrad import codegen, oracle
+from symgrad.algebra import tidy
+from symgrad.errors import Unsupported
 from symgrad.expr import (
+    Binder,
+    Blocks,
     Node,
+    Part,
     Prose,
     Relation,
     Space,
     Step,
+    Table,
     Working,
     expand_definitions,
     walk,
@@ -37,13 +44,25 @@ class Derivation(Printable):
 
     @cached_property
     def _formulas(self) -> list[Node]:
-        return [expand_definitions(result.right) for result in self.working.results]
+        return [_written_out(result.right) for result in self.working.results]
+
+    @cached_property
+    def _functions(self) -> list[Callable[..., Any]]:
+        return [codegen.lambdify(formula, self.working.given.names) for formula in self._formulas]
+
+    @cached_property
+    def _has_function(self) -> bool:
+        """A subspace has none, for one."""
+        try:
+            return bool(self._functions)
+        except Unsupported:
+            return False
 
     @property
     def result(self) -> Any:
         """In the user's own symbols; a tuple, in the order of `wrt`, if there are several.
 
-        A formula in scalars alone is an ordinary SymPy expression.
+        A formula in scalars alone, or a matrix of them, is ordinary SymPy.
         """
         return _one_or_all([to_sympy(f) if _is_plain(f) else f for f in self._formulas])
 
@@ -52,17 +71,13 @@ class Derivation(Printable):
         return _one_or_all([to_sympy(formula) for formula in self._formulas])
 
     def lambdify(self) -> Callable[..., Any]:
-        """The result as a NumPy function of a mapping or keywords; of several, as a tuple."""
-        from symgrad import codegen
-
-        functions = [codegen.lambdify(formula) for formula in self._formulas]
+        """The result as a NumPy function of a mapping or keywords. Several results give a tuple."""
+        functions = self._functions
         if len(functions) == 1:
             return functions[0]
         return lambda *mapping, **named: tuple(f(*mapping, **named) for f in functions)
 
     def python(self) -> str:
-        from symgrad import codegen
-
         return codegen.module_source(self.working)
 
     def code_cells(self) -> list[str]:
@@ -73,21 +88,35 @@ class Derivation(Printable):
         page = [*reading(working.given, working.values), Lines(working.steps)]
         page += [Display(_with_shape(result), boxed=True) for result in working.results]
         if working.conditions:
-            page.append(
-                Paragraph(Prose("Conditions: {}.", Prose.listing([*working.conditions], "; ")))
-            )
-        page += [Paragraph(remark) for remark in working.remarks]
-        if self.verified:
-            return [
-                *page,
-                Paragraph(
-                    Prose("✓ every line checked numerically, and the NumPy function agrees"), "good"
-                ),
-            ]
-        return [*page, Paragraph(Prose("Not checked numerically."), "doubtful")]
+            conditions = Prose.listing([*working.conditions], "; ")
+            page.append(Paragraph(Prose("Conditions: {}.", conditions)))
+        return [*page, *map(Paragraph, working.remarks), self._check_line()]
 
     def titled_page(self) -> Page:
         return [Heading(self.working.title), *self.page()]
+
+    def _check_line(self) -> Paragraph:
+        if not self.verified:
+            return Paragraph(Prose("Not checked numerically."), "doubtful")
+        function = ", and the NumPy function agrees" if self._has_function else ""
+        return Paragraph(Prose("✓ every line checked numerically" + function), "good")
+
+
+def verified(working: Working) -> Derivation:
+    """The derivation, once the oracle has passed its lines and the functions that it hands out."""
+    oracle.verify(working)
+    derivation = Derivation(working, True)
+    if derivation._has_function:
+        for result, function in zip(working.results, derivation._functions, strict=True):
+            oracle.verify_function(result.right, function, working.given.facts)
+    return derivation
+
+
+def _written_out(formula: Node) -> Node:
+    """Without defined names. An indexed one leaves an entry of a table, which tidying picks out."""
+    formula = expand_definitions(formula)
+    tabled = any(isinstance(node, Part) and isinstance(node.base, Table) for node in walk(formula))
+    return tidy(formula) if tabled else formula
 
 
 def _one_or_all(items: list[Any]) -> Any:
@@ -95,11 +124,14 @@ def _one_or_all(items: list[Any]) -> Any:
 
 
 def _is_plain(formula: Node) -> bool:
-    return all(node.is_scalar for node in walk(formula))
+    cells = formula.args if isinstance(formula, Blocks) else [formula]
+    return all(node.is_scalar and not isinstance(node, Binder) for node in walk(*cells))
 
 
 def _with_shape(result: Relation) -> Relation:
     """∇f(x) = … ∈ ℝⁿ, unless the shape is there to be seen."""
-    obvious = result.right.is_scalar or isinstance(result.right, Space) or result.sign != "="
-    counted = not any(size.free for size in result.right.shape)
-    return result if obvious or counted else membership(result)
+    right = result.right
+    counted = not any(size.free for size in right.shape)
+    return (
+        result if counted or isinstance(right, Space) or result.sign != "=" else membership(result)
+    )
