@@ -4,7 +4,7 @@ It knows no rule of calculus or algebra. It draws seeded points, evaluates both 
 precision, and takes derivatives by differences.
 """
 
-from symgrad.oracle.compiled import float_points, floats_agree, verify_function
+from symgrad.oracle.compiled import Point, float_points, floats_agree, verify_function
 from symgrad.oracle.counterexample import Counterexample
 from symgrad.oracle.implication import follows
 from symgrad.oracle.judge import Comparison, compare, holds

@@ -26,11 +26,14 @@ class Point(NamedTuple):
 
 
 def float_points(
-    formulas: list[Node], facts: Iterable[Relation] = (), names: Iterable[Name] = ()
+    formulas: list[Node],
+    facts: Iterable[Relation] = (),
+    names: Iterable[Name] = (),
+    values: Iterable[tuple[Name, Node]] = (),
 ) -> Iterator[Point]:
     """Points in the domain of the first formula, with inputs for the formulas and `names`."""
     names = names_in(*formulas, *names)
-    sampler = Sampler([*formulas, *names], facts)
+    sampler = Sampler([*formulas, *names], facts, values)
     wanted = 5 if formulas[0] in sampler.survey.branching else 2
     failure: Exception | None = None
     count = 0

@@ -1,6 +1,4 @@
 """Naming what went wrong in a line, by searching for a small edit that puts it right."""
 
 from symgrad.proofread.slips.diagnosis import Slip, diagnose, diagnose_step, right_answer
-from symgrad.proofread.slips.edits import Kind, edited
-from symgrad.proofread.slips.planting import plant_slip
-from symgrad.proofread.slips.reference import Reference
+from symgrad.proofread.slips.planting import plant_slip, slipped_forms

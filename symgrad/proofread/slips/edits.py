@@ -151,6 +151,14 @@ def remove_term(site: Site, _: Reference) -> Changes:
         yield plus(*terms[:k], *terms[k + 1 :]), "the term {} does not belong", (term,)
 
 
+def remove_factor(site: Site, _: Reference) -> Changes:
+    factors = site.node.args if isinstance(site.node, Times | Hadamard) else ()
+    for k, factor in enumerate(factors):
+        if factor.free:
+            rest = _built(rebuild, site.node, [*factors[:k], *factors[k + 1 :]])
+            yield rest, "the factor {} does not belong", (factor,)
+
+
 def keep_one_term(site: Site, reference: Reference) -> Changes:
     node = site.node
     for index in reference.indices if isinstance(node, Sum) else ():
@@ -215,7 +223,11 @@ REPAIRS: list[tuple[Kind, Edit]] = [
     ("dropped", restore_term),
 ]
 # Tried only when no unstated assumption explains the line.
-LAST_RESORTS: list[tuple[Kind, Edit]] = [("other", remove_term), ("other", change_operation)]
+LAST_RESORTS: list[tuple[Kind, Edit]] = [
+    ("other", remove_term),
+    ("factor", remove_factor),
+    ("other", change_operation),
+]
 # Applied to a right line, these give one from which something was dropped.
 LOSSES: list[tuple[Kind, Edit]] = [("dropped", remove_term), ("dropped", keep_one_term)]
 

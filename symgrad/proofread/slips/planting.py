@@ -1,13 +1,13 @@
-"""Making a slip on purpose, for "find the mistake" exercises."""
+"""Making slips on purpose: for "find the mistake" exercises, and to explain a wrong function."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from random import Random
 
 from symgrad.expr import Node, Relation
 from symgrad.oracle import compare
 from symgrad.proofread.slips import edits
-from symgrad.proofread.slips.edits import Edit, Kind
+from symgrad.proofread.slips.edits import Edit, Edited, Kind
 from symgrad.proofread.slips.reference import Reference
 
 _SLIPS: list[tuple[Kind, Edit]] = [
@@ -19,6 +19,20 @@ _SLIPS: list[tuple[Kind, Edit]] = [
     ("dropped", edits.remove_term),
 ]
 MAX_TRIES = 20  # of each kind
+
+
+def slipped_forms(node: Node) -> Iterator[Edited]:
+    """What one slip can make of a right gradient. A lost factor came from the chain rule."""
+    table: list[tuple[Kind, Edit]] = [
+        *edits.REPAIRS,
+        *edits.LOSSES,
+        ("chain", edits.remove_factor),
+        *edits.LAST_RESORTS,
+    ]
+    guesses = edits.edited(
+        node, Reference(node), [row for row in table if row[1] is not edits.restore_term]
+    )
+    return (guess for guess in guesses if guess.formula.free <= node.free)
 
 
 def plant_slip(node: Node, seed: int, facts: Iterable[Relation] = ()) -> tuple[Node, Kind] | None:

@@ -1,0 +1,133 @@
+"""Checking a hand-written NumPy gradient, and naming its slip."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from symgrad.checking.answers import gradients, report_of
+from symgrad.checking.calling import caller
+from symgrad.errors import SymgradError, VerificationError
+from symgrad.expr import Given, Name, Node, Prose, Relation, Trait, names_in, substitute
+from symgrad.expr.stock import literal
+from symgrad.notation import name_text
+from symgrad.oracle import Point, float_points, floats_agree
+from symgrad.proofread.findings import Finding
+from symgrad.proofread.slips import right_answer, slipped_forms
+from symgrad.results.report import Report
+
+MAX_GUESSES = 600
+Run = Callable[[dict[str, Any]], Any]
+
+
+class Raised(Exception):
+    """The function under test failed."""
+
+
+def check_function(
+    given: Given, function: Callable[..., Any], values: Mapping[Any, Any] | None = None
+) -> Report:
+    """Compare a function with the gradient at random points, with vectors as 1-D arrays.
+
+    Its parameters are named as in the problem. `values` are data that it uses but does not take.
+    """
+    truths, fixed = gradients(given), _fixed(given, values or {})
+    answers = [right_answer(truth, given.facts) for truth in truths]
+    used = names_in(*(answer or truth for answer, truth in zip(answers, truths, strict=True)))
+    call = caller(function, given, [name for name in used if name not in dict(fixed)])
+    source = getattr(function, "__name__", "the function")
+    findings = []
+    for number, (truth, answer) in enumerate(zip(truths, answers, strict=True)):
+
+        def run(inputs: dict[str, Any], number: int = number) -> np.ndarray:
+            try:
+                with np.errstate(all="ignore"):
+                    return np.asarray(call(inputs)[number], float)
+            except Exception as error:  # anything at all can go wrong in a person's code
+                raise Raised(f"{type(error).__name__}: {error}".partition("\n")[0]) from None
+
+        finding = _Comparer(given, fixed, run).finding(truth, answer)
+        corrected = Relation(truth, "=", answer) if finding.kind and answer is not None else None
+        findings.append(replace(finding, source=source, corrected=corrected))
+    return report_of(findings, given)
+
+
+def _fixed(given: Given, values: Mapping[Any, Any]) -> list[tuple[Name, Node]]:
+    names = {name.text: name for name in given.names if name not in given.variables}
+    chosen = [(names.get(name_text(str(key))), key, value) for key, value in values.items()]
+    for name, key, _ in chosen:
+        if name is None:
+            raise SymgradError(f"{key} is not among the problem's data: {', '.join(names)}.")
+    return [(name, literal(value)) for name, _, value in chosen if name is not None]
+
+
+class _Comparer:
+    def __init__(self, given: Given, fixed: list[tuple[Name, Node]], run: Run) -> None:
+        self.names, self.facts, self.fixed, self.run = given.names, given.facts, fixed, run
+
+    def points(self, formulas: list[Node]) -> list[Point]:
+        return list(float_points(formulas, self.facts, self.names, self.fixed))
+
+    def finding(self, truth: Node, answer: Node | None) -> Finding:
+        try:
+            return self._by_values(truth, answer)
+        except Raised as error:
+            return self._by_equal_sizes(truth, answer, str(error))
+        except VerificationError as error:
+            return Finding("not checked", 0, "", message=Prose("{}", str(error)))
+
+    def _by_values(self, truth: Node, answer: Node | None) -> Finding:
+        for inputs, (expected,) in self.points([truth]):
+            found = self.run(inputs)
+            if not floats_agree(found, expected):
+                kind, message = self._slip(answer, found, expected)
+                example = _example(inputs, self.names, found, expected)
+                return Finding("wrong", 0, "", kind=kind, message=message, counterexample=example)
+        return Finding("holds", 0, "")
+
+    def _by_equal_sizes(self, truth: Node, answer: Node | None, error: str) -> Finding:
+        """A misplaced transpose raises an error, unless every matrix is square."""
+        unchecked = Finding("not checked", 0, "", message=Prose("the function raised {}", error))
+        sizes = [name for name in names_in(truth, *self.names) if name.assumed(Trait.SIZE)]
+        if len(sizes) < 2 or self.fixed or answer is None:
+            return unchecked
+        same: dict[Name, Node] = dict.fromkeys(sizes, sizes[0])
+        self.names = tuple(substitute(name, same) for name in self.names)
+        self.facts = tuple(substitute(fact, same) for fact in self.facts)
+        try:
+            found = self._by_values(*[substitute(answer, same)] * 2)
+        except (Raised, VerificationError):
+            return unchecked
+        raises = Prose("it raises an error unless all sizes are equal ({})", error)
+        if found.kind in (None, "other"):
+            return replace(found, status="wrong", kind="shape", message=raises)
+        return replace(found, message=Prose("{}, and {}", found.message, raises))
+
+    def _slip(self, answer: Node | None, found: np.ndarray, expected: Any) -> tuple[str, Prose]:
+        if np.squeeze(found).shape != np.squeeze(expected).shape:
+            shapes = f"{found.shape} in place of {expected.shape}"
+            return "shape", Prose("the result has shape {}", shapes)
+        guesses = [] if answer is None else list(islice(slipped_forms(answer), MAX_GUESSES))
+        if answer is not None:
+            points = self.points([answer, *(guess.formula for guess in guesses)])
+            results = [self.run(point.inputs) for point in points]
+            for number, guess in enumerate(guesses, 1):
+                pairs = zip(results, points, strict=True)
+                if all(floats_agree(result, point.values[number]) for result, point in pairs):
+                    return guess.kind, Prose("the function computes {}", guess.formula)
+        return "other", Prose("its values are not those of the gradient")
+
+
+def _example(inputs: dict[str, Any], names: Sequence[Name], found: Any, expected: Any) -> Prose:
+    point = ", ".join(f"{name.text} = {_brief(inputs[name.text])}" for name in names)
+    return Prose("at {}, it gives {} in place of {}", point, _brief(found), _brief(expected))
+
+
+def _brief(value: Any) -> str:
+    style = {"float_kind": "{:.4g}".format}
+    text = np.array2string(
+        np.asarray(value, float), 10**6, separator=", ", formatter=style, threshold=24
+    )
+    return " ".join(text.split())
