@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -195,7 +196,12 @@ def _shape(key: Any, value: Any) -> tuple[int, ...] | None:
 def _loaded(values: Values) -> Values:
     from symgrad.tables import read_array
 
-    return {key: read_array(value) for key, value in values.items()}
+    if not isinstance(values, Mapping):
+        return values  # refused when the problem is settled
+    return {
+        key: read_array(value) if isinstance(value, str | os.PathLike) else value
+        for key, value in values.items()
+    }
 
 
 def _at(working: Working, values: Values | None) -> Derivation:
