@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from symgrad.render.page import Picture
 
-_TIMELESS = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
+_TIMELESS = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _DOTS_PER_INCH = 150
 
 
