@@ -1,0 +1,10 @@
+"""Formulas to NumPy.
+
+`lowering` turns nodes into tensors with labelled axes, which `stability` keeps finite. `scheduling`
+orders their sums and products into single calls, and `source` writes those down.
+"""
+
+from symgrad.codegen.binding import bind
+from symgrad.codegen.blocks import sum_over_blocks
+from symgrad.codegen.functions import lambdify
+from symgrad.codegen.values import read_values, shape_of

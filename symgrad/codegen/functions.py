@@ -1,0 +1,86 @@
+"""Formulas as plain NumPy functions of all their names."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import Context
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from symgrad.codegen.identifiers import Identifiers
+from symgrad.codegen.lowering import lower
+from symgrad.codegen.scheduling import Schedule
+from symgrad.codegen.source import Writer, compiled
+from symgrad.codegen.tensors import COLUMN, ROW, Tensor
+from symgrad.codegen.values import read_values
+from symgrad.errors import DataError, LimitError
+from symgrad.expr import Name, Node, Number
+
+# NumPy keeps its error state in the context, and entering this one costs far less than errstate.
+_QUIET = Context()
+_QUIET.run(np.seterr, all="ignore")
+
+
+def guarded(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Run generated code without warnings, and with its failures in symgrad's words."""
+    try:
+        return _QUIET.copy().run(function, *arguments)
+    except np.linalg.LinAlgError as error:
+        raise DataError(
+            "A matrix that the formula inverts is singular for these values. "
+            "Remove dependent rows or columns, or add a regulariser."
+        ) from error
+    except (ValueError, ArithmeticError) as error:
+        raise DataError(f"The formula has no value here: {error}.") from error
+    except MemoryError as error:
+        raise LimitError("The formula needs more memory than there is at these sizes.") from error
+
+
+class Program:
+    """The statements that compute some formulas, and an expression for each."""
+
+    def __init__(self, nodes: Sequence[Node], identifiers: Identifiers) -> None:
+        tensors, labels = lower(nodes)
+        schedule = Schedule(partial(_guess, _tall_sizes(tensors)))
+        outputs = schedule.run(tensors)
+        self.names = sorted(frozenset().union(*(t.op.names for t in outputs)), key=repr)
+        self.parameters = [identifiers(name, name.text) for name in self.names]
+        labels = {schedule.done[op].op: text for op, text in labels.items() if op in schedule.done}
+        writer = Writer(identifiers)
+        self.statements = writer.statements(outputs, labels)
+        self.results = [writer.aligned(t, [a for a in (ROW, COLUMN) if a in t.axes]) for t in outputs]
+
+
+def _tall_sizes(tensors: Sequence[Tensor]) -> set[Node]:
+    """The sizes that count the rows of some matrix and the columns of none: the samples."""
+    matrices = [name for t in tensors for name in t.op.names if name.is_matrix]
+    return {name.shape[0] for name in matrices} - {name.shape[1] for name in matrices}
+
+
+def _guess(tall: set[Node], size: Node) -> float:
+    if isinstance(size, Number):
+        return float(size.value)
+    return 10_000 if size in tall or not size.free.isdisjoint(tall) else 50
+
+
+def lambdify(formula: Node | Sequence[Node], known: Sequence[Name] = ()) -> Callable[..., Any]:
+    """A function that takes the formula's names, in a mapping or as keywords, and gives its value.
+
+    A sequence of formulas gives a tuple. The arrays of `known` may tell sizes that no other does.
+    """
+    program = Program([formula] if isinstance(formula, Node) else formula, Identifiers("formula"))
+    lines = [*program.statements, f"return [{', '.join(code.text for code in program.results)}]"]
+    source = "\n    ".join([f"def formula({', '.join(program.parameters)}):", *lines])
+    compute = compiled(source)["formula"]
+
+    def function(mapping: Mapping[Any, Any] | None = None, /, **keywords: Any) -> Any:
+        if mapping is not None and not hasattr(mapping, "keys"):
+            wanted = ", ".join(program.parameters)
+            raise DataError(f"Pass the values by name, in a mapping or as keywords: {wanted}.")
+        given = {**({} if mapping is None else mapping), **keywords}
+        values = read_values(program.names, given, known)
+        found = guarded(compute, *[values[name] for name in program.names])
+        results = tuple(np.array(x, float) if np.ndim(x) else float(x) for x in found)
+        return results[0] if isinstance(formula, Node) else results
+
+    return function

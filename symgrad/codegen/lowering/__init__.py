@@ -1,0 +1,20 @@
+"""From formulas to tensors: one rule for each kind of node."""
+
+from collections.abc import Sequence
+
+from symgrad.codegen.lowering import analysis, entrywise, indices, matrices
+from symgrad.codegen.lowering.scope import Scope, axes_of
+from symgrad.codegen.tensors import Op, Tensor, filled
+from symgrad.expr import Index, Indicator, Node, walk
+
+
+def lower(nodes: Sequence[Node]) -> tuple[list[Tensor], dict[Op, str]]:
+    """A tensor with the full shape of each node, and the user's names for their parts."""
+    scope = Scope(lenient=any(map(_is_condition, walk(*nodes))))
+    return [filled(scope.lower(node), axes_of(node)) for node in nodes], scope.labels
+
+
+def _is_condition(node: Node) -> bool:
+    """Whether the node may leave out some values of an index."""
+    others = node.free - {node}
+    return isinstance(node, Indicator | Index) and any(isinstance(n, Index) for n in others)

@@ -1,0 +1,126 @@
+"""The functions that generated code calls. They need only NumPy, so a module can carry a copy.
+
+Each works on the last axes of its arrays, and broadcasts the others.
+"""
+
+from typing import Any
+
+import numpy as np
+
+
+def solve(matrix: Any, rhs: Any) -> Any:
+    """x with matrix @ x = rhs. A matrix that is singular to working precision is refused."""
+    if matrix.ndim > 2:
+        return np.einsum("...ij,...j->...i", inverse(matrix), rhs)
+    rows = np.abs(matrix).max(axis=1, keepdims=True, initial=1e-300)
+    columns = np.abs(matrix / rows).max(axis=0, initial=1e-300)
+    # The solution for an arbitrary right side of size 1 estimates the condition number.
+    probe = np.cos(np.arange(len(matrix)) ** 2.0)
+    sides = np.column_stack([rhs.reshape(-1, len(matrix)).T / rows, probe])
+    found = np.linalg.solve(matrix / rows / columns, sides)
+    if np.abs(found[:, -1]).max() > 1e14:
+        raise np.linalg.LinAlgError("Singular matrix")
+    return (found[:, :-1].T / columns).reshape(rhs.shape)
+
+
+def inverse(matrix: Any) -> Any:
+    """The inverse. A matrix that is singular to working precision is refused."""
+    found = np.linalg.inv(matrix)
+    # Unlike a product of norms, this ignores the units of the rows and columns.
+    if np.any(np.abs(matrix * np.swapaxes(found, -1, -2)) > 1e14):
+        raise np.linalg.LinAlgError("Singular matrix")
+    return found
+
+
+def least_squares(matrix: Any, rhs: Any) -> Any:
+    """(AᵀA)⁻¹Aᵀb by QR, which does not square the condition number of A."""
+    height, width = matrix.shape
+    triangle = np.linalg.qr(np.column_stack([matrix, rhs.reshape(-1, height).T]), mode="r")
+    factor, sides = triangle[:width, :width], triangle[:width, width:]
+    if height < width or np.any(np.abs(np.diag(factor)) <= 1e-14 * np.linalg.norm(factor, axis=0)):
+        raise np.linalg.LinAlgError("Singular matrix")
+    return np.linalg.solve(factor, sides).T.reshape(*rhs.shape[:-1], width)
+
+
+def matrix_power(matrix: Any, exponent: Any) -> Any:
+    """A whole power of any square matrix, or any power of a positive definite one."""
+    if matrix.ndim > 2 or np.ndim(exponent):
+        return np.vectorize(matrix_power, signature="(n,n),()->(n,n)")(matrix, exponent)
+    if float(exponent).is_integer():
+        return np.linalg.matrix_power(inverse(matrix) if exponent < 0 else matrix, abs(int(exponent)))
+    if not np.allclose(matrix, matrix.T, rtol=0, atol=1e-10 * np.abs(matrix).max()):
+        raise ValueError("a fractional power needs a symmetric matrix")
+    values, vectors = np.linalg.eigh(matrix)
+    return (vectors * values**exponent) @ vectors.T
+
+
+def positions(first: int, count: int) -> Any:
+    """The values that an index takes."""
+    if count > 10**8:
+        raise ValueError(f"an index takes {count} values, and the limit is 100,000,000")
+    return np.arange(first, first + count, dtype=float)
+
+
+def window(array: Any, start: int, count: int, outside: float | None = None) -> Any:
+    """`count` entries from `start` on. Those out of range are `outside`, or else an error."""
+    count, size = max(count, 0), array.shape[-1]
+    if count == 0 or 0 <= start <= size - count:
+        return array[..., start : start + count]
+    if outside is None:
+        raise ValueError(f"an index runs outside the {size} entries that there are")
+    return pick(array[..., None, :], positions(start, count), outside)
+
+
+def pick(array: Any, position: Any, outside: float | None = None) -> Any:
+    """The entries at `position`, from 0. Those out of range are `outside`, or else an error."""
+    size = array.shape[-1]
+    valid = (position >= 0) & (position < size) & (position % 1 == 0)
+    if outside is None and not np.all(valid):
+        raise ValueError(f"an index is not one of the {size} that there are")
+    places = np.where(valid, position, 0).astype(int)[..., None]
+    array, places = (a[(None,) * (max(array.ndim, places.ndim) - a.ndim)] for a in (array, places))
+    found = np.take_along_axis(array, places, axis=-1)[..., 0]
+    return (found if outside is None else np.where(valid, found, outside))[()]
+
+
+def band(height: int, width: int, low: int | None, high: int | None) -> Any:
+    """The matrix with ones on its diagonals from `low` to `high`."""
+    rows, columns = positions(0, height)[:, None], positions(0, width)
+    above = True if low is None else columns >= rows + low
+    below = True if high is None else columns <= rows + high
+    return np.float64(above & below)
+
+
+def band_times(array: Any, height: int, low: int | None, high: int | None) -> Any:
+    """The product with one diagonal, or all those on one side of it: a shift or a running sum."""
+    if low is not None and low == high:
+        return window(array, low, height, 0.0)
+    zero, size = np.zeros((*array.shape[:-1], 1)), array.shape[-1]
+    if high is not None:
+        sums, start = np.concatenate([zero, array], axis=-1).cumsum(axis=-1), high + 1
+    else:
+        sums = np.concatenate([array, zero], axis=-1)[..., ::-1].cumsum(axis=-1)[..., ::-1]
+        start = low or 0
+    return sums[..., np.clip(np.arange(start, start + height), 0, size)]
+
+
+def join(parts: list[Any], widths: list[int]) -> Any:
+    """The parts side by side, each spread over its width."""
+    batch = np.broadcast_shapes(*(np.shape(part)[:-1] for part in parts))
+    joined, start = np.empty((*batch, sum(widths)), order="F"), 0
+    for part, width in zip(parts, widths, strict=True):
+        joined[..., start : start + width] = part
+        start += width
+    return joined
+
+
+def repeat(array: Any, count: int) -> Any:
+    """The array with one more axis, along which it is constant."""
+    return np.broadcast_to(np.expand_dims(array, -1), (*np.shape(array), max(count, 0)))
+
+
+def settled(coarse: Any, fine: Any) -> Any:
+    """An integral by the finer of two rules, provided that they agree."""
+    if np.any(np.abs(coarse - fine) > 1e-9 * np.abs(fine).max() + 1e-13):
+        raise ValueError("an integral is not smooth enough to be computed; work it out first")
+    return fine

@@ -1,0 +1,164 @@
+"""The user's values: finding them by name, checking their shapes and reading sizes from them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from symgrad import notation
+from symgrad.errors import DataError, SymgradError
+from symgrad.expr import ONE, Index, Name, Node, Trait, describe, linear_form
+
+Values = dict[Name, Any]
+
+
+def read_values(
+    names: Iterable[Name], given: Mapping[Any, Any], known: Sequence[Name] = ()
+) -> Values:
+    """A checked value for each of `names`, and every size that those arrays tell.
+
+    A size that none of them tells is read from the arrays that are given for `known`.
+    """
+    names = sorted(names, key=repr)
+    counts = [name for name in names if _is_count(name)]
+    others = [name for name in names if not _is_count(name)]
+    if any(name.text not in given for name in others):
+        given = _by_text(given)
+    _require(others, given)
+    values = {name: _array(name, given[name.text]) for name in others}
+    _read_sizes(values)
+    if any(name not in values for name in counts):
+        given = _by_text(given)
+        values.update({n: _whole(n, given[n.text]) for n in counts if n.text in given})
+        values = _with_sizes_from(known, counts, given, values)
+        _require([name for name in counts if name not in values], given)
+        _read_sizes(values)
+    for name in counts:
+        _check_count(name, given, values)
+    return values
+
+
+def shape_of(node: Node, values: Values) -> tuple[int, ...]:
+    """The shape of the node's array."""
+    sizes = [size for size in node.shape if size is not ONE]
+    if unknown := [str(size) for size in sizes if size_of(size, values) is None]:
+        raise DataError(f"Nothing given tells the size {unknown[0]} of {node}. Give it a value.")
+    return tuple(size_of(size, values) or 0 for size in sizes)
+
+
+def size_of(size: Node, values: Values) -> int | None:
+    """The value of a size such as d + 1, if the values tell it."""
+    if size in values:
+        return int(values[size])
+    form = linear_form(size)
+    if any(part is not ONE and part not in values for part in form):
+        return None
+    return int(sum(weight * values.get(part, 1) for part, weight in form.items()))
+
+
+def _is_count(name: Name) -> bool:
+    return name.is_scalar and name.assumed(Trait.WHOLE)
+
+
+def _by_text(given: Mapping[Any, Any]) -> dict[str, Any]:
+    """The values under their keys as typed, and under each key's plain spelling."""
+    typed = {key.text if isinstance(key, Name) else str(key): given[key] for key in given}
+    plain = {}
+    for key, value in typed.items():
+        try:
+            plain[notation.name_text(key)] = value
+        except SymgradError:
+            continue  # not a name, so not one that is needed
+    return plain | typed
+
+
+def _require(names: Sequence[Name], given: Mapping[str, Any]) -> None:
+    if missing := [name.text for name in names if name.text not in given]:
+        raise DataError(
+            f"No value was given for {', '.join(missing)}. "
+            f"Pass {'one' if len(missing) == 1 else 'each'} by name, as in {{{missing[0]!r}: …}}."
+        )
+
+
+def _numbers(name: Name, value: Any) -> Any:
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind in "biufO" and value is not None and not np.ma.is_masked(value):
+            return array.astype(float, copy=False)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise DataError(f"{name.text} must hold real numbers only, in rows of equal length.")
+
+
+def _array(name: Name, value: Any) -> Any:
+    array = _numbers(name, value)
+    if name.is_scalar and array.size == 1:
+        return array.reshape(())[()]
+    if array.size == 0:
+        raise DataError(f"{name.text} is empty. Give it at least one entry.")
+    if name.is_matrix and array.ndim == 2:
+        return array
+    if (name.is_column or name.is_row) and array.ndim <= 2 and array.size in (1, *array.shape):
+        return array.reshape(-1)
+    raise DataError(
+        f"The formula has {describe(name)}, but its value has the shape {array.shape}. "
+        "Reshape the value, or declare the shape that you mean."
+    )
+
+
+def _whole(name: Name, value: Any) -> int:
+    number = _array(name, value)
+    if not float(number).is_integer():
+        raise DataError(f"{name.text} must be a whole number, not {number}.")
+    return int(number)
+
+
+def _read_sizes(values: Values) -> None:
+    """Add the sizes that the arrays tell, and check that every array agrees with them."""
+    pending = [
+        (size, length, name)
+        for name, array in values.items()
+        for size, length in zip([s for s in name.shape if s is not ONE], np.shape(array))
+    ]
+    tellers: dict[Node, Name] = {}
+    # Plain sizes such as d go first, so that they settle d + 1 and m + d.
+    for size, length, name in sorted(pending, key=lambda entry: len(entry[0].free)):
+        form = linear_form(size)
+        unknown = [part for part in form if part is not ONE and part not in values]
+        if len(unknown) == 1 and isinstance(unknown[0], Name):
+            rest = sum(w * values.get(part, 1) for part, w in form.items() if part not in unknown)
+            values[unknown[0]] = int((length - rest) / form[unknown[0]])
+            tellers[unknown[0]] = name
+        if size_of(size, values) not in (None, length):
+            others = dict.fromkeys(tellers[part] for part in form if part in tellers)
+            raise DataError(
+                "The shapes do not fit: "
+                + ", but ".join(
+                    f"{describe(n)} has the shape {values[n].shape}" for n in {name: 0, **others}
+                )
+                + f". So {size} cannot be both {length} and {size_of(size, values)}."
+            )
+
+
+def _with_sizes_from(
+    known: Sequence[Name], counts: Sequence[Name], given: Mapping[str, Any], values: Values
+) -> Values:
+    for name in known:
+        missing = {count for count in counts if count not in values}
+        if name.text in given and name not in values and not name.free.isdisjoint(missing):
+            values = {**values, name: _array(name, given[name.text])}
+            _read_sizes(values)
+    return values
+
+
+def _check_count(name: Name, given: Mapping[str, Any], values: Values) -> None:
+    value = values[name]
+    if name.text in given and _whole(name, given[name.text]) != value:
+        raise DataError(
+            f"{name.text} was given as {given[name.text]}, but the arrays make it {value}. "
+            "Leave it out."
+        )
+    if isinstance(name, Index):
+        first, last = size_of(name.first, values), size_of(name.last, values)
+        if (first is not None and value < first) or (last is not None and value > last):
+            raise DataError(f"{name.text} = {value} is outside {name.first}, …, {last or name.last}.")
