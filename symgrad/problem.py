@@ -17,6 +17,7 @@ from symgrad.notation import name_text, read_formula, read_problem
 from symgrad.results.derivation import Derivation, verified
 
 if TYPE_CHECKING:
+    from symgrad.render.page import Picture
     from symgrad.results.report import Report
     from symgrad.results.solution import Solution
 
@@ -136,6 +137,22 @@ class Problem:
 
         given = self._settled(at)
         return verified(work_out(given, _formula(formula, given), at, unit))
+
+    # Figures
+
+    def plot(self, kind: str, at: Values, ax: Any = None, **options: Any) -> Any:
+        """Draw a "slice" (options `direction` and `reach`) or a "projection". Gives the Axes."""
+        from symgrad.render.figures.canvas import axes
+
+        ax = axes(ax)
+        self.picture(kind, at, ax=ax, **options).draw()
+        return ax
+
+    def picture(self, kind: str, at: Values, **options: Any) -> Picture:
+        """The same figure with its caption, for a page."""
+        from symgrad.results.geometry import picture
+
+        return picture(kind, self._settled(at), at, options)
 
     # Checking
 

@@ -1,0 +1,3 @@
+"""The local page of `symgrad serve`."""
+
+from symgrad.web.server import create_app, listening

@@ -1,0 +1,3 @@
+from symgrad.cli import main
+
+main(prog_name="symgrad")

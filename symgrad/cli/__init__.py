@@ -1,0 +1,9 @@
+"""The `symgrad` command. Each subcommand imports what it needs only when it runs."""
+
+from symgrad.cli.checking import check
+from symgrad.cli.deriving import derive
+from symgrad.cli.program import Program
+from symgrad.cli.publishing import serve, sheet
+from symgrad.cli.solving import fit, solve
+
+main = Program("symgrad", [derive, check, fit, solve, sheet, serve])

@@ -1,0 +1,91 @@
+"""symgrad check"""
+
+import os
+from pathlib import Path
+
+import click
+
+from symgrad.cli.inputs import is_file, problem_from, problem_options
+from symgrad.cli.outputs import (
+    Output,
+    json_option,
+    output_options,
+    progress,
+    show,
+    spare_inputs,
+    wrote,
+)
+from symgrad.cli.program import Command
+
+
+@click.command(cls=Command)
+@click.argument("sources", metavar="FILE-OR-FOLDER...", nargs=-1, required=True)
+@click.option("--problem", metavar="FILE", help="The statement that was set, or its cost.")
+@click.option("--answer", metavar="FORMULA", help="Check this gradient of the COST given.")
+@problem_options
+@json_option
+@output_options
+@click.pass_context
+def check(
+    ctx: click.Context,
+    sources: tuple[str, ...],
+    problem: str | None,
+    answer: str | None,
+    wrt: tuple[str, ...],
+    let: tuple[str, ...],
+    as_json: bool,
+    output: Output,
+) -> None:
+    """Check hand derivations line by line, or one answer.
+
+    \b
+      symgrad check homework.tex
+      symgrad check submissions --problem problem.tex -o grades.csv
+      symgrad check "||A x - b||^2" --wrt x --answer "2 A^T (A x - b)"
+
+    For a folder, -o names a .csv file or a folder for the marks and the feedback pages.
+    """
+    from symgrad import checking
+
+    spare_inputs(output.path, [*sources, problem or ""])
+    statement = Path(problem) if problem and is_file(problem) else problem
+    if answer is not None:
+        if len(sources) > 1 or problem:
+            raise click.UsageError("--answer goes with one cost, in quotes, and no --problem.")
+        report = problem_from(sources[0], wrt, let).check(answer)
+    elif wrt:
+        raise click.UsageError("--wrt goes with a cost and --answer FORMULA.")
+    elif len(sources) > 1 or os.path.isdir(sources[0]) or _is_table(output.path):
+        ctx.exit(_grade(sources, statement, let, as_json, output))
+    else:
+        report = checking.check(Path(sources[0]), let, statement)
+    show(report, as_json)
+    output.save(report)
+    ctx.exit(report.exit_status)
+
+
+def _is_table(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() == ".csv"
+
+
+def _grade(
+    sources: tuple[str, ...],
+    statement: Path | str | None,
+    let: tuple[str, ...],
+    as_json: bool,
+    output: Output,
+) -> int:
+    """The marks and feedback pages are written to -o, or to ./feedback if -o is a summary."""
+    from symgrad.checking import grade
+    from symgrad.results.gradebook import pages_folder
+
+    is_summary = output.path and output.path.suffix and not _is_table(output.path)
+    marks = output.path if output.path and not is_summary else Path("feedback")
+    counter = progress("submissions")
+    gradebook = grade(sources, statement, marks, let=let, progress=lambda *p: counter(*p[:2]))
+    show(gradebook, as_json)
+    for path in dict.fromkeys([marks, pages_folder(marks)]):
+        wrote(path)
+    if is_summary:
+        output.save(gradebook)
+    return gradebook.exit_status

@@ -1,0 +1,113 @@
+"""Where a result goes: the terminal, JSON or a file."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from symgrad.cli.inputs import together
+from symgrad.errors import SymgradError
+
+if TYPE_CHECKING:
+    from symgrad.results.printable import Printable
+
+_WIDEST = 120
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of text.")
+_file_options = together(
+    click.option(
+        "-o",
+        "--output",
+        "path",
+        metavar="FILE",
+        type=click.Path(path_type=Path),
+        help="Save as .tex, .md, .html, .pdf, .ipynb, .py or .txt.",
+    ),
+    click.option("--document", is_flag=True, help="Make a .tex file whole, not a fragment."),
+    click.option("--bold", is_flag=True, help="Set vectors and matrices in bold."),
+    click.option(
+        "--transpose",
+        type=click.Choice(["top", "T", "sans", "intercal"]),
+        default="top",
+        help="The transpose sign.",
+    ),
+    click.option("--shapes", is_flag=True, help="Write shapes under the factors of a result."),
+)
+
+
+@dataclass(frozen=True)
+class Output:
+    """The file that was asked for, if any, and its style."""
+
+    path: Path | None
+    document: bool
+    bold: bool
+    transpose: str
+    shapes: bool
+
+    def save(self, result: Printable) -> None:
+        if self.path is not None:
+            result.save(
+                self.path,
+                document=self.document,
+                bold=self.bold,
+                transpose=self.transpose,
+                shapes=self.shapes,
+            )
+            wrote(self.path)
+
+
+def output_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options of `Output`, as one argument `output`."""
+
+    @wraps(command)
+    def gathered(**options: Any) -> None:
+        output = Output(*[options.pop(field.name) for field in fields(Output)])
+        if output.path is None and output != Output(None, False, False, "top", False):
+            raise click.UsageError("--document, --bold, --transpose and --shapes go with -o FILE.")
+        command(output=output, **options)
+
+    return _file_options(gathered)
+
+
+def spare_inputs(target: Path | None, inputs: Iterable[str | Path]) -> None:
+    """Refuse to write over a file that is being read."""
+    if target is None or not os.path.exists(target):
+        return
+    if any(os.path.exists(source) and os.path.samefile(source, target) for source in inputs):
+        raise SymgradError(f"{target} is an input, and would be lost. Choose another name.")
+
+
+def wrote(path: Path) -> None:
+    click.echo(f"Wrote {path}", err=True)
+
+
+def show(result: Any, as_json: bool = False) -> None:
+    if as_json:
+        click.echo(json.dumps(result.to_dict(), indent=2, ensure_ascii=False))
+    elif sys.stdout.isatty():
+        click.echo(result.text(min(shutil.get_terminal_size().columns - 1, _WIDEST)))
+    else:
+        click.echo(result.text())
+
+
+def progress(noun: str) -> Callable[[int, int], None]:
+    """Counts on one line of a terminal, and in tenths in a log."""
+
+    def report(done: int, total: int) -> None:
+        line = f"{done} of {total} {noun}"
+        if sys.stderr.isatty():
+            click.echo(f"{line if done < total else ' ' * len(line)}\r", err=True, nl=False)
+        elif total >= 10 and done * 10 % total < 10:
+            click.echo(line, err=True)
+
+    return report

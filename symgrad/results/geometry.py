@@ -1,0 +1,140 @@
+"""Pictures of a problem at given numbers: a slice through it, and least squares as a projection."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import partial
+from inspect import signature
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from symgrad import calculus, codegen
+from symgrad.calculus.script import Script
+from symgrad.calculus.stationary.design import Restatement, cost_of
+from symgrad.calculus.stationary.least_squares import design_of
+from symgrad.calculus.stationary.squares import squares_of
+from symgrad.errors import DataError, SymgradError, Unsupported
+from symgrad.expr import (
+    ONE,
+    Directional,
+    Given,
+    Name,
+    Plus,
+    Prose,
+    Space,
+    Times,
+    Use,
+    expand_definitions,
+    fresh_text,
+    letters_in,
+    minus,
+    times,
+)
+from symgrad.render.figures.projection import Names, draw_projection
+from symgrad.render.figures.slice import draw_slice
+from symgrad.render.page import Picture
+from symgrad.results.derivation import verified
+
+_POINTS = 201
+
+
+def slice_picture(
+    given: Given, values: Mapping[Any, Any], direction: Any = None, reach: float = 1, ax: Any = None
+) -> Picture:
+    """f(x + αu) for α within ±`reach`. With no direction, u is the unit gradient."""
+    if not (isinstance(reach, Real) and 0 < reach < math.inf):
+        raise DataError(f"reach must be a positive number, not {reach!r:.40}.")
+    cost, variables = cost_of(given), given.variables
+    known = codegen.read_values(given.names, values)
+    point = [np.asarray(known[variable]) for variable in variables]
+    gradient = verified(calculus.gradient(given)).lambdify()(values)
+    parts = gradient if isinstance(gradient, tuple) else [gradient]
+    slopes = np.concatenate([np.ravel(part) for part in parts])
+    way = _direction(direction, slopes)
+    moves = np.split(way, np.cumsum([part.size for part in point])[:-1])
+    function = codegen.lambdify(expand_definitions(cost), given.names)
+
+    def height(step: float) -> float:
+        moved = zip(variables, point, moves, strict=True)
+        return function({**values, **{x.text: p + step * u.reshape(p.shape) for x, p, u in moved}})
+
+    if not np.isfinite([height(0), *slopes]).all():
+        raise DataError(f"{cost} or its gradient is not finite at this point. Choose another.")
+    steps = np.linspace(-reach, reach, _POINTS)
+    step, curve, slope = _slice_formulas(cost)
+    labels = [str(step), str(curve), str(slope)]
+    numbers = steps, np.array([height(each) for each in steps]), height(0), float(slopes @ way)
+    along = "the unit gradient" if direction is None else "the direction"
+    caption = Prose("The slice {} along {}. Its slope at 0 is {}.", curve, along, slope)
+    return Picture("slice", partial(_figure, draw_slice, *numbers, labels, ax), caption)
+
+
+def _direction(direction: Any, slopes: np.ndarray) -> np.ndarray:
+    if direction is None:
+        if not slopes.any():
+            raise DataError("The gradient is zero at this point, so give a direction.")
+        return slopes / np.linalg.norm(slopes)
+    try:
+        way = np.asarray(direction, float).ravel()
+    except (TypeError, ValueError, OverflowError):
+        way = np.empty(0)
+    if way.size != slopes.size or not np.isfinite(way).all():
+        raise DataError(f"The direction needs {slopes.size} numbers, one for each unknown.")
+    return way
+
+
+def _slice_formulas(cost: Use) -> tuple[Name, Use, Directional]:
+    """α, f(x + αu) and D[u]f(x), in letters that the problem leaves free."""
+    taken = letters_in(cost)
+    step = Name(fresh_text(["alpha", "t", "s"], taken))
+    pairs = []
+    for variable in cost.arguments:
+        way = Name(fresh_text("UVW" if variable.is_matrix else "uvw", taken), variable.shape)
+        taken.add(way.text)
+        pairs.append((variable, way))
+    curve = Use(cost.definition, *[Plus(variable, Times(step, way)) for variable, way in pairs])
+    return step, curve, Directional(cost, *[node for pair in pairs for node in pair])
+
+
+def projection_picture(given: Given, values: Mapping[Any, Any], ax: Any = None) -> Picture:
+    """For a cost ‖Aθ − y‖², the projection of y onto im(A)."""
+    form = Restatement(Script(given))
+    form.use_matrices()
+    square, *others = squares_of(form.body, form.variables, "The projection figure")
+    unknown, *more = form.variables
+    if others or more or square.metric is not ONE or unknown.shape[1] is not ONE:
+        raise Unsupported("The projection figure needs a cost of the form ‖Aθ − y‖².")
+    design, target = design_of(square.residual, unknown, "The projection figure")
+    formulas = [expand_definitions(form.spelt(node)) for node in (design, target)]
+    matrix, vector = codegen.lambdify(formulas, given.names)(values)
+    if not (np.isfinite(matrix).all() and np.isfinite(vector).all()):
+        raise DataError(f"{design} and {target} must hold finite numbers.")
+    nearest, image = times(design, unknown), Space("im", design)
+    residual = minus(target, nearest)
+    names = Names(*map(str, (image, target, nearest, residual)))
+    numbers = np.reshape(matrix, (np.size(vector), -1)), np.ravel(vector)
+    caption = Prose(
+        "The point of {} nearest to {} is {}, where {} stands at right angles. Drawn to scale.",
+        *(image, target, nearest, residual),
+    )
+    return Picture("projection", partial(_figure, draw_projection, *numbers, names, ax), caption)
+
+
+def _figure(draw: Any, *arguments: Any) -> Any:
+    return draw(*arguments).figure
+
+
+_PICTURES: dict[str, Callable[..., Picture]] = {
+    "slice": slice_picture,
+    "projection": projection_picture,
+}
+
+
+def picture(kind: str, given: Given, values: Mapping[Any, Any], options: dict[str, Any]) -> Picture:
+    if kind not in _PICTURES:
+        raise SymgradError(f"Unknown figure {kind!r:.40}. Choose from {', '.join(_PICTURES)}.")
+    known = list(signature(_PICTURES[kind]).parameters)[2:]
+    for name in options.keys() - known:
+        raise SymgradError(f"The {kind} takes {', '.join(known)}, not {name}.")
+    return _PICTURES[kind](given, values or {}, **options)

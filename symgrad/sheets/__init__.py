@@ -1,0 +1,3 @@
+"""Problem sheets and their solutions, built from one TOML file."""
+
+from symgrad.sheets.building import Sheet, sheet

@@ -1,0 +1,116 @@
+"""A Flask app that answers only its own page, on this computer."""
+
+import logging
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Thread
+
+from flask import Flask, Response, abort, jsonify, request
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+from werkzeug.serving import BaseWSGIServer, make_server
+
+from symgrad.errors import SymgradError
+from symgrad.isolation import Worker
+from symgrad.render.html import stylesheet
+from symgrad.web import jobs
+
+HOST = "127.0.0.1"
+MAX_BYTES = 20_000_000  # of a request
+MAX_TEXT_BYTES = 1_000_000  # of what is typed or pasted
+JOB_SECONDS, READING_SECONDS = 30, 10
+
+_HEADERS = {
+    # The MathML carries style attributes, and plots are data: addresses.
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "style-src-attr 'unsafe-inline'; img-src data:; connect-src 'self'; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def create_app(worker: Worker, reader: Worker) -> Flask:
+    """The `reader` has its own process, so that typing is answered while a fit runs."""
+    app = Flask(__name__)
+    app.config.update(MAX_CONTENT_LENGTH=MAX_BYTES, MAX_FORM_MEMORY_SIZE=MAX_TEXT_BYTES)
+    app.before_request(_refuse_strangers)
+    app.after_request(_harden)
+    app.register_error_handler(HTTPException, _as_json)
+
+    @app.get("/")
+    def page() -> Response:
+        return app.send_static_file("index.html")
+
+    @app.get("/results.css")
+    def results_style() -> Response:
+        return Response(stylesheet(), mimetype="text/css")
+
+    @app.post("/<job>")
+    def answer(job: str) -> tuple[Response, int]:
+        if job not in jobs.JOBS:
+            abort(404)
+        upload = request.files.get("file")
+        file = jobs.Upload(upload.filename or "table", upload.read()) if upload else None
+        try:
+            reply = (reader if job == "read" else worker).call(
+                jobs.answer, job, request.form.to_dict(), file
+            )
+        except SymgradError as error:
+            reply = {"error": str(error)}
+        return jsonify(reply), 422 if "error" in reply else 200
+
+    return app
+
+
+def _refuse_strangers() -> None:
+    """Another site can aim a browser here, under its own name (DNS rebinding) or under ours."""
+    host = request.headers.get("Host", "")
+    port = request.environ["SERVER_PORT"]
+    ours = [name + ("" if port == "80" else f":{port}") for name in (HOST, "localhost")]
+    if host not in ours or request.headers.get("Origin", f"http://{host}") != f"http://{host}":
+        abort(403, "symgrad answers only its own page.")
+
+
+def _harden(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    return response
+
+
+def _as_json(error: HTTPException) -> tuple[Response, int]:
+    message = error.description
+    if isinstance(error, RequestEntityTooLarge):
+        message = (
+            f"The page takes {MAX_TEXT_BYTES // 10**6} MB of text and a file of "
+            f"{MAX_BYTES // 10**6} MB. The command line takes more."
+        )
+    return jsonify(error=message), error.code or 500
+
+
+def _warm_up(worker: Worker) -> None:
+    with suppress(SymgradError):
+        worker.call(jobs.answer, "derive", {"cost": "f(x) = x^2"}, None)
+
+
+@contextmanager
+def listening(port: int) -> Iterator[BaseWSGIServer]:
+    """A server on the loopback address, ready for `serve_forever`. Port 0 picks a free one."""
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise SymgradError(f"Cannot listen on port {port}: {cause}. Try --port 0.") from None
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    workers = Worker(JOB_SECONDS), Worker(READING_SECONDS)
+    with listener:
+        server = make_server(HOST, port, create_app(*workers), threaded=True, fd=listener.fileno())
+    for worker in workers:
+        Thread(target=_warm_up, args=[worker], daemon=True).start()
+    try:
+        yield server
+    finally:
+        server.server_close()
+        for worker in workers:
+            worker.stop()
