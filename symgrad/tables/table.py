@@ -22,7 +22,12 @@ _ROWS_ABOVE_A_TOTAL = 4  # with fewer, 1, 2, 3 would pass for a sum
 @dataclass(frozen=True)
 class Columns:
     arrays: list[np.ndarray]
-    dropped: tuple[str, ...] = ()  # the rows left out, as the user would find them
+    dropped: tuple[int, ...] = ()  # the indices, in the table, of the rows left out
+
+    def index_in_table(self, index: int) -> int:
+        for gap in self.dropped:
+            index += gap <= index
+        return index
 
 
 class Table(ABC):
@@ -55,7 +60,7 @@ class Table(ABC):
             raise DataError(f"In {self.name}, {self.place(bad[0])} {faults[bad[0]]}. {_DROP}")
         if len(bad) == len(arrays[0]):
             raise DataError(f"No row of {self.name} is usable: the first {faults[0]}.")
-        return Columns([np.delete(a, bad) for a in arrays], tuple(map(self.place, bad)))
+        return Columns([np.delete(a, bad) for a in arrays], tuple(bad))
 
     def numbers(self, positions: Sequence[int]) -> list[np.ndarray]:
         """The same for rows that are not observations, so that none is a total or can be spared."""

@@ -38,7 +38,8 @@ def _sheets(name: str, content: bytes, chosen: str | None) -> dict[str, list[Lin
             listed = ", ".join(f"“{title}”" for title in book.sheet_names)
             raise DataError(f"{name} has no sheet “{chosen}”. Its sheets are {listed}.")
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = {t: book.get_sheet_by_name(t) for t in (shown if chosen is None else [chosen])}
+        titles = shown if chosen is None else [chosen]
+        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False) for title in titles}
         return {
             title: [Line(n, row) for n, row in enumerate(sheet.to_python(), sheet.start[0] + 1)]
             for title, sheet in sheets.items()

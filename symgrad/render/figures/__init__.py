@@ -1,0 +1,1 @@
+"""Figures from plain arrays and functions. Each returns its matplotlib axes, and accepts `ax`."""

@@ -1,0 +1,269 @@
+"""A solution: the minimiser, how it was reached, and the evidence that it is one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from symgrad import calculus
+from symgrad.errors import LimitError, SymgradError, Unsupported
+from symgrad.expr import Given, Link, Name, Prose, Relation, Step, Working, equation, zeros
+from symgrad.render.figures.files import save_figure
+from symgrad.render.page import Display, Grid, Heading, Page, Paragraph, Picture
+from symgrad.results import plots
+from symgrad.results.derivation import Derivation, verified
+from symgrad.results.history import History
+from symgrad.results.numbers import exactly, figure, is_short, jsonable, rounded
+from symgrad.results.printable import Printable
+from symgrad.results.reading import reading
+from symgrad.solvers.exact import as_fraction
+from symgrad.solvers.methods import minimise
+from symgrad.solvers.options import Options
+from symgrad.solvers.position import length
+from symgrad.solvers.run import Run, Solvable
+from symgrad.solvers.stated import Stated
+
+METHOD_NAMES = {
+    "closed-form": "the closed form",
+    "gd": "gradient descent",
+    "newton": "Newton's method",
+    "gauss-newton": "Gauss–Newton with Levenberg–Marquardt damping",
+    "lbfgs": "L-BFGS",
+}
+_SHOWN_ENTRIES = 60  # of one unknown
+_TABLE_COLUMNS = 6
+_SHOWN_NUMBERS = 80  # of the data, in a derivation
+
+
+def solve(
+    given: Given, values: Mapping[Any, Any], start: Any = None, bounds: Any = None, **options: Any
+) -> Solution:
+    settings = Options.of(options)
+    problem = Stated(given, values, start, bounds, settings)
+    return Solution(problem, problem.solve())
+
+
+class Solution(Printable):
+    """`converged` is false only for a run that was capped by `steps` or taken in batches."""
+
+    figures: ClassVar[dict[str, plots.Kind]] = plots.OF_ANY_SOLUTION
+
+    def __init__(self, problem: Solvable, run: Run) -> None:
+        self.problem, self.run = problem, run
+        self.params: dict[str, Any] = problem.task.named(run.point)
+        self.cost = float(run.value)
+        self.gradient_norm = length(run.slope)
+        self.converged, self.method, self.why = run.converged, run.method, run.why
+        self.notes = [*run.doubts, *run.notes]
+
+    @cached_property
+    def exact(self) -> dict[str, Any] | None:
+        """The minimiser in fractions, if the data is small and rational and the cost quadratic."""
+        if self.run.exact is None or not self.run.exact.cost.rational:
+            return None
+        layout = self.problem.layout
+        parts = layout.split(np.array([as_fraction(x) for x in self.run.exact.point], object))
+        return {name.text: part for name, part in zip(layout.names, parts, strict=True)}
+
+    @cached_property
+    def history(self) -> History:
+        steps, points, costs = self.run.path.arrays()
+        return History(steps, self.problem.whole(points), costs, self.problem.layout.named)
+
+    @cached_property
+    def derivation(self) -> Derivation:
+        """The equations that the solution satisfies; with the numbers in, if they are few."""
+        from symgrad.calculus.stationary import stationary_points
+
+        given, task = self.problem.given, self.problem.task
+        if task.cost.quadratic and not task.limits.any:
+            values = self.problem.values
+            few = self.exact and sum(map(np.size, values.values())) <= _SHOWN_NUMBERS
+            with suppress(Unsupported, LimitError):
+                return verified(stationary_points(given, values if few else None))
+        return verified(self._gradient_equations())
+
+    def _gradient_equations(self) -> Working:
+        working = calculus.gradient(replace(self.problem.given, constraints=()))
+        if self.problem.task.limits.any or self.problem.given.constraints:
+            return working
+        reason = Prose("at a minimum")
+        zero = [equation(r.right, zeros(r.right.shape)) for r in working.results]
+        return replace(
+            working, steps=(*working.steps, *(Step(e, reason, Link.POSES) for e in zero))
+        )
+
+    def compare(self, **options: Any) -> Comparison:
+        """Gradient descent with these options beside the direct method, on the same data."""
+        task, start = self.problem.task, self.run.path.arrays()[1][0]
+        direct = minimise(task, start, Options()) if self.method == "gd" else self.run
+        again = options or self.method != "gd"
+        descent = (
+            minimise(task, start, Options.of({**options, "method": "gd"})) if again else self.run
+        )
+        return Comparison(Solution(self.problem, direct), Solution(self.problem, descent))
+
+    # Figures
+
+    def plot(self, kind: str | None = None, ax: Any = None, **options: Any) -> Any:
+        """Draw one of `figures`, by default the first, and give its matplotlib axes."""
+        return self._kind(kind).drawn(self.problem, self.run, ax, options)
+
+    def picture(self, kind: str | None = None, **options: Any) -> Picture:
+        """The same as a block of a page."""
+        caption, name = Prose(self._kind(kind).caption), kind or next(iter(self.figures))
+        return Picture(name, lambda: self.plot(kind, **options).figure, caption)
+
+    def save_plot(self, path: str | PathLike[str], kind: str | None = None, **options: Any) -> Path:
+        return save_figure(self.picture(kind, **options), Path(path))
+
+    def _kind(self, kind: str | None) -> plots.Kind:
+        if kind is not None and kind not in self.figures:
+            raise SymgradError(f"Unknown plot {kind!r}. Choose from {', '.join(self.figures)}.")
+        return self.figures[kind or next(iter(self.figures))]
+
+    # Reports
+
+    def to_dict(self) -> dict[str, Any]:
+        """For JSON: arrays as lists, fractions as text, and None where there is no number."""
+        names = ("params", "exact", "cost", "gradient_norm", "converged", "method", "why", "notes")
+        return jsonable(
+            {name: getattr(self, name) for name in names} | {"steps": self.run.path.steps}
+        )
+
+    def page(self, digits: int | None = None) -> Page:
+        """With `digits`, figures that depend on the machine's rounding are left out too."""
+        return [*self._statement(digits), *self._answer(digits), *self._account(digits)]
+
+    def titled_page(self) -> Page:
+        return [
+            Heading("Solution"),
+            *self.page(),
+            *self._pictures(),
+            Heading("Derivation", 2),
+            *self.derivation.page(),
+        ]
+
+    def python(self) -> str:
+        return self.derivation.python()
+
+    def step_table(self, count: int = 5, digits: int | None = None) -> Grid:
+        """The start and the first steps, with the first few unknowns."""
+        history, layout = self.history, self.problem.layout
+        labels = [Prose("{}", name) for name in layout.names]
+        header = labels if layout.size == len(labels) else layout.labels()
+        rows = [
+            [str(step), *(figure(x, digits) for x in point[:_TABLE_COLUMNS]), figure(cost, digits)]
+            for step, point, cost in zip(
+                history.steps[: count + 1], history.points, history.costs, strict=False
+            )
+        ]
+        return Grid(["step", *header[:_TABLE_COLUMNS], "cost"], rows)
+
+    def _pictures(self) -> Page:
+        return [self.picture("history")] if self.run.path.steps > 1 else []
+
+    def _statement(self, digits: int | None) -> Page:
+        return reading(self.problem.given)
+
+    def _answer(self, digits: int | None) -> Page:
+        page: Page = []
+        for name in self.problem.layout.names:
+            value = self.params[name.text]
+            if np.size(value) > _SHOWN_ENTRIES:
+                shape = " × ".join(map(str, value.shape))
+                page.append(
+                    Paragraph(Prose(f"{{}} has {shape} entries: see params, or --json.", name))
+                )
+            else:
+                page.append(Display(self._stated(name, digits), boxed=True))
+        return [*page, Paragraph(Prose(f"The cost there is {self._cost_text(digits)}."))]
+
+    def _stated(self, name: Name, digits: int | None) -> Relation:
+        short = self.exact and is_short(self.exact[name.text])
+        value = (
+            exactly(self.exact[name.text])
+            if self.exact and short
+            else rounded(_denoised(self.params[name.text]), digits)
+        )
+        return equation(Name(name.text, value.shape, look=name.look), value)
+
+    def _cost_text(self, digits: int | None) -> str:
+        if self.exact and self.run.exact and is_short(self.run.exact.value):
+            value = as_fraction(self.run.exact.value)
+            return (
+                f"{value} ≈ {figure(self.cost, digits)}".replace("-", "−")
+                if value.denominator > 1
+                else figure(self.cost, 15)
+            )
+        return figure(self.cost, digits)
+
+    def _account(self, digits: int | None) -> Page:
+        run = self.run
+        counted = not digits and self.method != "closed-form"
+        how = (
+            " in exact fractions" if run.exact else f", {run.path.steps:,} steps" if counted else ""
+        )
+        page: Page = [
+            Paragraph(Prose("Method: {}{} ({}).", METHOD_NAMES[self.method], how, self.why))
+        ]
+        if self.method == "gd":
+            page.append(self.step_table(digits=digits))
+        page += [Paragraph(Prose("{}", note)) for note in run.notes]
+        page += [Paragraph(Prose("{}", doubt), "doubtful") for doubt in run.doubts]
+        return [*page, self._verdict(digits)]
+
+    def _verdict(self, digits: int | None) -> Paragraph:
+        size = f"has length {self.gradient_norm:.2g}".replace("-", "−")
+        if not self.converged:
+            text = (
+                f"The run stopped after {self.run.path.steps:,} steps, at its cap, so this is not "
+                f"confirmed as a minimum. The gradient {size}."
+            )
+            return Paragraph(Prose(text), "doubtful")
+        zero = "is exactly 0" if self.exact else "vanishes" if digits else size
+        resting = self.problem.task.limits.resting(self.run.point).any()
+        held = ", apart from what bounds or the L1 term hold back" * bool(resting)
+        curved = self.run.position is not None and not self.run.is_flat
+        minimum = "; the Hessian shows a minimum" * curved
+        return Paragraph(
+            Prose(f"✓ checked against the derived gradient, which {zero} here{held}{minimum}"),
+            "good",
+        )
+
+
+def _denoised(values: Any) -> Any:
+    """Without entries that are rounding errors beside the largest."""
+    return np.where(np.abs(values) < 1e-14 * np.abs(values).max(), 0.0, values)
+
+
+class Comparison(Printable):
+    """Two ways to the same minimum."""
+
+    def __init__(self, direct: Solution, descent: Solution) -> None:
+        self.direct, self.descent = direct, descent
+        self.points = [side.problem.whole(side.run.point) for side in (direct, descent)]
+        self.difference = float(np.abs(self.points[0] - self.points[1]).max())
+
+    def page(self, digits: int | None = None) -> Page:
+        sides = (self.direct, self.descent)
+        labels = self.direct.problem.layout.labels()[:_SHOWN_ENTRIES]
+        rows = [
+            [label, *(figure(p[k], digits) for p in self.points)] for k, label in enumerate(labels)
+        ]
+        rows.append(["cost", *(figure(side.cost, digits) for side in sides)])
+        page: Page = [Grid(["", *(METHOD_NAMES[side.method] for side in sides)], rows)]
+        if not (digits and self.descent.converged):
+            ending = "took" if self.descent.converged else "was stopped after"
+            steps, gap = self.descent.run.path.steps, figure(self.difference, 2)
+            page.append(
+                Paragraph(Prose(f"Descent {ending} {steps:,} steps, and differs by at most {gap}."))
+            )
+        return page

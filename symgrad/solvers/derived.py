@@ -1,0 +1,22 @@
+"""Derivatives for the solvers, which the oracle has checked before any data meets them."""
+
+from functools import lru_cache
+
+from symgrad import oracle
+from symgrad.calculus import derivative
+from symgrad.errors import VerificationError
+from symgrad.expr import Derivative, Name, Node, Relation, zeros
+
+
+@lru_cache(maxsize=4096)
+def checked_derivative(node: Node, variable: Name, facts: tuple[Relation, ...] = ()) -> Node:
+    pending = Derivative(node, variable)
+    if variable not in node.free:
+        return zeros(pending.shape)
+    found = derivative(node, variable)
+    if oracle.compare(pending, found, facts).different:
+        raise VerificationError(
+            f"symgrad's own derivative by {variable} failed the numeric check, so it solves "
+            "nothing with it. This is a fault in symgrad: please report the formula."
+        )
+    return found

@@ -1,0 +1,161 @@
+"""Small quadratic costs in exact fractions of the decimals as they were written."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from gmpy2 import lcm, mpq, mpz
+
+from symgrad.expr import (
+    Diagonal,
+    Entry,
+    Hadamard,
+    Identity,
+    Inner,
+    Name,
+    Node,
+    Norm,
+    Number,
+    Ones,
+    Plus,
+    Power,
+    Quotient,
+    Times,
+    Total,
+    Transpose,
+    Zeros,
+)
+from symgrad.solvers.curvature import Array
+
+MAX_UNKNOWNS = 24
+MAX_NUMBERS = 12_000  # in the design matrix, or in all the arrays of a problem
+_MAX_BITS = 2000  # of a column's common denominator
+
+
+class Irrational(Exception):
+    """The value is not a fraction, or not one that is worth the work."""
+
+
+def fractions(values: Any) -> Any:
+    """The shortest decimals that give these floats."""
+    exact = [mpq(repr(value)) for value in np.ravel(values).astype(float).tolist()]
+    return np.array(exact, object).reshape(np.shape(values))[()]
+
+
+def _refuse(node: Node) -> Any:
+    raise Irrational
+
+
+def evaluate(
+    nodes: Sequence[Node], values: Mapping[Name, Any], otherwise: Callable[[Node], Any] = _refuse
+) -> list[Any]:
+    """Vectors and matrices are 2-D arrays. A scalar name may hold a whole column of data.
+
+    `otherwise` gives the value of a part that is not rational.
+    """
+    known: dict[Node, Any] = dict(values)
+
+    def of(node: Node) -> Any:
+        if node not in known:
+            known[node] = by_rule(node)
+        return known[node]
+
+    def by_rule(node: Node) -> Any:
+        match node:
+            case Number(value):
+                return mpq(value)
+            case Plus():
+                return sum(map(of, node.args))
+            case Hadamard():
+                return math.prod(map(of, node.args))
+            case Times():
+                chain = [of(factor) for factor in node.args if not factor.is_scalar]
+                product = reduce(np.dot, chain) if chain else 1
+                scalars = math.prod(of(factor) for factor in node.args if factor.is_scalar)
+                return scalars * (product.item() if chain and node.is_scalar else product)
+            case Quotient(top, bottom):
+                return of(top) / of(bottom)
+            case Power(Norm(body, Number(2)), Number(2)):
+                return np.sum(of(body) ** 2)
+            case Power(base, Number(int(exponent))) if abs(exponent) <= 64:
+                return of(base) ** exponent
+            case Transpose(body):
+                return of(body).T
+            case Total(body):
+                return np.sum(of(body))
+            case Inner(left, right):
+                return np.sum(of(left) * of(right))
+            case Diagonal(body) if not body.is_matrix:
+                return np.diag(of(body).ravel())
+            case Entry(base, (Number(int(index)),)):
+                return of(base).flat[index - node.origins[0]]
+            case Identity() | Ones() | Zeros():
+                make = {Identity: np.identity, Ones: np.ones, Zeros: np.zeros}[type(node)]
+                shape = tuple(int(of(count)) for count in node.args)
+                return make(shape if len(shape) == 2 else shape[0], object) * mpq(1)
+        return otherwise(node)
+
+    try:
+        return [of(node) for node in nodes]
+    except ZeroDivisionError:
+        raise Irrational from None
+
+
+def weighted_products(rows: Sequence[Array], weights: Any) -> Array:
+    """The matrix of Σᵢ weightsᵢ aᵢbᵢ for rows a and b, in whole numbers until the last division."""
+    whole, below = zip(*map(_over_one_denominator, [weights, *rows]), strict=True)
+    matrix = np.array(whole[1:])
+    products = (matrix * whole[0]) @ matrix.T
+    return products * mpq(1, below[0]) / np.outer(np.array(below[1:], object), below[1:])
+
+
+def _over_one_denominator(column: Array) -> tuple[Array, Any]:
+    below = mpz(1)
+    for denominator in {value.denominator for value in column}:
+        below = lcm(below, denominator)
+        if below.bit_length() > _MAX_BITS:
+            raise Irrational
+    return np.array([value.numerator * (below // value.denominator) for value in column]), below
+
+
+class Quadratic(NamedTuple):
+    """value + gradient · θ + ½ θᵀ · hessian · θ."""
+
+    value: Any
+    gradient: Array
+    hessian: Array
+    rational: bool = True  # false if some numbers, such as logarithms, were rounded first
+
+    def plus(self, weight: Any, other: Quadratic) -> Quadratic:
+        value, gradient, hessian = (self[k] + weight * other[k] for k in range(3))
+        return Quadratic(value, gradient, hessian, self.rational and other.rational)
+
+    def minimum(self) -> Exact:
+        """By Gauss–Jordan elimination, which needs no pivoting on a positive definite matrix."""
+        size = len(self.gradient)
+        table = np.column_stack([self.hessian, -self.gradient, np.identity(size, object)])
+        for k in range(size):
+            if table[k, k] <= 0:
+                raise Irrational
+            pivot = table[k] / table[k, k]
+            table -= np.outer(table[:, k], pivot)
+            table[k] = pivot
+        point = table[:, size]
+        value = self.value + self.gradient @ point / 2
+        return Exact(self, point, value, table[:, size + 1 :].astype(float))
+
+
+class Exact(NamedTuple):
+    cost: Quadratic
+    point: Array
+    value: Any
+    inverse_hessian: Array
+
+
+def as_fraction(value: Any) -> Fraction:
+    return Fraction(int(value.numerator), int(value.denominator))

@@ -1,0 +1,192 @@
+"""Random starting values of the sizes that the formula and the data suggest.
+
+The terms of a sum should be of one size, and the argument of a function about 1. In logarithms
+these are linear equations, which give each parameter's size as powers of the sizes of the data:
+in exp(−(x − μ)²/s), μ goes as x and s as x². A parameter that shifts the data, as μ does, is also
+tried where it makes its sum vanish.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from symgrad.calculus import derivative
+from symgrad.codegen import entrywise
+from symgrad.expr import (
+    Apply,
+    Cases,
+    Name,
+    Node,
+    Number,
+    Plus,
+    Power,
+    Quotient,
+    Relation,
+    Times,
+    minus,
+    walk,
+)
+from symgrad.solvers.curvature import Array
+from symgrad.solvers.curve import Curve
+from symgrad.solvers.structure import degree
+
+Size = dict[Node | None, float]  # a logarithm, as a linear form; None stands for the constant 1
+
+_KEEPS_THE_SIZE = {"abs": 1.0, "relu": 1.0, "max": 1.0, "min": 1.0, "sqrt": 0.5}
+_LOGARITHMS = ("log", "log2", "log10")
+
+
+class Sizes:
+    """How the size of each parameter follows from the sizes of the data in a model."""
+
+    def __init__(self, model: Node, target: Node, parameters: Sequence[Name]) -> None:
+        self.parameters = parameters
+        self.features: list[Node] = [target]
+        self._balances: list[Size] = []
+        self._size = cache(self._size_by_rule)
+        self._balance(self._size(model), {target: 1.0})
+        known = [*self.features, None]
+        table = np.array(
+            [[row.get(n, 0.0) for n in [*parameters, *known]] for row in self._balances]
+        )
+        count = len(parameters)
+        # Row k: log |θₖ| in terms of the logarithms of the features, and of 1.
+        self.powers = -np.linalg.lstsq(table[:, :count], table[:, count:], rcond=1e-9)[0]
+
+    def _size_by_rule(self, node: Node) -> Size:
+        if node in self.parameters:
+            return {node: 1.0}
+        if not node.free:
+            return (
+                {None: math.log(abs(node.value))} if isinstance(node, Number) and node.value else {}
+            )
+        match node:
+            case Times():
+                return _combined(*((1, self._size(factor)) for factor in node.args))
+            case Quotient(top, bottom):
+                return _combined((1, self._size(top)), (-1, self._size(bottom)))
+            case Power(base, Number(exponent)):
+                return _combined((float(exponent), self._size(base)))
+        if node.free.isdisjoint(self.parameters):
+            self.features += [node] * (node not in self.features)
+            return {node: 1.0}
+        match node:
+            case Plus() | Relation():
+                return self._alike(node.args)
+            case Cases():
+                for _, condition in node.branches:
+                    self._size(condition)
+                return self._alike([value for value, _ in node.branches] + [node.otherwise])
+            case Apply(name, args) if name in _KEEPS_THE_SIZE:
+                return _combined((_KEEPS_THE_SIZE[name], self._alike(args)))
+            case Apply(name, (argument,)):
+                self._balance(self._size(argument), {}, 0.05 if name in _LOGARITHMS else 1)
+            case Power(base, exponent):
+                self._balance(self._size(exponent), {})
+                return self._size(base) if base.free else {}
+            case _:
+                for part in node.args:
+                    self._size(part)
+        return {}
+
+    def _alike(self, terms: Sequence[Node]) -> Size:
+        sizes = [self._size(term) for term in terms if term is not Number(0)]
+        mean = _combined(*((1 / len(sizes), size) for size in sizes))
+        for size in sizes:
+            self._balance(size, mean)
+        return mean
+
+    def _balance(self, left: Size, right: Size, weight: float = 1) -> None:
+        self._balances.append(_combined((weight, left), (-weight, right)))
+
+
+def _combined(*terms: tuple[float, Size]) -> Size:
+    total: Size = {}
+    for weight, size in terms:
+        for part, power in size.items():
+            total[part] = total.get(part, 0.0) + weight * power
+    return total
+
+
+def _shifts(model: Node, nonlinear: Sequence[Name], data: set[Name]) -> dict[Name, Node]:
+    """For each parameter that is added to the data or compared with it, that sum."""
+    found: dict[Name, Node] = {}
+    for node in walk(model):
+        if isinstance(node, Plus | Relation) and not node.free.isdisjoint(data):
+            total = node if isinstance(node, Plus) else minus(*node.args)
+            added = set().union(*(term.free for term in node.args if term.free.isdisjoint(data)))
+            movable = [n for n in nonlinear if n in added and degree(total, [n]) == 1]
+            if movable:
+                found.setdefault(movable[-1], total)
+    return found
+
+
+class Guesser:
+    """The part of guessing that depends only on the model."""
+
+    def __init__(self, curve: Curve, target: Node) -> None:
+        model, parameters, columns = curve.formula, curve.parameters, curve.columns
+        self.sizes = Sizes(model, target, parameters)
+        self.features = entrywise(self.sizes.features, columns)
+        self.shifts = {
+            parameters.index(name): entrywise(
+                [total, derivative(total, name)], [*parameters, *columns]
+            )
+            for name, total in _shifts(model, curve.nonlinear, set(columns)).items()
+        }
+
+    def draw(self, count: int, columns: Sequence[Array], random: np.random.Generator) -> Array:
+        """Rows of values for all the parameters."""
+        powers = self.sizes.powers
+        shape = (count, len(powers))
+        logs = np.tile(powers[:, -1], (count, 1))
+        together = random.random((count, 1)) < 0.4
+        for feature, power in zip(self.features(*columns), powers.T, strict=False):
+            sizes = np.log(_plausible_sizes(np.atleast_1d(feature), shape, random))
+            logs += power * np.where(together, sizes[:, :1], sizes)
+        plain = np.abs(powers[:, :-1]).max(axis=1) < 0.1
+        spread = random.choice([0.3, 1.0, 5.0], shape, p=[0.5, 0.42, 0.08]) + 0.5 * plain
+        draws = np.exp(logs + spread * random.normal(size=shape))
+        # The base of a power, as in bˣ, matters only close to 1.
+        near_one = 1 + random.normal(size=shape) * 10 ** random.uniform(-4, -1, shape)
+        draws = np.where(plain & (random.random(shape) < 0.1), near_one, draws)
+        draws *= np.where(random.random(shape) < random.choice([0.05, 0.5], (count, 1)), -1, 1)
+        for position, shift in self.shifts.items():
+            total, slope = shift(*draws.T, *_plausible_places(columns, count, random))
+            chosen = random.random(count) < 0.7
+            draws[:, position] -= np.where(chosen, np.nan_to_num(total / slope), 0)
+        return draws
+
+
+def _plausible_sizes(values: Array, shape: tuple[int, int], random: np.random.Generator) -> Array:
+    """Lengths over which something could happen: parts of the range, or the values themselves."""
+    distinct = np.unique(values[np.isfinite(values)])
+    magnitudes = np.abs(distinct[distinct != 0])
+    if len(distinct) < 2:
+        return np.full(shape, magnitudes.max(initial=0) or 1.0)
+    span, gap = np.ptp(distinct), np.median(np.diff(distinct))
+    choices = [
+        span * 10 ** random.uniform(-1.7, 0.3, shape),
+        np.exp(random.uniform(math.log(gap / math.pi), math.log(span), shape)),
+        span / (2 * math.pi * random.uniform(0.2, len(distinct) / 2, shape)),  # even in frequency
+        random.choice(magnitudes, shape),
+    ]
+    return np.choose(random.choice(4, shape, p=[0.45, 0.2, 0.15, 0.2]), choices)
+
+
+def _plausible_places(
+    columns: Sequence[Array], count: int, random: np.random.Generator
+) -> list[Array]:
+    """Rows of the data, and some places beyond either end of it."""
+    rows = random.random(count)
+    outside = random.choice([-1, 0, 1], count, p=[0.12, 0.76, 0.12])
+    reach = 10 ** random.uniform(-2.5, 0.5, count)
+    places = []
+    for column in map(np.atleast_1d, columns):
+        end = np.where(outside < 0, column.min(), column.max()) + outside * reach * np.ptp(column)
+        inside = column[(rows * len(column)).astype(int)]
+        jitter = np.ptp(column) / len(column) * random.normal(size=count)
+        places.append(np.where(outside, end, inside + jitter))
+    return places

@@ -1,0 +1,206 @@
+"""Choosing a method from the structure of the cost, and running it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from symgrad.errors import SymgradError, Unsupported
+from symgrad.solvers.cost import Frozen
+from symgrad.solvers.curvature import Array
+from symgrad.solvers.descent import Descent
+from symgrad.solvers.lbfgs import lbfgs
+from symgrad.solvers.options import Options
+from symgrad.solvers.position import Position, length
+from symgrad.solvers.run import Path, Run, Stopped, Task, not_finite
+from symgrad.solvers.trust import TrustRegion
+
+LARGE_ROWS = 100_000
+_SAMPLE_ROWS = 20_000
+_TOLERANCE, _LARGE_TOLERANCE = 1e-11, 1e-9
+
+
+def minimise(task: Task, start: Array, options: Options) -> Run:
+    """A minimum, or the place where a capped run stopped. Anything else is an error."""
+    method, why = choose(task, len(start), options)
+    with np.errstate(all="ignore"):
+        run = _METHODS[method](task, task.limits.clip(start), options)
+    run.method, run.why = method, f"{why}{run.why}"
+    return run
+
+
+def best_of(task: Task, starts: Sequence[Array], options: Options) -> tuple[Run, list[float]]:
+    """The lowest minimum from any of the starts, and the cost at each minimum reached.
+
+    A run that failed further down shows that none of them is the lowest, so its error stands.
+    """
+    runs, failures = [], []
+    for start in starts:
+        try:
+            runs.append(minimise(task, start, options))
+        except Stopped as failure:
+            failures.append(failure)
+    if not runs:
+        raise failures[0]
+    lowest = min(run.value for run in runs)
+    best = next(run for run in runs if not is_lower(lowest, run))
+    for failure in failures:
+        with np.errstate(all="ignore"):
+            if is_lower(task.value(failure.point), best):
+                raise failure
+    return best, [run.value for run in runs]
+
+
+def is_lower(value: float, run: Run) -> bool:
+    """Whether a cost is below the run's by more than rounding and tolerances explain."""
+    noise = 100 * run.position.noise if run.position else 0
+    return value < run.value - 1e-8 * abs(run.value) - noise - 1e-20
+
+
+def choose(task: Task, size: int, options: Options) -> tuple[str, str]:
+    """The method, and the reason for it."""
+    cost, limits = task.cost, task.limits
+    if options.descends:
+        return "gd", "as asked"
+    if options.method != "auto":
+        _check_suits(task, size, options.method)
+        return options.method, "as asked"
+    if cost.quadratic and not limits.any and size <= task.max_hessian:
+        return "closed-form", "the cost is quadratic in the parameters"
+    if 5 * size > task.max_hessian:
+        return "lbfgs", f"a Hessian of {size:,} unknowns at every step would be too slow"
+    if limits.weights.any():
+        return "newton", "the L1 term is smooth between its kinks, where parameters rest at 0"
+    if cost.quadratic:
+        return "newton", "the cost is quadratic, but bounds rule out the closed form"
+    if cost.has_gauss_newton:
+        return "gauss-newton", "the model is not linear in its parameters, and JᵀJ is at hand"
+    return "newton", "the cost is not quadratic, and its Hessian is small"
+
+
+def _check_suits(task: Task, size: int, method: str) -> None:
+    if method == "closed-form" and not (task.cost.quadratic and not task.limits.any):
+        cause = (
+            "has bounds or an L1 term" if task.limits.any else "is not quadratic in its unknowns"
+        )
+        raise Unsupported(f"There is no closed form, as the cost {cause}. Use the method auto.")
+    if method == "gauss-newton" and not (task.cost.has_gauss_newton or task.cost.quadratic):
+        raise Unsupported("Gauss–Newton needs a sum of squares. Use the method newton or auto.")
+    if method != "lbfgs" and size > task.max_hessian:
+        raise Unsupported(
+            f"The method {method} needs a Hessian, which for {size:,} unknowns is out of reach "
+            "here. Use lbfgs."
+        )
+
+
+def _tolerance(task: Task, options: Options) -> float:
+    large = task.cost.rows >= LARGE_ROWS and not task.cost.quadratic
+    return options.tolerance or (_LARGE_TOLERANCE if large else _TOLERANCE)
+
+
+def _closed_form(task: Task, start: Array, options: Options) -> Run:
+    """One Newton step from 0, then more with the same factor until rounding is all that is left."""
+    here = task.position(np.zeros(len(start)))
+    if not here.finite:
+        raise not_finite(task, here.point)
+    _require_a_floor(task, here)
+    frozen = replace(task, cost=Frozen(task.cost, here.curvature))
+    path = Path(here.point, here.value)
+    # Of many minimisers, take the shortest.
+    level = np.linalg.qr(here.bowl.directions(here.bowl.flat).T).Q
+    here = frozen.position(here.target - level @ (here.target @ level))
+    while (np.abs(here.step) > 1e-13 * np.abs(here.point)).any():
+        if length(here.scale * here.step) <= 1e-14 * here.extent:
+            break
+        there = frozen.position(here.target)
+        if not there.gain < 0.5 * here.gain:
+            break
+        here = there
+    path.add(here.point, here.value)
+    return Run.ending_at(here, path)
+
+
+def _require_a_floor(task: Task, here: Position) -> None:
+    bowl = here.bowl
+    slopes = np.abs(bowl.directions(bowl.flat) @ here.slope)
+    if bowl.negative.any() or (slopes > 1e-6 * length(here.slope / bowl.scale)).any():
+        shape = "curves downwards" if bowl.negative.any() else "slopes and does not curve"
+        raise task.failure(
+            f"The cost is unbounded below: it is quadratic, and in some direction it {shape}, so "
+            "a stationary point could only be a saddle or a maximum. Check its signs, or add a "
+            "regulariser or bounds.",
+            here.point,
+        )
+
+
+def _second_order(task: Task, start: Array, options: Options, exact: bool) -> Run:
+    tolerance = _tolerance(task, options)
+    if task.cost.quadratic:
+        here = task.position(start)
+        task = replace(task, cost=Frozen(task.cost, here.curvature))
+    elif task.cost.rows >= LARGE_ROWS and options.steps is None:
+        here = task.position(_warm_start(task, start, exact, options.seed))
+    else:
+        here = task.position(start, exact)
+    return TrustRegion(task, here, tolerance).run(options.steps)
+
+
+def _warm_start(task: Task, start: Array, exact: bool, seed: int) -> Array:
+    """Most of the way to the minimum, on a sample of the rows and with the sample's curvature."""
+    rows = np.sort(np.random.default_rng(seed).integers(task.cost.rows, size=_SAMPLE_ROWS))
+    small = replace(task, cost=task.cost.sample(rows))
+    with suppress(SymgradError):
+        rough = TrustRegion(small, small.position(start, exact), 1e-4).run(100).position
+        if rough and not rough.bowl.flat.any():
+            return rough.point
+    return start
+
+
+def _newton(task: Task, start: Array, options: Options) -> Run:
+    return _second_order(task, start, options, exact=True)
+
+
+def _gauss_newton(task: Task, start: Array, options: Options) -> Run:
+    return _second_order(task, start, options, exact=False)
+
+
+def _descent(task: Task, start: Array, options: Options) -> Run:
+    descent = Descent(task, start, options)
+    if descent.expansion and not task.limits.any:
+        _require_a_floor(task, descent.task.position(start))
+    run = descent.run()
+    rate = "the rate found by line search" if descent.searches else f"the rate {descent.rate:.6g}"
+    chosen = not (descent.searches or options.learning_rate)
+    run.why = f", with {rate}" + (", chosen from the greatest curvature" if chosen else "")
+    return run
+
+
+def _lbfgs(task: Task, start: Array, options: Options) -> Run:
+    dense = len(start) <= task.max_hessian
+    run = lbfgs(task, start, options.tolerance or (1e-7 if dense else 1e-10), options.steps)
+    if run.path.steps == options.steps:
+        return replace(run, converged=False)
+    if dense:
+        here = task.position(run.point)
+        run = TrustRegion(task, here, _tolerance(task, options), run.path).run()
+        run.why = ", and Newton's method finishes and confirms the result"
+        return run
+    if not task.limits.bounded and task.value(2 * run.point) < run.value:
+        raise task.drift(run.point)
+    if not run.converged:
+        raise task.failure(
+            f"L-BFGS stopped after {run.path.steps:,} steps with a gradient of length "
+            f"{length(run.slope):.3g}, short of a minimum. Rescale the data, or add a regulariser.",
+            run.point,
+        )
+    return run
+
+
+_METHODS = {
+    "closed-form": _closed_form,
+    "gd": _descent,
+    "newton": _newton,
+    "gauss-newton": _gauss_newton,
+    "lbfgs": _lbfgs,
+}

@@ -1,0 +1,161 @@
+"""The cost of a fit: a loss summed over rows, read a block at a time.
+
+With the model's Jacobian J and the loss's derivatives ℓ′ and ℓ″, the chain rule gives the gradient
+Jᵀℓ′ and the Hessian Jᵀ diag(ℓ″) J + Σᵢ ℓ′ᵢ ∇²fᵢ.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symgrad.codegen import sum_over_blocks
+from symgrad.expr import Node
+from symgrad.solvers.cost import Blend, Cost, Local
+from symgrad.solvers.curvature import Array, Curvature, triangular
+from symgrad.solvers.curve import PREDICTION, Curve, Loss, column_function, mend_limits
+from symgrad.solvers.exact import Irrational, Quadratic, evaluate, fractions, weighted_products
+
+
+class Block(NamedTuple):
+    value: float
+    gradient: Array
+    jacobian: Array  # one row for each parameter
+    loss_slope: Array
+    loss_bend: Any  # a number if it is the same in every row
+    model_bends: Sequence[Any]
+
+
+class RowCost(Cost):
+    def __init__(self, curve: Curve, loss: Loss, columns: Sequence[Array]) -> None:
+        self.curve, self.loss, self.columns = curve, loss, columns
+        self.rows = len(columns[0])
+        self.quadratic = loss.quadratic and not curve.nonlinear
+        self.has_gauss_newton = bool(curve.nonlinear)
+
+    def slope(self, point: Array) -> tuple[float, Array]:
+        return self._total(lambda block: block[:2], point)
+
+    def local(self, point: Array, exact: bool = True) -> Local:
+        def sums(block: Block) -> tuple[Any, ...]:
+            bend = self._bend(block) if exact else 0
+            weighted = _weighted(block)
+            return block.value, block.gradient, weighted @ weighted.T, bend
+
+        value, gradient, matrix, bend = self._total(sums, point, exact)
+        root = partial(self._root, point)
+        return Local(value, gradient, Curvature(matrix, root, bend if np.any(bend) else None))
+
+    def sample(self, rows: Array) -> Cost:
+        part = RowCost(self.curve, self.loss, [column[rows] for column in self.columns])
+        return Blend((self.rows / len(rows), part))
+
+    def scatter(self, point: Array) -> Array:
+        """Σᵢ ∇ℓᵢ∇ℓᵢᵀ: how much the rows disagree about the gradient."""
+
+        def outer(block: Block) -> tuple[Array]:
+            gradients = block.jacobian * block.loss_slope
+            return (gradients @ gradients.T,)
+
+        return self._total(outer, point)[0]
+
+    def in_fractions(self) -> Quadratic:
+        """A quadratic cost exactly. Features such as log x count as the floats that they give."""
+        curve, rounded = self.curve, []
+
+        def as_floats(node: Node) -> Any:
+            if PREDICTION in node.free:
+                raise Irrational
+            rounded.append(node)
+            return fractions(column_function(node, curve.columns)(*self.columns)[0])
+
+        values = dict(zip(curve.columns, map(fractions, self.columns), strict=True))
+        nothing = fractions(np.zeros(self.rows))
+        offset, *jacobian = (
+            nothing + v for v in evaluate([curve.offset, *curve.slopes], values, as_floats)
+        )
+        found = evaluate(self.loss.formulas, {**values, PREDICTION: offset}, as_floats)
+        losses, slope, bend = (nothing + part for part in found)
+        hessian = weighted_products(jacobian, bend)
+        return Quadratic(losses.sum(), np.array(jacobian) @ slope, hessian, not rounded)
+
+    def _root(self, point: Array) -> Array:
+        # Lists add up by joining.
+        (factors,) = self._total(lambda block: ([triangular(_weighted(block).T)],), point)
+        return triangular(np.vstack(factors))
+
+    def _bend(self, block: Block) -> Array:
+        """What Gauss–Newton leaves out: the model's curvature, and the loss's if concave."""
+        jacobian = block.jacobian
+        if np.min(block.loss_bend) < 0:
+            bend = (jacobian * np.minimum(block.loss_bend, 0)) @ jacobian.T
+        else:
+            bend = np.zeros((len(jacobian), len(jacobian)))
+        for (row, column), values in zip(self.curve.bends, block.model_bends, strict=False):
+            total = _dot(values, block.loss_slope)
+            if math.isnan(total):
+                total = _dot(mend_limits(values), block.loss_slope)
+            bend[row, column] += total
+            bend[column, row] = bend[row, column]
+        return bend
+
+    def _total(self, sums: Callable[[Block], Any], point: Array, exact: bool = False) -> Any:
+        def of_rows(rows: slice) -> Any:
+            return sums(self._block(point, [column[rows] for column in self.columns], exact))
+
+        return sum_over_blocks(of_rows, len(self.columns[0]), len(self.columns) + len(point))
+
+    def _block(self, point: Array, columns: list[Array], exact: bool) -> Block:
+        curve, shape = self.curve, columns[0].shape
+        if curve.nonlinear:
+            kernel = curve.with_bends if exact else curve.with_slopes
+        else:
+            kernel = curve.basis
+        prediction, *derivatives = kernel(*point, *columns)
+        jacobian = np.empty((len(point), *shape))
+        for row, slope in zip(jacobian, derivatives, strict=False):
+            row[:] = slope
+        if not curve.nonlinear:
+            prediction = point @ jacobian + prediction
+        losses, loss_slope, loss_bend = self.loss.kernel(_filled(prediction, shape), *columns)
+        loss_slope = _filled(loss_slope, shape)
+        gradient = jacobian @ loss_slope
+        if math.isnan(gradient.sum()):
+            jacobian = mend_limits(jacobian)
+            gradient = jacobian @ loss_slope
+        bends = derivatives[len(point) :]
+        return Block(losses.sum(), gradient, jacobian, loss_slope, loss_bend, bends)
+
+
+class Quadrature(RowCost):
+    """An integral as a weighted sum. Its rows are not observations, so they are never sampled."""
+
+    def __init__(self, curve: Curve, loss: Loss, columns: Sequence[Array]) -> None:
+        super().__init__(curve, loss, columns)
+        self.rows = 0
+
+    def sample(self, rows: Array) -> Cost:
+        return self
+
+    def in_fractions(self) -> Quadratic:
+        raise Irrational
+
+
+def _filled(values: Any, shape: tuple[int, ...]) -> Array:
+    return values if np.ndim(values) else np.full(shape, values)
+
+
+def _weighted(block: Block) -> Array:
+    """√ℓ″ J, in place."""
+    jacobian, bend = block.jacobian, block.loss_bend
+    if np.ndim(bend) or bend != 1:
+        jacobian *= np.sqrt(np.maximum(bend, 0))
+    return jacobian
+
+
+def _dot(values: Any, weights: Array) -> float:
+    return values @ weights if np.ndim(values) else values * weights.sum()

@@ -1,0 +1,131 @@
+"""The search for starting values: draw many, refine the best, then redraw a few at a time."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from symgrad.solvers.curvature import Array
+from symgrad.solvers.projection import Projection
+
+_DRAWS_EACH = 500  # for each nonlinear parameter, in each round
+_MOST_DRAWS = 2500
+_REFINED = 32
+_MOST_ROUNDS = 30
+_SAME = 1e-4  # the relative difference below which two costs are one minimum
+
+
+@dataclass(frozen=True)
+class Findings:
+    points: Array  # the best of each distinct minimum, the lowest first
+    costs: Array
+    agreeing: int  # how many refined starts reached the lowest
+    tried: int
+
+
+def search(
+    surface: Projection,
+    draw: Callable[[int], Array],
+    known: Mapping[int, float],
+    random: np.random.Generator,
+) -> Findings:
+    """`draw` gives random starts. The first round keeps the `known` values in place."""
+    free = int((~surface.linear).sum())
+    count = min(_DRAWS_EACH * free, _MOST_DRAWS)
+    starts = draw(count)
+    starts[:, list(known)] = list(known.values())
+    points, costs = _best_refined(surface, starts, random)
+    floor = 1e-22 * (surface.target @ surface.target)
+    idle = 0
+    for _ in range(_MOST_ROUNDS):
+        best = costs.min()
+        if best <= floor or idle > free // 2 + (np.sum(costs <= best * (1 + _SAME)) < 3):
+            break
+        parents = points[_distinct(costs, floor)[:4]]
+        found = _best_refined(surface, _redrawn(parents, draw(count), surface, random), random)
+        points, costs = np.vstack([points, found[0]]), np.concatenate([costs, found[1]])
+        idle = 0 if costs.min() < best * (1 - 10 * _SAME) else idle + 1
+    lowest = np.flatnonzero(costs <= costs.min() * (1 + _SAME) + floor)
+    chosen = np.union1d(lowest[:_REFINED], _distinct(costs, floor)[:6])
+    points[chosen], costs[chosen] = surface.refined(points[chosen], 200, 1e-11)
+    leaders = _distinct(costs, floor)[:4]
+    if leaders and known:
+        leaders[0] = int(np.argmax(costs <= costs.min() * (1 + 1e-7) + floor))
+    elif leaders:
+        ties = costs <= costs.min() * (1 + 1e-7) + floor
+        points[leaders[0]] = _plainest(surface, points[ties], costs.min() * (1 + 1e-7) + floor)
+    agreeing = int(np.sum(costs <= costs.min() * (1 + _SAME) + floor))
+    return Findings(points[leaders], costs[leaders], agreeing, len(costs))
+
+
+def _best_refined(
+    surface: Projection, starts: Array, random: np.random.Generator
+) -> tuple[Array, Array]:
+    """The lowest starts tend to share a valley, so some fair ones are refined as well."""
+    order = np.argsort(surface.costs(starts))
+    half = _REFINED // 2
+    fair = random.choice(order[half : len(order) // 4], half, replace=False)
+    return surface.refined(starts[np.concatenate([order[:half], fair])], 40, 1e-6)
+
+
+def _redrawn(
+    parents: Array, fresh: Array, surface: Projection, random: np.random.Generator
+) -> Array:
+    """Good points with one term's parameters drawn anew, or a random few, or all."""
+    if not len(parents):
+        return fresh
+    count, size = fresh.shape
+    few = random.random((count, size)) < 1.5 / (~surface.linear).sum()
+    anew = np.choose(
+        random.choice(3, (count, 1), p=[0.5, 0.3, 0.2]),
+        [random.choice(surface.curve.terms, count), few, True],
+    )
+    anew[~(anew & ~surface.linear).any(axis=1)] = True
+    weights = 0.5 ** np.arange(len(parents))
+    return np.where(anew, fresh, random.choice(parents, count, p=weights / weights.sum()))
+
+
+def _distinct(costs: Array, floor: float) -> list[int]:
+    """One index for each distinct finite cost, the lowest first."""
+    chosen: list[int] = []
+    for index in np.argsort(costs, kind="stable"):
+        if np.isfinite(costs[index]) and (
+            not chosen or costs[index] > costs[chosen[-1]] * (1 + _SAME) + floor
+        ):
+            chosen.append(int(index))
+    return chosen
+
+
+def _plainest(surface: Projection, points: Array, ceiling: float) -> Array:
+    """Among equally good points and their mirror images, one with few minus signs and small values.
+
+    This prefers a positive width, a phase within one turn, and the lowest of aliased frequencies.
+    """
+    nonlinear = ~surface.linear
+
+    def awkwardness(point: Array) -> float:
+        sizes = np.log1p(np.abs(point[nonlinear]) / typical)
+        return float(sizes.sum() + np.where(nonlinear, 0.8, 100) @ (point < 0))
+
+    typical = np.abs(points[:, nonlinear]).min(axis=0) + 1e-300
+    best = min(points, key=awkwardness)
+    for _ in range(2 * len(best)):
+        turned = best % (2 * math.pi)
+        changes = [-best, turned, turned - 2 * math.pi, (best + math.pi) % (2 * math.pi)]
+        images = [
+            np.where(one, new, best) for new in changes for one in np.diag(nonlinear)[nonlinear]
+        ]
+        images += [np.where(term, -best, best) for term in surface.curve.terms]
+        images, costs, *_ = surface.completed(np.array(images))
+        typical = (
+            np.minimum(
+                typical, np.abs(images[costs <= ceiling][:, nonlinear]).min(axis=0, initial=np.inf)
+            )
+            + 1e-300
+        )
+        plainer = min([best, *images[costs <= ceiling]], key=awkwardness)
+        if awkwardness(plainer) > awkwardness(best) - 1e-6:
+            break
+        best = plainer
+    return best

@@ -1,0 +1,162 @@
+"""Newton's method and Levenberg–Marquardt: one trust region, on the Hessian or on JᵀJ.
+
+A run ends only where the Newton step is negligible, or is rounding noise.
+"""
+
+import math
+
+import numpy as np
+
+from symgrad.solvers.curvature import Array
+from symgrad.solvers.position import Position, length
+from symgrad.solvers.run import Path, Run, Task, not_finite
+
+MAX_STEPS = 1000
+_NEAR = 1e-3  # the share of the cost left to gain, below which JᵀJ gives way to the Hessian
+_HUGE = 1e100
+_PROBES = (1e-6, 1e-4, 1e-2, 1.0)
+
+
+class TrustRegion:
+    def __init__(self, task: Task, here: Position, tolerance: float, path: Path | None = None):
+        if not here.finite:
+            raise not_finite(task, here.point)
+        self.task, self.here, self.tolerance = task, here, tolerance
+        self.path = path or Path(here.point, here.value)
+        self.always_exact = here.exact
+        self.first_value = here.value
+        self.largest = np.abs(here.point)
+        self.metric = np.where(here.scale > 0, here.scale, 1.0)
+        far = task.cost.quadratic or not here.extent
+        self.radius = math.inf if far else 100 * length(self.metric * here.point)
+        self.blur = 0.0  # a gain that the cost has proved too coarse to confirm
+
+    def run(self, cap: int | None = None) -> Run:
+        for _ in range(MAX_STEPS if cap is None else cap):
+            if not (self._advance() or self._leave_saddle()):
+                return Run.ending_at(self.here, self.path)
+        if cap is not None:
+            return Run.ending_at(self.here, self.path, converged=False)
+        raise self.task.failure(
+            f"No minimum was reached in {MAX_STEPS:,} steps: the cost was still falling, at "
+            f"{self.here.value:.6g}. It may have none. Try another start, or add bounds.",
+            self.here.point,
+        )
+
+    def _advance(self) -> bool:
+        """Take a step, unless the point is stationary."""
+        here = self.here
+        if self._is_negligible(here.step):
+            return False
+        if here.gain > max(here.noise, self.blur):
+            self._search()
+            return True
+        # The cost can no longer rank two points, but the gradient still can.
+        there = self.task.position(here.target)
+        closer = there.finite and there.gain < 0.8 * here.gain
+        if closer and there.value <= here.value + 100 * max(here.noise, self.blur):
+            self._move(there)
+            return True
+        return False
+
+    def _is_negligible(self, step: Array) -> bool:
+        small = self.tolerance * np.abs(self.here.point) + 1e-16 * self.largest
+        return bool((np.abs(step) <= small).all())
+
+    def _search(self) -> None:
+        """Shrink the region until a step within it lowers the cost."""
+        here = self.here
+        while True:
+            fits = length(self.metric * here.step) <= 1.1 * self.radius
+            target = here.target if fits else here.target_within(self.radius, self.metric)
+            step = target - here.point
+            gain = here.gain if fits else here.gain_of(step)
+            if not gain > 1e-3 * here.noise or not step.any():
+                return self._stall()
+            near = fits and gain <= _NEAR * abs(here.value)
+            there = self.task.position(target, self.always_exact or near)
+            share = (here.value - there.value) / gain if there.finite else -math.inf
+            distance = length(self.metric * step)
+            if share < 0.25:
+                self.radius = distance * (0.5 if share > -1 else 0.25 if share > -100 else 0.1)
+            elif share > 0.75 or fits:
+                self.radius = math.inf if self.task.cost.quadratic else 2 * distance
+            if share > 1e-4:
+                return self._move(there)
+
+    def _stall(self) -> None:
+        here = self.here
+        tiny = length(here.scale * here.step) <= 1e-6 * here.extent
+        if not (tiny or here.gain <= 1e-9 * abs(here.value)):
+            raise self.task.failure(
+                f"No minimum was reached: no step lowers the cost from {here.value:.6g}, yet the "
+                "gradient there is not zero. The cost may have a kink, a pole or the edge of its "
+                "domain there. Try another start, bounds, or a smooth form of the cost.",
+                here.point,
+            )
+        self.blur = here.gain
+
+    def _move(self, there: Position) -> None:
+        if there.value < -_HUGE or np.abs(there.point).max() > _HUGE or self._drifts(there):
+            raise self.task.drift(there.point)
+        self.here = there
+        self.metric = np.maximum(self.metric, there.scale)
+        self.largest = np.maximum(self.largest, np.abs(there.point))
+        self.path.add(there.point, there.value)
+
+    def _drifts(self, there: Position) -> bool:
+        """Whether the cost is levelling out towards infinity, as e⁻ˣ does."""
+        here = self.here
+        if here.gain > 1e-7 * max(abs(here.value), abs(self.first_value)):
+            return False
+        step = there.point - here.point
+        if length(there.step) < 0.8 * length(step) or there.bending(step) > 0.7 * here.bending(
+            step
+        ):
+            return False
+        ahead = [there.point + stride * step for stride in (100, 1000, 10_000)]
+        ceiling = here.value + 1e-6 * abs(here.value)
+        inside = (self.task.limits.clip(ahead[-1]) == ahead[-1]).all()
+        return bool(inside) and all(self.task.value(point) <= ceiling for point in ahead)
+
+    def _leave_saddle(self) -> bool:
+        if not self.here.exact:
+            self.here = self.task.position(self.here.point)
+            if not self.here.finite:
+                raise not_finite(self.task, self.here.point)
+        lower = lower_ground(self.task, self.here, self.here.scale < 1e-4 * self.metric)
+        there = None if lower is None else self.task.position(lower)
+        if there is None or not there.finite:
+            return False
+        self.radius = max(self.radius, length(self.metric * (there.point - self.here.point)))
+        self._move(there)
+        return True
+
+
+def lower_ground(task: Task, here: Position, faded: Array | None = None) -> Array | None:
+    """A point near a stationary one at which the cost is lower, if the curvature allows one.
+
+    `faded` marks the variables whose curvature has been vanishing, as at the inflection of x³.
+    """
+    bowl = here.bowl
+    doubtful = bowl.directions(bowl.negative | bowl.flat)
+    if len(doubtful) > 1:
+        mixtures = np.random.default_rng(0).normal(size=(4, len(doubtful))) @ doubtful
+        doubtful = np.vstack([doubtful[:4], mixtures])
+    if faded is not None and faded.any():
+        doubtful = np.vstack([doubtful, np.eye(len(bowl.scale))[faded[here.free]][:8]])
+    for part in doubtful:
+        direction = np.zeros(len(here.point))
+        direction[here.free] = part / np.abs(part).max()
+        reach = max(np.abs(direction * here.point).max(), 1.0)
+        trials = [
+            task.limits.clip(here.point + sign * stride * reach * direction)
+            for stride in _PROBES
+            for sign in (1, -1)
+        ]
+        values = np.nan_to_num([task.value(trial) for trial in trials], nan=np.inf)
+        # Far along flat ground, large terms cancel and leave their rounding errors.
+        rounding = 1e3 * here.noise + 1e-13 * length(here.scale * reach * direction) ** 2
+        if values.min() < here.value - rounding:
+            return trials[int(values.argmin())]
+    return None
