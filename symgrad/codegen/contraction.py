@@ -90,7 +90,7 @@ class Contractor:
         [operand], inner = matrix.opened()
         core = [[*inner][number - matrix.op.ndim] for number in matrix.op.cores[0]]
         return make(
-            "solve" if matrix.kind == "inverse" else "least_squares",
+            "solve_linear" if matrix.kind == "inverse" else "least_squares",
             [self.written_out(operand), other],
             cores=[core[::-1] if transposed else core, [along]],
             new=new,

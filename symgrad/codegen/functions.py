@@ -11,7 +11,7 @@ from symgrad.codegen.identifiers import Identifiers
 from symgrad.codegen.lowering import lower
 from symgrad.codegen.scheduling import Schedule
 from symgrad.codegen.source import Writer, compiled
-from symgrad.codegen.tensors import COLUMN, ROW, Tensor
+from symgrad.codegen.tensors import Tensor
 from symgrad.codegen.values import read_values
 from symgrad.errors import DataError, LimitError
 from symgrad.expr import Name, Node, Number
@@ -48,7 +48,7 @@ class Program:
         labels = {schedule.done[op].op: text for op, text in labels.items() if op in schedule.done}
         writer = Writer(identifiers)
         self.statements = writer.statements(outputs, labels)
-        self.results = [writer.aligned(t, [a for a in (ROW, COLUMN) if a in t.axes]) for t in outputs]
+        self.results = [writer.result(tensor).text for tensor in outputs]
 
 
 def _tall_sizes(tensors: Sequence[Tensor]) -> set[Node]:
@@ -69,7 +69,7 @@ def lambdify(formula: Node | Sequence[Node], known: Sequence[Name] = ()) -> Call
     A sequence of formulas gives a tuple. The arrays of `known` may tell sizes that no other does.
     """
     program = Program([formula] if isinstance(formula, Node) else formula, Identifiers("formula"))
-    lines = [*program.statements, f"return [{', '.join(code.text for code in program.results)}]"]
+    lines = [*program.statements, f"return [{', '.join(program.results)}]"]
     source = "\n    ".join([f"def formula({', '.join(program.parameters)}):", *lines])
     compute = compiled(source)["formula"]
 

@@ -9,7 +9,7 @@ from symgrad.codegen import runtime
 _RESERVED = {
     *keyword.kwlist,
     *vars(runtime),
-    *"special float int len max min abs range tuple block sum_over_blocks".split(),
+    *"special float int len max min abs range tuple block sum_over_blocks descend".split(),
 }
 
 

@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 
 
-def solve(matrix: Any, rhs: Any) -> Any:
+def as_vector(values: Any) -> Any:
+    return np.asarray(values, float).ravel()
+
+
+def as_matrix(values: Any) -> Any:
+    return np.asarray(values, float)
+
+
+def solve_linear(matrix: Any, rhs: Any) -> Any:
     """x with matrix @ x = rhs. A matrix that is singular to working precision is refused."""
     if matrix.ndim > 2:
         return np.einsum("...ij,...j->...i", inverse(matrix), rhs)
@@ -47,7 +55,9 @@ def matrix_power(matrix: Any, exponent: Any) -> Any:
     if matrix.ndim > 2 or np.ndim(exponent):
         return np.vectorize(matrix_power, signature="(n,n),()->(n,n)")(matrix, exponent)
     if float(exponent).is_integer():
-        return np.linalg.matrix_power(inverse(matrix) if exponent < 0 else matrix, abs(int(exponent)))
+        return np.linalg.matrix_power(
+            inverse(matrix) if exponent < 0 else matrix, abs(int(exponent))
+        )
     if not np.allclose(matrix, matrix.T, rtol=0, atol=1e-10 * np.abs(matrix).max()):
         raise ValueError("a fractional power needs a symmetric matrix")
     values, vectors = np.linalg.eigh(matrix)

@@ -143,7 +143,9 @@ class Schedule:
             if op.kind == "product":
                 safe = min(op.detail) > 0
             else:
-                safe = op.kind in _ALWAYS_FINITE or (op.kind in ("window", "pick") and not op.detail)
+                safe = op.kind in _ALWAYS_FINITE or (
+                    op.kind in ("window", "pick") and not op.detail
+                )
             self._finite[op] = op.kind in MASKS or (
                 safe and all(self._is_finite(operand.op) for operand in op.operands)
             )

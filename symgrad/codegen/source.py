@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symgrad.codegen import runtime
+from symgrad.codegen.blocks import sum_over_blocks
 from symgrad.codegen.identifiers import Identifiers
-from symgrad.codegen.tensors import UNIT, Axis, Op, Tensor, reachable
+from symgrad.codegen.tensors import COLUMN, ROW, SAMPLE, UNIT, Axis, Op, Tensor, reachable
 from symgrad.errors import Unsupported
 from symgrad.expr import FUNCTIONS, Name, Node, Number, Plus, Power, Quotient, Times, Trait
 
@@ -71,8 +72,10 @@ class Writer:
         for op in ops:
             code = self.expression(op)
             long = len(code.text) > LONGEST_INLINE and op not in last
-            if not code.text.isidentifier() and op.kind != "count" and (
-                uses[op] > 1 or long or op in labels
+            if (
+                not code.text.isidentifier()
+                and op.kind != "count"
+                and (uses[op] > 1 or long or op in labels)
             ):
                 name = self.identifiers(op, labels.get(op, ""))
                 lines.append(f"{name} = {code.text}")
@@ -99,7 +102,9 @@ class Writer:
         """The operands, lined up for broadcasting, with the axes that the op needs whole last."""
         batch = sorted({a for t in op.operands for a in t.axes if a in range(op.ndim)}, key=hash)
         cores = op.cores or [()] * len(op.operands)
-        return [self.aligned(t, [*batch, *core]) for t, core in zip(op.operands, cores, strict=True)]
+        return [
+            self.aligned(t, [*batch, *core]) for t, core in zip(op.operands, cores, strict=True)
+        ]
 
     def aligned(self, tensor: Tensor, axes: Sequence[Axis]) -> Code:
         """The tensor with its axes in this order, and None for the later ones that it lacks."""
@@ -119,6 +124,9 @@ class Writer:
             return code
         slots = ", ".join(":" if axis in present else "None" for axis in spanned)
         return Code(f"{code.within(ATOM)}[{slots}]")
+
+    def result(self, tensor: Tensor) -> Code:
+        return self.aligned(tensor, [a for a in (SAMPLE, ROW, COLUMN) if a in tensor.axes])
 
     def matrix_product(self, left: Code, right: Code, op: Op) -> Code:
         return Code(f"{left.within(PRODUCT)} @ {right.within(SIGN)}", PRODUCT)
@@ -205,9 +213,9 @@ _SPECIAL: dict[str, Callable[[Writer, Op], Code]] = {
 }
 
 
-def compiled(source: str, **names: Any) -> dict[str, Any]:
+def compiled(source: str, **constants: Any) -> dict[str, Any]:
     """Run generated source, and give what it defines."""
-    namespace = {**vars(runtime), **names}
+    namespace = {**vars(runtime), "sum_over_blocks": sum_over_blocks, **constants}
     if "special." in source:
         from scipy import special
 

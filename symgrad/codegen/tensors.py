@@ -16,7 +16,7 @@ from symgrad.expr import Name, Node, Number
 
 Axis = Hashable
 Sizes = Mapping[Axis, Node]
-ROW, COLUMN = "row", "column"
+ROW, COLUMN, SAMPLE = "row", "column", "sample"
 
 _LIVING: WeakValueDictionary[Any, Op] = WeakValueDictionary()
 

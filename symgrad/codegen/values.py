@@ -161,4 +161,6 @@ def _check_count(name: Name, given: Mapping[str, Any], values: Values) -> None:
     if isinstance(name, Index):
         first, last = size_of(name.first, values), size_of(name.last, values)
         if (first is not None and value < first) or (last is not None and value > last):
-            raise DataError(f"{name.text} = {value} is outside {name.first}, …, {last or name.last}.")
+            raise DataError(
+                f"{name.text} = {value} is outside {name.first}, …, {last or name.last}."
+            )

@@ -4,13 +4,22 @@ from collections.abc import Sequence
 
 from symgrad.codegen.lowering import analysis, entrywise, indices, matrices
 from symgrad.codegen.lowering.scope import Scope, axes_of
-from symgrad.codegen.tensors import Op, Tensor, filled
-from symgrad.expr import Index, Indicator, Node, walk
+from symgrad.codegen.tensors import SAMPLE, Op, Tensor, filled, make
+from symgrad.expr import Index, Indicator, Name, Node, size, walk
+
+SAMPLES = size("number of samples")
 
 
-def lower(nodes: Sequence[Node]) -> tuple[list[Tensor], dict[Op, str]]:
-    """A tensor with the full shape of each node, and the user's names for their parts."""
+def lower(
+    nodes: Sequence[Node], columns: Sequence[Name] = ()
+) -> tuple[list[Tensor], dict[Op, str]]:
+    """A tensor with the full shape of each node, and the user's names for their parts.
+
+    The scalars in `columns` take many values at once, along the axis SAMPLE.
+    """
     scope = Scope(lenient=any(map(_is_condition, walk(*nodes))))
+    for name in columns:
+        scope = scope.inside(name, make("input", detail=name, new={SAMPLE: SAMPLES}))
     return [filled(scope.lower(node), axes_of(node)) for node in nodes], scope.labels
 
 

@@ -86,7 +86,9 @@ def _sum(node: Sum, scope: Scope) -> Tensor:
 @rule(Product)
 def _product(node: Product, scope: Scope) -> Tensor:
     inner, size, masks = _entered(node.index, scope)
-    body = reduce(lambda t, mask: call("where", mask, t, constant(1)), masks, inner.lower(node.body))
+    body = reduce(
+        lambda t, mask: call("where", mask, t, constant(1)), masks, inner.lower(node.body)
+    )
     return make("prod", [filled(body, {node.index: size})], cores=[[node.index]])
 
 

@@ -45,7 +45,11 @@ class Scope:
 
     def inside(self, name: Name, value: Tensor) -> "Scope":
         inner = Scope(self.lenient)
-        inner.bound, inner.labels, inner._done = {**self.bound, name: value}, self.labels, self._done
+        inner.bound, inner.labels, inner._done = (
+            {**self.bound, name: value},
+            self.labels,
+            self._done,
+        )
         return inner
 
 

@@ -1,0 +1,276 @@
+"""A derivation as a NumPy module in the user's names, which runs without symgrad."""
+
+import inspect
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from symgrad import calculus, oracle
+from symgrad.codegen import descent, runtime
+from symgrad.codegen.functions import Program
+from symgrad.codegen.identifiers import Identifiers
+from symgrad.codegen.source import Writer
+from symgrad.errors import Unsupported
+from symgrad.expr import (
+    ONE,
+    Blocks,
+    Derivative,
+    Directional,
+    Given,
+    Name,
+    Node,
+    Relation,
+    Trait,
+    Working,
+    equation,
+    linear_form,
+    names_in,
+    offset,
+    unfold,
+)
+
+_HELPERS = {
+    name: function
+    for module in (descent, runtime)
+    for name, function in vars(module).items()
+    if inspect.isfunction(function)
+}
+# Descent can keep to an open set, but not to these.
+_CLOSED = (
+    Trait.WHOLE, Trait.BINARY, Trait.SIGN, Trait.SUMS_TO_ONE, Trait.ORTHONORMAL, Trait.SKEW,
+    Trait.DIAGONAL,
+)  # fmt: skip
+
+
+def module_source(working: Working) -> str:
+    """The cost, its gradient, whatever else was derived, and a solver."""
+    functions = list(_Module(working).functions())
+    if not functions:
+        raise Unsupported("This result is not a number, vector or matrix, so it has no NumPy code.")
+    body = "\n\n\n".join(functions)
+    helpers = "\n\n".join(inspect.getsource(_HELPERS[name]) for name in _helpers_in(body))
+    imports = [
+        *(["from typing import Any", ""] if helpers else []),
+        "import numpy as np",
+        *(["from scipy import special"] if "special." in body else []),
+    ]
+    header = '"""Derived by symgrad. Vectors are 1-D arrays."""\n\n' + "\n".join(imports)
+    return "\n\n\n".join(filter(None, [header, body, helpers])).rstrip() + "\n"
+
+
+def _helpers_in(source: str) -> list[str]:
+    found: list[str] = []
+    pending = [source]
+    while pending:
+        for name in re.findall(r"(?<![\w.])(\w+)\(", pending.pop(0)):
+            if name in _HELPERS and name not in found:
+                found.append(name)
+                pending.append(inspect.getsource(_HELPERS[name]))
+    return found
+
+
+class _Module:
+    def __init__(self, working: Working) -> None:
+        self.working, self.given = working, working.given
+        self.variables = list(self.given.variables)
+        cost = [] if self.given.cost is None else [self.given.cost]
+        self.data = [name for name in names_in(*cost) if name not in self.variables]
+        self.data = _without_told_sizes(self.data, [*self.variables, *self.data])
+
+    def functions(self) -> Iterator[str]:
+        cost, results = self.given.cost, list(self.working.results)
+        everything = [*self.variables, *self.data]
+        gradients = None
+        if cost is not None:
+            with suppress(Unsupported):
+                name = "cost" if cost.is_scalar else "function"
+                yield self._function(name, [equation(cost, unfold(cost))], everything)
+                if cost.is_scalar and self.variables:
+                    gradients = [self._gradient(cost, variable) for variable in self.variables]
+                    results = [r for r in results if not _states(r, gradients)]
+                    yield self._function("gradient", gradients, everything)
+        closed = self._is_closed_form(results)
+        if results:
+            with suppress(Unsupported):
+                own = names_in(*(result.right for result in results))
+                parameters = self.data if closed else [n for n in everything if n in own]
+                name = "solve" if closed else _purpose(results[0])
+                yield self._function(name, results, parameters)
+        if gradients and not closed:
+            yield self._descent()
+
+    def _gradient(self, cost: Node, variable: Name) -> Relation:
+        """The gradient as the working has it, or else derived and checked now."""
+        pending = Derivative(cost, variable, "partial" if variable.is_scalar else "nabla")
+        for result in () if self.working.values else self.working.results:
+            for left, right in _cells(result):
+                if _is_same_derivative(left, pending):
+                    return equation(left, right)
+        found = calculus.derivative(cost, variable)
+        if not oracle.compare(pending, found, self.given.facts).equal:
+            raise Unsupported(f"The gradient by {variable} could not be checked.")
+        return equation(pending, found)
+
+    def _is_closed_form(self, results: Sequence[Relation]) -> bool:
+        solved = [result.left for result in results if result.sign == "="]
+        return (
+            not self.working.values
+            and len(solved) == len({*solved}) == len(results) > 0
+            and {*solved} >= {*self.variables} != set()
+            and all(result.right.free.isdisjoint(solved) for result in results)
+        )
+
+    def _function(self, name: str, results: Sequence[Relation], parameters: Sequence[Name]) -> str:
+        identifiers = Identifiers()
+        program = Program([result.right for result in results], identifiers)
+        needed = [*parameters, *(n for n in program.names if n not in parameters)]
+        needed += _tellers(needed, self.given)
+        parameters = _without_told_sizes(needed, needed)
+        arrays = [n for n in parameters if n in program.names and not n.is_scalar]
+        sizes = [n for n in program.names if n not in parameters]
+        lines = [
+            *(_comment(result) for result in results),
+            *_conversions(arrays, identifiers),
+            *(_size_line(size, parameters, identifiers) for size in sizes),
+            *program.statements,
+            f"return {', '.join(program.results)}",
+        ]
+        return _definition(name, [identifiers(n, n.text) for n in parameters], lines)
+
+    def _descent(self) -> str:
+        given = self.given
+        if given.constraints or any(_is_confined(name, given) for name in self.variables):
+            return "# There is no solver here, because plain descent would ignore the constraints."
+        identifiers = Identifiers("start", "cost", "gradient", "inside")
+        variables, data = (
+            [identifiers(n, n.text) for n in ns] for ns in (self.variables, self.data)
+        )
+        unknowns, arguments = ", ".join(variables), ", ".join([*variables, *data])
+        several = len(variables) > 1
+        inside = [
+            test.format(text)
+            for name, text in zip(self.variables, variables, strict=True)
+            for trait, test in _OPEN.items()
+            if name.assumed(trait)
+        ]
+        value = f"cost({arguments})" + (f" if {' and '.join(inside)} else np.inf" if inside else "")
+        slopes = f"gradient({arguments})" if several else f"[gradient({arguments})]"
+        default = self._default_start(identifiers)
+        lines = [
+            f"# The minimiser, by descent from `start`: a value for {unknowns}.",
+            *(["if start is None:", *(f"    {line}" for line in default)] if default else []),
+            "return descend(",
+            f"    lambda {unknowns}: {value},",
+            f"    lambda {unknowns}: {slopes},",
+            "    start," if several else "    [start],",
+            ")" if several else ")[0]",
+        ]
+        return _definition("solve", [*data, "start=None" if default else "start"], lines)
+
+    def _default_start(self, identifiers: Identifiers) -> list[str]:
+        """Lines that set `start`, if the data tells the variables' shapes."""
+        sizes = [name for name in names_in(*self.variables) if name not in self.variables]
+        sizes = [size for size in sizes if size not in self.data]
+        if any(_teller(size, self.data) is None for size in sizes):
+            return []
+        starts = [_start(name, Writer(identifiers)) for name in self.variables]
+        lines = [_size_line(size, self.data, identifiers) for size in sizes]
+        return [*lines, f"start = {', '.join(starts)}"]
+
+
+_OPEN = {
+    Trait.NONNEGATIVE: "np.all({} >= 0)",
+    Trait.PROBABILITY: "np.all({} < 1)",
+    Trait.POSITIVE_SEMIDEFINITE: "np.linalg.eigvalsh({})[0] > 0",
+}
+
+
+def _is_confined(variable: Name, given: Given) -> bool:
+    return any(map(variable.assumed, _CLOSED)) or any(variable in fact.free for fact in given.facts)
+
+
+def _start(variable: Name, writer: Writer) -> str:
+    sizes = [writer.size(size).text for size in variable.shape if size is not ONE]
+    shape = f"({', '.join(sizes)})" if len(sizes) > 1 else "".join(sizes)
+    if not sizes:
+        return "0.5"
+    if variable.assumed(Trait.SYMMETRIC) or variable.assumed(Trait.INVERTIBLE):
+        return f"np.eye({sizes[0]})"
+    # Not zeros, which are a saddle point of networks and factorisations.
+    return f"np.random.default_rng(0).uniform(0.01, 0.1, {shape})"
+
+
+def _cells(result: Relation) -> list[tuple[Node, Node]]:
+    """The result, entry by entry if it is a column of partial derivatives."""
+    left, right = result.args
+    if isinstance(left, Blocks) and isinstance(right, Blocks) and len(left.args) == len(right.args):
+        return list(zip(left.args, right.args, strict=True))
+    return [(left, right)]
+
+
+def _is_same_derivative(node: Node, pending: Derivative) -> bool:
+    return isinstance(node, Derivative) and node.args == pending.args and node.sign != "row"
+
+
+def _states(result: Relation, gradients: Sequence[Relation]) -> bool:
+    return {*_cells(result)} <= {gradient.args for gradient in gradients}
+
+
+def _purpose(result: Relation) -> str:
+    """What to call the function that computes a result."""
+    match _cells(result)[0][0]:
+        case _ if result.sign == ":=":
+            return "update"
+        case Derivative(Derivative()):
+            return "hessian"
+        case Derivative(body, variable):
+            return "partial" if body.is_scalar and variable.is_scalar else "jacobian"
+        case Directional():
+            return "directional_derivative"
+    return "result"
+
+
+def _definition(name: str, parameters: Sequence[str], lines: Sequence[str]) -> str:
+    return "\n    ".join([f"def {name}({', '.join(parameters)}):", *lines])
+
+
+def _comment(formula: Node) -> str:
+    printable = "".join(letter if letter.isprintable() else " " for letter in str(formula))
+    return "# " + textwrap.shorten(printable, 94, placeholder=" …")
+
+
+def _conversions(arrays: Sequence[Name], identifiers: Identifiers) -> Iterator[str]:
+    for first in range(0, len(arrays), 4):
+        texts = {identifiers(name): name.is_matrix for name in arrays[first : first + 4]}
+        calls = (f"as_{'matrix' if matrix else 'vector'}({text})" for text, matrix in texts.items())
+        yield f"{', '.join(texts)} = {', '.join(calls)}"
+
+
+def _teller(size: Name, arrays: Sequence[Name]) -> tuple[Name, int, Node] | None:
+    """An array that tells the size, its axis, and by how much that axis is longer."""
+    for array in arrays:
+        for axis, length in enumerate(n for n in array.shape if n is not ONE):
+            if linear_form(length).get(size) == 1 and length.free == {size}:
+                return array, axis, offset(length, less=[size])
+    return None
+
+
+def _without_told_sizes(names: Sequence[Name], arrays: Sequence[Name]) -> list[Name]:
+    return [name for name in names if _teller(name, arrays) is None]
+
+
+def _tellers(names: Sequence[Name], given: Given) -> list[Name]:
+    """Arrays of the problem for the sizes among `names` that those do not tell."""
+    found = [_teller(name, given.names) for name in _without_told_sizes(names, names)]
+    return list(dict.fromkeys(teller[0] for teller in found if teller))
+
+
+def _size_line(size: Name, arrays: Sequence[Name], identifiers: Identifiers) -> str:
+    teller = _teller(size, arrays)
+    assert teller is not None
+    array, axis, excess = teller
+    text = identifiers(array, array.text)
+    length = f"np.shape({text})[{axis}]" if array.is_matrix else f"np.size({text})"
+    less = "".join(f" {'-+'[n < 0]} {abs(n)}" for n in linear_form(excess).values())
+    return f"{identifiers(size, size.text)} = {length}{less}"
