@@ -67,23 +67,33 @@ def _is_maths(word: str) -> bool:
 
 
 def _source(text: str, marks: Latex) -> str:
-    def part(found: re.Match[str]) -> str:
-        if found["scripts"]:
-            runs = groupby([SCRIPTS[small] for small in found[0]], lambda script: script[0])
-            scripts = [(mark, "".join(plain for _, plain in run)) for mark, run in runs]
-            return "".join(script(mark, body) for mark, body in scripts)
-        if found["mark"]:
-            return script(found["mark"], found["group"] or found["one"] or "")
-        if found["word"]:
-            return marks.function(found[0]) + " " if found[0] in _FUNCTIONS else found[0]
-        command = r"\sum" if found["sum"] else _symbol(found[0], marks)
-        return command + " " * command.startswith("\\")
+    source = ""
+    used = "_^"  # the scripts that the last symbol cannot take, because it has them already
+    for found in _PART.finditer(text):
+        scripts = _scripts(found)
+        if not scripts:
+            source += _plain(found, marks)
+            used = "^" if source.endswith("'") else ""
+        for mark, body in scripts:
+            if mark in used:
+                source, used = source + "{}", ""
+            source += f"{mark}{{{' '.join(_symbol(sign, marks) for sign in body)}}}"
+            used += mark
+    return source.strip()
 
-    def script(mark: str, body: str) -> str:
-        return f"\0{mark}{{{' '.join(_symbol(sign, marks) for sign in body)}}}"
 
-    # An empty base keeps two scripts of one kind, or a script at the start, legal.
-    return re.sub(r"(^|(?<=[}']))\0", "{}", _PART.sub(part, text)).replace("\0", "").strip()
+def _scripts(found: re.Match[str]) -> list[tuple[str, str]]:
+    if found["mark"]:
+        return [(found["mark"], found["group"] or found["one"] or "")]
+    runs = groupby([SCRIPTS[small] for small in found["scripts"] or ""], lambda script: script[0])
+    return [(mark, "".join(plain for _, plain in run)) for mark, run in runs]
+
+
+def _plain(found: re.Match[str], marks: Latex) -> str:
+    if found["word"]:
+        return marks.function(found[0]) + " " if found[0] in _FUNCTIONS else found[0]
+    command = r"\sum" if found["sum"] else _symbol(found[0], marks)
+    return command + " " * command.startswith("\\")
 
 
 def _symbol(sign: str, marks: Latex) -> str:
