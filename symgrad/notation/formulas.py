@@ -1,0 +1,78 @@
+"""Reading one formula: in the scope of a problem, or as a model to fit."""
+
+import re
+from collections.abc import Iterable
+
+from symgrad.errors import NotationError
+from symgrad.expr import Given, Node, Relation
+from symgrad.notation.inference.axes import merge
+from symgrad.notation.inference.kinds import SAME, Rank
+from symgrad.notation.inference.readings import first_reading
+from symgrad.notation.inference.sketch import Draft, Sketch
+from symgrad.notation.inference.survey import Survey
+from symgrad.notation.parsing import Vocabulary, parse
+from symgrad.notation.scope import Scope
+from symgrad.notation.syntax import Syntax
+
+
+def read_formula(text: str, given: Given, like: Node | None = None) -> Node:
+    """A formula or relation in a problem's scope. It gets the shape of `like` if it can."""
+    scope = Scope.of(given)
+    syntax = _single(text, scope.vocabulary)
+    survey = Survey([syntax])
+    sketch = Sketch(scope, survey)
+    formula = sketch.draft(syntax)
+    if like is not None:
+        model = sketch.fixed(like)
+        sketch.wish(Rank.FIRM, SAME, formula, model)
+        Draft(sketch, model.slot, lambda: like, lambda: merge(model.axes, formula.axes))
+    return first_reading(sketch, lambda: formula.node)
+
+
+def read_model(text: str, columns: Iterable[str] = ()) -> Relation:
+    """left = right, in which every word is one scalar."""
+    scope = Scope(spelling="words")
+    scope.variables = tuple(columns)
+    syntax = _single(_with_quoted(text, scope.variables), scope.vocabulary)
+    if syntax.op != "relation" or syntax.text not in ("=", "∼", "≈"):
+        raise NotationError("A model is one equation, such as y = a + b*x.", text, 0)
+    syntax = syntax.over("relation", *syntax.args, text="=")
+    sketch = Sketch(scope, Survey([syntax]))
+    model = sketch.draft(syntax)
+    return first_reading(sketch, lambda: model.node)
+
+
+_WORD = r"[^\W\d_]\w*"
+
+
+def _with_quoted(text: str, columns: Iterable[str]) -> str:
+    """Put in backticks the titles and words that the grammar would take apart."""
+    titles = sorted((c for c in columns if re.search(r"[^\W\d]", c)), key=len, reverse=True)
+    titled = [rf"(?<![\w\\]){re.escape(title)}(?!\w)" for title in titles if not title.isalpha()]
+    pattern = "|".join(
+        [r"`[^`]*`|\"[^\"]*\"|\\[A-Za-z]+|\d[\d.]*(?:[eE][-+]?\d+)?", *titled, _WORD]
+    )
+
+    def quote(found: re.Match[str]) -> str:
+        word = found[0]
+        if word in titles and not (word.isascii() and text[found.end() :].startswith("(")):
+            return f"`{word}`"
+        foreign = len(word) > 1 and word.isalpha() and not word.isascii() and not _has_maths(word)
+        compound = re.fullmatch(r"[A-Za-z]+[0-9_][A-Za-z0-9_]*(?<!_)", word, re.ASCII)
+        is_operator = re.match(r"(log(2|10)$|log_|int_|sum_|lim_)", word)
+        return f"`{word}`" if foreign or (compound and not is_operator) else word
+
+    return re.sub(pattern, quote, text)
+
+
+def _has_maths(word: str) -> bool:
+    return bool(re.search("[\u02b0-\u02ff\u0370-\u03ff\u1d2c-\u1dbf\u2070-\u209f]", word))
+
+
+def _single(text: str, vocabulary: Vocabulary) -> Syntax:
+    statements = parse(text, vocabulary)
+    if not statements:
+        raise NotationError("The formula is empty.")
+    if statements[1:]:
+        raise statements[1].error("I expected one formula, but another starts here.")
+    return statements[0]

@@ -1,0 +1,1 @@
+"""From syntax to nodes: what each name means, and which shapes fit."""

@@ -1,0 +1,407 @@
+"""Rules for the user's functions, and for derivatives, differentials, limits and integrals."""
+
+from collections.abc import Callable, Sequence
+
+from symgrad.errors import ShapeError, Unsupported
+from symgrad.expr import (
+    ONE,
+    TWO,
+    At,
+    Blocks,
+    Derivative,
+    Directional,
+    Entry,
+    Integral,
+    Limit,
+    Name,
+    Node,
+    Number,
+    Part,
+    Quotient,
+    Times,
+    Trait,
+    Transpose,
+    Use,
+    describe,
+    ones,
+    substitute,
+)
+from symgrad.notation.inference.axes import Axes, merge
+from symgrad.notation.inference.kinds import (
+    ANY,
+    ARRAY,
+    COLUMN,
+    KINDS,
+    MATRIX,
+    ROW,
+    SAME,
+    SCALAR,
+    VECTOR,
+    Rank,
+    table,
+    transposed,
+)
+from symgrad.notation.inference.lifting import fitted, is_entrywise
+from symgrad.notation.inference.parts import picked
+from symgrad.notation.inference.sketch import Draft, Sketch, rule
+from symgrad.notation.inference.symbols import (
+    Meaning,
+    Symbol,
+    call,
+    meaning,
+    named,
+    own_arguments,
+    spread_zero,
+    symbol,
+)
+from symgrad.notation.syntax import Syntax
+
+_BY_ANYTHING = table(*((k, SCALAR, k) for k in KINDS), (VECTOR, VECTOR, MATRIX))
+_GRADIENT = _BY_ANYTHING | table(*((SCALAR, k, k) for k in KINDS))
+_ROW_GRADIENT = _BY_ANYTHING | table(*((SCALAR, k, transposed(k)) for k in KINDS))
+
+
+def _unsupported(place: Syntax, cause: str) -> Unsupported:
+    return Unsupported(str(place.error(cause)))
+
+
+def _function(sketch: Sketch, head: Syntax) -> tuple[Meaning | None, tuple[Syntax, ...]]:
+    """The function that a label names, and the indices of a label such as ℓᵢ."""
+    scope = sketch.scope
+    text = scope.alias(head.spelling)
+    if head.spelling in sketch.locals or not head.spelling:
+        return None, ()
+    if scope.is_function(text):
+        return meaning(sketch, text), ()
+    text = scope.alias(head.stem.text)
+    if scope.is_function(text) and scope.is_indexed(text):
+        return meaning(sketch, text), head.scripts
+    return None, ()
+
+
+@rule("call")
+def _call(sketch: Sketch, syntax: Syntax) -> Draft:
+    head, *written = syntax.args
+    if head.op == "prime":
+        return _primed(sketch, head, written)
+    found, scripts = _function(sketch, head)
+    if found is None:
+        text = head.spelling
+        raise _unsupported(head, f"I do not know the function {text}. Define it: {text}(t) = …")
+    result = call(sketch, found, _arguments(sketch, found, syntax), syntax)
+    return picked(sketch, result, scripts, lambda _: True) if scripts else result
+
+
+def _arguments(sketch: Sketch, found: Meaning, syntax: Syntax) -> list[Draft]:
+    """J(6, 1.1) gives the entries of one vector, and f((1, 2)) the values of two scalars."""
+    head, *written = syntax.args
+    if len(found.parameters) == 1 and written[1:]:
+        written = [syntax.over("list", *written, text="()")]
+    elif len(written) == 1 and written[0].op == "list":
+        written = list(written[0].args) if found.parameters[1:] else written
+    if len(written) != len(found.parameters):
+        raise head.error(f"{head.spelling} takes these arguments: {', '.join(found.texts)}.")
+    return [sketch.draft(w.over("zeros") if w.is_number("0") else w) for w in written]
+
+
+@rule("prime")
+def _prime(sketch: Sketch, syntax: Syntax) -> Draft:
+    """f′ is a derivative, and X′ a transpose."""
+    head = syntax.args[0]
+    while head.op == "prime":
+        head = head.args[0]
+    if _function(sketch, head)[0]:
+        return _primed(sketch, syntax, [])
+    if syntax.args[0].op == "prime" or sketch.scope.has_one_scalar_variable(head):
+        return sketch.draft(syntax.over("derivative", syntax.args[0], text="d"))
+    body = sketch.draft(syntax.over("transpose", syntax.args[0]))
+
+    def build() -> Node:
+        if body.node.is_scalar:
+            raise _unsupported(syntax, "I cannot tell what this prime means. Write d/dx.")
+        return body.node
+
+    return sketch.like(body, build)
+
+
+def _primed(sketch: Sketch, head: Syntax, written: list[Syntax]) -> Draft:
+    order = 0
+    while head.op == "prime":
+        head, order = head.args[0], order + 1
+    found, _ = _function(sketch, head)
+    if found is None or len(found.parameters) != 1 or written[1:]:
+        raise _unsupported(head, "A prime needs a defined function of one variable.")
+    point = sketch.draft(written[0]) if written else own_arguments(sketch, found, head)[0]
+    value = call(sketch, found, [point], head)
+
+    def build() -> Node:
+        definition = fitted(found.definition.node, [point.node])
+        variable = definition.bound[0]
+        slope: Node = Use(definition, variable)
+        if not (variable.is_scalar or is_entrywise(definition)):
+            raise _unsupported(head, "For a function of a vector, write ∇ in place of the prime.")
+        for _ in range(order):
+            if variable.is_scalar:
+                slope = Derivative(slope, variable, "d")
+            else:
+                slope = Directional(slope, variable, ones(variable.shape))
+        return substitute(slope, {variable: point.node})
+
+    return sketch.like(value, build)
+
+
+class _Operand:
+    """What a derivative acts on. In ∇f(x₀) the derivative comes first and the point afterwards."""
+
+    def __init__(self, sketch: Sketch, syntax: Syntax, variables: Sequence[Syntax]) -> None:
+        self.sketch = sketch
+        head, *written = syntax.bare.args if syntax.bare.op == "call" else (syntax.bare,)
+        found, scripts = _function(sketch, head)
+        self.points: list[tuple[Draft, Draft]] = []
+        self.variables: list[Draft] = []
+        wanted = {variable.stem.text for variable in variables}
+        composed = any(wanted & w.letters for w in written) and syntax.bare.text != "point"
+        if found is None or composed:
+            self.body = sketch.draft(syntax)
+            return
+        self.variables = own_arguments(sketch, found, head)
+        self.body = call(sketch, found, self.variables, head)
+        if scripts:
+            self.body = picked(sketch, self.body, scripts, lambda _: True)
+        if written:
+            values = _arguments(sketch, found, syntax.bare)
+            self.points = [p for p in zip(self.variables, values, strict=True) if p[0] is not p[1]]
+        for variable, value in self.points:
+            _wish_alike(sketch, variable, value)
+
+    def default_variables(self, place: Syntax) -> list[Draft]:
+        texts = self.sketch.scope.variables_of(place)
+        found = self.variables or [named(self.sketch, text, place) for text in texts]
+        if not found:
+            raise _unsupported(place, "Say what the variable is, as in ∇_x.")
+        return found
+
+    def at_point(self, draft: Draft, place: Syntax) -> Draft:
+        def build() -> Node:
+            values = {v.node: at.node for v, at in self.points if v.node is not at.node}
+            if not all(isinstance(variable, Name) for variable in values):
+                raise _unsupported(place, "A defined name cannot be given another value.")
+            return substitute(draft.node, {v: checked_value(v, at) for v, at in values.items()})
+
+        return self.sketch.like(draft, build) if self.points else draft
+
+
+def checked_value(variable: Name, value: Node) -> Node:
+    value = spread_zero(value, variable)
+    if value.shape != variable.shape:
+        raise ShapeError(f"{describe(variable)} cannot take the value {describe(value)}.")
+    return value
+
+
+def _wish_alike(sketch: Sketch, first: Draft, second: Draft) -> None:
+    sketch.wish(Rank.ARGUMENT, SAME, first, second)
+    Draft(sketch, first.slot, lambda: first.node, lambda: merge(first.axes, second.axes))
+
+
+@rule("derivative")
+def _derivatives(sketch: Sketch, syntax: Syntax) -> Draft:
+    layers = []
+    body = syntax
+    while body.op == "derivative":
+        layers.insert(0, body)
+        body = body.args[0]
+    operand = _Operand(sketch, body, [_varied(v) for layer in layers for v in layer.args[1:]])
+    result = operand.body
+    if len(layers) == 2 and not syntax.args[1:] and len(operand.default_variables(body)) > 1:
+        return operand.at_point(_second_partials(sketch, operand, body), syntax)
+    for layer in layers:
+        if layer.args[1:] and layer.args[1].op != "list":
+            result = _by_written(sketch, result, layer)
+        else:
+            listed = [sketch.draft(v) for variables in layer.args[1:] for v in variables.args]
+            result = _by_each(sketch, result, listed or operand.default_variables(body), layer)
+    return operand.at_point(result, syntax)
+
+
+def _varied(variable: Syntax) -> Syntax:
+    variable = variable.bare
+    return _varied(variable.args[0]) if variable.op in ("transpose", "power") else variable
+
+
+def _by_written(sketch: Sketch, body: Draft, layer: Syntax) -> Draft:
+    written = layer.args[1].bare
+    if written.op == "power" and written.args[1].is_number("2"):  # by σ², through σ
+        root = sketch.draft(written.args[0])
+        sketch.require(SCALAR, root)
+        slope = _derivative(sketch, body, root, layer)
+        return sketch.like(slope, lambda: Quotient(slope.node, Times(TWO, root.node)))
+    if written.op == "transpose":
+        return _derivative(sketch, body, sketch.draft(written.args[0]), layer, "numerator")
+    return _derivative(sketch, body, sketch.draft(written), layer)
+
+
+def _derivative(
+    sketch: Sketch, body: Draft, variable: Draft, place: Syntax, layout: str = ""
+) -> Draft:
+    layout = layout or sketch.layout
+    as_row = layout == "numerator" and place.text != "nabla"
+
+    def flipped() -> bool:
+        return layout == "denominator" and bool(body.kind & VECTOR and variable.kind & VECTOR)
+
+    def measure() -> Axes:
+        if variable.kind == SCALAR:
+            return body.axes
+        if body.kind == SCALAR:
+            return (variable.axes[1], variable.axes[0]) if as_row else variable.axes
+        rows, columns = body.axes[body.kind == ROW], variable.axes[variable.kind == ROW]
+        return (columns, rows) if flipped() else (rows, columns)
+
+    def build() -> Node:
+        by = variable.node
+        by = by.body if isinstance(by, Transpose) and isinstance(by.body, Part) else by
+        whole = by.base if isinstance(by, Part) else by
+        if not isinstance(whole, Name | Use) or (
+            isinstance(whole, Name) and whole.assumed(Trait.WHOLE)
+        ):
+            raise _unsupported(place, f"I differentiate by a name or its entry, not by {by}.")
+        sign = "row" if as_row and body.node.is_scalar and not by.is_scalar else place.text
+        found = Derivative(body.node, by, sign)
+        return Transpose(found) if flipped() else found
+
+    result = sketch.new(ANY, build, measure)
+    sketch.wish(Rank.FIRM, _ROW_GRADIENT if as_row else _GRADIENT, body, variable, result)
+    sketch.wish(Rank.COST, SCALAR, body)
+    if place.text == "d":
+        sketch.wish(Rank.COEFFICIENT, SCALAR, variable)
+    elif place.text == "nabla":
+        sketch.wish(Rank.LIKELY, ARRAY, variable)
+    return result
+
+
+def _by_each(sketch: Sketch, body: Draft, variables: list[Draft], place: Syntax) -> Draft:
+    """∇f(x, y) is the column of the partial derivatives."""
+    if len(variables) == 1:
+        return _derivative(sketch, body, variables[0], place)
+    parts = [
+        _derivative(sketch, body, v, place.over("", text="partial"), "mixed") for v in variables
+    ]
+
+    def build() -> Node:
+        if any(part.node.shape[1] is not ONE for part in parts):
+            raise _unsupported(place, "Say which variable is meant, as in ∇_W.")
+        return Blocks([[part.node] for part in parts])
+
+    return sketch.new(
+        COLUMN, build, lambda: (sketch.axis(parts=[p.axes[0] for p in parts]), sketch.axis(ONE))
+    )
+
+
+def _second_partials(sketch: Sketch, operand: _Operand, place: Syntax) -> Draft:
+    variables = operand.default_variables(place)
+
+    def build() -> Node:
+        nodes = [variable.node for variable in variables]
+        if not all(node.is_scalar for node in (*nodes, operand.body.node)):
+            raise _unsupported(place, "Say which variable is meant, as in ∇²_w.")
+        slopes = [Derivative(operand.body.node, node) for node in nodes]
+        return Blocks([[Derivative(slope, node) for node in nodes] for slope in slopes])
+
+    count = Number(len(variables))
+    return sketch.new(MATRIX, build, lambda: (sketch.axis(count), sketch.axis(count)))
+
+
+@rule("directional")
+def _directional(sketch: Sketch, syntax: Syntax) -> Draft:
+    body, direction, *stated = syntax.args
+    operand = _Operand(sketch, body, stated)
+    variables = [sketch.draft(v) for v in stated] or operand.default_variables(body)
+    written = direction.args if variables[1:] and direction.op == "list" else (direction,)
+    directions = [sketch.draft(each) for each in written]
+    if len(directions) == len(variables):
+        for variable, each in zip(variables, directions, strict=True):
+            _wish_alike(sketch, variable, each)
+    elif len(directions) == 1:
+        _wish_alike(sketch, directions[0], sketch.fixed(ones((Number(len(variables)), ONE))))
+    else:
+        raise direction.error(f"The direction needs {len(variables)} parts.")
+
+    def build() -> Node:
+        nodes = [each.node for each in directions]
+        if len(nodes) < len(variables):
+            nodes = [Entry(nodes[0], Number(n + 1)) for n in range(len(variables))]
+        if not all(isinstance(variable.node, Name) for variable in variables):
+            raise _unsupported(syntax, "A directional derivative needs a free variable.")
+        pairs = zip((variable.node for variable in variables), nodes, strict=True)
+        return Directional(operand.body.node, *(node for pair in pairs for node in pair))
+
+    return operand.at_point(sketch.like(operand.body, build), syntax)
+
+
+def _change(name: Name) -> Name:
+    symmetric = [Trait.SYMMETRIC] if name.assumed(Trait.SYMMETRIC) else []
+    return Name("d" + name.text, name.shape, symmetric)
+
+
+@rule("differential")
+def _differential(sketch: Sketch, syntax: Syntax) -> Draft:
+    """dX is a name, and df the change that the changes of its variables bring."""
+    body = sketch.draft(syntax.args[0])
+    moving = {*sketch.survey.moving, *sketch.scope.variables_of(syntax)}
+
+    def build() -> Node:
+        node = body.node
+        if isinstance(node, Name):
+            return _change(node)
+        if isinstance(node, Part) and isinstance(node.base, Name):
+            return node.with_args([_change(node.base), *node.indices])
+        stems = moving | {text.partition("_")[0] for text in moving}
+        names = sorted((name for name in node.free if name.text in stems), key=repr)
+        if not names:
+            raise _unsupported(syntax, "I cannot tell which name varies in this differential.")
+        pairs = [part for name in names for part in (name, _change(name))]
+        return Directional(node, *pairs, differential=True)
+
+    return sketch.like(body, build)
+
+
+@rule("at")
+def _at(sketch: Sketch, syntax: Syntax) -> Draft:
+    body, variable, value = (sketch.draft(arg) for arg in syntax.args)
+    if syntax.args[2].is_number("0"):
+        sketch.wish(Rank.COEFFICIENT, SCALAR, variable)
+    else:
+        _wish_alike(sketch, variable, value)
+
+    def build() -> Node:
+        name = variable.node
+        if not isinstance(name, Name):
+            raise _unsupported(syntax.args[1], "Only a free name can be given a value here.")
+        return At(body.node, name, checked_value(name, value.node))
+
+    return sketch.like(body, build)
+
+
+def _over_scalar(kind: Callable[..., Node]) -> Callable[[Sketch, Syntax], Draft]:
+    def draft(sketch: Sketch, syntax: Syntax) -> Draft:
+        written, letter, *rest = syntax.args
+        if not letter.spelling:
+            raise letter.error("I expected the name of a variable here.")
+        variable = Symbol(sketch, letter.spelling, symbol(sketch, letter.spelling))
+        bounds = [sketch.draft(bound) for bound in rest]
+        for scalar in (variable, *bounds):
+            sketch.wish(Rank.STATED, SCALAR, scalar)
+        with sketch.binding({letter.spelling: variable}):
+            body = sketch.draft(written)
+
+        def build() -> Node:
+            values = [checked_value(variable.node, bound.node) for bound in bounds]
+            return kind(body.node, variable.node, *values)
+
+        return sketch.like(body, build)
+
+    return draft
+
+
+rule("limit")(_over_scalar(Limit))
+rule("integral")(_over_scalar(Integral))

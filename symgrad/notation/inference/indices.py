@@ -1,0 +1,220 @@
+"""Sizes, indices and the sums that bind them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from symgrad.errors import LimitError, ShapeError, Unsupported
+from symgrad.expr import (
+    ONE,
+    Index,
+    Node,
+    Number,
+    Plus,
+    Product,
+    Sum,
+    Table,
+    Total,
+    describe,
+    linear_form,
+    negative,
+    offset,
+    size,
+    times,
+    transpose,
+)
+from symgrad.notation.inference.axes import Axes, Axis, constant, unit
+from symgrad.notation.inference.kinds import ARRAY, COLUMN, MATRIX, SCALAR, VECTOR, Rank, table
+from symgrad.notation.inference.sketch import Draft, Sketch, rule
+from symgrad.notation.syntax import Syntax
+
+MAX_SIZE = 1_000_000
+
+
+class Count:
+    """A whole number written with sizes and indices, such as n − 1 or i + 1."""
+
+    def __init__(self, sketch: Sketch, syntax: Syntax, is_free: Callable[[str], bool]) -> None:
+        self.sketch, self.syntax = sketch, syntax
+        self.indices: dict[str, IndexDraft] = {}
+        for letter in sorted(syntax.letters):
+            if isinstance(bound := sketch.locals.get(letter), IndexDraft):
+                self.indices[letter] = bound
+            elif is_free(letter):
+                self.indices[letter] = free_index(sketch, letter)
+        self.outline = offset(self._value(syntax, size), Number(0))  # with indices as plain letters
+        if any(abs(c) > MAX_SIZE for c in linear_form(self.outline).values()):
+            raise LimitError(f"A size or index is over {MAX_SIZE:,}. Use a letter, such as n.")
+
+    @property
+    def node(self) -> Node:
+        if not self.indices:
+            return self.outline
+        return offset(self._value(self.syntax, lambda letter: self.indices[letter].node))
+
+    def _value(self, syntax: Syntax, index: Callable[[str], Node]) -> Node:
+        if syntax.op == "number" and syntax.text.isdigit():
+            return Number(int(syntax.text))
+        if syntax.spelling in self.indices:
+            return index(syntax.spelling)
+        if syntax.spelling:
+            return self.sketch.scope.size_named(syntax.spelling)
+        if syntax.op in ("plus", "times", "group", "negative"):
+            parts = [self._value(arg, index) for arg in syntax.args]
+            if syntax.op == "plus":
+                return Plus(*parts)
+            return negative(parts[0]) if syntax.op == "negative" else times(*parts)
+        raise syntax.error("A size or an index must be a whole number, such as 3, n or i + 1.")
+
+    @property
+    def shifted(self) -> tuple[IndexDraft, int] | None:
+        """i and 1, for i + 1."""
+        for letter, index in self.indices.items():
+            shift = constant(offset(self.outline, less=[size(letter)]))
+            if shift is not None:
+                return index, shift
+        return None
+
+    def runs_along(self, axis: Axis) -> None:
+        if shifted := self.shifted:
+            shifted[0].runs_along(axis, shifted[1])
+        elif (number := constant(self.outline)) is not None:
+            axis.root.picked.append(number)
+            axis.root.origin = min(axis.root.origin, max(number, 0))
+
+    def check_within(self, base: Node, length: Node, origin: int) -> None:
+        node, shift = self.node, 0
+        if shifted := self.shifted:
+            node, shift = shifted[0].node, shifted[1]
+        first, last = (node.first, node.last) if isinstance(node, Index) else (node, node)
+        if any(isinstance(part, Index) for part in last.free):
+            return
+        spare = linear_form(offset(length, Number(origin - 1 - shift), less=[last]))
+        below = constant(first) is not None and first.value + shift < origin
+        if not below and all(
+            c >= 0 for part, c in spare.items() if part is not ONE or not spare.keys() - {ONE}
+        ):
+            return
+        message = f"The index {self.node} runs from {first} to {last}, outside {describe(base)}."
+        if first is last:
+            message = f"There is no place {self.node} in {describe(base)}."
+        if below or all(part.text in self.sketch.scope.sizes for part in last.free):
+            raise ShapeError(message)
+        raise Unsupported(f"{message} A sum over a part of unknown length is out of my reach.")
+
+
+def never(_: str) -> bool:
+    return False
+
+
+class IndexDraft(Draft):
+    """An index. Without written bounds it runs over whatever it picks from."""
+
+    def __init__(self, sketch: Sketch, text: str, bounds: tuple[Syntax, ...] = ()) -> None:
+        self.text = text
+        self.first, self.last = [*(Count(sketch, b, never) for b in bounds), None, None][:2]
+        super().__init__(sketch, sketch.slot(SCALAR), self._index)
+
+    def reset(self) -> None:
+        super().reset()
+        self.shifts: list[int] = []
+        self.axis: Axis | None = None
+
+    @property
+    def along(self) -> Axis:
+        """The axis of a table over this index."""
+        if self.axis is None:
+            self.axis = self.sketch.axis()
+            self.axis.wishes = "n" if self.text in "ij" else self.text.upper()[0]
+            stated = self.sketch.scope.ranges.get(self.text)
+            if self.last:
+                self.runs_along(self.axis, 0)
+            elif stated:
+                first, last = (Count(self.sketch, bound, never).outline for bound in stated)
+                self.axis.fallback = offset(last, ONE, less=[first])
+        return self.axis
+
+    def runs_along(self, axis: Axis, shift: int) -> None:
+        first = constant(self.first.outline) if self.first else None
+        if first is not None and first + shift == 0:
+            axis.root.origin = 0
+        if self.last is None:
+            self.shifts.append(shift)
+            self.along.merge(axis)
+        elif outer := self.last.shifted:
+            outer[0].runs_along(axis, shift + outer[1])
+        elif not self.last.indices:
+            axis.root.reached.append(offset(self.last.outline, Number(shift)))
+
+    def _index(self) -> Index:
+        if self.first and self.last:
+            return Index(self.text, self.first.node, self.last.node)
+        length, origin = self.along.length(self.sketch.fresh_size), self.along.root.origin
+        first = Number(origin - min([0, *self.shifts]))
+        last = offset(length, Number(origin - 1 - max([0, *self.shifts])))
+        return Index(self.text, self.first.node if self.first else first, last)
+
+
+def free_index(sketch: Sketch, letter: str) -> IndexDraft:
+    if ("index", letter) not in sketch.memory:
+        sketch.memory["index", letter] = IndexDraft(sketch, letter)
+    return sketch.memory["index", letter]
+
+
+@rule("series")
+def _series(sketch: Sketch, syntax: Syntax) -> Draft:
+    indices = []
+    body = syntax
+    while body.op == "series" and (not indices or syntax.text == body.text == "[]"):
+        body, letter, *bounds = body.args
+        indices.append(IndexDraft(sketch, letter.text, tuple(bounds)))
+    with sketch.binding({index.text: index for index in indices}):
+        term = sketch.draft(body)
+    if syntax.text == "[]":
+        return tabulated(sketch, term, indices)
+    index = indices[0]
+    if syntax.text == "∏":
+        sketch.require(SCALAR, term)
+
+    def build() -> Node:
+        if not (index.last or index.shifts or index.text in sketch.scope.ranges):
+            raise syntax.error(f"Say how far {index.text} runs, as in sum_{{{index.text}=1}}^n.")
+        return (Sum if syntax.text == "∑" else Product)(term.node, index.node)
+
+    return sketch.like(term, build)
+
+
+def tabulated(sketch: Sketch, part: Draft, indices: list[IndexDraft]) -> Draft:
+    """The vector or matrix with the given entries or rows."""
+
+    def measure() -> Axes:
+        across = indices[1].along if indices[1:] else part.axes[part.kind != COLUMN]
+        return indices[0].along, unit() if result.kind == COLUMN else across
+
+    def build() -> Node:
+        body = transpose(part.node) if part.node.is_row else part.node
+        return Table(body, *(index.node for index in indices))
+
+    result = sketch.new(MATRIX if indices[1:] else COLUMN | MATRIX, build, measure)
+    if indices[1:]:
+        sketch.require(SCALAR, part)
+    else:
+        sketch.require(table((SCALAR, COLUMN), (VECTOR, MATRIX)), part, result)
+    return result
+
+
+@rule("total")
+def _total(sketch: Sketch, syntax: Syntax) -> Draft:
+    """sum(v) adds entries. Σ xᵢ runs over the one index that stands in it."""
+    body = syntax.args[0]
+    scripts = {n for part in body.walk() for script in part.scripts for n in script.letters}
+    letters = sorted((scripts & body.letters & {*"ijk", *sketch.scope.ranges}) - set(sketch.locals))
+    if len(letters) == 1:
+        bounds = [body.over("number", text="1"), syntax.args[1]] if syntax.args[1:] else []
+        index = body.over("name", text=letters[0])
+        return sketch.draft(syntax.over("series", body, index, *bounds, text=syntax.text))
+    if letters or syntax.text == "∏" or syntax.args[1:] or body.op == "list":
+        raise syntax.error("Name the index, as in sum_{i=1}^n or prod_{i=1}^n.")
+    entries = sketch.draft(body)
+    sketch.wish(Rank.FIRM, ARRAY, entries)
+    return sketch.new(SCALAR, lambda: Total(entries.node))

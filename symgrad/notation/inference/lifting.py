@@ -1,0 +1,90 @@
+"""A definition, read again for arguments of another shape."""
+
+from collections.abc import Sequence
+
+from symgrad.expr import (
+    Apply,
+    Cases,
+    Definition,
+    Hadamard,
+    Indicator,
+    Name,
+    Node,
+    Plus,
+    Power,
+    Quotient,
+    Relation,
+    Times,
+    Use,
+    substitute,
+)
+
+_ENTRYWISE = (Plus, Times, Hadamard, Quotient, Power, Apply, Relation, Indicator, Cases)
+
+
+def fitted(definition: Definition, arguments: Sequence[Node]) -> Definition:
+    """σ(t) for a vector t, or g(v) for a v of another length. If neither helps, it is unchanged."""
+    pairs = list(zip(definition.bound, arguments, strict=True))
+    if all(parameter.shape == argument.shape for parameter, argument in pairs):
+        return definition
+    if definition.is_scalar and all(parameter.is_scalar for parameter in definition.bound):
+        return _lifted(definition, arguments) if is_entrywise(definition) else definition
+    shared = {size for name in definition.free if not name.is_scalar for size in name.free}
+    sizes = {
+        mine: theirs
+        for parameter, argument in pairs
+        for mine, theirs in zip(parameter.shape, argument.shape, strict=True)
+        if isinstance(mine, Name) and mine not in shared
+    }
+    resized = substitute(definition, sizes)
+    return _labelled(definition, resized.body, resized.bound)
+
+
+def is_entrywise(definition: Definition) -> bool:
+    """Whether each entry of the value depends only on the same entry of the parameters."""
+    bound, seen = set(definition.bound), set()
+    waiting = [definition.body]
+    while waiting:
+        node = waiting.pop()
+        if node in seen or node in bound or (node.is_scalar and node.free.isdisjoint(bound)):
+            continue
+        seen.add(node)
+        if isinstance(node, Use) and node.arguments and is_entrywise(node.definition):
+            waiting += node.arguments
+        elif not isinstance(node, _ENTRYWISE):
+            return False
+        elif isinstance(node, Times) and sum(not arg.is_scalar for arg in node.args) > 1:
+            return False
+        else:
+            waiting += node.args
+    return True
+
+
+def _lifted(definition: Definition, arguments: Sequence[Node]) -> Definition:
+    done: dict[Node, Node] = {
+        old: Name(old.text, new.shape, old.traits, old.look)
+        for old, new in zip(definition.bound, arguments, strict=True)
+    }
+
+    def lift(node: Node) -> Node:
+        if node not in done and not node.free.isdisjoint(definition.bound):
+            if isinstance(node, Use):
+                values = [lift(argument) for argument in node.arguments]
+                done[node] = Use(fitted(node.definition, values), *values)
+            else:
+                done[node] = _entrywise(node, [lift(arg) for arg in node.args])
+        return done.get(node, node)
+
+    return _labelled(definition, lift(definition.body), [done[p] for p in definition.bound])
+
+
+def _entrywise(node: Node, args: list[Node]) -> Node:
+    arrays = [arg for arg in args if not arg.is_scalar]
+    if isinstance(node, Times) and arrays[1:]:
+        scalars = [arg for arg in args if arg.is_scalar]
+        return Times(*scalars, Hadamard(*arrays)) if scalars else Hadamard(*arrays)
+    return node.with_args(args)
+
+
+def _labelled(like: Definition, body: Node, parameters: Sequence[Name]) -> Definition:
+    return Definition(Name(like.label.text, body.shape, look=like.label.look), body, *parameters)

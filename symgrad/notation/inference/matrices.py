@@ -1,0 +1,274 @@
+"""Rules for transposes, norms, inner products and explicit matrices."""
+
+from collections.abc import Sequence
+
+from symgrad.expr import (
+    INFINITY,
+    TWO,
+    Apply,
+    Blocks,
+    Determinant,
+    Inner,
+    Node,
+    Norm,
+    Power,
+    Transpose,
+    WeightedNorm,
+    identity,
+    ones,
+    zeros,
+)
+from symgrad.notation.inference.axes import Axes, Axis, merge
+from symgrad.notation.inference.indices import Count, never
+from symgrad.notation.inference.kinds import (
+    ANY,
+    ARRAY,
+    COLUMN,
+    KINDS,
+    MATRIX,
+    ROW,
+    SAME,
+    SCALAR,
+    TRANSPOSED,
+    VECTOR,
+    Rank,
+    has_columns,
+    has_rows,
+    table,
+)
+from symgrad.notation.inference.sketch import Draft, Sketch, rule
+from symgrad.notation.inference.symbols import named
+from symgrad.notation.syntax import Syntax
+
+_SAME_HEIGHT = table(*((a, b) for a in KINDS for b in KINDS if has_rows(a) == has_rows(b)))
+_SAME_WIDTH = table(*((a, b) for a in KINDS for b in KINDS if has_columns(a) == has_columns(b)))
+
+
+def filled(sketch: Sketch, what: str, sizes: Sequence[Syntax] = ()) -> Draft:
+    """I, 1 or 0, as large as it has to be."""
+    if len(sizes) == 1 and sizes[0].op == "times" and not sizes[0].args[2:]:
+        sizes = sizes[0].args
+    lengths = [Count(sketch, size, never).outline for size in sizes[:2]]
+
+    def measure() -> Axes:
+        axes = result.new_axes()
+        for axis, length in zip(axes, lengths, strict=False):
+            axis.merge(sketch.axis(length))
+        if what == "identity":
+            axes[0].merge(axes[1])
+        return axes
+
+    def build() -> Node:
+        if what == "identity":
+            return identity(result.shape[0])
+        return (ones if what == "ones" else zeros)(result.shape)
+
+    square = what == "identity" or lengths[1:]
+    result = sketch.new(SCALAR | MATRIX if square else COLUMN if lengths else ANY, build, measure)
+    sketch.wish(Rank.FIRM, MATRIX if square else COLUMN | MATRIX, result)
+    sketch.wish(Rank.SMALL, COLUMN, result)
+    return result
+
+
+@rule("ones", "zeros")
+def _filled(sketch: Sketch, syntax: Syntax) -> Draft:
+    return filled(sketch, syntax.op)
+
+
+@rule("one")
+def _one(sketch: Sketch, syntax: Syntax) -> Draft:
+    """The 1 of Y 1 is a vector, and that of x 1 a number."""
+    result = sketch.new(SCALAR | COLUMN, lambda: ones(result.shape))
+    sketch.wish(Rank.APPLIED, COLUMN, result)
+    return result
+
+
+@rule("transpose")
+def _transpose(sketch: Sketch, syntax: Syntax) -> Draft:
+    written = syntax.args[0]
+    if written.op == "list":
+        written = written.over("matrix", written.over("row", *written.args))
+    body = sketch.draft(written)
+    may_be_power = syntax.text == "T" and ("T" in sketch.scope or "T" in sketch.survey.sizes)
+    exponent = named(sketch, "T", syntax) if may_be_power else None
+
+    def build() -> Node:
+        if exponent and body.node.is_scalar and exponent.node.is_scalar:
+            return Power(body.node, exponent.node)
+        return Transpose(body.node)
+
+    result = sketch.new(ANY, build, lambda: (body.axes[1], body.axes[0]))
+    sketch.require(TRANSPOSED, body, result)
+    is_name = written.bare.spelling and written.bare.stem.text not in sketch.scope.defined
+    sketch.wish(Rank.STATED if is_name and not exponent else Rank.LIKELY, ARRAY, body)
+    return result
+
+
+def wish_array(sketch: Sketch, body: Draft, written: Syntax, kinds: int = ARRAY) -> None:
+    """‖a − b‖ suggests vectors, but not so firmly that a scalar term would have to be spread."""
+    sketch.wish(Rank.LIKELY if written.bare.op == "plus" else Rank.FIRM, kinds, body)
+
+
+@rule("norm")
+def _norm(sketch: Sketch, syntax: Syntax) -> Draft:
+    body = sketch.draft(syntax.args[0])
+    order = syntax.args[1].bare if syntax.args[1:] else None
+    if order is None or order.text in ("F", "Fro", "fro") or order.is_number("2"):
+        wish_array(sketch, body, syntax.args[0], MATRIX if order and order.op == "name" else ARRAY)
+        marked = bool(order and order.op == "number")
+        return sketch.new(SCALAR, lambda: _entrywise_norm(body.node, TWO, marked, syntax))
+    wish_array(sketch, body, syntax.args[0])
+    if order.op == "infinity" or order.text == "inf":
+        return sketch.new(SCALAR, lambda: _entrywise_norm(body.node, INFINITY, False, syntax))
+    weight = sketch.draft(order)
+    sketch.require(SCALAR | MATRIX, weight)
+    if any(letter[0].isupper() for letter in order.letters):
+        sketch.wish(Rank.FIRM, table((COLUMN, MATRIX)), body, weight)
+
+    def measure() -> None:
+        for axis in weight.axes:
+            axis.merge(body.axes[0])
+
+    def build() -> Node:
+        return (Norm if weight.node.is_scalar else WeightedNorm)(body.node, weight.node)
+
+    return sketch.new(SCALAR, build, measure)
+
+
+def _entrywise_norm(body: Node, order: Node, marked: bool, place: Syntax) -> Node:
+    if body.is_matrix and (marked or order is INFINITY):
+        raise place.error(
+            "For a matrix this is an operator norm, which I do not read. "
+            "Write ||A||_F for the Frobenius norm."
+        )
+    return Norm(body, order, marked)
+
+
+@rule("bars")
+def _bars(sketch: Sketch, syntax: Syntax) -> Draft:
+    """|Σ| is a determinant, and |v| a length where a scalar is needed."""
+    body = sketch.draft(syntax.args[0])
+
+    def measure() -> Axes | None:
+        if (body.kind, result.kind) == (MATRIX, SCALAR):
+            body.axes[0].merge(body.axes[1])
+        return body.axes if result.kind == body.kind else None
+
+    def build() -> Node:
+        if result.kind == body.kind:
+            return Apply("abs", body.node)
+        return Determinant(body.node) if body.kind == MATRIX else Norm(body.node, TWO)
+
+    result = sketch.new(ANY, build, measure)
+    sketch.require(SAME | table((ANY, SCALAR)), body, result)
+    sketch.wish(Rank.LIKELY, table((ANY, SCALAR), (VECTOR, VECTOR)), body, result)
+    if not _capitals(syntax):
+        sketch.wish(Rank.COEFFICIENT, SAME, body, result)
+    sketch.wish(Rank.LAST, SAME, body, result)
+    return result
+
+
+def _capitals(syntax: Syntax) -> set[str]:
+    return {letter for letter in syntax.letters if letter[0].isupper()}
+
+
+@rule("inner")
+def _inner(sketch: Sketch, syntax: Syntax) -> Draft:
+    left, right = (sketch.draft(side) for side in syntax.args)
+    sketch.require(SAME, left, right)
+    sketch.wish(Rank.FIRM, ARRAY, left)
+
+    def measure() -> None:
+        merge(left.axes, right.axes)
+
+    return sketch.new(SCALAR, lambda: Inner(left.node, right.node), measure)
+
+
+@rule("list")
+def _list(sketch: Sketch, syntax: Syntax) -> Draft:
+    """(a, b) is a column and [a, b] a row, unless only the other fits."""
+    if syntax.text == "}}":
+        raise syntax.error("A set can only declare a name, as in y in {0, 1}^n.")
+    if all(item.op == "list" for item in syntax.args):
+        return sketch.draft(syntax.over("matrix", *(r.over("row", *r.args) for r in syntax.args)))
+    cells = _cells(sketch, syntax.args)
+
+    def rows() -> list[list[Draft]]:
+        return [[cell] for cell in cells] if result.kind == COLUMN else [cells]
+
+    result = sketch.new(ARRAY, lambda: _blocks(rows()), lambda: _line_up(sketch, rows()))
+    for cell in cells:
+        layouts = table((SCALAR | COLUMN, COLUMN), (SCALAR | ROW, ROW), (COLUMN | MATRIX, MATRIX))
+        sketch.require(layouts, cell, result)
+    sketch.wish(Rank.COEFFICIENT, COLUMN if syntax.text == "()" else ROW | MATRIX, result)
+    return result
+
+
+@rule("matrix")
+def _matrix(sketch: Sketch, syntax: Syntax) -> Draft:
+    if len({len(row.args) for row in syntax.args}) > 1:
+        raise syntax.error("Every row of a matrix needs the same number of entries.")
+    width = len(syntax.args[0].args)
+    cells = _cells(sketch, [cell for row in syntax.args for cell in row.args])
+    rows = [cells[start : start + width] for start in range(0, len(cells), width)]
+    result = sketch.new(ANY, lambda: _blocks(rows), lambda: _line_up(sketch, rows))
+    for row in rows:
+        for cell, top in zip(row, rows[0], strict=True):
+            sketch.require(_SAME_HEIGHT, cell, row[0])
+            sketch.require(_SAME_WIDTH, cell, top)
+    if rows[1:]:
+        sketch.require(COLUMN | MATRIX, result)
+    else:
+        sketch.require(_SAME_HEIGHT, cells[0], result)
+    if width > 1:
+        sketch.require(ROW | MATRIX, result)
+    else:
+        sketch.require(_SAME_WIDTH, cells[0], result)
+    return result
+
+
+def _cells(sketch: Sketch, written: Sequence[Syntax]) -> list[Draft]:
+    has_names = any(cell.spelling or cell.has("transpose", "times") for cell in written)
+    cells = []
+    for cell in written:
+        if has_names and (cell.is_number("0") or cell.is_number("1")):
+            cells.append(_stretching(sketch, cell))
+            continue
+        cells.append(sketch.draft(cell))
+        if not _capitals(cell) and not (cell.spelling and any(c.is_number("0") for c in written)):
+            sketch.wish(Rank.COEFFICIENT, SCALAR, cells[-1])
+    return cells
+
+
+def _stretching(sketch: Sketch, number: Syntax) -> Draft:
+    """A 0 or 1 among blocks, which is a single number unless its neighbours need more."""
+
+    def measure() -> Axes:
+        axes = result.new_axes()
+        for axis in axes:
+            axis.loose = True
+        return axes
+
+    fill = zeros if number.text == "0" else ones
+    result = sketch.new(ANY, lambda: fill(result.shape), measure)
+    if number.text == "0":
+        sketch.wish(Rank.LAST, COLUMN | MATRIX, result)
+    return result
+
+
+def _line_up(sketch: Sketch, rows: list[list[Draft]]) -> Axes:
+    for row in rows:
+        for cell, top in zip(row, rows[0], strict=True):
+            for other, side in ((row[0], 0), (top, 1)):
+                cell.axes[side].merge(other.axes[side])
+    heights, widths = [row[0].axes[0] for row in rows], [cell.axes[1] for cell in rows[0]]
+    return _joined(sketch, heights), _joined(sketch, widths)
+
+
+def _joined(sketch: Sketch, parts: list[Axis]) -> Axis:
+    return sketch.axis(parts=parts) if parts[1:] else parts[0]
+
+
+def _blocks(rows: list[list[Draft]]) -> Node:
+    cells = [[cell.node for cell in row] for row in rows]
+    return Blocks(cells) if cells[1:] or cells[0][1:] else cells[0][0]

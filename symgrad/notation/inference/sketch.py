@@ -1,0 +1,196 @@
+"""A sketch is a formula whose shapes are still open.
+
+It is read in three passes: kinds are chosen, then axes are measured, then nodes are built. Each
+operation is one rule that gives its part of all three.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from symgrad.errors import LimitError, Unsupported
+from symgrad.expr import ONE, Name, Node, Shape, fresh_text, size
+from symgrad.notation.inference.axes import Axes, Axis, unit
+from symgrad.notation.inference.kinds import (
+    ANY,
+    Rank,
+    Solver,
+    Table,
+    Wish,
+    has_columns,
+    has_rows,
+    kind_of,
+)
+from symgrad.notation.inference.survey import Survey
+from symgrad.notation.syntax import Syntax
+
+if TYPE_CHECKING:
+    from symgrad.notation.scope import Scope
+
+MAX_DRAFT_DEPTH = 1000
+
+
+class Draft:
+    """One part of a sketch. Parts that always have the same kind share their `slot`."""
+
+    def __init__(
+        self,
+        sketch: Sketch,
+        slot: int,
+        build: Callable[[], Node],
+        measure: Callable[[], Axes | None] | None = None,
+    ) -> None:
+        self.sketch, self.slot, self._build, self._measure = sketch, slot, build, measure
+        self.reset()
+        sketch.drafts.append(self)
+
+    def reset(self) -> None:
+        self._axes: Axes | None = None
+        self._node: Node | None = None
+
+    @property
+    def kind(self) -> int:
+        return self.sketch.kinds[self.slot]
+
+    @property
+    def axes(self) -> Axes:
+        if self._axes is None:
+            self._axes = (self._measure and self._measure()) or self.new_axes()
+        return self._axes
+
+    def new_axes(self) -> Axes:
+        new = self.sketch.axis
+        return new() if has_rows(self.kind) else unit(), new() if has_columns(self.kind) else unit()
+
+    @property
+    def shape(self) -> Shape:
+        rows, columns = self.axes
+        return rows.length(self.sketch.fresh_size), columns.length(self.sketch.fresh_size)
+
+    @property
+    def node(self) -> Node:
+        if self._node is None:
+            self._node = self._build()
+        return self._node
+
+
+Rule = Callable[["Sketch", Syntax], Draft]
+
+
+class Sketch:
+    rules: ClassVar[dict[str, Rule]] = {}
+
+    def __init__(self, scope: Scope, survey: Survey, layout: str = "mixed") -> None:
+        self.scope, self.survey = scope, survey
+        self.layout = layout  # of ∂f/∂x: "numerator", "denominator", or a column but a Jacobian
+        self.drafts: list[Draft] = []
+        self.possible: list[int] = []
+        self.wishes: list[Wish] = []
+        self.open: list[Draft] = []  # the names whose kind is a matter of convention
+        self.locals: dict[str, Draft] = {}
+        self.memory: dict[Any, Any] = {}  # what is drafted once, such as the names
+        self.free_letters = (
+            survey.scripts & {*"ijkl", *survey.indices, *scope.ranges} - survey.sizes
+        )
+        self.afterwards: list[Callable[[], None]] = []  # measuring that needs all the rest
+        self.depth = 0
+        self.kinds: list[int] = []
+        self.axes: list[Axis] = []
+        self.taken: set[str] = set()
+        self.built: dict[str, Name] = {}  # the names of the last reading, outside any function
+
+    def draft(self, syntax: Syntax) -> Draft:
+        if syntax.op not in self.rules:
+            raise Unsupported(str(syntax.error(_NO_VALUE.get(syntax.op, "This has no value."))))
+        self.depth += 1
+        if self.depth > MAX_DRAFT_DEPTH:
+            raise LimitError(f"The definitions nest more than {MAX_DRAFT_DEPTH} levels deep.")
+        draft = self.rules[syntax.op](self, syntax)
+        self.depth -= 1
+        return draft
+
+    def slot(self, kinds: int = ANY) -> int:
+        self.possible.append(kinds)
+        return len(self.possible) - 1
+
+    def new(
+        self,
+        kinds: int,
+        build: Callable[[], Node],
+        measure: Callable[[], Axes | None] | None = None,
+    ) -> Draft:
+        return Draft(self, self.slot(kinds), build, measure)
+
+    def like(self, other: Draft, build: Callable[[], Node]) -> Draft:
+        """A part with the shape of another."""
+        return Draft(self, other.slot, build, lambda: other.axes)
+
+    def fixed(self, node: Node) -> Draft:
+        rows, columns = node.shape
+        kind = kind_of(rows is not ONE, columns is not ONE)
+        return self.new(kind, lambda: node, lambda: (self.axis(rows), self.axis(columns)))
+
+    def wish(self, rank: Rank, allowed: Table | int, *parts: Draft | int) -> None:
+        slots = tuple([part if isinstance(part, int) else part.slot for part in parts])
+        self.wishes.append(Wish(rank, slots, allowed))
+
+    def require(self, allowed: Table | int, *parts: Draft | int) -> None:
+        self.wish(Rank.OPERATION, allowed, *parts)
+
+    def axis(self, length: Node | None = None, parts: Sequence[Axis] = ()) -> Axis:
+        self.axes.append(Axis(length, parts))
+        return self.axes[-1]
+
+    @contextmanager
+    def binding(self, names: dict[str, Draft], alone: bool = False) -> Iterator[None]:
+        outer = self.locals
+        self.locals = names if alone else outer | names
+        yield
+        self.locals = outer
+
+    def fresh_size(self, wishes: str) -> Node:
+        text = fresh_text([*wishes, *"nmdpqr"], self.taken)
+        self.taken.add(text)
+        return size(text)
+
+    def solve(self, *forced: Wish) -> Solver:
+        solver = Solver(self.possible)
+        wishes = sorted(self.wishes, key=lambda wish: wish.rank)
+        cut = sum(wish.rank <= Rank.OPERATION for wish in wishes)
+        solver.grant_all([*wishes[:cut], *forced, *wishes[cut:]])
+        solver.settle()
+        return solver
+
+    def measure(self, kinds: list[int]) -> None:
+        """Start a reading. Afterwards each draft's `node` can be asked for."""
+        self.kinds, self.axes, self.built, self.afterwards = kinds, [], {}, []
+        self.taken = self.survey.letters | self.scope.letters
+        for draft in self.drafts:
+            draft.reset()
+        for draft in self.drafts:
+            _ = draft.axes
+        for step in self.afterwards:
+            step()
+        roots = [axis for axis in self.axes if axis.parent is None]
+        for root in roots:
+            root.settle_by_indices()
+        for root in roots:
+            root.settle_last_block()
+
+
+_NO_VALUE = {
+    "dots": "I cannot continue this pattern. Write it as a sum.",
+    "optimum": "I cannot evaluate a minimum or maximum over a variable.",
+    "±": "A formula with ± has two values. Give each on its own.",
+    "set": "A set of numbers can only declare a name, as in x in R^n.",
+}
+
+
+def rule(*ops: str) -> Callable[[Rule], Rule]:
+    def register(function: Rule) -> Rule:
+        Sketch.rules.update(dict.fromkeys(ops, function))
+        return function
+
+    return register

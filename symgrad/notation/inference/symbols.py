@@ -1,0 +1,300 @@
+"""What a name stands for: a symbol, a definition, or a function of the user's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from symgrad.errors import ShapeError
+from symgrad.expr import (
+    ONE,
+    ZERO,
+    Definition,
+    E,
+    Look,
+    Name,
+    Node,
+    Number,
+    Table,
+    Trait,
+    Use,
+    offset,
+    zeros,
+)
+from symgrad.expr import PI as PI_NODE
+from symgrad.notation.declarations import Declaration, Defined, capital
+from symgrad.notation.inference.axes import Axes, Axis, merge
+from symgrad.notation.inference.indices import Count, IndexDraft, free_index, never, tabulated
+from symgrad.notation.inference.kinds import (
+    ANY,
+    ARRAY,
+    COLUMN,
+    KINDS,
+    MATRIX,
+    ROW,
+    SAME,
+    SCALAR,
+    Rank,
+    table,
+)
+from symgrad.notation.inference.lifting import fitted
+from symgrad.notation.inference.sketch import Draft, Sketch
+from symgrad.notation.syntax import Syntax
+
+COEFFICIENTS = {"lambda", "alpha", "gamma", "eta", "sigma", "epsilon", "tau", "rho", "kappa", "t"}
+_CALLED = table(
+    *((k, k, body, body) for k in KINDS for body in KINDS),
+    *((SCALAR, k, SCALAR, k) for k in KINDS),
+)
+
+
+class Symbol(Draft):
+    """A name with no definition. `outer` is the namesake of a function's parameter."""
+
+    def __init__(self, sketch: Sketch, text: str, outer: Symbol | None = None) -> None:
+        self.text, self.outer = text, outer
+        self.declared = Declaration() if outer else sketch.scope.declaration(text)
+        self.called = False  # a parameter that is given something other than its namesake
+        stated = self.declared.kinds != ANY
+        kinds = self.declared.kinds if stated else ANY if outer else ANY & ~ROW
+        super().__init__(sketch, sketch.slot(kinds), self._name, self._measure_axes)
+        self.lengths = [n and Count(sketch, n, never).outline for n in self.declared.sizes or ()]
+        if outer:
+            declared = outer.declared.kinds != ANY
+            sketch.wish(Rank.FIRM if declared else Rank.NAMESAKE, SAME, self, outer)
+        elif kinds not in KINDS:
+            sketch.open.append(self)
+        if kinds not in KINDS:
+            self._wish_by_convention()
+
+    def _wish_by_convention(self) -> None:
+        wish, declared = self.sketch.wish, self.declared
+        if self.text[0].isupper():
+            wish(Rank.CAPITAL, SCALAR | MATRIX, self)
+            wish(Rank.CONVENTION, MATRIX, self)
+        else:
+            wish(Rank.SMALL, SCALAR | COLUMN, self)
+            wish(Rank.CONVENTION, COLUMN, self)
+        if declared.bounded:
+            wish(Rank.LIKELY, SCALAR, self)
+        elif self.text.partition("_")[0] in COEFFICIENTS:
+            wish(Rank.COEFFICIENT, SCALAR, self)
+
+    def reset(self) -> None:
+        super().reset()
+        self.look = self.declared.look
+
+    def _measure_axes(self) -> Axes:
+        axes = self.new_axes()
+        if self.outer and self.outer.kind == self.kind and not self.called:
+            return merge(axes, self.outer.axes)
+        long = [axis for axis in axes if axis.size is not ONE]
+        for axis, length in zip(long, [n for n in self.lengths if n is not ONE], strict=False):
+            axis.size = length
+        for axis in long:
+            axis.shared = not self.outer
+        if long:
+            long[0].origin = self.declared.origin
+            if stated := self.sketch.scope.ranges.get(self.declared.index):
+                first, last = (Count(self.sketch, bound, never).outline for bound in stated)
+                long[0].fallback = offset(last, ONE, less=[first])
+        if self.kind == MATRIX:
+            axes[0].wishes, axes[1].wishes = ("n", "d") if self.text in ("X", "Phi") else ("m", "n")
+            if self.declared.square:
+                axes[0].merge(axes[1])
+        return axes
+
+    def _name(self) -> Name:
+        sketch, outer = self.sketch, self.outer
+        for axis in self.axes:
+            self._settle(axis.root)
+        if outer and outer.kind == self.kind:
+            sizes = zip(self.axes, outer.axes, strict=True)
+            if all(mine.length(sketch.fresh_size) is theirs.root.size for mine, theirs in sizes):
+                return outer.node
+        if self.declared.square and self.shape[0] is not self.shape[1]:
+            rows, columns = self.shape
+            raise ShapeError(f"{self.text} is {rows}×{columns}, but its assumption needs a square.")
+        traits = self.declared.traits - ({Trait.SYMMETRIC} if self.kind == SCALAR else set())
+        name = Name(self.text, self.shape, traits, look_of(sketch, self.text, self.look))
+        if not outer:
+            sketch.built[self.text] = name
+        return name
+
+    def _settle(self, axis: Axis) -> None:
+        """A vector that is only ever used as x₁ and x₂ has two entries."""
+        if axis.size is None and axis.picked and self.text not in self.sketch.scope.computed:
+            axis.fallback = axis.fallback or Number(max(2, max(axis.picked) + 1 - axis.origin))
+        if axis.size is None and self.kind == MATRIX and self.axes[0].root is self.axes[1].root:
+            axis.wishes = "n" if "d" not in axis.wishes else "d"
+
+
+def look_of(sketch: Sketch, text: str, look: Look) -> Look:
+    font = sketch.survey.fonts.get(text)
+    return look._replace(latex=f"{font}{{{text}}}") if font and len(text) == 1 else look
+
+
+class Meaning:
+    """A definition: label(parameters) = body."""
+
+    def __init__(self, parameters: Sequence[Draft], body: Draft, definition: Draft) -> None:
+        self.parameters, self.body, self.definition = parameters, body, definition
+        self.texts: list[str] = []  # of the parameters
+        self.calls = 0
+        self.private: set[Axis] = set()  # axes that each call may fill in its own way
+
+
+def meaning(sketch: Sketch, text: str) -> Meaning | None:
+    """The definition of a name, drafted on first use."""
+    scope, key = sketch.scope, ("meaning", text)
+    if key not in sketch.memory:
+        if text in scope.defined:
+            sketch.memory[key] = None
+            sketch.memory[key] = _drafted(sketch, scope.defined[text])
+        elif text in scope.known_definitions:
+            sketch.memory[key] = _known(sketch, scope.known_definitions[text])
+        else:
+            return None
+    if sketch.memory[key] is None:
+        raise scope.defined[text].head.error(f"{text} is defined in terms of itself.")
+    return sketch.memory[key]
+
+
+def _known(sketch: Sketch, definition: Definition) -> Meaning:
+    parameters = [known_name(sketch, name) for name in definition.bound]
+    body = sketch.fixed(definition.body)
+    found = Meaning(parameters, body, sketch.like(body, lambda: definition))
+    found.texts = [name.text for name in definition.bound]
+    return found
+
+
+def known_name(sketch: Sketch, name: Name) -> Draft:
+    if name not in sketch.memory:
+
+        def measure() -> Axes:
+            axes = sketch.axis(name.shape[0]), sketch.axis(name.shape[1])
+            for axis in axes:
+                axis.origin = int(axis.size not in sketch.scope.counted_from_zero)
+            return axes
+
+        sketch.memory[name] = Draft(sketch, sketch.fixed(name).slot, lambda: name, measure)
+    return sketch.memory[name]
+
+
+def _drafted(sketch: Sketch, defined: Defined) -> Meaning:
+    own = defined.text == sketch.scope.cost
+    parameters = [
+        symbol(sketch, text) if own else Symbol(sketch, text, symbol(sketch, text))
+        for text in defined.parameters
+    ]
+    indices = [IndexDraft(sketch, letter) for letter in defined.indices]
+    with sketch.binding({draft.text: draft for draft in (*parameters, *indices)}, alone=True):
+        body = sketch.draft(defined.body)
+    if indices:
+        body = tabulated(sketch, body, indices)
+    if not parameters and defined.text in sketch.scope.declared:
+        _as_declared(sketch, body, symbol(sketch, defined.text))
+
+    def measure() -> Axes:
+        roots = [axis.root for parameter in parameters for axis in parameter.axes]
+        found.private = {root for root in roots if not root.shared and root.size is None}
+        return body.axes
+
+    def build() -> Node:
+        text, look = defined.text, Look(raised=defined.raised)
+        if isinstance(body.node, Table) and body.node.is_matrix and text[0].islower():
+            look = look._replace(**{"entry" if indices[1:] else "row": text})
+            text = capital(text)
+        label = Name(text, body.node.shape, look=look_of(sketch, text, look))
+        return Definition(label, body.node, *(parameter.node for parameter in parameters))
+
+    found = Meaning(parameters, body, Draft(sketch, body.slot, build, measure))
+    found.texts = list(defined.parameters)
+    return found
+
+
+def _as_declared(sketch: Sketch, body: Draft, declared: Draft) -> None:
+    sketch.wish(Rank.FIRM, SAME, body, declared)
+    Draft(sketch, body.slot, lambda: body.node, lambda: merge(body.axes, declared.axes))
+
+
+def symbol(sketch: Sketch, text: str) -> Symbol:
+    if ("symbol", text) not in sketch.memory:
+        with sketch.binding({}, alone=True):
+            sketch.memory["symbol", text] = Symbol(sketch, text)
+    return sketch.memory["symbol", text]
+
+
+def is_present(sketch: Sketch, text: str) -> bool:
+    """Whether the name stands for something of the user's, without any index."""
+    return text in sketch.locals or text in sketch.scope or text in sketch.survey.whole
+
+
+def named(sketch: Sketch, text: str, place: Syntax) -> Draft:
+    """What a name stands for here."""
+    scope = sketch.scope
+    if text in sketch.locals:
+        return sketch.locals[text]
+    text = scope.alias(text)
+    is_size = text in sketch.survey.sizes or text in scope.sizes
+    if is_size and scope.declaration(text).kinds & SCALAR:
+        return sketch.fixed(scope.size_named(text))
+    if found := meaning(sketch, text):
+        return call(sketch, found, own_arguments(sketch, found, place), place)
+    if text in scope.known_names:
+        return known_name(sketch, scope.known_names[text])
+    if text not in scope:
+        if text == "pi" and "pi" not in sketch.survey.indexed:
+            return sketch.fixed(PI_NODE)
+        if text == "e" and "e^" in sketch.survey.letters:
+            return sketch.fixed(E)
+        if ("index", text) in sketch.memory or text in sketch.free_letters:
+            return free_index(sketch, text)
+    draft = symbol(sketch, text)
+    if place.stem.font == "bold":
+        sketch.wish(Rank.FIRM, ARRAY, draft)
+    return draft
+
+
+def own_arguments(sketch: Sketch, found: Meaning, place: Syntax) -> list[Draft]:
+    """What a function is applied to where only its label is written."""
+    return [
+        named(sketch, text, place) if is_present(sketch, text) or isinstance(own, Symbol) else own
+        for text, own in zip(found.texts, found.parameters, strict=True)
+    ]
+
+
+def call(sketch: Sketch, found: Meaning, arguments: Sequence[Draft], place: Syntax) -> Draft:
+    body, parameters = found.body, found.parameters
+    if not parameters:
+        return sketch.like(body, lambda: Use(found.definition.node))
+    is_first, found.calls = found.calls == 0, found.calls + 1
+    for parameter, argument in zip(parameters, arguments, strict=True):
+        sketch.wish(Rank.ARGUMENT, SAME, parameter, argument)
+        if isinstance(parameter, Symbol) and argument is not parameter.outer:
+            parameter.called = parameter.called or is_first
+
+    def measure() -> Axes:
+        filled: dict[Axis, Axis] = {}
+        for parameter, argument in zip(parameters, arguments, strict=True):
+            for mine, theirs in zip(parameter.axes, argument.axes, strict=True):
+                if not is_first and any(mine.root is axis.root for axis in found.private):
+                    filled.setdefault(mine.root, theirs).merge(theirs)
+                else:
+                    mine.merge(theirs)
+        if result.kind != body.kind:
+            return arguments[0].axes
+        rows, columns = body.axes
+        return filled.get(rows.root, rows), filled.get(columns.root, columns)
+
+    def build() -> Node:
+        values = [spread_zero(a.node, p.node) for p, a in zip(parameters, arguments, strict=True)]
+        return Use(fitted(found.definition.node, values), *values)
+
+    result = Draft(sketch, body.slot if parameters[1:] else sketch.slot(), build, measure)
+    if not parameters[1:]:
+        sketch.require(_CALLED, parameters[0], arguments[0], body, result)
+    return result
+
+
+def spread_zero(value: Node, like: Node) -> Node:
+    return zeros(like.shape) if value is ZERO else value

@@ -1,0 +1,122 @@
+"""Moving over tokens, and cutting runs of letters into names."""
+
+import re
+from dataclasses import dataclass
+
+from symgrad.errors import NotationError
+from symgrad.notation.lexicon import FUNCTION_WORDS, GREEK, OPERATOR_WORDS
+from symgrad.notation.parsing.tokens import TOUCHING, Token, tokenize
+from symgrad.notation.syntax import Syntax
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What the grammar has to know about the user's names."""
+
+    values: frozenset[str] = frozenset()  # names of scalars, vectors and matrices
+    functions: frozenset[str] = frozenset()
+    sizes: frozenset[str] = frozenset()
+    # "letters": every run of letters is a product, as in LaTeX. "words": none is.
+    spelling: str = "mixed"
+    differentials: bool = False  # dX is a differential, not d times X
+
+    def __contains__(self, text: str) -> bool:
+        return text in self.values or text in self.functions or text in self.sizes
+
+
+class Cursor:
+    """`contrary` numbers the ambiguous places that are to be read in the less usual way."""
+
+    def __init__(self, source: str, vocabulary: Vocabulary, contrary: frozenset[int]) -> None:
+        self.source = source
+        self.vocabulary = vocabulary
+        self.contrary = contrary
+        self.ambiguities = 0
+        self.tokens = tokenize(source)
+        self.position = 0
+
+    def choose(self, usual: bool) -> bool:
+        """Decide a point at which notation is ambiguous."""
+        self.ambiguities += 1
+        return usual != (self.ambiguities - 1 in self.contrary)
+
+    def peek(self, ahead: int = 0) -> Token:
+        """A token as it was scanned."""
+        return self.tokens[min(self.position + ahead, len(self.tokens) - 1)]
+
+    @property
+    def token(self) -> Token:
+        """The next token, where a run of letters gives only its first name."""
+        token = self.tokens[self.position]
+        if token.kind == "word":
+            self.cut(self._first_name(token.text), "name")
+            token = self.tokens[self.position]
+        return token
+
+    def cut(self, count: int, kind: str) -> None:
+        """Make the first characters of the next token into a token of their own."""
+        token = self.peek()
+        pieces = [token._replace(kind=kind, text=token.text[:count])]
+        if rest := token.text[count:]:
+            pieces.append(token._replace(text=rest, at=token.at + count, gap=TOUCHING))
+        self.tokens[self.position : self.position + 1] = pieces
+
+    def _first_name(self, word: str) -> int:
+        if len(word) == 1 or self.vocabulary.spelling == "words" or self._is_word(word):
+            return len(word)
+        if self.vocabulary.spelling == "mixed" and re.fullmatch("[A-Z]?[a-z]{3,}", word):
+            prefixed = (word[0] == "d" or word[0].isupper()) and self._is_word(word[1:])
+            spelt_out = all(letter in self.vocabulary for letter in word)
+            return 1 if prefixed or spelt_out else len(word)
+        starts = (n for n in range(min(len(word), 20), 2, -1) if self._is_word(word[:n]))
+        return next(starts, 1)
+
+    def _is_word(self, word: str) -> bool:
+        if word in self.vocabulary or word in FUNCTION_WORDS and word not in ("im", "Im"):
+            return True
+        if self.vocabulary.spelling == "letters" and len(word) < 3:
+            return False
+        return word in GREEK or word in OPERATOR_WORDS or word in FUNCTION_WORDS
+
+    def advance(self) -> Token:
+        token = self.token
+        self.position += token.kind != "stop"
+        return token
+
+    def sees(self, *signs: str, ahead: int = 0) -> bool:
+        token = self.peek(ahead)
+        return token.kind == "sign" and token.text in signs
+
+    def takes(self, *signs: str) -> bool:
+        found = self.sees(*signs)
+        self.position += found
+        return found
+
+    def expect(self, sign: str, purpose: str = "") -> None:
+        if not self.takes(sign):
+            shown = sign.removeprefix("\\")
+            raise self.error(f"I expected {shown} here{purpose and ' ' + purpose}.")
+
+    def error(self, cause: str, token: Token | None = None) -> NotationError:
+        return NotationError(cause, self.source, (token or self.peek()).at)
+
+    def make(self, op: str, token: Token, *args: Syntax, text: str = "") -> Syntax:
+        return Syntax(op, args, text, self.source, token.at, token.font)
+
+    def closing(self, ahead: int = 0) -> int:
+        """How far ahead the bracket closes that opens `ahead` tokens from here."""
+        depth = 0
+        for position in range(self.position + ahead, len(self.tokens)):
+            depth += nesting(self.tokens[position])
+            if depth <= 0:
+                break
+        return position - self.position if self.position + ahead < len(self.tokens) else ahead
+
+
+def nesting(token: Token) -> int:
+    """1 for a token that opens a bracket or environment, −1 for one that closes it."""
+    if token.kind != "sign":
+        return (token.kind == "begin") - (token.kind == "end")
+    if token.text in ("(", "[", "{", "\\{", "⟨"):
+        return 1
+    return -(token.text in (")", "]", "}", "\\}", "⟩"))

@@ -1,0 +1,250 @@
+"""What follows a symbol: subscripts, powers, transposes, primes and factorials."""
+
+import re
+
+from symgrad.notation.lexicon import GREEK
+from symgrad.notation.parsing.grammar import Parser
+from symgrad.notation.parsing.tokens import TOUCHING
+from symgrad.notation.syntax import Syntax
+
+
+def argument(parser: Parser) -> Syntax:
+    """What a script or a LaTeX command takes: a bracket, or one signed symbol."""
+    if parser.sees("{", "("):
+        return parser.atom().bare
+    return parser.signed(lambda: _symbol(parser))
+
+
+def _symbol(parser: Parser) -> Syntax:
+    token = parser.token
+    if token.kind != "name" or (parser.sees("(", ahead=1) and token.text in ("log", "sqrt")):
+        return parser.atom()
+    return parser.make("name", parser.advance(), text=token.text)
+
+
+def subscript(parser: Parser, base: Syntax) -> Syntax:
+    if not base.spelling and any(parser.sees("=", ahead=n) for n in range(parser.closing(1))):
+        return _tabulated(parser, base)
+    parser.advance()
+    indices, label = lowered(parser)
+    if base.op in ("power", "transpose", "prime") and base.args[0].op in ("name", "raised"):
+        inner = base.args[0]  # x^2_i is x_i^2, but A^T_{ij} is an entry of the transpose
+        if len(indices) == 1 or base.op == "prime" or base.args[-1].op == "number":
+            return base.with_args(inner.over("sub", inner, *indices, text=label), *base.args[1:])
+    return base.over("sub", base, *indices, text=label)
+
+
+def _tabulated(parser: Parser, body: Syntax) -> Syntax:
+    """[aᵢ]ᵢ₌₁ⁿ is a column, but with nothing above, [g]_{α=0} is a value."""
+    parser.advance()
+    starts = parser.atom()
+    if starts.op != "indicator" or any(start.text != "=" for start in starts.args):
+        raise starts.error("I expected something like i = 1 here.")
+    if not parser.takes("^"):
+        for start in starts.args:
+            body = body.over("at", body, *start.args, text="closed")
+        return body
+    above = argument(parser)
+    ends = above.args if above.op == "list" else (above,)
+    if len(ends) != len(starts.args) or any(s.args[0].op != "name" for s in starts.args):
+        raise above.error("Each index needs a first and a last value.")
+    for start, end in zip(starts.args[::-1], ends[::-1], strict=True):
+        body = body.over("series", body, *start.args, end, text="[]")
+    return body
+
+
+def lowered(parser: Parser) -> tuple[list[Syntax], str]:
+    """A subscript, both as indices and as the end of a name."""
+    if not parser.sees("{", "("):
+        if parser.peek().kind == "word":
+            parser.cut(_subscript_length(parser), "word")
+        elif parser.peek().kind == "number":
+            parser.cut(len(re.split(r"\D", parser.peek().text)[0]) or 1, "number")
+        elif parser.peek().kind != "name" and not parser.sees("+", "*", "∞"):
+            raise parser.error("A subscript must follow the _.")
+        return _simple_subscript(parser, 1)
+    count = parser.closing() - 1
+    inside = [parser.peek(ahead + 1) for ahead in range(count)]
+    closer = "}" if parser.advance().text == "{" else ")"
+    if inside and (
+        all(t.kind != "sign" or t.text == "," for t in inside)
+        or all(t.text in ("+", "*", ">", "0", ">=") for t in inside)
+    ):
+        found = _simple_subscript(parser, count)
+    else:
+        with parser.within("("):
+            indices = [_index_or_colon(parser)]
+            while parser.takes(","):
+                indices.append(_index_or_colon(parser))
+        found = indices, "_" + "".join(token.text for token in inside)
+    parser.expect(closer)
+    return found
+
+
+def _index_or_colon(parser: Parser) -> Syntax:
+    if parser.sees(":", "·", "*"):
+        return parser.make("all", parser.advance())
+    return parser.expression()
+
+
+def _subscript_length(parser: Parser) -> int:
+    """w_old and A_ij have one subscript each, but x_iy_i is a product."""
+    word = parser.peek().text
+    if parser.vocabulary.spelling == "letters":
+        return 1
+    if word in GREEK or parser.vocabulary.spelling == "words":
+        return len(word)
+    if parser.sees("_", ahead=1) or (word[0].islower() and not word.islower()):
+        return 1
+    if len(word) == 2 and word[0] in "ijk" and word[1] not in "ijklmnt":
+        return 1
+    return len(word)
+
+
+def _simple_subscript(parser: Parser, count: int) -> tuple[list[Syntax], str]:
+    tokens = parser.tokens[parser.position : parser.position + count]
+    parser.position += count
+    indices = []
+    for token in tokens:
+        if token.kind == "word" and token.text not in GREEK:
+            indices += [parser.make("name", token, text=letter) for letter in token.text]
+        elif token.text != ",":
+            kind = "number" if token.kind == "number" else "name"
+            indices.append(parser.make(kind, token, text=token.text))
+    label = "".join(token.text for token in tokens).replace(" ", "_")
+    return indices, "_" + label.replace("*", "star")
+
+
+def _transposes(parser: Parser, ahead: int = 0) -> bool:
+    token = parser.peek(ahead)
+    return token.text == "⊤" or (token.kind in ("word", "name") and token.text == "T")
+
+
+def superscript(parser: Parser, base: Syntax) -> Syntax:
+    entrywise = parser.advance().text == ".^"
+    for ahead in (0, 1):  # the T of x^TAx and of A^-Tb
+        token = parser.peek(ahead)
+        if token.kind == "word" and token.text[0] == "T" and (not ahead or parser.sees("-")):
+            parser.position += ahead
+            parser.cut(1, "name")
+            parser.position -= ahead
+    braced = parser.sees("{")
+    end = parser.closing() if braced else 0
+    if braced and (end <= 3 or parser.sees("(", "[", "⊙", ahead=1)):
+        start = parser.position
+        parser.advance()
+        marked = base
+        while not parser.sees("}") and (mark := _mark(parser, marked, braced)) is not None:
+            marked = mark
+        if marked is not base and marked.op == "raised" and parser.peek().kind == "number":
+            marked = marked.over("power", marked, parser.atom())
+        if marked is not base and parser.takes("}"):
+            return marked
+        parser.position = start
+    elif not braced and (mark := _mark(parser, base, braced)) is not None:
+        return mark
+    simple = not parser.sees("{", "(")
+    exponent = argument(parser)
+    if simple and parser.sees("^") and not _transposes(parser, 1 + parser.sees("{", ahead=1)):
+        exponent = _tower(parser, exponent)
+    elif simple and parser.sees("_") and base.text == "e":
+        exponent = _under_sign(exponent, subscript(parser, _unsigned(exponent)))
+    return base.over("power", base, exponent, text="⊙" if entrywise else "")
+
+
+def _tower(parser: Parser, exponent: Syntax) -> Syntax:
+    parser.depth += 1
+    parser.check_depth()
+    exponent = _under_sign(exponent, superscript(parser, _unsigned(exponent)))
+    parser.depth -= 1
+    return exponent
+
+
+def _unsigned(syntax: Syntax) -> Syntax:
+    return syntax.args[0] if syntax.op == "negative" else syntax
+
+
+def _under_sign(old: Syntax, new: Syntax) -> Syntax:
+    return old.with_args(new) if old.op == "negative" else new
+
+
+def _mark(parser: Parser, base: Syntax, braced: bool) -> Syntax | None:
+    """A superscript that is no exponent."""
+    if _transposes(parser):
+        return base.over("transpose", base, text=parser.advance().text)
+    if parser.sees("-") and _transposes(parser, 1):
+        parser.position += 2
+        minus_one = base.over("negative", base.over("number", text="1"))
+        return base.over("transpose", base.over("power", base, minus_one), text="⊤")
+    if parser.sees("'"):
+        return prime(parser, base)
+    if parser.takes("⊙"):
+        return base.over("power", base, parser.signed(parser.factor), text="⊙")
+    if parser.sees("perp") or parser.peek().text == "perp":
+        parser.advance()
+        return base.over("apply", base, text="perp")
+    if parser.sees("*") and base.stem.op == "name":
+        parser.advance()
+        return _renamed(base, "_star")
+    if parser.sees("†") or (parser.sees("+") and (not braced or parser.sees("}", ahead=1))):
+        if base.stem.text == "R":
+            parser.advance()
+            return base.over("sub", base, text="_+")
+        raise parser.error("I do not read pseudo-inverses. Write (A^T A)^-1 A^T, say.")
+    if braced and parser.peek().font in ("text", "upright") and parser.sees("}", ahead=1):
+        return _renamed(base, "_" + parser.advance().text) if base.spelling else None
+    return _raised(parser, base, braced) if parser.sees("(", "[") and base.spelling else None
+
+
+def _renamed(name: Syntax, suffix: str) -> Syntax:
+    if name.op == "name":
+        return Syntax("name", (), name.text + suffix, name.source, name.at, name.font)
+    return name.with_args(_renamed(name.args[0], suffix), *name.args[1:])
+
+
+def _raised(parser: Parser, base: Syntax, braced: bool) -> Syntax | None:
+    """The sample x^(j) or the layer W^[1]. In plain text x^(k-1) and x^(2) are powers."""
+    end = parser.closing()
+    label = "".join(parser.peek(ahead).text for ahead in range(end + 1))
+    if base.spelling == "e" and "e" not in parser.vocabulary:
+        return None
+    if braced and not (parser.sees("}", ahead=end + 1) or parser.sees("}", ahead=end + 2)):
+        return None
+    if braced and not re.fullmatch(r".(\d+|([A-Za-z]|ell)([-+]\d)?).", label):
+        return None
+    if not braced and label[0] == "(":
+        layered = label[1:-1].isdigit() and re.search(r"[A-Za-z]\^\(1\)", parser.source)
+        sample = re.fullmatch(r"\(([ijk]|[lmnt]|t[-+]1)\)", label)
+        if parser.vocabulary.spelling == "words" or base.stem.text == "R":
+            return None
+        if not (layered or sample) or (sample and label[1] in parser.vocabulary.values):
+            return None
+    index = parser.atom()
+    index = index.args[0] if index.op == "group" else index
+    if base.op == "sub":  # x_i^(j) is entry i of the sample x^(j)
+        stem = base.args[0]
+        return base.with_args(stem.over("raised", stem, index, text="^" + label), *base.args[1:])
+    return base.over("raised", base, index, text="^" + label)
+
+
+def prime(parser: Parser, base: Syntax) -> Syntax:
+    parser.advance()
+    return base.over("prime", base)
+
+
+def factorial(parser: Parser, base: Syntax) -> Syntax:
+    parser.advance()
+    return base.over("apply", base, text="factorial")
+
+
+def glued_digits(parser: Parser, name: Syntax) -> Syntax:
+    """W1 is W_1 under another spelling."""
+    token = parser.peek()
+    if token.kind != "number" or token.gap != TOUCHING or token.font or not token.text.isdigit():
+        return name
+    if parser.source[token.at - 1] == "}" or parser.vocabulary.spelling == "letters":
+        return name
+    return name.over("sub", name, parser.atom(), text=token.text)
+
+
+SUFFIXES = {"_": subscript, "^": superscript, ".^": superscript, "'": prime, "!": factorial}

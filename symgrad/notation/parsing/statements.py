@@ -1,0 +1,124 @@
+"""A text as a list of statements."""
+
+from symgrad.notation.parsing.cursor import nesting
+from symgrad.notation.parsing.grammar import RELATIONS, Parser
+from symgrad.notation.parsing.scripts import argument
+from symgrad.notation.parsing.tokens import FAR, SPACED, Token
+from symgrad.notation.syntax import Syntax
+
+_GOALS = {"min", "max", "minimise", "minimize", "maximise", "maximize", "argmin", "argmax"}
+_BINARY = {"+", "*", "×", "·", "/", "⊙", "⊘", *RELATIONS}
+_LAYOUTS = {"aligned", "align", "gather", "gathered", "equation", "split"}
+
+
+def statements(parser: Parser) -> list[Syntax]:
+    """Formulas and relations, and also these.
+
+    described(subject, quality…) is "A is symmetric", goal(formula[, variables]) is "minimise …",
+    constraint(relation) follows "subject to", and range(index, first, last) is "i = 1, …, n".
+    """
+    parser.tokens = _without_layout(parser.tokens)
+    found: list[Syntax] = []
+    constrained = False
+    while parser.peek().kind != "stop":
+        if parser.sees("subject to", "where"):
+            constrained = parser.advance().text == "subject to"
+        elif not parser.takes(";", "\n", "\\\\", ",", ".", ":", "and", "for"):
+            listed = _listed(parser)
+            found += [s.over("constraint", s) for s in listed] if constrained else listed
+            if not _ends_statement(parser):
+                raise parser.unexpected(parser.token)
+            if parser.sees(";", "\n") and not any(s.op == "relation" for s in listed):
+                constrained = False
+    return found
+
+
+def _ends_statement(parser: Parser) -> bool:
+    separators = (";", "\n", "\\\\", ",", ".", "and", "for", "where", "subject to")
+    return parser.peek().kind == "stop" or parser.peek().gap == FAR or parser.sees(*separators)
+
+
+def _without_layout(tokens: list[Token]) -> list[Token]:
+    """Drop alignment marks, and the line ends that fall inside a formula."""
+    kept: list[Token] = []
+    depth = 0
+    for token, after in zip(tokens, [*tokens[1:], tokens[-1]], strict=True):
+        if token.kind in ("begin", "end") and token.text in _LAYOUTS:
+            continue
+        depth += nesting(token)
+        if token.kind == "sign" and token.text == "&" and depth == 0:
+            continue
+        if token.kind == "sign" and token.text == "\n":
+            unfinished = kept and kept[-1].kind == "sign" and kept[-1].text in (*_BINARY, "-")
+            if depth > 0 or unfinished or (after.kind == "sign" and after.text in _BINARY):
+                continue
+        if token.gap == FAR and (depth > nesting(token) or (kept and kept[-1].text in _BINARY)):
+            token = token._replace(gap=SPACED)
+        kept.append(token)
+    return kept
+
+
+def _listed(parser: Parser) -> list[Syntax]:
+    """One statement, or one for each name of "a, b, x in R^n"."""
+    if parser.peek().text in ("let", "Let") and parser.peek(1).gap:
+        parser.position += 1
+    if goal := _goal(parser):
+        return [goal]
+    subjects: list[Syntax] = []
+    statement = parser.relation()
+    while (statement.spelling or statement.op == "dots") and parser.sees(",", "and"):
+        if parser.peek(1).kind == "stop":
+            break
+        parser.advance()
+        subjects.append(statement)
+        statement = parser.relation()
+    if (found := _range(parser, statement)) is not None:
+        return [found.with_args(index, *found.args[1:]) for index in (*subjects, found.args[0])]
+    listed = [*subjects, statement]
+    if statement.op == "relation":
+        listed = [statement.with_args(s, *statement.args[1:]) for s in subjects] + [statement]
+    qualities = []
+    while parser.peek(parser.sees("and", ",")).kind == "quality":
+        parser.takes("and", ",")
+        token = parser.advance()
+        qualities.append(parser.make("quality", token, text=token.text))
+    if not qualities:
+        return listed
+    named = [s.args[0] if s.op == "relation" else s for s in listed]
+    described = [s.over("described", s, *qualities) for s in named]
+    return [s for s in listed if s.op == "relation"] + described
+
+
+def _range(parser: Parser, statement: Syntax) -> Syntax | None:
+    if statement.op != "relation" or statement.args[0].op != "name":
+        return None
+    index, start = statement.args[0], statement.args[-1]
+    items = list(start.args) if start.op in ("list", "times") else [start]
+    if statement.text == "=" and start.op == "number":
+        while parser.sees(",") and (
+            items[-1].has("dots") or parser.sees("…", ahead=1) or parser.sees("…", ahead=3)
+        ):
+            parser.advance()
+            item = parser.expression()
+            items += item.args if item.op == "times" and item.has("dots") else [item]
+    if len(items) < 3 or items[-2].op != "dots" or items[0].op != "number":
+        return None
+    return index.over("range", index, items[0], items[-1])
+
+
+def _goal(parser: Parser) -> Syntax | None:
+    ahead = int(parser.peek().text == "arg")
+    token = parser.peek(ahead)
+    if token.text.lower() not in _GOALS or token.text in parser.vocabulary:
+        return None
+    if parser.sees("(", "\\{", "{", ahead=ahead + 1):
+        depth = 0
+        for inside in range(ahead + 1, parser.closing(ahead + 1)):
+            depth += nesting(parser.peek(inside))
+            if depth == 1 and parser.sees(",", ahead=inside):
+                return None
+    parser.position += ahead + 1
+    variables = [argument(parser)] if parser.takes("_") else []
+    parser.tokens[parser.position] = parser.peek()._replace(gap=SPACED)
+    sense = "max" if "max" in token.text.lower() else "min"
+    return parser.make("goal", token, parser.relation(), *variables, text=sense)

@@ -1,0 +1,195 @@
+"""What starts with a name: the name itself, a function applied, or an operator spelt as a word."""
+
+from dataclasses import replace
+
+from symgrad.notation.lexicon import FUNCTION_WORDS, OPERATOR_WORDS
+from symgrad.notation.parsing import operators
+from symgrad.notation.parsing.brackets import indicator
+from symgrad.notation.parsing.grammar import Form, Parser
+from symgrad.notation.parsing.scripts import argument, glued_digits, lowered
+from symgrad.notation.parsing.tokens import APART, TOUCHING
+from symgrad.notation.syntax import Syntax
+
+_OPENERS = ("(", "[", "{", "\\{")
+_GREEDY = ("sin", "cos", "tan", "tr")  # sin ωt and tr AB take the whole product
+
+
+def name(parser: Parser) -> Syntax:
+    token = parser.token
+    text, taken = token.text, token.text in parser.vocabulary or token.font == "quoted"
+    if text == "d" and (form := _letter_d(parser)):
+        return form(parser)
+    if text == "D" and operators.sees_directional(parser):
+        return operators.directional(parser)
+    if text in ("Sigma", "Pi") and _sees_series(parser):
+        return operators.series(parser, "∑" if text == "Sigma" else "∏")
+    if text in OPERATOR_WORDS and not taken:
+        sign = OPERATOR_WORDS[text]
+        if sign == "lim":
+            return operators.limit(parser)
+        if sign != "∂":
+            parser.tokens[parser.position] = token._replace(kind="sign", text=sign)
+        return parser.forms[sign](parser)
+    if text == "arg" and parser.peek(1).text in ("min", "max"):
+        parser.advance()
+        parser.tokens[parser.position] = token._replace(text="arg" + parser.peek().text)
+        return _function(parser)
+    if text in FUNCTION_WORDS and text not in parser.vocabulary.functions and _applies(parser):
+        return _function(parser)
+    parser.advance()
+    if text == "I" and (token.font == "\\mathbb" or not taken) and (found := indicator(parser)):
+        return found
+    return _called(parser, glued_digits(parser, parser.make("name", token, text=text)))
+
+
+def _letter_d(parser: Parser) -> Form | None:
+    vocabulary, after = parser.vocabulary, parser.peek(1)
+    if vocabulary.spelling == "words":
+        return None
+    if operators.sees_slashed_derivative(parser):
+        return operators.slashed
+    if after.kind not in ("word", "name") and not parser.sees("(", "[", "{", "‖", ahead=1):
+        return None
+    if parser.token.font == "upright":
+        return operators.differential
+    if not vocabulary.differentials or "d" in vocabulary.values or after.gap >= APART:
+        return None
+    if "d" not in vocabulary.sizes:
+        return operators.differential
+    usual = after.gap == TOUCHING and after.text not in FUNCTION_WORDS
+    return operators.differential if parser.choose(usual) else None
+
+
+def _sees_series(parser: Parser) -> bool:
+    """Σᵢ and Σ_{i=1} are sums, but Σ, Σ₀ and Σₖ⁻¹ are matrices."""
+    if not parser.sees("_", ahead=1):
+        return False
+    end = parser.closing(2)
+    if any(parser.sees("=", "!=", "<", ahead=i) for i in range(2, end)):
+        return True
+    index = parser.peek(2 + parser.sees("{", ahead=2))
+    if parser.token.font != "operator" or index.kind == "number" or not index.text.islower():
+        return False
+    after = parser.peek(end + 1)
+    if after.text == "^":
+        return parser.peek(end + 3).text not in ("-", "⊤")
+    return after.kind not in ("sign", "stop") or after.text in parser.forms or after.gap > TOUCHING
+
+
+def _applies(parser: Parser) -> bool:
+    """Whether a word such as sigma or mean is the function here, rather than a name."""
+    token = parser.token
+    if token.font == "upright" and token.text not in parser.vocabulary.values:
+        return True
+    ahead = 1
+    while parser.sees("'", ahead=ahead):
+        ahead += 1
+    if parser.sees("^", ahead=ahead) and parser.sees("'", ahead=ahead + 2):
+        ahead = parser.closing(ahead + 1) + 1
+    bracket = parser.sees("(", ahead=ahead)
+    if token.text == "sigma":
+        return bracket and "sigma" not in parser.vocabulary.values
+    if token.text in parser.vocabulary.values or token.font == "quoted":
+        return bracket and parser.vocabulary.spelling == "words"
+    after = parser.peek(1)
+    if parser.vocabulary.spelling == "words":
+        return bracket or after.kind in ("word", "name", "number")
+    return after.kind not in ("sign", "stop") or after.text in (*parser.forms, "^", "_", "'")
+
+
+def _function(parser: Parser) -> Syntax:
+    token = parser.advance()
+    function = FUNCTION_WORDS[token.text]
+    if function == "log" and parser.peek()[:2] in (("number", "2"), ("number", "10")):
+        if parser.peek().gap == TOUCHING and parser.sees("(", ahead=1):
+            function += parser.advance().text
+    if function in ("min", "max", "argmin", "argmax") and parser.sees("_"):
+        parser.advance()
+        over = parser.atom() if parser.sees("{", "(") else argument(parser)
+        return parser.make("optimum", token, parser.expression(), over, text=function)
+    base = exponent = None
+    primes = 0
+    while parser.sees("_", "^", "'"):
+        sign = parser.advance().text
+        if sign == "_":
+            base = lowered(parser)[0][0]
+        elif sign == "'" or parser.takes("'"):
+            primes += 1
+        elif parser.sees("{") and parser.sees("'", ahead=1):
+            primes += parser.closing() - 1
+            parser.position += parser.closing() + 1
+        else:
+            exponent = argument(parser)
+    if exponent and exponent.op == "negative" and exponent.args[0].is_number("1"):
+        inverses = (prefix + function for prefix in ("arc", "ar"))
+        function = next((FUNCTION_WORDS[f] for f in inverses if f in FUNCTION_WORDS), "")
+        if not function:
+            raise parser.error(f"I do not know the inverse of {token.text}.", token)
+        exponent = None
+    word = token.text if parser.sees("(") else ""
+    result = parser.make("apply", token, *_operands(parser, function), text=function)
+    result = replace(result, word=word)
+    if base:
+        result = _with_subscript(result, base)
+    for _ in range(primes):
+        result = result.over("slope", result)
+    return result.over("power", result, exponent, text="⊙") if exponent else result
+
+
+def _with_subscript(applied: Syntax, script: Syntax) -> Syntax:
+    if applied.text == "softmax":
+        return applied.over("sub", applied, script, text="_" + script.text)
+    if applied.text != "log":
+        raise script.error(f"{applied.text} takes no subscript.")
+    if script.text in ("2", "10", "e"):
+        return applied.over("apply", *applied.args, text="log" + script.text.strip("e"))
+    return applied.over("over", applied, applied.with_args(script))
+
+
+def _operands(parser: Parser, function: str) -> tuple[Syntax, ...]:
+    """The bracket after a function, or else the product that it reaches over."""
+    if parser.sees(*_OPENERS):
+        after = parser.closing() + 1
+        if function in ("log", "exp", "det", "tr") and parser.sees("^", ahead=after):
+            transposed = parser.peek(after + 1 + parser.sees("{", ahead=after + 1)).text
+            if parser.choose(function != "det" and transposed[:1] in ("T", "⊤")):
+                return (parser.product() if transposed[:1] in "T⊤" else parser.factor(),)
+        return operators.arguments(parser)
+    factors = [parser.signed(parser.factor)]
+    while parser.starts_factor() and parser.token.kind == "name":
+        token = parser.token
+        if token.gap >= APART or token.text in FUNCTION_WORDS and _applies(parser):
+            break
+        if token.text in OPERATOR_WORDS or (token.text == "d" and _letter_d(parser)):
+            break
+        simple = all(f.stem.op in ("name", "number") for f in factors)
+        joined = function in _GREEDY or factors[0].op in ("number", "transpose")
+        if not parser.choose(joined or (simple and token.gap == TOUCHING)):
+            break
+        factors.append(parser.factor())
+    return (factors[0].over("times", *factors) if factors[1:] else factors[0],)
+
+
+def _called(parser: Parser, head: Syntax) -> Syntax:
+    """A function of the user's with its arguments, or else the name as it is."""
+    functions = parser.vocabulary.functions
+    if head.stem.text not in functions and head.spelling not in functions:
+        return head
+    while parser.sees("_", "'") or _sees_mark(parser):
+        head = parser.suffixes[parser.peek().text](parser, head)
+        parser.check_depth(sum(1 for _ in head.walk()) // 3)
+    named = head
+    while named.op == "prime":
+        named = named.args[0]
+    if not parser.sees("(") or named.spelling in parser.vocabulary.values:
+        return head
+    return head.over("call", head, *operators.arguments(parser))
+
+
+def _sees_mark(parser: Parser) -> bool:
+    return parser.sees("^") and (
+        parser.sees("'", ahead=1) or parser.sees("{", ahead=1) and parser.sees("'", "(", ahead=2)
+    )
+
+
+FORMS: dict[str, Form] = {"name": name}

@@ -1,0 +1,313 @@
+"""Reading a problem: declarations, definitions, a cost and its constraints."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from symgrad.errors import NotationError
+from symgrad.expr import Given, Index, Name, Node, Trait, Use, fresh_text, names_in
+from symgrad.notation.declarations import Declaration, Defined, declared_by, head_of
+from symgrad.notation.inference.arithmetic import compared
+from symgrad.notation.inference.kinds import COLUMN, MATRIX, ROW, SCALAR, Rank
+from symgrad.notation.inference.readings import first_reading
+from symgrad.notation.inference.sketch import Draft, Sketch
+from symgrad.notation.inference.survey import Survey
+from symgrad.notation.inference.symbols import Meaning, meaning, symbol
+from symgrad.notation.lexicon import FUNCTION_WORDS, GREEK, OPERATOR_WORDS
+from symgrad.notation.parsing import Vocabulary, parse
+from symgrad.notation.scope import Scope
+from symgrad.notation.syntax import Syntax
+
+_HEAD = re.compile(
+    r"(?:^|[;\n]|\bwhere\b)\s*([A-Za-z]{2,})(?:_\w+)?\s*(\([^()=]*\))?\s*(:?=|in\b|∈|\\in\b|>|≥)"
+)
+
+
+def name_text(spelling: str) -> str:
+    r"""The text of the name that is spelt "\theta_0", "λ" or "lambda_"."""
+    plain = spelling.strip().removesuffix("_")
+    if re.fullmatch("[A-Za-z][A-Za-z0-9_]*", plain):
+        return plain
+    try:
+        found = parse(plain, Vocabulary(frozenset(FUNCTION_WORDS)))
+    except NotationError:
+        return spelling
+    return found[0].spelling if len(found) == 1 and found[0].spelling else spelling
+
+
+def read_problem(
+    text: str,
+    let: Iterable[str] = (),
+    wrt: str | Sequence[str] | None = None,
+    shapes: Mapping[str, tuple[int, ...]] | None = None,
+) -> Given:
+    listed = _split_names(wrt) if isinstance(wrt, str) else wrt or ()
+    variables = tuple(dict.fromkeys(name_text(name) for name in listed))
+    shapes = {name_text(name): shape for name, shape in (shapes or {}).items()}
+    *assumed, stated = _parse_all(
+        [*([let] if isinstance(let, str) else let), text], variables, shapes
+    )
+    return _Problem(
+        [s for statements in assumed for s in statements], stated, variables, shapes
+    ).read()
+
+
+def _split_names(names: str) -> list[str]:
+    return [name for name in re.split(r",(?![^{]*\})", names) if name.strip()]
+
+
+def _parse_all(
+    texts: list[str], variables: Iterable[str], passed: Iterable[str]
+) -> list[list[Syntax]]:
+    """Parse once to learn which names are functions, and again if that changes the grammar."""
+    words = {name.partition("_")[0] for name in (*variables, *passed)}
+    functions = set()
+    for word, bracket, sign in (found for text in texts for found in _HEAD.findall(text)):
+        product = not word.islower() and len(word) == 2 and not bracket and sign == "="
+        if not product and not (bracket and word in (*OPERATOR_WORDS, "det", "ker", "tr", "rank")):
+            (functions if bracket else words).add(word)
+    if "sigma" in words and not any(re.search(r"(sigma|σ)\s*[^\s(]", text) for text in texts):
+        words.remove("sigma")
+    first = Vocabulary(frozenset(words), frozenset(functions))
+    parsed = [parse(text, first) for text in texts]
+    for statement in (s for statements in parsed for s in statements):
+        statement = statement.args[0] if statement.op == "goal" else statement
+        if found := declared_by(statement):
+            words.add(found[0].spelling)
+        elif statement.op == "relation" and (head := head_of(statement.args[0])):
+            label, parameters = head
+            words |= {parameter.spelling for parameter in parameters}
+            (functions if parameters else words).update([label.spelling])
+            functions |= {label.stem.text} if parameters else set()
+    if functions == first.functions and not any(map(_changes_grammar, words - first.values)):
+        return parsed
+    return [parse(text, Vocabulary(frozenset(words), frozenset(functions))) for text in texts]
+
+
+def _changes_grammar(word: str) -> bool:
+    return word in ("sigma", "e", "D", "I", *"ijklmnt") or (len(word) > 1 and word not in GREEK)
+
+
+class _Problem:
+    def __init__(
+        self,
+        assumed: list[Syntax],
+        stated: list[Syntax],
+        variables: tuple[str, ...],
+        shapes: Mapping[str, tuple[int, ...]],
+    ) -> None:
+        self.scope = Scope()
+        self.scope.variables = variables
+        self.facts: list[Syntax] = []
+        self.constraints: list[Syntax] = []
+        self.candidates: list[Defined] = []  # for the cost
+        self.bounds = Survey([*assumed, *stated])
+        for statement in assumed:
+            self.take(statement, is_assumed=True)
+        for statement in stated:
+            self.take(statement, is_assumed=False)
+        self.stated = {text for text, said in self.scope.declared.items() if said.sizes is not None}
+        self.cost = self.choose_cost()
+        self.survey = Survey([*(d.body for d in self.scope.defined.values()), *self.facts])
+        self.survey.add(self.constraints)
+        self.survey.sizes |= self.bounds.sizes
+        self.survey.letters |= self.bounds.letters
+        self.survey.fonts |= self.bounds.fonts
+        self.survey.indices |= self.bounds.indices
+        self.take_shapes(shapes)
+
+    def take(self, statement: Syntax, is_assumed: bool) -> None:
+        scope = self.scope
+        if statement.op == "constraint":
+            inner = statement.args[0]
+            if inner.op == "relation" and inner.args[-1].op != "set":
+                self.constraints.append(inner)
+            elif not scope.declare(inner, self.bounds):
+                raise inner.error("A constraint is an equation or an inequality.")
+        elif statement.op == "goal":
+            self.take_goal(statement)
+        elif scope.declare(statement, self.bounds):
+            return
+        elif statement.op == "relation":
+            self.take_relation(statement, is_assumed)
+        elif statement.op == "described" or is_assumed:
+            raise statement.error("This declares nothing. Write, say, x in R^n or A symmetric.")
+        else:
+            self.define(Defined(self.label(), statement, statement), is_assumed)
+
+    def take_goal(self, goal: Syntax) -> None:
+        """A maximum is the minimum of the negative."""
+        formula, *over = goal.args
+        for variables in over:
+            if variables.op == "indicator":
+                for relation in variables.args:
+                    self.take(relation.over("constraint", relation), is_assumed=False)
+                variables = variables.args[0].args[0]
+            names = variables.args if variables.op == "list" else (variables,)
+            self.scope.variables = self.scope.variables or tuple(name.spelling for name in names)
+        self.sense = goal.text
+        self.take(formula, is_assumed=False)
+
+    def take_relation(self, relation: Syntax, is_assumed: bool) -> None:
+        head, body = relation.args[:2]
+        defines = relation.text.split()[0] in ("=", ":=")
+        defined = defines and self.scope.definition_in(head, body, self.bounds)
+        if defined and head.op == "sub" and head.args[1].is_number("0") and body.op == "number":
+            if head.stem.text in self.bounds.indexed and self.bounds.counts_from_zero:
+                self.facts.append(relation.over("intercept", head, body))
+                return
+        if not defined:
+            self.facts.append(relation)
+            self.imply_sign(relation)
+        elif relation.args[2:]:
+            raise relation.args[2].error("A definition has one = sign. Keep the form to work on.")
+        else:
+            self.define(defined, is_assumed)
+
+    def imply_sign(self, relation: Syntax) -> None:
+        """λ > 1 also says that λ is positive."""
+        sides, signs = relation.args, relation.text.split()
+        for left, sign, right in zip(sides, signs, sides[1:], strict=False):
+            name, bound = (left, right) if sign[0] == ">" else (right, left)
+            if sign[0] in "<>" and name.spelling and bound.op == "number":
+                sign = ">=" if sign[1:] and bound.is_number("0") else ">"
+                zero = bound.over("number", text="0")
+                self.scope.declare(name.over("relation", name, zero, text=sign), self.bounds)
+
+    def label(self) -> str:
+        return fresh_text("fJLFg", self.bounds.letters | set(self.scope.defined))
+
+    def define(self, defined: Defined, is_assumed: bool) -> None:
+        if defined.text in self.scope.defined:
+            raise defined.head.error(f"{defined.text} is defined twice.")
+        self.scope.define(defined)
+        self.candidates += [] if is_assumed else [defined]
+
+    def choose_cost(self) -> Defined | None:
+        """The last definition that no other needs."""
+        scope = self.scope
+        needed = {
+            scope.alias(text)
+            for body in (*(d.body for d in scope.defined.values()), *self.constraints)
+            for part in body.walk()
+            if (text := part.spelling)
+        }
+        unused = [d for d in self.candidates if d.text not in needed and d.body.letters]
+        formulas = [d for d in self.candidates if d.head is d.body]
+        if formulas[1:]:
+            raise formulas[0].body.error("Only one formula may stand alone. Name this one.")
+        costs = formulas or unused or [d for d in self.candidates if d.parameters or d.body.letters]
+        if not costs:
+            return None
+        cost = costs[-1]
+        scope.variables = tuple(map(self.as_written, scope.variables)) or cost.parameters
+        for variable in scope.variables:
+            if variable != cost.text:
+                scope.defined.pop(variable, None)
+        scope.cost = cost.text
+        scope.defined[cost.text] = cost = replace(cost, parameters=scope.variables)
+        return cost
+
+    def as_written(self, variable: str) -> str:
+        for text in (variable, variable.replace("_", ""), re.sub(r"(\d+)$", r"_\1", variable)):
+            if text in self.bounds.letters:
+                return text
+        return variable
+
+    def take_shapes(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
+        """Arrays that are passed in settle the kinds that are not declared."""
+        for text, shape in shapes.items():
+            text = self.as_written(text)
+            used = text in self.survey.letters or text.lower() in self.survey.indexed
+            if used and text not in self.stated and text not in self.scope.defined:
+                many = tuple(length > 1 for length in shape)
+                kinds = _KINDS_OF_ARRAYS.get(many, SCALAR | COLUMN | MATRIX)
+                before = self.scope.declaration(text)
+                if before.kinds & kinds and text not in self.survey.sizes:
+                    self.scope.declared[text] = before | Declaration(kinds)
+
+    def read(self) -> Given:
+        sketch = Sketch(self.scope, self.survey)
+        order = sorted(self.scope.defined, key=lambda text: text == self.scope.cost)
+        found = {text: meaning(sketch, text) for text in order}
+        meanings = {text: found[text] for text in self.scope.defined}
+        if cost := meanings.get(self.scope.cost):
+            sketch.wish(Rank.COST, SCALAR, cost.body)
+        facts, constraints = (
+            [draft for relation in relations for draft in _relations(sketch, relation)]
+            for relations in (self.facts, self.constraints)
+        )
+        declared = [
+            symbol(sketch, text)
+            for text in self.scope.declared
+            if text in self.scope and text not in (*self.scope.defined, *self.survey.sizes)
+        ]
+        return first_reading(
+            sketch, lambda: self.given(sketch, meanings, facts, constraints, declared)
+        )
+
+    def given(
+        self,
+        sketch: Sketch,
+        meanings: Mapping[str, Meaning | None],
+        facts: list[Draft],
+        constraints: list[Draft],
+        declared: list[Draft],
+    ) -> Given:
+        definitions = {text: found.definition.node for text, found in meanings.items() if found}
+        cost = definitions.get(self.scope.cost)
+        if cost is not None and self.cost:
+            cost = definitions[self.scope.cost] = self.with_variables(cost, self.cost)
+        nodes = [[draft.node for draft in drafts] for drafts in (facts, constraints, declared)]
+        bodies = [d.body if d is cost else d for d in definitions.values()]
+        roots = [*bodies, *(cost.bound if cost else ()), *(n for group in nodes for n in group)]
+        names = [name for name in names_in(*roots) if _is_value(name)]
+        return Given(
+            tuple(names),
+            frozenset(name for name in names if name.text not in self.stated),
+            tuple(d for text, d in definitions.items() if text not in self.survey.sizes),
+            tuple(nodes[0]),
+            cost and Use(cost, *cost.bound),
+            cost.bound if cost else (),
+            tuple(nodes[1]),
+        )
+
+    def with_variables(self, cost: Node, written: Defined) -> Node:
+        names = [name for name in names_in(cost.body) if _is_value(name)]
+        listing = ", ".join(name.text for name in names) or "no names"
+        stated = (
+            {part.spelling for part in written.head.walk()}
+            if written.head is not written.body
+            else ()
+        )
+        for variable in cost.bound:
+            if variable not in names and variable.text not in (*stated, *self.scope.declared):
+                raise NotationError(
+                    f"The cost does not depend on {variable.text}. It has {listing}. "
+                    "Name one of those as the variable."
+                )
+        if cost.bound or not names:
+            return cost
+        if names[1:] and not all(n.is_scalar and n.text[0] in "xyz" for n in names):
+            raise NotationError(
+                f"The cost has {listing}. Say which is the variable: write f(x) = …, or give wrt."
+            )
+        return cost.with_args([cost.body, *sorted(names, key=repr)])
+
+
+_KINDS_OF_ARRAYS = {
+    (): SCALAR,
+    (True,): COLUMN,
+    (False,): SCALAR | COLUMN,
+    (True, True): MATRIX,
+    (True, False): COLUMN | MATRIX,
+    (False, True): ROW | MATRIX,
+}
+
+
+def _relations(sketch: Sketch, syntax: Syntax) -> list[Draft]:
+    return compared(sketch, syntax) if syntax.op == "relation" else [sketch.draft(syntax)]
+
+
+def _is_value(name: Name) -> bool:
+    return not isinstance(name, Index) and not name.assumed(Trait.SIZE)

@@ -1,0 +1,255 @@
+"""Everything that has been said about the names so far."""
+
+from __future__ import annotations
+
+import re
+from copy import copy
+
+from symgrad.expr import ONE as ONE_NODE
+from symgrad.expr import (
+    Column,
+    Definition,
+    Given,
+    Look,
+    Name,
+    Node,
+    Number,
+    Part,
+    Trait,
+    letters_in,
+    size,
+    walk,
+)
+from symgrad.notation.declarations import (
+    Declaration,
+    Defined,
+    capital,
+    declared_by,
+    head_of,
+    of_family,
+)
+from symgrad.notation.inference.kinds import ANY, MATRIX, SCALAR, kind_of
+from symgrad.notation.inference.survey import Survey
+from symgrad.notation.lexicon import GREEK
+from symgrad.notation.parsing import Vocabulary
+from symgrad.notation.syntax import Syntax
+
+_UNDECLARED = Declaration()
+
+
+class Scope:
+    def __init__(self, spelling: str = "mixed", is_document: bool = False) -> None:
+        self.spelling = spelling  # see Vocabulary
+        self.is_document = is_document  # i, j and k are indices wherever they stand
+        self.declared: dict[str, Declaration] = {}
+        self.defined: dict[str, Defined] = {}
+        self.ranges: dict[str, tuple[Syntax, ...]] = {}
+        self.sizes: set[str] = set()
+        self.aliases_of_parts: dict[str, str] = {}  # "r": "A", if the rows of A are rᵢ
+        self.variables: tuple[str, ...] = ()
+        self.cost = ""  # the definition whose parameters are the variables themselves
+        self.computed: set[str] = set()  # names that some definition uses without an index
+        self.whole: set[str] = set()  # names that were declared without an index
+        self.tables: set[str] = set()  # Z, once zᵢ is defined
+        # A problem that has been read already.
+        self.known_names: dict[str, Name] = {}
+        self.known_definitions: dict[str, Definition] = {}
+        self.counted_from_zero: set[Node] = set()
+        self.letters: set[str] = set()
+
+    @classmethod
+    def of(cls, given: Given) -> Scope:
+        scope = cls()
+        roots = [*given.names, *given.definitions, *given.facts, *given.constraints]
+        scope.known_names = {name.text: name for name in (*given.names, *given.variables)}
+        scope.known_definitions = {found.label.text: found for found in given.definitions}
+        scope.variables = tuple(variable.text for variable in given.variables)
+        scope.letters = letters_in(*roots) - {""}
+        scope.computed = set(scope.known_names)
+        for name in (*given.names, *(found.label for found in given.definitions)):
+            for letter in (name.look.row, name.look.column, name.look.entry):
+                scope.aliases_of_parts |= {letter: name.text} if letter else {}
+        for node in walk(*roots):
+            scope.sizes |= {n.text for n in node.free if n.assumed(Trait.SIZE)}
+            if isinstance(node, Part):
+                across = isinstance(node, Column) or node.base.is_row
+                lengths = zip(node.base.shape[across:], node.origins, strict=False)
+                scope.counted_from_zero |= {length for length, origin in lengths if origin == 0}
+        return scope
+
+    def copy(self) -> Scope:
+        twin = copy(self)
+        vars(twin).update({k: v.copy() for k, v in vars(self).items() if isinstance(v, dict | set)})
+        return twin
+
+    def __contains__(self, text: str) -> bool:
+        """Whether the user has taken the name, by declaring, defining or varying it."""
+        known = text in self.known_names or text in self.known_definitions
+        stated = text in self.declared and (self.declared[text].kinds != ANY or text in self.whole)
+        return known or stated or text in self.defined or text in self.variables
+
+    @property
+    def words(self) -> bool:
+        return self.spelling == "words"
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        names = {*self.declared, *self.defined, *self.known_names, *self.known_definitions}
+        functions = {text for text in names if self.is_function(text)}
+        values = {*(names - functions), *self.variables}
+        stems = {re.split("[_^]", text)[0] for text in functions}
+        return Vocabulary(
+            frozenset(values),
+            frozenset(functions | stems),
+            frozenset(self.sizes),
+            self.spelling,
+            differentials=self.is_document or bool(self.known_names),
+        )
+
+    def declaration(self, text: str) -> Declaration:
+        known = self.known_names.get(text)
+        if known is not None:
+            return Declaration(kind_of(*(length is not ONE_NODE for length in known.shape)))
+        if self.words:
+            return Declaration(SCALAR)
+        return self.declared.get(text, _UNDECLARED)
+
+    def is_scalar(self, text: str) -> bool:
+        return self.declaration(text).kinds == SCALAR
+
+    def is_function(self, text: str) -> bool:
+        if text in self.defined:
+            return bool(self.defined[text].parameters)
+        return text in self.known_definitions and bool(self.known_definitions[text].bound)
+
+    def is_indexed(self, text: str) -> bool:
+        if text in self.defined:
+            return bool(self.defined[text].indices)
+        return not self.known_definitions[text].is_scalar
+
+    def is_variable(self, text: str) -> bool:
+        return text in self.variables or any(text in d.parameters for d in self.defined.values())
+
+    def is_greek(self, text: str) -> bool:
+        return text.partition("_")[0] in GREEK
+
+    def starts_at_zero(self, text: str) -> bool:
+        """Whether θ₀ is the first entry of θ although no sum starts there."""
+        sizes = self.declaration(text).sizes
+        one_more = sizes and sizes[-1] and sizes[-1].op == "plus"
+        return bool(one_more) or (self.is_variable(text) and text not in self.computed)
+
+    def look(self, text: str) -> Look:
+        known = self.known_names.get(self.aliases_of_parts.get(text, ""))
+        return known.look if known else Look()
+
+    def alias(self, text: str) -> str:
+        """The spelling under which a name is known: W1 for W_1, h_theta for h."""
+        if text in self:
+            return text
+        glued = re.fullmatch(r"([A-Za-z]+)_?([0-9]+)", text)
+        for other in (glued.expand(r"\1\2"), glued.expand(r"\1_\2")) if glued else ():
+            if other in self:
+                return other
+        labels = [*self.defined, *self.known_definitions]
+        stem, _, script = text.partition("_")
+        if not script:
+            functions = [t for t in labels if t.partition("_")[0] == text and self.is_function(t)]
+            if len(functions) == 1 and functions[0].partition("_")[2] in (*GREEK, "w"):
+                return functions[0]
+        elif self.is_function(stem) and script in (*GREEK, "w"):
+            return stem
+        rowed = self.defined.get(text[:1].lower() + text[1:])
+        return rowed.text if rowed and rowed.indices and text in self.tables else text
+
+    def size_named(self, text: str) -> Node:
+        body = self.defined[text].body if text in self.defined else None
+        if body and body.op == "number" and body.text.isdigit():
+            return Number(int(body.text))
+        return size(text)
+
+    def variables_of(self, formula: Syntax) -> list[str]:
+        """The variables that a ∇ without a subscript acts on."""
+        letters = self.depends_on(formula)
+        return [text for text in self.variables if text in letters] or list(self.variables)
+
+    def depends_on(self, formula: Syntax) -> set[str]:
+        """The names in a formula and in the definitions that it uses."""
+        found: set[str] = set()
+        waiting = [formula]
+        while waiting:
+            for part in waiting.pop().walk():
+                text = self.alias(part.spelling) if part.spelling else ""
+                if text and text not in found:
+                    found.add(text)
+                    waiting += [self.defined[text].body] if text in self.defined else []
+        return found
+
+    def has_one_scalar_variable(self, formula: Syntax) -> bool:
+        """Whether a prime on this formula can only be a derivative."""
+        if len(self.variables) != 1 or formula.spelling == self.variables[0]:
+            return False
+        variable = self.variables[0]
+        arrays = any(letter[0].isupper() for letter in self.depends_on(formula))
+        plain = self.is_scalar(variable) or (variable not in self.declared and not arrays)
+        return plain and variable in self.depends_on(formula)
+
+    # Taking in statements.
+
+    def is_index(self, letter: str, survey: Survey) -> bool:
+        return letter in ("i", "j", "k") or letter in survey.indices or letter in self.ranges
+
+    def declare(self, statement: Syntax, survey: Survey, strict: bool = True) -> bool:
+        """Take in a statement if it is a declaration. Unless `strict`, it may overrule others."""
+        if statement.op == "range":
+            self.ranges[statement.args[0].text] = statement.args[1:]
+            self.sizes |= Survey([statement]).sizes
+            return True
+        if (found := declared_by(statement)) is None:
+            return False
+        subject, said = found
+        scripts = subject.scripts
+        family = scripts and all(s.op == "name" and self.is_index(s.text, survey) for s in scripts)
+        if family and (said.kinds != MATRIX or len(scripts) > 1):
+            for text, each in of_family(subject, said).items():
+                self._add(text, each, statement, strict)
+                if each.look.row:
+                    self.aliases_of_parts[each.look.row] = text
+        else:
+            self._add(subject.spelling, said, statement, strict)
+            self.whole.add(subject.spelling)
+        return True
+
+    def _add(self, text: str, said: Declaration, place: Syntax, strict: bool) -> None:
+        before = self.declared.get(text, _UNDECLARED)
+        if before.contradicts(said):
+            if strict:
+                raise place.error(f"{text} was already declared with another shape.")
+            before = _UNDECLARED
+        self.declared[text] = before | said
+        self.sizes |= Survey([place.over("set", *filter(None, said.sizes or ()))]).sizes
+
+    def definition_in(self, head: Syntax, body: Syntax, survey: Survey) -> Defined | None:
+        """The definition that head = body would be."""
+        if (found := head_of(head)) is None:
+            return None
+        label, parameters = found
+        texts = tuple(parameter.spelling for parameter in parameters)
+        last = label.args[1:] if label.op in ("sub", "raised") else ()
+        scripts = label.scripts if all(s.op == "name" for s in label.scripts) else last
+        indexed = scripts and all(
+            s.op == "name" and self.is_index(s.text, survey) and s.text in body.letters
+            for s in scripts
+        )
+        if not indexed or len(scripts) > 2:
+            return Defined(label.spelling, head, body, texts)
+        text = label.stem.text if scripts == label.scripts else label.args[0].spelling
+        raised = label.op == "raised" or (scripts == label.scripts and label.args[0].op == "raised")
+        return Defined(text, head, body, texts, tuple(s.text for s in scripts), raised)
+
+    def define(self, defined: Defined) -> None:
+        self.defined[defined.text] = defined
+        survey = Survey([defined.body])
+        self.computed |= survey.computed | survey.indexed
+        if defined.indices and capital(defined.text) not in self:
+            self.tables.add(capital(defined.text))

@@ -1,0 +1,83 @@
+"""A formula as it was typed, before any name has a meaning or a shape."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from symgrad.errors import NotationError
+
+
+@dataclass(frozen=True)
+class Syntax:
+    """An operation `op` on `args`. `text` is a name, a number, a sign or a function's name."""
+
+    op: str
+    args: tuple[Syntax, ...] = ()
+    text: str = ""
+    source: str = field(default="", compare=False, repr=False)
+    at: int = field(default=0, compare=False, repr=False)
+    font: str = field(default="", compare=False, repr=False)  # "bold", or a LaTeX command
+    word: str = field(default="", compare=False, repr=False)  # how a function's name was spelt
+
+    def over(self, op: str, *args: Syntax, text: str = "") -> Syntax:
+        """Another operation at the same place."""
+        return Syntax(op, args, text, self.source, self.at)
+
+    def with_args(self, *args: Syntax) -> Syntax:
+        return replace(self, args=args)
+
+    def error(self, cause: str) -> NotationError:
+        return NotationError(cause, self.source, self.at)
+
+    def walk(self) -> Iterator[Syntax]:
+        stack = [self]
+        while stack:
+            syntax = stack.pop()
+            yield syntax
+            stack += reversed(syntax.args)
+
+    def has(self, *ops: str) -> bool:
+        return any(part.op in ops for part in self.walk())
+
+    def is_number(self, text: str) -> bool:
+        return self.op == "number" and self.text == text
+
+    @property
+    def bare(self) -> Syntax:
+        """Without the brackets round it."""
+        return self.args[0].bare if self.op == "group" else self
+
+    @property
+    def stem(self) -> Syntax:
+        """Without its scripts: the x of xᵢ⁽ʲ⁾."""
+        return self.args[0].stem if self.op in ("sub", "raised") else self
+
+    @property
+    def spelling(self) -> str:
+        """The text of a name with its scripts, such as "W_1" or "x^(j)". Empty for all else."""
+        if self.op == "name":
+            return self.text
+        if self.op in ("sub", "raised") and (base := self.args[0].spelling):
+            return base + self.text
+        return ""
+
+    @property
+    def scripts(self) -> tuple[Syntax, ...]:
+        """The raised and lowered indices, in the order of the axes that they pick from."""
+        if self.op not in ("sub", "raised"):
+            return ()
+        return self.args[0].scripts + self.args[1:]
+
+    @cached_property
+    def letters(self) -> frozenset[str]:
+        """The names that are mentioned and not bound here."""
+        if self.op == "name":
+            return frozenset([self.text])
+        found = frozenset().union(*[arg.letters for arg in self.args])
+        return found - {self.args[1].spelling} if self.op in BINDERS else found
+
+
+# Each has its body as first operand and the name that it binds as second.
+BINDERS = ("series", "at", "limit", "integral")
