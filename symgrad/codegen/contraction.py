@@ -85,7 +85,7 @@ class Contractor:
             limits = matrix.op.detail
             if transposed:
                 limits = [None if end is None else offset(less=[end]) for end in limits[::-1]]
-            operands = [other, count(new[axis]), *map(count_or_none, limits)]
+            operands = [other, count(new[axis]), *map(count, limits)]
             return make("band_times", operands, cores=[[along], [], [], []], new=new)
         [operand], inner = matrix.opened()
         core = [[*inner][number - matrix.op.ndim] for number in matrix.op.cores[0]]
@@ -95,10 +95,6 @@ class Contractor:
             cores=[core[::-1] if transposed else core, [along]],
             new=new,
         )
-
-
-def count_or_none(size: Node | None) -> Tensor:
-    return make("none") if size is None else count(size)
 
 
 def _own(factors: list[Tensor], over: set[Axis], *chosen: int) -> set[Axis]:

@@ -14,6 +14,7 @@ from symgrad.codegen.tensors import (
     Tensor,
     amount,
     constant,
+    count,
     make,
     sizes_of,
 )
@@ -59,7 +60,7 @@ def is_entrywise(tensor: Tensor) -> bool:
 
 
 def eye(first: Axis, second: Axis, size: Node) -> Tensor:
-    return make("eye", new={first: size, second: size})
+    return make("eye", [count(size)], new={first: size, second: size})
 
 
 def times(*tensors: Tensor, over: Sizes | None = None) -> Tensor:

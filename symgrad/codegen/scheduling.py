@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import reduce
 
-from symgrad.codegen.contraction import IMPLICIT, Contractor, count_or_none
+from symgrad.codegen.contraction import IMPLICIT, Contractor
 from symgrad.codegen.polynomials import Factor
 from symgrad.codegen.tensors import (
     UNIT,
@@ -12,14 +12,16 @@ from symgrad.codegen.tensors import (
     Tensor,
     call,
     constant,
-    count,
     make,
     reachable,
 )
 from symgrad.expr import Name, Node, Trait
 
 MASKS = ("indicator", "eye", "band")
-_SAME_CALL = {"shifted_exp": "exp", "root": "sqrt"}
+_CALLS = {
+    "shifted_exp": "exp", "root": "sqrt", "eye": "identity", "band": "band_matrix",
+    "inverse": "inverted", "pseudoinverse": "pinv",
+}  # fmt: skip
 # Finite operands give these a finite result, short of overflow.
 _ALWAYS_FINITE = {
     *("input", "number", "count", "positions", "literal", "sum", "abs", "max", "min", "relu"),
@@ -64,14 +66,9 @@ class Schedule:
             return self._sum(op.operands)
         if op.kind == "product":
             return self._product(op, 1)
-        if op.kind == "eye":
-            return make("identity", [count(op.shape[0])], new=new)
-        if op.kind == "band":
-            limits = map(count_or_none, op.detail)
-            return make("band_matrix", [*map(count, op.shape), *limits], new=new)
         for axis in (axis for operand in op.operands for axis in operand.axes):
             new.pop(axis, None)
-        kind = {"inverse": "inverted", "pseudoinverse": "pinv", **_SAME_CALL}.get(op.kind, op.kind)
+        kind = _CALLS.get(op.kind, op.kind)
         return make(kind, [*map(self.value, op.operands)], op.detail, cores=op.cores, new=new)
 
     def _sum(self, terms: Sequence[Tensor]) -> Tensor:

@@ -153,9 +153,9 @@ def call(kind: str, *operands: Tensor) -> Tensor:
     return make(kind, operands)
 
 
-def count(size: Node) -> Tensor:
-    """A size or an offset, as a Python integer."""
-    return make("count", detail=size)
+def count(size: Node | None) -> Tensor:
+    """A size or an offset, as a Python integer or None."""
+    return make("none") if size is None else make("count", detail=size)
 
 
 def amount(size: Node) -> Tensor:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from symgrad.codegen.lowering import analysis, entrywise, indices, matrices
 from symgrad.codegen.lowering.scope import Scope, axes_of
 from symgrad.codegen.tensors import SAMPLE, Op, Tensor, filled, make
-from symgrad.expr import Index, Indicator, Name, Node, size, walk
+from symgrad.expr import Index, Name, Node, Relation, Trait, size, walk
 
 SAMPLES = size("number of samples")
 
@@ -25,5 +25,6 @@ def lower(
 
 def _is_condition(node: Node) -> bool:
     """Whether the node may leave out some values of an index."""
-    others = node.free - {node}
-    return isinstance(node, Indicator | Index) and any(isinstance(n, Index) for n in others)
+    if isinstance(node, Index):
+        return any(isinstance(name, Index) for name in node.free - {node})
+    return isinstance(node, Relation) and all(name.assumed(Trait.WHOLE) for name in node.free)

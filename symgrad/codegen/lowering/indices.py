@@ -194,5 +194,5 @@ def _band(relation: Relation, scope: Scope) -> Tensor | None:
         ">=": (None, level),
         ">": (None, offset(level, less=[ONE])),
     }[relation.sign]
-    names = [count(limit) for limit in limits if limit is not None]
-    return make("band", names, limits, new={row: height, column: width})
+    operands = [count(size) for size in (height, width, *limits)]
+    return make("band", operands, limits, new={row: height, column: width})
