@@ -6,10 +6,12 @@ from pathlib import Path
 
 from symgrad import proofread
 from symgrad.checking.documents import Source, declarations, passages_of
-from symgrad.checking.worker import Job, Worker
 from symgrad.errors import LimitError, SymgradError
-from symgrad.proofread.sources import SUFFIXES
+from symgrad.isolation import Worker
+from symgrad.oracle import compare
+from symgrad.proofread.sources import SUFFIXES, Passage, read_file
 from symgrad.results.gradebook import MARKS, Gradebook, Mark, pages_folder
+from symgrad.results.report import Report
 
 Place = str | PathLike[str]
 Progress = Callable[[int, int, Mark], None]
@@ -43,8 +45,11 @@ def grade(
     marks, worker = [], Worker(seconds)
     try:
         for name, (path, obstacle) in files.items():
-            job = Job(path, name, let, statement)
-            marks.append(Mark(name, None, obstacle) if obstacle else worker.mark(job))
+            try:
+                found = None if obstacle else worker.call(_mark, path, name, let, statement)
+            except SymgradError as error:
+                found, obstacle = None, str(error)
+            marks.append(found or Mark(name, None, obstacle))
             if progress:
                 progress(len(marks), len(files), marks[-1])
     finally:
@@ -53,6 +58,18 @@ def grade(
     if output:
         gradebook.write(output)
     return gradebook
+
+
+def _mark(path: Path, name: str, let: tuple[str, ...], problem: list[Passage] | None) -> Mark:
+    found = proofread.check_document(read_file(path), let, problem)
+    same = None
+    if found.cost is not None and found.stated_cost is not None:
+        outcome = compare(found.cost, found.stated_cost).outcome
+        same = {"equal": True, "different": False}.get(outcome)
+    jumped = found.answer is not None and len(found.findings) == 1
+    mark = Mark(name, Report(found), same_function=same, jumped=jumped)
+    mark.html()  # a page that cannot be printed must fail here, where it costs only this file
+    return mark
 
 
 def _submissions(places: list[Path], skipped: list[Path]) -> dict[str, tuple[Path, str]]:
@@ -93,7 +110,7 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def _obstacle(path: Path, place: Path) -> str:
     if path is not place and not path.resolve().is_relative_to(place.resolve()):
-        return "it is a link to a file outside the folder"
+        return "It is a link to a file outside the folder."
     if path.suffix.lower() not in SUFFIXES:
-        return "it is not a .tex, .md, .ipynb or .txt file"
+        return "It is not a .tex, .md, .ipynb or .txt file."
     return ""

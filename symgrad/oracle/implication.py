@@ -7,11 +7,11 @@ another affine equation only if every point does.
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from operator import mul
 
 from symgrad.expr import Derivative, Name, Part, Relation, walk
 from symgrad.oracle.claims import EQUATIONS, Claim, ShapesDiffer, residuals
 from symgrad.oracle.judge import Comparison, decide, refuted, trials
-from symgrad.oracle.matrix_rules import inner
 from symgrad.oracle.provisos import provisos
 from symgrad.oracle.samples import Recipe, Sampler
 from symgrad.oracle.scope import TooMuchWork, Undefined
@@ -93,7 +93,7 @@ def _is_multiple(
             )
             if len(one) != len(other) or not any(one):
                 return False
-            weight = inner(one, other) / inner(one, one)
+            weight = sum(map(mul, one, other)) / sum(map(mul, one, one))
             pairs = zip(one, other, strict=True)
             return all(abs(b - weight * a) <= precision.small(0.5) * abs(b) for a, b in pairs)
 

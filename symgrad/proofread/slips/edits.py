@@ -225,8 +225,8 @@ REPAIRS: list[tuple[Kind, Edit]] = [
 # Tried only when no unstated assumption explains the line.
 LAST_RESORTS: list[tuple[Kind, Edit]] = [
     ("other", remove_term),
-    ("factor", remove_factor),
     ("other", change_operation),
+    ("factor", remove_factor),
 ]
 # Applied to a right line, these give one from which something was dropped.
 LOSSES: list[tuple[Kind, Edit]] = [("dropped", remove_term), ("dropped", keep_one_term)]

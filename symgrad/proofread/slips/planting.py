@@ -25,8 +25,8 @@ def slipped_forms(node: Node) -> Iterator[Edited]:
     """What one slip can make of a right gradient. A lost factor came from the chain rule."""
     table: list[tuple[Kind, Edit]] = [
         *edits.REPAIRS,
-        *edits.LOSSES,
         ("chain", edits.remove_factor),
+        *edits.LOSSES,
         *edits.LAST_RESORTS,
     ]
     guesses = edits.edited(

@@ -18,6 +18,7 @@ from symgrad.expr import (
     E,
     Index,
     Node,
+    Norm,
     Number,
     Part,
     Power,
@@ -36,7 +37,9 @@ class Reference:
     @cached_property
     def factors(self) -> list[Node]:
         numbers = [abs(node.value) for node in walk(self.formula) if isinstance(node, Number)]
-        scalars = [n for n in names_in(self.formula) if n.is_scalar and not isinstance(n, Index)]
+        varied = {node.variable for node in walk(self.formula) if isinstance(node, Derivative)}
+        names = [name for name in names_in(self.formula) if name not in varied]
+        scalars = [name for name in names if name.is_scalar and not isinstance(name, Index)]
         found = [TWO, Number(3), Number(4), *(Number(n) for n in numbers if n not in (0, 1))]
         return [*list(dict.fromkeys(found))[:MAX_BORROWED], *scalars[:MAX_BORROWED]]
 
@@ -63,11 +66,11 @@ class Reference:
 
 def _links_of(part: Node, variable: Node) -> Iterator[tuple[Node, Node]]:
     moved = variable.base if isinstance(variable, Part) else variable
-    if not (isinstance(part, Apply | Power) and moved.free <= part.free):
+    if not (isinstance(part, Apply | Power | Norm) and moved.free <= part.free):
         return
     if isinstance(part, Apply):
         yield from ((slope, part) for slope in FUNCTIONS[part.function].slopes(*part.args) or ())
-    elif part.base is E:
+    elif isinstance(part, Power) and part.base is E:
         yield part, part
     for inside in part.args:
         if moved.free <= inside.free and inside is not moved:

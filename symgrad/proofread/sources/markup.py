@@ -28,7 +28,7 @@ _CLOSERS: dict[str, tuple[str, Kind]] = {
 }
 # Inline maths ends with its paragraph, so that one stray $ cannot turn the rest inside out.
 _INLINE = re.compile(r"((?:\\(?:text|mbox)\{[^{}]*\}|\\.|[^$\\\n]|\n(?![ \t]*\n))++)\$", re.DOTALL)
-_PRICE = re.compile(r"\d[\d.,]*\s.*\s\$\d", re.DOTALL)
+_PRICE = re.compile(r"\d(?=[^$]*\s[a-z]{2,}\b)[^\\=^_$]*\s")  # what lies between "$5 or $6"
 _COMMANDS = re.compile(
     r"\\(?:begin|end|label|ref|eqref|cite[a-z]*|[hv]space\*?|includegraphics(?:\[[^\]\n]*\])?)"
     r"\{[^{}]*\}|\\[A-Za-z@]+\*?|\\[^%&#_$]|(?<!\\)%(?=\s|$)|[{}~]"
@@ -71,7 +71,7 @@ def _extent(
             return "heading" if opener["section"] else "inline", begin + 1, end - 1, end
         case "dollar":
             inline = _INLINE.match(text, begin)
-            if inline and not _PRICE.fullmatch(text, begin, inline.end() + 1):
+            if inline and not _PRICE.fullmatch(inline[1]):
                 return "inline", begin, inline.end(1), inline.end()
         case "environment" | "delimiter":
             closer, kind = _CLOSERS.get(opener[0], (f"\\end{{{opener['name']}}}", "display"))
@@ -111,7 +111,8 @@ _FENCE = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 _NOT_TEXT = re.compile(r"<!--.*?(?:-->|\Z)|(?<![$`])`[^`\n]{1,400}`(?![$`])", re.DOTALL)
-_QUOTATION = re.compile(r"(?:\A|(?<=\n\n))(?: {0,3}>[^\n]*(?:\n|\Z))+")
+# One such line in the middle of a paragraph may be a row that starts with "greater than".
+_QUOTATION = re.compile(r"(?m)(?:\A|(?<=\n\n)|^(?=>.*\n>))(?: {0,3}>.*(?:\n|\Z))+")
 _ESCAPES = {
     "$`": "$", "`$": "$", "&lt;": "<", "&gt;": ">", "&amp;": "&", "\\_": "_", "\\*": "*",
     "\\\\\\\\": "\\\\",

@@ -22,7 +22,7 @@ _STRUCTURE = re.compile(
 )
 # What can stand round a whole system of equations without being part of any.
 _WRAPPERS = [
-    re.compile(pattern, re.DOTALL)
+    re.compile(pattern + r"[\s.,]*+", re.DOTALL)
     for pattern in (
         r"(\\(?:boxed|displaylines)\s*\{)(\s*\\begin\{(?:aligned|split|gathered)\}.*)(\})",
         r"(\\left\s*(?:\\\{|\.))(\s*\\begin\{.*)(\\right\s*(?:\.|\\\}))",
@@ -63,7 +63,7 @@ def rows(display: Passage) -> Iterator[Passage]:
 
 def _unwrapped(display: Passage) -> Passage:
     for wrapper in _WRAPPERS:
-        match = wrapper.fullmatch(display.text.rstrip(" \n.,"))
+        match = wrapper.fullmatch(display.text)
         if match:
             display = display.part("display", *match.span(2))
     return display
