@@ -11,6 +11,7 @@ from symgrad.notation.inference.readings import first_reading
 from symgrad.notation.inference.sketch import Draft, Sketch
 from symgrad.notation.inference.survey import Survey
 from symgrad.notation.parsing import Vocabulary, parse
+from symgrad.notation.printing import membership
 from symgrad.notation.scope import Scope
 from symgrad.notation.syntax import Syntax
 
@@ -20,6 +21,11 @@ def read_formula(text: str, given: Given, like: Node | None = None) -> Node:
     scope = Scope.of(given)
     syntax = _single(text, scope.vocabulary)
     survey = Survey([syntax])
+    if syntax.text == "in" and syntax.args[1].op == "set":
+        scope.declare(syntax, survey)
+        sketch = Sketch(scope, survey)
+        member = sketch.draft(syntax.args[0])
+        return first_reading(sketch, lambda: membership(member.node))
     sketch = Sketch(scope, survey)
     formula = sketch.draft(syntax)
     if like is not None:

@@ -114,6 +114,7 @@ class _Problem:
         self.survey.letters |= self.bounds.letters
         self.survey.fonts |= self.bounds.fonts
         self.survey.indices |= self.bounds.indices
+        self.survey.count_samples(self.scope)
         self.take_shapes(shapes)
 
     def take(self, statement: Syntax, is_assumed: bool) -> None:

@@ -125,7 +125,7 @@ class IndexDraft(Draft):
         """The axis of a table over this index."""
         if self.axis is None:
             self.axis = self.sketch.axis()
-            self.axis.wishes = "n" if self.text in "ij" else self.text.upper()[0]
+            self.axis.wishes = "n" if self.text in "ij" else ""
             stated = self.sketch.scope.ranges.get(self.text)
             if self.last:
                 self.runs_along(self.axis, 0)
@@ -181,7 +181,13 @@ def _series(sketch: Sketch, syntax: Syntax) -> Draft:
             raise syntax.error(f"Say how far {index.text} runs, as in sum_{{{index.text}=1}}^n.")
         return (Sum if syntax.text == "∑" else Product)(term.node, index.node)
 
-    return sketch.like(term, build)
+    def measure() -> Axes:
+        if not index.last:
+            index.along.root.wishes += "K" if index.text == "k" else ""
+            sketch.summed.insert(0, index.along)
+        return term.axes
+
+    return Draft(sketch, term.slot, build, measure)
 
 
 def tabulated(sketch: Sketch, part: Draft, indices: list[IndexDraft]) -> Draft:
@@ -217,4 +223,6 @@ def _total(sketch: Sketch, syntax: Syntax) -> Draft:
         raise syntax.error("Name the index, as in sum_{i=1}^n or prod_{i=1}^n.")
     entries = sketch.draft(body)
     sketch.wish(Rank.FIRM, ARRAY, entries)
-    return sketch.new(SCALAR, lambda: Total(entries.node))
+    return sketch.new(
+        SCALAR, lambda: Total(entries.node), lambda: sketch.summed.append(entries.axes[0])
+    )

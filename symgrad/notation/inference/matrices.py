@@ -116,7 +116,11 @@ def _norm(sketch: Sketch, syntax: Syntax) -> Draft:
     if order is None or order.text in ("F", "Fro", "fro") or order.is_number("2"):
         wish_array(sketch, body, syntax.args[0], MATRIX if order and order.op == "name" else ARRAY)
         marked = bool(order and order.op == "number")
-        return sketch.new(SCALAR, lambda: _entrywise_norm(body.node, TWO, marked, syntax))
+        return sketch.new(
+            SCALAR,
+            lambda: _entrywise_norm(body.node, TWO, marked, syntax),
+            lambda: None if syntax.args[0].spelling else sketch.summed.append(body.axes[0]),
+        )
     wish_array(sketch, body, syntax.args[0])
     if order.op == "infinity" or order.text == "inf":
         return sketch.new(SCALAR, lambda: _entrywise_norm(body.node, INFINITY, False, syntax))
@@ -161,7 +165,7 @@ def _bars(sketch: Sketch, syntax: Syntax) -> Draft:
 
     result = sketch.new(ANY, build, measure)
     sketch.require(SAME | table((ANY, SCALAR)), body, result)
-    sketch.wish(Rank.LIKELY, table((ANY, SCALAR), (VECTOR, VECTOR)), body, result)
+    sketch.wish(Rank.NAMESAKE, table((ANY, SCALAR), (VECTOR, VECTOR)), body, result)
     if not _capitals(syntax):
         sketch.wish(Rank.COEFFICIENT, SAME, body, result)
     sketch.wish(Rank.LAST, SAME, body, result)

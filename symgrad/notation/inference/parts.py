@@ -306,7 +306,7 @@ class Member(Draft):
         if present:
             sketch.require(_PICKED_OR_CAPITAL, self, self.own)
         else:
-            sketch.require(table((SCALAR, COLUMN), (COLUMN, SCALAR)), self, self.own)
+            sketch.require(table((SCALAR, COLUMN), (COLUMN, SCALAR | COLUMN)), self, self.own)
         sketch.require(_FROM_CAPITAL, self, self.matrix)
         has_matrix = self.text in scope.aliases_of_parts or is_present(sketch, capital(self.text))
         if self.text in scope.aliases_of_parts and not present:
@@ -350,8 +350,6 @@ class Member(Draft):
             if letter.get("row") and capital(self.text) == holder.text and self.text[1:] == "":
                 letter = {}
             holder.look = holder.look._replace(raised=holder.look.raised or self.raised, **letter)
-            if holder.kind == MATRIX and not self.across:
-                holder.axes[1].root.wishes = "d" + holder.axes[1].root.wishes
         rest = holder.axes[not self.across]
         return {COLUMN: (rest, unit()), ROW: (unit(), rest)}.get(self.kind)
 

@@ -95,6 +95,7 @@ class Sketch:
             survey.scripts & {*"ijkl", *survey.indices, *scope.ranges} - survey.sizes
         )
         self.afterwards: list[Callable[[], None]] = []  # measuring that needs all the rest
+        self.summed: list[Axis] = []  # what sums and norms of residuals run along
         self.depth = 0
         self.kinds: list[int] = []
         self.axes: list[Axis] = []
@@ -151,7 +152,7 @@ class Sketch:
         self.locals = outer
 
     def fresh_size(self, wishes: str) -> Node:
-        text = fresh_text([*wishes, *"nmdpqr"], self.taken)
+        text = fresh_text([*sorted(wishes, key="dKnm".find), *"nmdpqr"], self.taken)
         self.taken.add(text)
         return size(text)
 
@@ -166,6 +167,7 @@ class Sketch:
     def measure(self, kinds: list[int]) -> None:
         """Start a reading. Afterwards each draft's `node` can be asked for."""
         self.kinds, self.axes, self.built, self.afterwards = kinds, [], {}, []
+        self.summed = []
         self.taken = self.survey.letters | self.scope.letters
         for draft in self.drafts:
             draft.reset()
@@ -173,6 +175,8 @@ class Sketch:
             _ = draft.axes
         for step in self.afterwards:
             step()
+        if self.survey.sample_count and self.summed:
+            self.summed[0].merge(self.axis(size(self.survey.sample_count)))
         roots = [axis for axis in self.axes if axis.parent is None]
         for root in roots:
             root.settle_by_indices()

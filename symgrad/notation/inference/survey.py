@@ -1,7 +1,7 @@
 """How each letter is used anywhere in the text, which decides what it means at each place."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from symgrad.notation.syntax import Syntax
 
@@ -21,11 +21,21 @@ class Survey:
         self.before_bracket: Counter[str] = Counter()
         self.has_arrays = self.has_totals = False
         self.counts_from_zero = False
+        self.divisors: list[str] = []  # the n of 1/n and n/2
+        self.has_residuals = False
+        self.sample_count = ""
         self.add(statements)
 
     def add(self, statements: Iterable[Syntax]) -> None:
         for statement in statements:
             self._visit(statement, frozenset(), computed=True)
+
+    def count_samples(self, taken: Container[str]) -> None:
+        """Where nothing states a size, the n of (1/n)‖Xw − y‖² is the number of samples."""
+        letters = [letter for letter in self.divisors if letter not in taken]
+        if letters and self.has_residuals and not self.sizes and letters[0] not in self.indices:
+            self.sample_count = letters[0]
+            self.sizes.add(letters[0])
 
     def _visit(self, syntax: Syntax, bound: frozenset[str], computed: bool) -> None:
         op, args = syntax.op, syntax.args
@@ -34,6 +44,9 @@ class Survey:
             "det",
         )
         self.has_totals |= op == "total"
+        self.has_residuals |= op in ("total", "series") or (op == "norm" and not args[0].spelling)
+        if op == "over":
+            self.divisors += [n for side in args for n in "nmN" if side.letters == {n}]
         for factor, after in zip(args, args[1:], strict=False) if op == "times" else ():
             self.before_bracket[factor.spelling] += after.source[after.at] == "("
         if syntax.spelling:

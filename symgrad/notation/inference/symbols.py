@@ -38,6 +38,7 @@ from symgrad.notation.inference.kinds import (
 )
 from symgrad.notation.inference.lifting import fitted
 from symgrad.notation.inference.sketch import Draft, Sketch
+from symgrad.notation.inference.survey import Survey
 from symgrad.notation.syntax import Syntax
 
 COEFFICIENTS = {"lambda", "alpha", "gamma", "eta", "sigma", "epsilon", "tau", "rho", "kappa", "t"}
@@ -61,6 +62,7 @@ class Symbol(Draft):
         if outer:
             declared = outer.declared.kinds != ANY
             sketch.wish(Rank.FIRM if declared else Rank.NAMESAKE, SAME, self, outer)
+            self.likeness = sketch.wishes[-1]
         elif kinds not in KINDS:
             sketch.open.append(self)
         if kinds not in KINDS:
@@ -124,8 +126,6 @@ class Symbol(Draft):
         """A vector that is only ever used as x₁ and x₂ has two entries."""
         if axis.size is None and axis.picked and self.text not in self.sketch.scope.computed:
             axis.fallback = axis.fallback or Number(max(2, max(axis.picked) + 1 - axis.origin))
-        if axis.size is None and self.kind == MATRIX and self.axes[0].root is self.axes[1].root:
-            axis.wishes = "n" if "d" not in axis.wishes else "d"
 
 
 def look_of(sketch: Sketch, text: str, look: Look) -> Look:
@@ -189,6 +189,10 @@ def _drafted(sketch: Sketch, defined: Defined) -> Meaning:
     indices = [IndexDraft(sketch, letter) for letter in defined.indices]
     with sketch.binding({draft.text: draft for draft in (*parameters, *indices)}, alone=True):
         body = sketch.draft(defined.body)
+    is_pure = defined.body.letters <= {*defined.parameters, "e", "pi"}
+    if is_pure and not (own or Survey([defined.body]).has_arrays or defined.body.has("sub")):
+        for parameter in parameters:  # such as σ(t), which is lifted to each shape that it meets
+            sketch.wish(Rank.POWERED, SCALAR, parameter)
     if indices:
         body = tabulated(sketch, body, indices)
     if not parameters and defined.text in sketch.scope.declared:
@@ -269,9 +273,11 @@ def call(sketch: Sketch, found: Meaning, arguments: Sequence[Draft], place: Synt
         return sketch.like(body, lambda: Use(found.definition.node))
     is_first, found.calls = found.calls == 0, found.calls + 1
     for parameter, argument in zip(parameters, arguments, strict=True):
-        sketch.wish(Rank.ARGUMENT, SAME, parameter, argument)
-        if isinstance(parameter, Symbol) and argument is not parameter.outer:
-            parameter.called = parameter.called or is_first
+        sketch.wish(Rank.ARGUMENT if parameters[1:] else Rank.NAMESAKE, SAME, parameter, argument)
+        is_local = isinstance(parameter, Symbol) and parameter.outer
+        if is_first and is_local and argument is not parameter.outer:
+            parameter.called = True
+            sketch.wishes.remove(parameter.likeness)
 
     def measure() -> Axes:
         filled: dict[Axis, Axis] = {}

@@ -88,11 +88,16 @@ class Parser(Cursor):
             self.expect("=", "to say where the formula is evaluated")
             value = self.expression() if closer else self.signed(self.product)
             body = body.over("at", body, variable, value)
-            if not (closer and self.takes(",")):
+            if not (self.sees(",") and (closer or self._sees_assignment())):
                 break
+            self.advance()
         if closer:
             self.expect(closer)
         return body
+
+    def _sees_assignment(self) -> bool:
+        scripted = self.closing(3) + 1 if self.sees("_", ahead=2) else 2
+        return self.peek(1).kind in ("word", "name") and self.sees("=", ahead=scripted)
 
     def entrywise(self) -> Syntax:
         factors = [self.dotted()]
@@ -175,6 +180,10 @@ class Parser(Cursor):
         return token.text in self.forms
 
     def sees_differential(self) -> bool:
+        if self.vocabulary.spelling == "words" and self.peek().text[:1] == "d":
+            word = self.peek().text
+            if word not in self.vocabulary and (len(word) == 2 or word[1:] in self.vocabulary):
+                self.cut(1, "name")
         return self.token[:2] == ("name", "d") and self.peek(1).kind in ("word", "name")
 
     def _opens_inner_product(self) -> bool:

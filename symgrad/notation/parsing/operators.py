@@ -20,7 +20,7 @@ def series(parser: Parser, sign: str = "") -> Syntax:
         else:
             ranges, conditions = _ranges(parser)
     if not ranges and parser.sees("(") and parser.source[token.at].isascii():
-        called = parser.source[token.at] != "\\"
+        called = not parser.source.startswith(("\\sum", "\\prod"), token.at)
         body = parser.atom().bare if called else parser.entrywise()
     else:
         body = parser.signed(parser.entrywise)
@@ -42,6 +42,7 @@ def _ranges(parser: Parser) -> tuple[list[list[Syntax]], list[Syntax]]:
     end = parser.closing() if parser.sees("{", "(") else 0
     if all(parser.peek(i).kind != "sign" or parser.sees(",", ahead=i) for i in range(1, end)):
         return [[_index(index)] for index in lowered(parser)[0]], []
+    earlier = {token.text for token in parser.tokens[: parser.position]}
     closer = "}" if parser.advance().text == "{" else ")"
     with parser.within("("):
         parts = [parser.relation()]
@@ -62,6 +63,8 @@ def _ranges(parser: Parser) -> tuple[list[list[Syntax]], list[Syntax]]:
         elif part.op == "relation" and part.text in ("!=", "<", ">", "<=", ">="):
             if all(part.args[0] != index for index, *_ in ranges):
                 ranges.append([_index(part.args[0])])
+                both = [side.text for side in part.args] == ["i", "j"] and "j" not in earlier
+                ranges += [[part.args[1]]] if both and parser.choose(True) else []
             conditions.append(part)
         else:
             raise part.error("Write the range of a sum as in sum_{i=1}^n.")

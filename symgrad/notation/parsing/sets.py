@@ -56,7 +56,7 @@ def members(parser: Parser) -> Syntax:
 
 def _sizes(parser: Parser) -> list[Syntax]:
     bracketed = parser.sees("{", "(") and not parser.sees("×", ahead=parser.closing() + 1)
-    end = parser.position + (parser.closing() if bracketed else parser.closing() + 3)
+    end = parser.position + (parser.closing() if bracketed else parser.closing() + 2)
     window = parser.tokens[parser.position : end]
     parser.tokens[parser.position : end] = [
         p for token in window for p in _crosses(token, bracketed)

@@ -38,7 +38,7 @@ _FRACTIONS = "½⅓⅔¼¾⅕⅙⅛"
 _LINK = r"(?:(?:is|are|be|has|have|with|of)\s+(?:an?\s+)?)?"
 _KEYWORDS = (
     r"subject\s+to|such\s+that|s\.\s?t\.|for\s+(?:all|each|every)|"
-    r"in|if|and|for|where|with|otherwise|else|at(?=\s+[^\s=]+\s*=|\s*$)"
+    r"in|if|and|succeq|succ|for|where|with|otherwise|else|at(?=\s+[^\s=]+\s*=|\s*$)"
 )
 _SIGN = "|".join(
     re.escape(sign)
@@ -127,7 +127,11 @@ class _Scanner:
 
     def read_keyword(self, text: str, at: int) -> None:
         usual = {"s": "subject to", "e": "otherwise", "f": "for"}
-        self.add("sign", "where" if text == "with" else usual.get(text[0], text), at)
+        self.add(
+            "sign",
+            "where" if text == "with" else text if "succ" in text else usual.get(text[0], text),
+            at,
+        )
 
     def read_quoted(self, text: str, at: int) -> None:
         self.add("name", text[1:-1], at, "quoted")
