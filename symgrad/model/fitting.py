@@ -56,7 +56,8 @@ def fit(
     words = [*words_in(model, weights or ""), *own_loss]
     table = open_table(data, words, sheet, decimal)
     vocabulary = Vocabulary(table, words, declared)
-    weights, loss, text = (part and vocabulary.spelt_out(part) for part in (weights, loss, model))
+    weights, loss = weights and vocabulary.spelt_out(weights), vocabulary.spelt_out(loss)
+    text = vocabulary.spelt_out(model)
     reading = read_statement(text, tuple(vocabulary.positions))
     _check_names(reading, vocabulary, declared, set(words))
 
@@ -106,11 +107,13 @@ def _check_arguments(
             raise SymgradError(f"Give {name} as text: a name or a formula.")
     if strength is not None and not regulariser:
         raise SymgradError("A strength needs a regulariser: ridge, lasso, smoothness or a formula.")
-    if strength is not None and not (isinstance(strength, Real) and 0 <= strength < math.inf):
+    if strength is not None and not (
+        isinstance(strength, Real) and 0 <= float(strength) < math.inf
+    ):
         raise SymgradError(f"strength must be a number that is not negative, not {strength!r}.")
     if delta is not None and "delta" not in named_loss(loss).formula:
         raise SymgradError("delta is the threshold of the loss huber. Use that loss, or drop it.")
-    if delta is not None and not (isinstance(delta, Real) and delta > 0):
+    if delta is not None and not (isinstance(delta, Real) and float(delta) > 0):
         raise SymgradError(f"delta must be a positive number, not {delta!r}.")
 
 

@@ -122,10 +122,7 @@ class Fit(Solution):
         regression, source = self.problem, self.source
         model, given = regression.model, regression.given
         columns = [
-            Prose(
-                "{}" if header == name.text else "{} (“{}”)",
-                *[name, header][: 1 + (header != name.text)],
-            )
+            Prose("{}", name) if header == name.text else Prose("{} (“{}”)", name, header)
             for name, header in zip(model.columns, self.columns.values(), strict=True)
         ]
         names = Prose(

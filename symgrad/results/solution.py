@@ -228,7 +228,7 @@ class Solution(Printable):
                 f"confirmed as a minimum. The gradient {size}."
             )
             return Paragraph(Prose(text), "doubtful")
-        zero = "is exactly 0" if self.exact else "vanishes" if digits else size
+        zero = "vanishes" if digits or not self.gradient_norm else size
         resting = self.problem.task.limits.resting(self.run.point).any()
         held = ", apart from what bounds or the L1 term hold back" * bool(resting)
         curved = self.run.position is not None and not self.run.is_flat

@@ -133,4 +133,4 @@ def weighted_sum(parts: list[tuple[float, Curvature]]) -> Curvature:
 
 def triangular(matrix: Array) -> Array:
     """R of the QR factorisation. That of a tall matrix is that of its blocks' own, stacked."""
-    return np.linalg.qr(matrix, mode="r")
+    return np.asarray(np.linalg.qr(matrix, mode="r"))

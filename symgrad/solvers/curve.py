@@ -9,12 +9,14 @@ import numpy as np
 from symgrad.algebra import terms_of, tidy
 from symgrad.calculus import derivative
 from symgrad.codegen import entrywise
-from symgrad.expr import ZERO, Name, Node, substitute
+from symgrad.expr import ZERO, Apply, Name, Node, substitute, walk
 from symgrad.solvers.curvature import Array
 from symgrad.solvers.derived import checked_derivative
 from symgrad.solvers.structure import degree, linear_part
 
 Kernel = Callable[..., tuple[Any, ...]]
+
+_WAVES = ("sin", "cos", "tan")
 
 PREDICTION = Name("value of the model")  # what a loss is a function of
 
@@ -55,6 +57,12 @@ class Curve:
         )
         uses &= [name in self.nonlinear for name in self.parameters]
         return uses[uses.any(axis=1)]
+
+    @cached_property
+    def is_periodic(self) -> bool:
+        """Whether a parameter may be a frequency."""
+        waves = (n for n in walk(self.formula) if isinstance(n, Apply) and n.function in _WAVES)
+        return any(not wave.free.isdisjoint(self.parameters) for wave in waves)
 
     @cached_property
     def value(self) -> Kernel:

@@ -75,15 +75,15 @@ def evaluate(
                 return math.prod(map(of, node.args))
             case Times():
                 chain = [of(factor) for factor in node.args if not factor.is_scalar]
-                product = reduce(np.dot, chain) if chain else 1
+                product: Any = reduce(np.dot, chain) if chain else 1
                 scalars = math.prod(of(factor) for factor in node.args if factor.is_scalar)
                 return scalars * (product.item() if chain and node.is_scalar else product)
             case Quotient(top, bottom):
                 return of(top) / of(bottom)
             case Power(Norm(body, Number(2)), Number(2)):
                 return np.sum(of(body) ** 2)
-            case Power(base, Number(int(exponent))) if abs(exponent) <= 64:
-                return of(base) ** exponent
+            case Power(base, Number(exponent)) if exponent in range(-64, 65):
+                return of(base) ** int(exponent)
             case Transpose(body):
                 return of(body).T
             case Total(body):
@@ -92,12 +92,13 @@ def evaluate(
                 return np.sum(of(left) * of(right))
             case Diagonal(body) if not body.is_matrix:
                 return np.diag(of(body).ravel())
-            case Entry(base, (Number(int(index)),)):
-                return of(base).flat[index - node.origins[0]]
-            case Identity() | Ones() | Zeros():
-                make = {Identity: np.identity, Ones: np.ones, Zeros: np.zeros}[type(node)]
-                shape = tuple(int(of(count)) for count in node.args)
-                return make(shape if len(shape) == 2 else shape[0], object) * mpq(1)
+            case Entry(base, (Number(index),)):
+                return of(base).flat[int(index) - node.origins[0]]
+            case Identity(args=(count,)):
+                return fractions(np.identity(int(of(count))))
+            case Ones() | Zeros():
+                shape = [int(of(count)) for count in node.shape]
+                return fractions(np.full(shape, isinstance(node, Ones)))
         return otherwise(node)
 
     try:
@@ -109,7 +110,7 @@ def evaluate(
 def weighted_products(rows: Sequence[Array], weights: Any) -> Array:
     """The matrix of Σᵢ weightsᵢ aᵢbᵢ for rows a and b, in whole numbers until the last division."""
     whole, below = zip(*map(_over_one_denominator, [weights, *rows]), strict=True)
-    matrix = np.array(whole[1:])
+    matrix = np.array(whole[1:], object)
     products = (matrix * whole[0]) @ matrix.T
     return products * mpq(1, below[0]) / np.outer(np.array(below[1:], object), below[1:])
 
@@ -120,7 +121,8 @@ def _over_one_denominator(column: Array) -> tuple[Array, Any]:
         below = lcm(below, denominator)
         if below.bit_length() > _MAX_BITS:
             raise Irrational
-    return np.array([value.numerator * (below // value.denominator) for value in column]), below
+    whole = [value.numerator * (below // value.denominator) for value in column]
+    return np.array(whole, object), below
 
 
 class Quadratic(NamedTuple):

@@ -73,7 +73,10 @@ class Formulas:
             return [
                 node
                 for square in squares_of(self.cost, self.variables, "Gauss–Newton")
-                for node in (times(TWO, square.weight), *self._blocks([square.plain]))
+                for node in (
+                    times(TWO, square.weight),
+                    *self._blocks([square.scaled_to(square.weight)]),
+                )
             ]
         return None
 
@@ -174,9 +177,9 @@ class FormulaCost(Cost):
             hessian = _assembled(self.layout, found[1 + count :], float)
         else:
             hessian = self._hessian_by_products(point)
-        root = partial(self._root, point) if self.quadratic and self.formulas.squares else None
+        factor = partial(self._root, point) if self.quadratic and self.formulas.squares else None
         gradient = self.layout.join(found[1 : 1 + count])
-        return Local(float(found[0]), gradient, Curvature(hessian, root))
+        return Local(float(found[0]), gradient, Curvature(hessian, factor))
 
     def sample(self, rows: Array) -> Cost:
         # Taking each row twice doubles a sum over rows, but not a mean or a regulariser.
@@ -249,7 +252,7 @@ class FormulaCost(Cost):
 
 def _assembled(layout: Layout, blocks: Sequence[Any], kind: type) -> Array:
     """The whole Hessian from its blocks on and above the diagonal."""
-    hessian = np.empty((layout.size, layout.size), kind)
+    hessian: Array = np.empty((layout.size, layout.size), kind)
     places = [(a, b) for row, a in enumerate(layout.places) for b in layout.places[row:]]
     for (rows, columns), block in zip(places, blocks, strict=True):
         hessian[rows, columns] = np.reshape(block, hessian[rows, columns].shape)

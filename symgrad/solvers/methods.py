@@ -1,6 +1,6 @@
 """Choosing a method from the structure of the cost, and running it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -30,7 +30,7 @@ def minimise(task: Task, start: Array, options: Options) -> Run:
     return run
 
 
-def best_of(task: Task, starts: Sequence[Array], options: Options) -> tuple[Run, list[float]]:
+def best_of(task: Task, starts: Iterable[Array], options: Options) -> tuple[Run, list[float]]:
     """The lowest minimum from any of the starts, and the cost at each minimum reached.
 
     A run that failed further down shows that none of them is the lowest, so its error stands.
@@ -39,8 +39,8 @@ def best_of(task: Task, starts: Sequence[Array], options: Options) -> tuple[Run,
     for start in starts:
         try:
             runs.append(minimise(task, start, options))
-        except Stopped as failure:
-            failures.append(failure)
+        except Stopped as stopped:
+            failures.append(stopped)
     if not runs:
         raise failures[0]
     lowest = min(run.value for run in runs)
@@ -118,7 +118,7 @@ def _closed_form(task: Task, start: Array, options: Options) -> Run:
             break
         here = there
     path.add(here.point, here.value)
-    return Run.ending_at(here, path)
+    return Run.ending_at(task.confirmed(here), path)
 
 
 def _require_a_floor(task: Task, here: Position) -> None:

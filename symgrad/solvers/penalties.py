@@ -1,5 +1,6 @@
 """The regulariser of a fit as a `Cost`."""
 
+from fractions import Fraction
 from functools import cache, lru_cache
 
 import numpy as np
@@ -29,7 +30,7 @@ def penalty_cost(penalty: Node, layout: Layout) -> tuple[Cost, Array]:
 
 
 def _integral_of_square(
-    body: Node, x: Name, factor: float, lower: float, upper: float, layout: Layout
+    body: Node, x: Name, factor: Fraction, lower: Fraction, upper: Fraction, layout: Layout
 ) -> Cost:
     """As rows of least squares, so that a stable factorisation takes them with the data."""
     nodes, weights = _gauss_legendre()

@@ -12,7 +12,7 @@ import numpy as np
 
 from symgrad.errors import NoSolution
 from symgrad.expr import Given
-from symgrad.solvers.cost import Cost
+from symgrad.solvers.cost import Cost, Local
 from symgrad.solvers.curvature import Array
 from symgrad.solvers.exact import MAX_NUMBERS, MAX_UNKNOWNS, Exact, Irrational
 from symgrad.solvers.layout import Layout
@@ -49,6 +49,16 @@ class Task:
         stopped = Stopped(message, self.named(point))
         stopped.point = point
         return stopped
+
+    def confirmed(self, here: Position) -> Position:
+        """A closed form, once the derived gradient shows that nothing is left to gain."""
+        if not (here.finite and here.gain <= 1e3 * here.noise):
+            raise self.failure(
+                "The closed form fails the check against the derived gradient, as the problem is "
+                "too ill-conditioned. Centre and scale the data, or add a regulariser.",
+                here.point,
+            )
+        return here
 
     def drift(self, point: Array) -> NoSolution:
         return self.failure(
@@ -130,14 +140,16 @@ class Run:
 
     def redo_in_fractions(self, task: Task, numbers: int) -> None:
         """Replace a closed form by the exact one, if the data has few enough `numbers`."""
-        if self.method != "closed-form" or len(self.point) > MAX_UNKNOWNS or numbers > MAX_NUMBERS:
+        small = len(self.point) <= MAX_UNKNOWNS and numbers <= MAX_NUMBERS
+        if self.method != "closed-form" or self.position is None or not small:
             return
         try:
             exact = task.cost.in_fractions().minimum()
         except Irrational:
             return
         self.exact, self.point, self.value = exact, exact.point.astype(float), float(exact.value)
-        self.slope = task.cost.slope(self.point)[1]
+        local = Local(*task.cost.slope(self.point), self.position.curvature)
+        self.slope = task.confirmed(Position(self.point, local, task.limits)).slope
         self.path = Path(np.zeros(len(self.point)), float(exact.cost.value))
         self.path.add(self.point, self.value)
 

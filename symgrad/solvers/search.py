@@ -1,6 +1,5 @@
 """The search for starting values: draw many, refine the best, then redraw a few at a time."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from symgrad.solvers.curvature import Array
 from symgrad.solvers.projection import Projection
+from symgrad.solvers.ties import plainest
 
 _DRAWS_EACH = 500  # for each nonlinear parameter, in each round
 _MOST_DRAWS = 2500
@@ -50,11 +50,12 @@ def search(
     chosen = np.union1d(lowest[:_REFINED], _distinct(costs, floor)[:6])
     points[chosen], costs[chosen] = surface.refined(points[chosen], 200, 1e-11)
     leaders = _distinct(costs, floor)[:4]
+    ceiling = costs.min() * (1 + 1e-7) + floor
     if leaders and known:
-        leaders[0] = int(np.argmax(costs <= costs.min() * (1 + 1e-7) + floor))
+        # The earliest of equals came from the given values, so its terms are in their order.
+        leaders[0] = int(np.argmax(costs <= ceiling))
     elif leaders:
-        ties = costs <= costs.min() * (1 + 1e-7) + floor
-        points[leaders[0]] = _plainest(surface, points[ties], costs.min() * (1 + 1e-7) + floor)
+        points[leaders[0]] = plainest(surface, points[leaders[0]], ceiling)
     agreeing = int(np.sum(costs <= costs.min() * (1 + _SAME) + floor))
     return Findings(points[leaders], costs[leaders], agreeing, len(costs))
 
@@ -95,37 +96,3 @@ def _distinct(costs: Array, floor: float) -> list[int]:
         ):
             chosen.append(int(index))
     return chosen
-
-
-def _plainest(surface: Projection, points: Array, ceiling: float) -> Array:
-    """Among equally good points and their mirror images, one with few minus signs and small values.
-
-    This prefers a positive width, a phase within one turn, and the lowest of aliased frequencies.
-    """
-    nonlinear = ~surface.linear
-
-    def awkwardness(point: Array) -> float:
-        sizes = np.log1p(np.abs(point[nonlinear]) / typical)
-        return float(sizes.sum() + np.where(nonlinear, 0.8, 100) @ (point < 0))
-
-    typical = np.abs(points[:, nonlinear]).min(axis=0) + 1e-300
-    best = min(points, key=awkwardness)
-    for _ in range(2 * len(best)):
-        turned = best % (2 * math.pi)
-        changes = [-best, turned, turned - 2 * math.pi, (best + math.pi) % (2 * math.pi)]
-        images = [
-            np.where(one, new, best) for new in changes for one in np.diag(nonlinear)[nonlinear]
-        ]
-        images += [np.where(term, -best, best) for term in surface.curve.terms]
-        images, costs, *_ = surface.completed(np.array(images))
-        typical = (
-            np.minimum(
-                typical, np.abs(images[costs <= ceiling][:, nonlinear]).min(axis=0, initial=np.inf)
-            )
-            + 1e-300
-        )
-        plainer = min([best, *images[costs <= ceiling]], key=awkwardness)
-        if awkwardness(plainer) > awkwardness(best) - 1e-6:
-            break
-        best = plainer
-    return best

@@ -70,7 +70,7 @@ def _spread_of_observed(regression: Regression) -> tuple[int, float]:
         return len(observed), float(deviations @ deviations)
     weights = regression.evaluate(model.weight)
     deviations = observed - np.average(observed, weights=weights)
-    return np.count_nonzero(weights), float(weights @ deviations**2)
+    return int(np.count_nonzero(weights)), float(weights @ deviations**2)
 
 
 def _residual_squares(regression: Regression, point: Array) -> float:

@@ -19,7 +19,7 @@ class MappingTable(Table):
     def cells(self, position: int) -> np.ndarray:
         column = self._columns[position]
         if isinstance(column, np.ma.MaskedArray):
-            column = column.astype(float).filled(np.nan)
+            column = np.ma.filled(column.astype(float), np.nan)
         array = np.asarray(column, dtype=None if hasattr(column, "dtype") else object)
         if array.ndim == 2 and array.shape[1] == 1:
             array = array[:, 0]

@@ -74,7 +74,7 @@ def path_on_contours(
     levels = np.unique(floor + (heights.max() - floor) * np.linspace(0.04, 0.95, 12) ** 2.4)
     ax.contour(xs, ys, heights, levels, colors="#b0b0b0", linewidths=0.7, linestyles="-")
     for number, (label, trace) in enumerate(traces.items()):
-        _path(ax, *trace.points.T, label, number)
+        _path(ax, trace.points[:, 0], trace.points[:, 1], label, number)
     ax.plot(*best, "*", color=INK, markersize=11, label="minimum", zorder=4)
     ax.set(xlim=across, ylim=up)
     return finish(ax, *names)

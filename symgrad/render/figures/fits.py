@@ -68,7 +68,7 @@ def against_strength(
     else:
         least = min((strength for strength in strengths if strength), default=1)
         ax.set_xscale("symlog", linthresh=least)
-    values = np.array([*lines.values()])
-    if values.min() > 0 and values.max() > 30 * values.min():
+    heights = np.array([*lines.values()])
+    if heights.min() > 0 and heights.max() > 30 * heights.min():
         ax.set_yscale("log")
     return finish(ax, "weight of the regulariser", label)
