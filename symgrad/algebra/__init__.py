@@ -14,6 +14,6 @@ from symgrad.algebra.keys import ratio, same
 from symgrad.algebra.measure import ink, is_negative, shortest
 from symgrad.algebra.parts import apart_from, column, entry, row, take, unit
 from symgrad.algebra.simplification import simplifications, simplify
-from symgrad.algebra.stacking import stack, vectorise
+from symgrad.algebra.stacking import effort, stack, vectorise
 from symgrad.algebra.terms import Term, factorise, terms_of
 from symgrad.algebra.tidy import inner, negated, tidy, total, transposed

@@ -6,7 +6,7 @@ from symgrad.algebra.factoring import PRODUCTS
 from symgrad.algebra.identities import summed
 from symgrad.algebra.keys import same
 from symgrad.algebra.measure import memoised
-from symgrad.algebra.rules import rule
+from symgrad.algebra.rules import ALWAYS, rule
 from symgrad.algebra.terms import factorise, is_ones, terms_of
 from symgrad.algebra.tidy import negated, tidy, transposed
 from symgrad.expr import (
@@ -207,7 +207,7 @@ def _symmetry(node: Node) -> Prose:
     return because(Trait.SYMMETRIC)(node) or Prose("{} is symmetric", node.args[0])
 
 
-@rule((Transpose, Entry, Column), _symmetry, "S = S^T; x in R^n; S^T x", if_shorter=False)
+@rule((Transpose, Entry, Column), _symmetry, "S = S^T; x in R^n; S^T x", saving=ALWAYS)
 def use_symmetry(node: Node) -> Node | None:
     if not node.args[0].is_matrix or isinstance(node.args[0], Identity):
         return None
@@ -221,7 +221,7 @@ def use_symmetry(node: Node) -> Node | None:
     return None
 
 
-@rule(Transpose, because(Trait.SKEW), "K = -K^T; x in R^n; K^T x", if_shorter=False)
+@rule(Transpose, because(Trait.SKEW), "K = -K^T; x in R^n; K^T x", saving=ALWAYS)
 def use_skew_symmetry(node: Transpose) -> Node | None:
     return negated(node.body) if _has(node.body, Trait.SKEW) else None
 

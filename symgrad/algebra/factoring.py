@@ -8,13 +8,24 @@ from symgrad.algebra.expansion import multiplied_out
 from symgrad.algebra.keys import Key, key, same
 from symgrad.algebra.measure import ink, shortest
 from symgrad.algebra.parts import apart_from, sift
-from symgrad.algebra.rules import outcome, rule
-from symgrad.algebra.terms import Factor, Rational, Term, factorise, from_chain, product, terms_of
+from symgrad.algebra.rules import ALWAYS, outcome, rule
+from symgrad.algebra.terms import (
+    Factor,
+    Rational,
+    Term,
+    factorise,
+    from_chain,
+    is_ones,
+    product,
+    terms_of,
+)
 from symgrad.algebra.tidy import merged, tidy
 from symgrad.expr import (
     Cases,
+    Diagonal,
     Hadamard,
     Indicator,
+    MatrixPower,
     Node,
     Plus,
     Power,
@@ -73,7 +84,7 @@ def _shared_ends(chains: Sequence[Sequence[Node]]) -> int:
     return count
 
 
-def _factored(terms: Sequence[Term]) -> Node:
+def factored(terms: Sequence[Term]) -> Node:
     """The sum of the terms, with all that they share outside one bracket."""
     common = common_factor(terms)
     rest = [_divided(term, common) for term in terms]
@@ -89,32 +100,39 @@ def _factored(terms: Sequence[Term]) -> Node:
     return (letters * factorise(bracket) * others).node
 
 
-def _groups(terms: Sequence[Term]) -> list[tuple[int, ...]]:
-    """The sets of terms that share a factor."""
-    sharing: dict[tuple[str, Key], list[int]] = {}
+def _groups(terms: Sequence[Term]) -> dict[tuple[int, ...], bool]:
+    """The sets of terms that share a factor, and whether it is a vector or matrix."""
+    sharing: dict[tuple[str, object, bool], list[int]] = {}
     for at, term in enumerate(terms):
         marks = [("power" if exponent > 0 else "divisor", base) for base, exponent in term.factors]
         if len(chain := term.chain) > 1:
             marks += [("left", chain[0]), ("right", chain[-1])]
         for side, base in marks:
-            sharing.setdefault((side, key(base)[1]), []).append(at)
-    groups = [tuple(dict.fromkeys(group)) for group in sharing.values()]
-    return list(dict.fromkeys(g for g in [*groups, tuple(range(len(terms)))] if len(g) > 1))
+            sharing.setdefault((side, key(base)[1], not base.is_scalar), []).append(at)
+    groups: dict[tuple[int, ...], bool] = {}
+    for (_, _, is_array), places in sharing.items():
+        if len(group := tuple(dict.fromkeys(places))) > 1:
+            groups[group] = is_array or groups.get(group, False)
+    if len({abs(term.number) for term in terms}) == 1 and terms[0].number.denominator > 1:
+        groups.setdefault(tuple(range(len(terms))), False)
+    return groups
 
 
-@rule(Plus, "factor", "A in R^(n x n); B in R^(n x n); x in R^n; 1/2 A x + 1/2 B x")
+@rule(Plus, "factor", "A in R^(n x n); x in R^n; A x + A^T x", saving=ALWAYS)
 def factor(node: Plus) -> Node | None:
+    """A shared vector or matrix is worth its brackets even where they cost one symbol more."""
     if len(node.args) > _MOST_TERMS:
         return None
     terms = [factorise(part) for part in node.args]
-
-    def regrouped(group: tuple[int, ...]) -> Node:
-        joint = _factored([terms[at] for at in group])
+    best, most = None, 0
+    for group, is_array in _groups(terms).items():
         parts = [part for at, part in enumerate(node.args) if at not in group[1:]]
-        parts[group[0]] = joint
-        return spread(plus(*parts), node.shape)
-
-    return _best(map(regrouped, _groups(terms)))
+        parts[group[0]] = factored([terms[at] for at in group])
+        form = tidy(spread(plus(*parts), node.shape))
+        saved = ink(node) - ink(form) + 2 * (is_array and len(terms_of(form)) < len(terms))
+        if saved > most:
+            best, most = form, saved
+    return best
 
 
 def _refactored(node: Node) -> Node:
@@ -151,30 +169,39 @@ def cancel(node: Node) -> Node | None:
         inside = [factorise(part) for part in bracket.args]
         signs = {(key(base)[1], e > 0) for part in inside for base, e in part.factors}
         moving = [f for f in term.factors if (key(f[0])[1], f[1] < 0) in signs]
-        if exponent == 1 and moving:
+        moved = [merged(part * product(moving)) for part in inside]
+        names = {key(base)[1] for base, _ in moving}
+        cleared = all(e > 0 or key(b)[1] not in names for part in moved for b, e in part.factors)
+        if exponent == 1 and moving and cleared:
             rest = term.without(bracket, *(base for base, _ in moving))
-            moved = plus(*((part * product(moving)).node for part in inside))
-            forms.append((rest * factorise(moved)).node)
+            forms.append((rest * factorise(plus(*(part.node for part in moved)))).node)
     return _best(forms)
 
 
-@rule(PRODUCTS, "multiply out", "x in R; y in R; 2 (x/2 + y/2)")
+@rule(PRODUCTS, "multiply out", "A in R^(n x n); x in R^n; b in R^n; A^-1 (A x - b)")
 def distribute(node: Node) -> Node | None:
-    """Open the one bracket of a product, if its terms then lose something."""
+    """Open the one bracket of a product, if something then cancels."""
     term = factorise(node)
-    links = [link for base, e in term.factors if isinstance(base, Times) for link in base.args]
+    links = [link for base, _ in term.factors if isinstance(base, Times) for link in base.args]
     brackets = [b for b in [*links, *(base for base, _ in term.factors)] if isinstance(b, Plus)]
-    if len(brackets) != 1 or not _may_shrink(term, brackets[0], links):
+    if len(brackets) != 1:
         return None
-    parts = multiplied_out(node, lambda _: True, 4)
-    return plus(*parts) if parts else None
+    inside = [factorise(part) for part in brackets[0].args]
+    numbers = abs(term.number) != 1 and any(abs(part.number) != 1 for part in inside)
+    melting = any(
+        isinstance(link, MatrixPower | Diagonal) or is_ones(link)
+        for link in [*links, *(link for part in inside for link in part.chain)]
+    )
+    parts = multiplied_out(node, lambda _: True, 4) if numbers or (links and melting) else None
+    if not parts or not (numbers or any(_links(tidy(part)) < _links(part) for part in parts)):
+        return None
+    flat = tidy(plus(*parts))
+    return flat if outcome(factor, flat) is None else None
 
 
-def _may_shrink(term: Term, bracket: Plus, links: Sequence[Node]) -> bool:
-    """A quick test that spares most products from being multiplied out in vain."""
-    inside = [factorise(part) for part in bracket.args]
-    return bool(links and ink(term.node) <= 2 * ink(bracket) + 8) or any(
-        part.number not in (1, -1) and term.number != 1 for part in inside
+def _links(node: Node) -> int:
+    return sum(
+        len(base.args) if isinstance(base, Times) else 1 for base, _ in factorise(node).factors
     )
 
 
@@ -244,7 +271,7 @@ def join_sums(node: Plus) -> Node | None:
     Sum,
     "a Kronecker delta picks one term of its sum",
     r"x in R^n; \sum_{i=1}^n x_i \delta_{ik}",
-    if_shorter=False,
+    saving=ALWAYS,
 )
 def pick_term(node: Sum) -> Node | None:
     index = node.index
@@ -274,7 +301,7 @@ def _compares_indices(indicator: Indicator) -> bool:
     return indicator.args[0].sign == "=" and all(name.is_scalar for name in indicator.free)
 
 
-@rule(Sum, "split the sum", "x in R^n; c in R; sum_{i=1}^n (c x_i + c) ")
+@rule(Sum, "split the sum", "x in R^n; c in R; sum_{i=1}^n (x_i + c/n)", saving=3)
 def split_sum(node: Sum) -> Node | None:
     if not isinstance(node.body, Plus):
         return None

@@ -3,7 +3,7 @@
 Keys use no assumptions, and never decide the order of anything that is shown.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from fractions import Fraction
 from weakref import WeakValueDictionary
 
@@ -29,6 +29,7 @@ from symgrad.expr import (
     Power,
     Relation,
     Series,
+    Sum,
     Table,
     Times,
     Total,
@@ -47,12 +48,12 @@ class Key:
     __slots__ = ("__weakref__",)
 
 
-_KEYS: WeakValueDictionary[Hashable, Key] = WeakValueDictionary()
+_KEYS: WeakValueDictionary[object, Key] = WeakValueDictionary()
 
 Scaled = tuple[Rational, Key]  # a formula is this number times what the key stands for
 
 
-def _intern(*description: Hashable) -> Key:
+def _intern(*description: object) -> Key:
     return _KEYS.get(description) or _KEYS.setdefault(description, Key())
 
 
@@ -125,6 +126,8 @@ def _base_key(node: Node, flipped: bool) -> Scaled:
             return sign, _intern(function, abs(scale), inner)
         case Apply() | Power() | MatrixPower() | Indicator() | Relation() | Cases():
             return 1, _intern(type(node), node.tag, *(key(a, flipped) for a in node.args))
+    if flipped and isinstance(node, Sum):
+        return key(Sum(Transpose(node.body), node.index))
     if flipped and not (isinstance(node, Identity | Diagonal) and node.is_matrix):
         scale, plain = key(node)
         return scale, _intern("transpose", plain)

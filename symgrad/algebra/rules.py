@@ -10,6 +10,8 @@ from symgrad.expr import Node, Prose, spread
 
 Rewrite = Callable[[Any], Node | None]
 
+ALWAYS = float("-inf")  # the saving of a rule that applies whatever it does to the length
+
 
 @dataclass(frozen=True, eq=False)
 class Rule:
@@ -19,7 +21,7 @@ class Rule:
     kinds: tuple[type, ...]
     caption: str | Callable[[Any], Prose]  # a function of the node, to name an assumption
     example: str  # statements, ending in a formula that the rule changes
-    if_shorter: bool = True
+    saving: float = 1  # the fewest symbols that the rule must save to be worth its step
 
     def reason(self, node: Node) -> Prose:
         return Prose(self.caption) if isinstance(self.caption, str) else self.caption(node)
@@ -32,10 +34,10 @@ def rule(
     kinds: type | tuple[type, ...],
     caption: str | Callable[[Any], Prose],
     example: str,
-    if_shorter: bool = True,
+    saving: float = 1,
 ) -> Callable[[Rewrite], Rule]:
     return lambda rewrite: Rule(
-        rewrite, kinds if isinstance(kinds, tuple) else (kinds,), caption, example, if_shorter
+        rewrite, kinds if isinstance(kinds, tuple) else (kinds,), caption, example, saving
     )
 
 
@@ -46,7 +48,7 @@ def outcome(rule: Rule, node: Node) -> Node | None:
     if result is None:
         return None
     result = tidy(spread(result, node.shape))
-    return None if result is node or (rule.if_shorter and ink(result) >= ink(node)) else result
+    return None if result is node or ink(node) - ink(result) < rule.saving else result
 
 
 def _first_applicable(rules: Rules, root: Node) -> Rule | None:

@@ -14,11 +14,7 @@ RECOGNITION: Rules = (
     identities.recognise_log_sum_exp,
 )
 
-RULES: Rules = (
-    factoring.pick_term,
-    identities.cancel_inverse,
-    identities.log_of_exp,
-    factoring.cancel,
+_ASSUMING: Rules = (
     assumptions.use_symmetry,
     assumptions.use_skew_symmetry,
     assumptions.use_orthonormality,
@@ -26,6 +22,14 @@ RULES: Rules = (
     assumptions.use_signs,
     assumptions.use_unit_sum,
     assumptions.use_positivity,
+)
+
+RULES: Rules = (
+    factoring.pick_term,
+    identities.cancel_inverse,
+    identities.log_of_exp,
+    factoring.cancel,
+    *_ASSUMING,
     *RECOGNITION,
     identities.recognise_tangent,
     identities.absorb_sign,
@@ -44,6 +48,14 @@ RULES: Rules = (
     factoring.split_sum,
     identities.recognise_norm,
 )
+
+
+_UNCONDITIONAL = tuple(rule for rule in RULES if rule not in _ASSUMING)
+
+
+def shorten(node: Node) -> Node:
+    """A short form that uses no assumption, for work that is not shown."""
+    return rewritten(node, _UNCONDITIONAL)
 
 
 def simplify(node: Node) -> Node:

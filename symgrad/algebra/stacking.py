@@ -1,13 +1,15 @@
 """From indices back to matrices: Σᵢ cᵢxᵢ becomes Xᵀc."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
-from symgrad.algebra.expansion import multiplied_out
-from symgrad.algebra.measure import memoised, shortest
+from symgrad.algebra.expansion import expand, multiplied_out
+from symgrad.algebra.measure import ink, memoised
 from symgrad.algebra.parts import ENTRYWISE, apart_from, unit
-from symgrad.algebra.simplification import simplify
+from symgrad.algebra.simplification import shorten
 from symgrad.algebra.terms import Term, factorise, is_ones, product, terms_of
 from symgrad.algebra.tidy import inner, operands, tidy, total, transposed, with_operands
+from symgrad.errors import LimitError
 from symgrad.expr import (
     ONE,
     TWO,
@@ -60,9 +62,31 @@ class _Stuck(Exception):
 def stack(node: Node, index: Index) -> Node:
     """The column of a scalar's values over the index, or the matrix with a column's as rows."""
     try:
-        return tidy(_stacked(node, index))
-    except _Stuck:
+        direct = tidy(_stacked(node, index))
+        if not _repeats(direct):
+            return direct
+        opened = expand(node, lambda part: index in part.free)
+        return min(direct, shorten(_stacked(opened, index)), key=effort)
+    except (_Stuck, LimitError):
         return Table(node, index)
+
+
+def _repeats(node: Node) -> int:
+    """How many products like v𝟏ᵀ, which only repeat a vector, the formula holds."""
+    return sum(
+        isinstance(inner, Times)
+        and not inner.is_scalar
+        and any(
+            a.is_column and b.is_row and (is_ones(a) or is_ones(b)) for a, b in pairwise(inner.args)
+        )
+        for inner in walk(node)
+    )
+
+
+def effort(node: Node) -> int:
+    """How hard a form is to read: repeated vectors and entrywise cases are short, but slow."""
+    cases = sum(isinstance(inner, Cases) and not inner.is_scalar for inner in walk(node))
+    return ink(node) + 8 * _repeats(node) + 20 * cases
 
 
 def _stacked(node: Node, index: Index) -> Node:
@@ -85,7 +109,7 @@ def _loose(node: Node, index: Index) -> Node:
         case Part():
             return _stacked_part(node, index)
         case Use():
-            return _loose(tidy(unfold(node)), index)
+            return _loose(vectorise(unfold(node)), index)
         case Indicator(args=(Relation(left, "=", right),)) if index in (left, right):
             other = right if left is index else left
             if (
@@ -276,9 +300,9 @@ def _without_sum(series: Sum) -> Node:
     parts = [
         p for t in terms_of(body) for p in multiplied_out(t, lambda b: index in b.free, 8) or [t]
     ]
-    forms = [simplify(form) for form in (direct, termwise, plus(*map(attempt, parts)))]
+    forms = [shorten(form) for form in (direct, termwise, plus(*map(attempt, parts)))]
     free = [f for f in forms if not any(isinstance(n, Sum) and n.index is index for n in walk(f))]
-    return shortest(*free) if free else series
+    return min(free, key=effort, default=series)
 
 
 def vectorise(node: Node, keep: Callable[[Sum], bool] = lambda _: False) -> Node:
@@ -290,7 +314,7 @@ def vectorise(node: Node, keep: Callable[[Sum], bool] = lambda _: False) -> Node
             kept = isinstance(node, Sum) and keep(node)
             new = with_operands(node, [visit(operand) for operand in operands(node)])
             if isinstance(new, Binder) and new is not node:
-                new = new.with_args([simplify(new.body), *new.args[1:]])
+                new = new.with_args([shorten(new.body), *new.args[1:]])
             if isinstance(new, Sum) and not kept:
                 new = _without_sum(new)
             elif isinstance(new, Table):

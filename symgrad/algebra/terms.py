@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from symgrad.algebra.measure import memoised
 from symgrad.expr import (
@@ -12,6 +12,8 @@ from symgrad.expr import (
     ONE,
     SCALAR,
     Constant,
+    Derivative,
+    Directional,
     Hadamard,
     Name,
     Node,
@@ -24,11 +26,12 @@ from symgrad.expr import (
     Shape,
     Times,
     Transpose,
+    Use,
     ones,
     zeros,
 )
 
-Rational = int | Fraction
+Rational = Any  # a Fraction, or an int where it is whole, since ints are much faster
 Factor = tuple[Node, Rational]  # a base and its exponent
 
 _MAX_EXPONENT = 64  # a higher power of a product is kept whole, so that numbers stay small
@@ -165,30 +168,42 @@ def _is_letter(base: Node) -> bool:
     return isinstance(base, Name | Constant | Number)
 
 
+def _rank(factor: Factor) -> int:
+    base = factor[0]
+    return (
+        0 if _is_letter(base) else 2 if isinstance(base, Series) else 3 if _is_pending(base) else 1
+    )
+
+
+def _is_pending(base: Node) -> bool:
+    """A derivative of a formula, which is written last because it acts on what follows it."""
+    return isinstance(base, Derivative | Directional) and not isinstance(base.body, Use)
+
+
 def _build(term: Term) -> Node:
     """Spell a term as a lecturer would: sign, number, letters, other scalars, sums, matrices."""
     if not term.number:
         return zeros(term.shape)
-    scalars = sorted(
-        term.scalar.factors, key=lambda f: (not _is_letter(f[0]), isinstance(f[0], Series))
-    )
+    scalars = sorted(term.scalar.factors, key=_rank)
     top = [factor for factor in scalars if factor[1] > 0]
     bottom = [(base, -e) for base, e in scalars if e < 0]
     chain = list(term.chain)
-    if not bottom:
+    size = abs(term.number)
+    upper, lower = (size, 1) if term.decimal else (size.numerator, size.denominator)
+    letters = [factor for factor in top if _rank(factor) == 0]
+    if not bottom and (lower == 1 or not letters):
         number = [] if term.number == 1 else [Number(term.number, term.decimal)]
         return _joined(Times, [*number, *_raised(top), *chain])
 
-    size = abs(term.number)
-    upper, lower = (size, 1) if term.decimal else (size.numerator, size.denominator)
-    below = _joined(Times, [Number(lower)] * (lower != 1) + _raised(bottom))
-    over_letters = all(_is_letter(base) for base, _ in bottom)
-    # A sum or a matrix stands after the fraction, as in (1/n) Xᵀr, unless that leaves a bare 1
+    # Sums and matrices stand after the fraction, as in (1/n) Xᵀr, unless that would leave a bare 1
     # over something long.
-    late = [f for f in top if isinstance(f[0], Series)]
-    above = [Number(upper, term.decimal)] * (upper != 1) + _raised(f for f in top if f not in late)
-    after = [*_raised(late), *chain]
-    if not over_letters and len(top) == len(late):
+    over_letters = all(_rank(factor) == 0 for factor in bottom)
+    after_fraction = not bottom or (over_letters and any(isinstance(b, Times) for b, _ in top))
+    inside = letters if after_fraction else [factor for factor in top if _rank(factor) <= 1]
+    above = [Number(upper, term.decimal)] * (upper != 1) + _raised(inside)
+    after = [*_raised(top[len(inside) :]), *chain]
+    if not inside and not over_letters and not any(map(_is_pending, after)):
         above, after = above + after, []
+    below = _joined(Times, [Number(lower)] * (lower != 1) + _raised(bottom))
     sign = [MINUS_ONE] * (term.number < 0)
     return _joined(Times, [*sign, Quotient(_joined(Times, above), below), *after])

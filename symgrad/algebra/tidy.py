@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from symgrad.algebra.keys import Key, key, ratio, same
-from symgrad.algebra.measure import ink, is_negative, memoised, shortest
+from symgrad.algebra.measure import ink, is_negative, memoised
 from symgrad.algebra.parts import ENTRYWISE, column, entry, is_unit, row, take
 from symgrad.algebra.terms import Factor, Term, factorise, from_chain, is_ones, product, terms_of
 from symgrad.expr import (
@@ -121,6 +121,9 @@ def _flattened(node: Node) -> Iterable[Node]:
         match term:
             case Term(1 | -1 as sign, ((Plus() as bracket, 1),)):
                 yield from terms_of(bracket if sign == 1 else negated(bracket))
+            case Term(1 | -1 as sign, ((Transpose(Plus() as bracket), 1),)):
+                flipped = Plus(*map(transposed, bracket.args))
+                yield from terms_of(flipped if sign == 1 else negated(flipped))
             case _:
                 yield part
 
@@ -200,6 +203,10 @@ def _with_unit_vectors_picked(factors: Sequence[Factor]) -> Sequence[Factor]:
 
 def _linked(chain: Sequence[Node]) -> Term:
     """A matrix product in which neighbours that combine have done so."""
+    if all(map(is_ones, chain)) and len(chain) == 2 and chain[0].is_column:
+        return Term(1, (), (chain[0].shape[0], chain[1].shape[1]))
+    if chain[0].is_row and chain[-1].is_column and is_ones(chain[-1]) and not is_ones(chain[0]):
+        chain = [transposed(link) for link in reversed(chain)]  # a total reads best as 𝟏ᵀv
     sign = 1
     links: list[Node] = []
     for link in chain:
@@ -276,7 +283,9 @@ def transposed(node: Node) -> Node:
     if isinstance(node, ENTRYWISE) and not node.is_column:
         if node.is_matrix and same(Transpose(node), node):
             return node
-        return shortest(Transpose(node), node.with_args(map(transposed, node.args)))
+        inside = node.with_args(map(transposed, node.args))
+        brackets = 2 * isinstance(node, Plus | Hadamard)
+        return inside if ink(inside) + brackets < ink(Transpose(node)) else Transpose(node)
     return transpose(node)
 
 

@@ -5,7 +5,6 @@ This is also back-propagation. Each rule hands an operation's weight on to its o
 
 from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
-from itertools import count
 from typing import Any
 
 from symgrad.algebra import apart_from, entry, inner, row, total, unit
@@ -44,6 +43,7 @@ from symgrad.expr import (
     spread,
     times,
     transpose,
+    walk,
     zeros,
 )
 
@@ -61,23 +61,23 @@ def isolate(linear: Node, direction: Name, weight: Node = ONE) -> Node:
 
 def _propagate(root: Node, weight: Node, carries: Carries, stops: Carries) -> dict[Node, Node]:
     """The weight of each node where `stops`. Deep nodes go first, so each is visited once."""
-    weights = {root: [weight]}
-    order = count()
-    queue = [(-root.depth, next(order), root)]
+    place = {node: at for at, node in enumerate(walk(root))}
+    shares = {root: [(0, weight)]}  # each with the place it came from, to keep the user's order
+    queue = [(-root.depth, 0, root)]
     found = {}
     while queue:
-        node = heappop(queue)[2]
-        weight = plus(*weights[node])
+        _, at, node = heappop(queue)
+        weight = plus(*(share for _, share in sorted(shares[node], key=lambda pair: pair[0])))
         if stops(node):
             found[node] = weight
             continue
         if type(node) not in _ADJOINTS:
             raise Unsupported(f"symgrad cannot isolate the direction in {node}.")
         for operand, share in _ADJOINTS[type(node)](node, weight, carries):
-            if operand not in weights:
-                weights[operand] = []
-                heappush(queue, (-operand.depth, next(order), operand))
-            weights[operand].append(_fitted(share, operand))
+            if operand not in shares:
+                shares[operand] = []
+                heappush(queue, (-operand.depth, place.setdefault(operand, len(place)), operand))
+            shares[operand].append((at, _fitted(share, operand)))
     return found
 
 

@@ -2,87 +2,90 @@
 
 from collections.abc import Sequence
 
-from symgrad.algebra import ink, simplify, take, tidy, vectorise
-from symgrad.algebra.factoring import pick_term
+from symgrad.algebra import factorise, simplify, take, terms_of, tidy, vectorise
+from symgrad.algebra.factoring import common_factor, pick_term
+from symgrad.algebra.parts import is_unit
 from symgrad.algebra.rules import rewritten
 from symgrad.calculus.adjoints import isolate
 from symgrad.calculus.derivatives import change, stand_in, symmetrised
 from symgrad.calculus.directions import gradient_of
 from symgrad.calculus.motion import Motion
-from symgrad.calculus.naming import shown
+from symgrad.calculus.naming import own_nodes, shown
+from symgrad.calculus.rules import function_caption
 from symgrad.calculus.setting import Setting
 from symgrad.expr import (
     ONE,
+    Apply,
     Definition,
     Derivative,
+    Entry,
     Index,
     Name,
     Node,
     Part,
+    Prose,
     Relation,
     Sum,
     Table,
+    Times,
     Use,
     definitions_in,
     equation,
     expand_definitions,
     plus,
     substitute,
-    unfold,
+    times,
     walk,
     zeros,
 )
 
 _FEW_STAGES = 3  # with more, each stage's derivative gets a name and is not written out again
 
+Signals = dict[Node, Node]  # for the cost and each named part, the cost's derivative by it
 
-def _own_parts(body: Node) -> list[Node]:
+
+def _mentioned(body: Node) -> list[Node]:
     """The names and named parts that a formula mentions itself."""
-    found, stack, seen = [], [body], set()
-    while stack:
-        node = stack.pop()
-        if node not in seen and not isinstance(node, Index):
-            seen.add(node)
-            if isinstance(node, Use | Name):
-                found.append(node)
-            else:
-                stack += node.args
-    return found
+    return [n for n in own_nodes(body) if isinstance(n, Use | Name) and not isinstance(n, Index)]
 
 
-def _is_activation(definition: Definition) -> bool:
-    """A fixed function of one named part, as a = tanh(z). The chain rule runs straight through."""
-    parts = _own_parts(definition.body)
-    return (
-        len(parts) == 1
-        and isinstance(parts[0], Use)
-        and not isinstance(shown(definition)[1], Sum)
-        and parts[0].shape == definition.shape
-    )
+def _is_activation(part: Use) -> bool:
+    """A fixed function of one named part, as a = tanh(z). It gets no line of its own."""
+    inside = _mentioned(part.definition.body)
+    return len(inside) == 1 and isinstance(inside[0], Use) and inside[0].shape == part.shape
 
 
-def stages_of(setting: Setting) -> list[Use]:
-    """The named parts that depend on the variables, from the last to the first."""
-    named = [d for d in definitions_in(setting.body) if not d.bound and not _is_activation(d)]
-    return [Use(d) for d in reversed(named) if setting.motion.moves(Use(d))]
+def _named_parts(setting: Setting) -> list[Use]:
+    """Those that depend on the variables, from the last to the first."""
+    parts = [Use(d) for d in reversed(definitions_in(setting.body)) if not d.bound]
+    return [part for part in parts if setting.motion.moves(part)]
+
+
+def has_stages(setting: Setting) -> bool:
+    return bool(_named_parts(setting))
 
 
 def open_up(setting: Setting) -> None:
     """Give the cost named parts: one set for each sample, where it sums over samples."""
     body = expand_definitions(setting.body, keep=lambda definition: not definition.bound)
     setting.restate(body, "write out the definitions")
-    over_samples = _outer_sums(body, setting.variables)
-    if any(isinstance(node, Sum) and node.index not in over_samples for node in walk(body)):
-        shorter = vectorise(body, keep=lambda series: series.index in over_samples)
-        if sum(isinstance(n, Sum) for n in walk(shorter)) < sum(
-            isinstance(n, Sum) for n in walk(body)
-        ):
-            setting.restate(shorter, "write the inner sums as matrix products")
-    if not stages_of(setting):
+    samples = _sample_indices(body, setting.variables)
+    if any(isinstance(node, Sum) and node.index not in samples for node in own_nodes(body)):
+        shorter = vectorise(body, keep=lambda series: series.index in samples)
+        if any(isinstance(n, Part) and not isinstance(n.base, Name | Use) for n in walk(shorter)):
+            shorter = vectorise(body)
+        if _count_sums(shorter) < _count_sums(body):
+            setting.restate(shorter, "write sums as matrix products")
+    if not has_stages(setting):
         setting.name_parts(always=True)
 
 
-def _outer_sums(body: Node, variables: Sequence[Name]) -> set[Index]:
+def _count_sums(body: Node) -> int:
+    return sum(isinstance(node, Sum) for node in own_nodes(body))
+
+
+def _sample_indices(body: Node, variables: Sequence[Name]) -> set[Index]:
+    """The indices of the outermost sums, unless they run over a variable's own parts."""
     sums = [node for node in walk(body) if isinstance(node, Sum)]
     inner = {n for series in sums for n in walk(series.body) if isinstance(n, Sum)}
     picked = {i for n in walk(body) if isinstance(n, Part) and n.base in variables for i in n.free}
@@ -90,97 +93,108 @@ def _outer_sums(body: Node, variables: Sequence[Name]) -> set[Index]:
 
 
 class _Backward:
-    """The derivative of the cost by each stage, in the order in which they are found."""
+    """The sweep. `written` holds each signal as later lines write it, and `values` what it is."""
 
     def __init__(self, setting: Setting) -> None:
-        self.setting = setting
-        self.stages = stages_of(setting)
+        self.setting, self.script = setting, setting.script
+        self.parts = _named_parts(setting)
         self.cost = Use(Definition(setting.cost.definition.label, setting.body))
+        self.stages_left = sum(not _is_activation(part) for part in self.parts)
         arrays = sum(not variable.is_scalar for variable in setting.variables)
-        self.is_deep = len(self.stages) > _FEW_STAGES or (arrays > 2 and len(self.stages) > 1)
-        self.signals: dict[Node, Node] = {self.cost: ONE}  # how each one found so far is written
-        self.values: dict[Node, Node] = {}  # and what that stands for
+        self.is_deep = self.stages_left > (_FEW_STAGES if arrays <= 2 else 1)
+        self.written: Signals = {self.cost: ONE}
+        self.values: Signals = self.written if self.is_deep else {self.cost: ONE}
+        self.held = set(self.parts)
         self.users: dict[Node, list[Use]] = {}
-        for user in (self.cost, *self.stages):
-            for part in self._reached(user.definition.body):
+        for user in (*reversed(self.parts), self.cost):
+            for part in _mentioned(user.definition.body):
                 self.users.setdefault(part, []).append(user)
 
-    def _reached(self, body: Node) -> list[Node]:
-        found = []
-        for part in _own_parts(body):
-            through = isinstance(part, Use) and part not in self.stages
-            found += self._reached(unfold(part)) if through else [part]
-        return list(dict.fromkeys(found))
-
-    def _by(self, target: Node, signals: dict[Node, Node]) -> Node:
+    def _by(self, target: Node, signals: Signals) -> Node:
         """The sum, over the formulas that use the target, of their signal times their slope."""
         direction = stand_in(target)
-        motion = Motion({target: direction}, held=set(self.stages))
-        shares = [
-            isolate(change(user.definition.body, motion), direction, signals[user])
-            for user in self.users.get(target, ())
-        ]
-        return self.setting.folded(plus(zeros(target.shape), *shares))
+        motion = Motion({target: direction}, self.held)
+        users = self.users.get(target, [])
+        shares = [isolate(change(u.definition.body, motion), direction, signals[u]) for u in users]
+        whole = plus(zeros(target.shape), *shares)
+        if isinstance(target, Use) and isinstance(part := shown(target.definition)[0], Part):
+            whole = _part_of_signal(whole, part)
+        return self.setting.folded(whole, [user.definition for user in users])
 
-    def _by_stage(self, stage: Use, signals: dict[Node, Node]) -> Node:
-        part = shown(stage.definition)[0]
-        whole = self._by(stage, signals)
-        if not isinstance(part, Part):
-            return whole
-        # The part's own indices are also those of the sums, so others stand in while sifting.
-        spare = {i: Index(f"{i.text} spare", *i.args) for i in part.indices}
-        sifted = rewritten(take(substitute(part, spare), whole), (pick_term,))
-        return self.setting.folded(substitute(sifted, {new: old for old, new in spare.items()}))
+    def _reason(self, target: Node) -> Prose:
+        functions = [shown(user.definition)[1] for user in self.users.get(target, [])[:1]]
+        slopes = [function_caption(f) for f in functions if isinstance(f, Apply)]
+        return Prose.listing([Prose("chain rule"), *slopes])
 
-    def write_stage(self, stage: Use, number: int) -> None:
-        script = self.setting.script
+    def pass_through(self, activation: Use) -> None:
+        for signals in (self.written,) if self.is_deep else (self.written, self.values):
+            signals[activation] = _whole(activation, _gathered(self._by(activation, signals)))
+
+    def write_stage(self, stage: Use) -> None:
         part = shown(stage.definition)[0]
         left = Derivative(self.cost, part, "partial" if part.is_scalar else "nabla")
-        formula = self._by_stage(stage, self.signals)
-        reason = (
-            "chain rule"
-            if self.users.get(stage) != [self.cost] or ink(formula) > 8
-            else "differentiate"
-        )
+        formula = self._by(stage, self.written)
         if self.is_deep:
-            formula = simplify(formula)
-            label = self.setting.namer.letter([f"delta_{number}"], capital=stage.is_matrix)
-            signal = Definition(Name(label, stage.shape), _whole(part, formula))
-            script.define(shown(signal)[0], left)
-            script.then(formula, reason)
-            self.signals[stage] = self.values[stage] = Use(signal)
-            return
-        script.start(left, formula, reason)
-        formula = script.simplify()
-        if self.users[stage] != [self.cost]:
-            script.then(
-                self._by_stage(stage, {self.cost: ONE, **self.values}), "put in the line above"
-            )
-            formula = script.simplify()
-        self.signals[stage], self.values[stage] = _whole(part, left), _whole(part, formula)
+            text = self.setting.namer.letter([f"delta_{self.stages_left}"], stage.is_matrix)
+            signal = Definition(Name(text, stage.shape), _whole(stage, simplify(formula)))
+            self.script.define(shown(signal)[0], left)
+            self.script.then(formula, self._reason(stage))
+            self.script.simplify()
+            self.written[stage] = Use(signal)
+        else:
+            self.script.start(left, formula, self._reason(stage))
+            if (value := self._by(stage, self.values)) is not formula:
+                self.script.simplify()
+                self.script.then(value, "substitute")
+            self.written[stage] = _whole(stage, left)
+            self.values[stage] = _whole(stage, self.script.simplify())
+        self.stages_left -= 1
 
     def write_variable(self, variable: Name) -> Relation:
-        script = self.setting.script
         left = gradient_of(self.setting, variable)
-        formula = symmetrised(tidy(self._by(variable, self.signals)), variable)
-        script.start(left, formula, "chain rule")
-        if not self.is_deep:
-            formula = symmetrised(
-                tidy(self._by(variable, {self.cost: ONE, **self.values})), variable
+        formula, value = (tidy(self._by(variable, s)) for s in (self.written, self.values))
+        if symmetrised(value, variable) is value:
+            self.script.start(left, formula, "chain rule")
+        else:
+            reason = Prose(
+                "chain rule; {} is symmetric, so only the symmetric part counts", variable
             )
-            script.then(formula, "put in the derivatives found")
-        formula = script.simplify()
-        if self.is_deep and not any(isinstance(node, Sum) for node in walk(formula)):
-            return equation(left, formula)
-        return equation(left, self.setting.conclude(formula, to_matrices=not variable.is_scalar))
+            self.script.start(left, symmetrised(formula, variable), reason)
+        self.script.then(symmetrised(value, variable), "substitute")
+        value = self.script.simplify()
+        if not self.is_deep or any(isinstance(node, Sum) for node in own_nodes(value)):
+            value = self.setting.conclude(value, to_matrices=not variable.is_scalar)
+        return equation(left, value)
 
 
-def _whole(part: Node, formula: Node) -> Node:
-    return Table(formula, *part.indices) if isinstance(part, Part) else formula
+def _whole(named: Use, formula: Node) -> Node:
+    """The vector or matrix whose parts are given by the formula, for a name that has indices."""
+    table = named.definition.body
+    return Table(formula, *table.bound) if isinstance(table, Table) else formula
+
+
+def _part_of_signal(whole: Node, part: Part) -> Node:
+    """cᵢ from Σᵢ cᵢeᵢ."""
+    if isinstance(whole, Sum) and isinstance(part, Entry) and part.indices == (whole.index,):
+        # Read off without tidying where that is possible, so that the chain rule stays in view.
+        terms = [term.args if isinstance(term, Times) else (term,) for term in terms_of(whole.body)]
+        if all(is_unit(factors[-1]) and factors[-1].indices == part.indices for factors in terms):
+            return plus(*(times(*factors[:-1]) for factors in terms))
+    # The part's own indices are also those of the sums, so others stand in while sifting.
+    spare = {i: Index(f"{i.text} spare", *i.args) for i in part.indices}
+    sifted = rewritten(take(substitute(part, spare), whole), (pick_term,))
+    return substitute(sifted, {new: old for old, new in spare.items()})
+
+
+def _gathered(signal: Node) -> Node:
+    """A signal with its constant, such as 1/m, written once."""
+    terms = [factorise(term) for term in terms_of(signal)]
+    constant = common_factor(terms).scalar.partition(lambda base: bool(base.args))[1]
+    return times(constant.node, plus(*(tidy((term * constant**-1).node) for term in terms)))
 
 
 def write_gradients_by_chain(setting: Setting) -> list[Relation]:
     backward = _Backward(setting)
-    for at, stage in enumerate(backward.stages):
-        backward.write_stage(stage, len(backward.stages) - at)
+    for part in backward.parts:
+        (backward.pass_through if _is_activation(part) else backward.write_stage)(part)
     return [backward.write_variable(variable) for variable in setting.variables]

@@ -11,6 +11,8 @@ from symgrad.expr import (
     ONE,
     ZERO,
     Apply,
+    Cases,
+    Index,
     Indicator,
     MatrixPower,
     Node,
@@ -41,6 +43,8 @@ def conditions(cost: Node, motion: Motion) -> Iterator[Prose]:
             stack.append(unfold(node))
         else:
             stack += reversed(_smoothed(node) or node.args)
+        if isinstance(node, Cases):  # |r| inside the case |r| > δ never meets its kink
+            seen.update(test.left for _, tests in node.branches for test in tests.args)
 
 
 def _smoothed(node: Node) -> tuple[Node, ...]:
@@ -82,7 +86,8 @@ def _own(node: Node) -> Iterator[Prose]:
 
 def _kink(place: Relation, node: Node) -> Prose:
     apart = Relation(place.left, "!=", place.right)
-    where = "" if place.is_scalar else " in every entry"
+    everywhere = not place.is_scalar or any(isinstance(name, Index) for name in place.free)
+    where = " in every entry" if everywhere else ""
     name = node.function if isinstance(node, Apply) else "the 1-norm"
     return Prose("{}{}; at equality, {} is not differentiable", apart, where, name)
 

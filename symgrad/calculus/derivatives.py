@@ -50,11 +50,11 @@ def stand_in(variable: Node) -> Name:
 
 
 def symmetrised(gradient: Node, variable: Node) -> Node:
-    """The part of a gradient that a variable with a symmetry can feel."""
-    if isinstance(variable, Name) and variable.assumed(Trait.SYMMETRIC) and variable.is_matrix:
-        if not is_symmetric(tidy(gradient)):
-            return times(HALF, plus(gradient, transpose(gradient)))
-    return gradient
+    """The part of a gradient that a symmetric variable can feel."""
+    symmetric = isinstance(variable, Name) and variable.assumed(Trait.SYMMETRIC)
+    if not symmetric or is_symmetric(tidy(gradient)):
+        return gradient
+    return times(HALF, plus(gradient, transpose(gradient)))
 
 
 def as_matrix(linear: Node, direction: Name) -> Node:

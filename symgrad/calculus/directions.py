@@ -6,7 +6,7 @@ from symgrad.algebra import ink, tidy
 from symgrad.calculus.adjoints import isolate
 from symgrad.calculus.derivatives import symmetrised
 from symgrad.calculus.motion import Motion
-from symgrad.calculus.setting import Setting
+from symgrad.calculus.setting import Setting, termwise
 from symgrad.calculus.stepping import Stepper
 from symgrad.expr import (
     ONE,
@@ -22,6 +22,7 @@ from symgrad.expr import (
     Plus,
     Power,
     Prose,
+    Quotient,
     Relation,
     Series,
     Times,
@@ -34,7 +35,7 @@ from symgrad.expr import (
     walk,
 )
 
-_SHORT = 15  # symbols: in a longer cost, writing x + αu for every x would hide the argument
+_SHORT = 17  # symbols: in a longer cost, writing x + αu for every x would hide the argument
 
 
 def new_direction(setting: Setting, variable: Name) -> Name:
@@ -50,16 +51,16 @@ def write_directional(setting: Setting, moves: Mapping[Name, Node]) -> Relation:
     """The lines for D[u]f."""
     pairs = [node for move in moves.items() for node in move]
     left = Directional(setting.cost, *pairs)
-    simple = not any(isinstance(node, Use | Series) for node in walk(setting.body))
-    if simple and ink(setting.body) <= _SHORT:
+    stepper = Stepper(Motion(moves), lambda node: Directional(node, *pairs))
+    plain = not any(
+        isinstance(node, Use | Series) or (isinstance(node, Quotient) and stepper.height(node))
+        for node in walk(setting.body)
+    )
+    if plain and ink(setting.body) <= _SHORT and stepper.height(setting.body) <= 1:
         line = _along_a_line(setting, left)
     else:
-        stepper = Stepper(Motion(moves), lambda node: Directional(node, *pairs))
-        line = tidy(stepper.opened(setting.body))
-        whole = isinstance(line, Directional)
-        setting.script.start(left, line, "the cost, written out" if whole else "term by term")
-        line = setting.differentiate(stepper, line, lambda node: node)
-    return equation(left, setting.script.simplify(line))
+        line = setting.differentiate(left, setting.body, stepper)
+    return equation(left, setting.script.tidy(line))
 
 
 def _along_a_line(setting: Setting, left: Directional) -> Node:
@@ -78,7 +79,11 @@ def _along_a_line(setting: Setting, left: Directional) -> Node:
     script.start(left, at_start(pending(moved)), "definition")
     moved = transform(moved, _as_product)
     script.then(at_start(pending(moved)), "‖v‖² = vᵀv")
-    line = setting.differentiate(Stepper(Motion({step: ONE}), pending), pending(moved), at_start)
+    stepper = Stepper(Motion({step: ONE}), pending)
+    line, reason = stepper.first_line(moved)
+    line, reason = stepper.advance(line) or (line, reason)
+    line = termwise(line)
+    script.then(at_start(line) if step in line.free else line, reason)
     line = transform(substitute(line, {step: ZERO}), lambda node: node, tidy=True)
     script.then(line, Prose("set {}", equation(step, ZERO)))
     return line

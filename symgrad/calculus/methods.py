@@ -23,6 +23,7 @@ from symgrad.expr import (
     Node,
     Number,
     Power,
+    Prose,
     Relation,
     Softmax,
     Sum,
@@ -47,7 +48,7 @@ _TITLES = {
 
 def _best_method(setting: Setting) -> str:
     """The method that a lecturer would pick for a cost of this form."""
-    if chain.stages_of(setting):
+    if chain.has_stages(setting):
         return "chain"
     if all(variable.is_scalar for variable in setting.variables):
         return "partials"
@@ -113,7 +114,7 @@ def _write_gradients(setting: Setting, method: str) -> tuple[list[Relation], str
         method = _best_method(setting)
     if method == "chain":
         chain.open_up(setting)
-        if chain.stages_of(setting):
+        if chain.has_stages(setting):
             return chain.write_gradients_by_chain(setting), method
         method = "directional"  # with no inner part to name, the chain rule has one link
     setting.name_parts()
@@ -144,6 +145,8 @@ def gradient(
     results, method = _write_gradients(_scalar_setting(script), method)
     if layout == "row":
         results = [_as_row(script, result) for result in results]
+    elif method == "directional" and len(results) == 1:
+        script.steps.pop()  # the result follows at once, and would repeat this line
     scalars = given.variables[0].is_scalar and len(given.variables) == 1
     return script.finish("Derivative" if scalars else _TITLES[method], *results)
 
@@ -151,7 +154,7 @@ def gradient(
 def _as_row(script: Script, result: Relation) -> Relation:
     if result.is_scalar:
         return result
-    left = Derivative(*result.left.args, "row")
+    left = Derivative(result.left.body, result.left.variable, "row")
     script.start(left, transposed(result.right), "numerator layout: the transpose of the gradient")
     return equation(left, script.simplify())
 
@@ -181,7 +184,7 @@ def directional(
     setting.name_parts()
     moves = moves or {v: directions.new_direction(setting, v) for v in setting.variables}
     result = directions.write_directional(setting, moves)
-    value = setting.conclude(result.right)
+    value = setting.conclude(setting.script.simplify())
     return setting.script.finish("Directional derivative", equation(result.left, value))
 
 
@@ -190,9 +193,14 @@ def write_hessian(script: Script) -> tuple[list[Relation], Relation]:
     setting = _scalar_setting(script)
     for variable in setting.variables:
         Derivative(Derivative(setting.cost, variable), variable)  # refuses a matrix variable
-    gradients = write_gradient(Script(script.given, "brief"))
+    aside = Script(script.given)
+    gradients = write_gradient(aside)
     for result in gradients:
-        script.start(result.left, result.right, "the gradient")
+        script.start(
+            result.left,
+            result.right,
+            Prose.listing(["the gradient", *dict.fromkeys(aside.assumed)]),
+        )
     return gradients, second_order.write_hessian(setting, gradients)
 
 
@@ -221,7 +229,7 @@ def numbered_entry(given: Given, number: int) -> Node:
     """Entry `number` of the variable, counted as the user counts; of scalars, that one of them."""
     variables = given.variables
     if len(variables) == 1 and variables[0].is_column:
-        count, origin = variables[0].shape[0], origin_of(variables[0].shape[0], given.cost)
+        count, origin = variables[0].shape[0], origin_of(variables[0].shape[0], *given.definitions)
         if number >= origin and not (isinstance(count, Number) and number >= count.value + origin):
             return Entry(variables[0], Number(number), origins=(origin,))
     subscripted = [v for v in variables if v.text.endswith(f"_{number}")]

@@ -1,7 +1,7 @@
 """What moves when a derivative is taken, and in which direction."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from symgrad.expr import Name, Node, Use, unfold
 
@@ -34,7 +34,8 @@ class Motion:
         return self._known[node]
 
 
-class Inside(NamedTuple):
+@dataclass(frozen=True)
+class Inside:
     """What a rule may ask about the operands of its node. Calling it differentiates one."""
 
     derivative: Callable[[Node], Node]

@@ -28,6 +28,7 @@ from symgrad.expr import (
     Quotient,
     Row,
     Softmax,
+    Sum,
     Table,
     Times,
     Transpose,
@@ -44,6 +45,7 @@ _LETTERS = {
     "probability": "p q s h",
     "activation": "a h g q s",
     "matrix": "M N Q P C",
+    "column": "c g h",
 }
 
 _SHORT = 4  # symbols: a part this short is clearer than any name
@@ -127,7 +129,11 @@ class Namer:
         done: dict[Node, Node] = {}
 
         def worth_naming(part: Node) -> bool:
-            return motion.moves(part) and (ink(part) > _SHORT or _is_product(part))
+            """A function of parts that have names already needs none of its own."""
+            own = [node for node in own_nodes(part) if motion.moves(node)]
+            return any(map(_is_product, own)) or (
+                ink(part) > _SHORT and any(isinstance(node, Name | Sum) for node in own)
+            )
 
         def named(part: Node, role: str) -> Node:
             if isinstance(part, Transpose):
@@ -149,7 +155,17 @@ class Namer:
                     done[node] = self.name(new, role) if role and node is not root else new
             return done[node]
 
-        return visit(root)
+        return folded(visit(root), self.definitions)
+
+
+def own_nodes(root: Node) -> list[Node]:
+    """The nodes of a formula itself, without those inside its named parts."""
+    nodes, seen = [root], {root}
+    for node in nodes:
+        inside = () if isinstance(node, Use | Name) else node.args
+        nodes += [arg for arg in dict.fromkeys(inside) if arg not in seen]
+        seen.update(inside)
+    return nodes
 
 
 def _is_product(part: Node) -> bool:
@@ -169,8 +185,8 @@ def _roles(node: Node, motion: Motion) -> dict[int, str]:
             return dict.fromkeys(range(len(node.args)), "argument")
         case Determinant() | MatrixPower():
             return {0: "matrix"}
-        case Quotient(top, bottom) if motion.moves(bottom):
-            return {0: "argument", 1: "argument"}
+        case Quotient(_, bottom) if motion.moves(bottom):
+            return {at: "argument" for at in (0, 1) if any(map(_is_product, walk(node.args[at])))}
         case Times() | Hadamard() if sum(map(motion.moves, node.args)) > 1:
             brackets = [arg.body if isinstance(arg, Transpose) else arg for arg in node.args]
             return {at: "residual" for at, arg in enumerate(brackets) if isinstance(arg, Plus)}

@@ -1,10 +1,12 @@
 """The method of partials: differentiate by one entry, then stack the entries."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 
-from symgrad.algebra import entry, factorise, row, stack, tidy, vectorise
+from symgrad.algebra import entry, factorise, row, stack, vectorise
 from symgrad.calculus.derivatives import direction_of
 from symgrad.calculus.motion import Motion
+from symgrad.calculus.naming import own_nodes
 from symgrad.calculus.setting import Setting, origin_of
 from symgrad.calculus.stepping import Stepper
 from symgrad.expr import (
@@ -12,10 +14,12 @@ from symgrad.expr import (
     TWO,
     Apply,
     Blocks,
+    Column,
     Derivative,
     Entry,
     Index,
     Inner,
+    Link,
     Name,
     Node,
     Norm,
@@ -26,6 +30,7 @@ from symgrad.expr import (
     Prose,
     Quotient,
     Relation,
+    Step,
     Sum,
     Times,
     Total,
@@ -33,6 +38,7 @@ from symgrad.expr import (
     equation,
     index_over,
     power,
+    replace,
     times,
     walk,
 )
@@ -101,23 +107,34 @@ def write_in_components(setting: Setting) -> bool:
 
 def write_partial(setting: Setting, by: Node, to_matrices: bool = False) -> Relation:
     """The lines for the derivative by a scalar: a variable, or one entry of one."""
-    script = setting.script
     variable = by.base if isinstance(by, Part) else by
     sign = "d" if setting.variables == (by,) else "partial"
-    stepper = Stepper(
-        Motion({variable: direction_of(by)}),
-        lambda node: Derivative(node, by, sign),
-        shows_inner=True,
-    )
+    motion = Motion({variable: direction_of(by)})
+    stepper = Stepper(motion, lambda node: Derivative(node, by, sign), shows_inner=True)
     left = Derivative(setting.cost, by, sign)
-    line = stepper.opened(setting.body)
-    if line is Derivative(setting.body, by, sign):
-        script.start(left, line, "the cost, written out")
-    else:
-        script.start(left, tidy(line), "term by term")
-        line = script.last
-    line = script.simplify(setting.differentiate(stepper, line, lambda node: node))
-    return equation(left, setting.conclude(line, to_matrices=to_matrices))
+    opening = len(setting.script.steps)
+    line = setting.script.simplify(setting.differentiate(left, setting.body, stepper))
+    value = setting.conclude(line, to_matrices=to_matrices)
+    _name_columns(setting, opening)
+    return equation(left, value)
+
+
+def _name_columns(setting: Setting, opening: int) -> None:
+    """A column has no usual spelling, so call it cₖ in the lines from `opening` on."""
+    steps = setting.script.steps
+    columns = [
+        node
+        for node in walk(steps[-1].formula)
+        if isinstance(node, Column) and isinstance(node.base, Name) and not node.base.look.column
+    ]
+    if len(columns) == 1 and isinstance(columns[0].indices[0], Index):
+        name = setting.namer.name(columns[0], "column")
+        named = [replace(step.formula, {columns[0]: name}) for step in steps[opening:]]
+        steps[opening:] = [
+            dataclasses.replace(s, formula=f) for s, f in zip(steps[opening:], named, strict=True)
+        ]
+        reason = Prose("column {} of {}", columns[0].indices[0], columns[0].base)
+        steps.insert(opening, Step(equation(name, columns[0]), reason, Link.DEFINES))
 
 
 def write_gradient_by_partials(setting: Setting, variable: Name, in_components: bool) -> Relation:
@@ -130,7 +147,8 @@ def write_gradient_by_partials(setting: Setting, variable: Name, in_components: 
         script.start(left, Blocks([[p] for p in partials]), "the partials, as a column")
         return equation(left, script.last)
     by = general_entry(setting, variable)
-    stacked = write_partial(setting, by, in_components or variable.is_matrix).right
+    by_entries = any(isinstance(n, Entry) and n.base is variable for n in own_nodes(setting.body))
+    stacked = write_partial(setting, by, in_components or by_entries or variable.is_matrix).right
     for index in reversed(by.indices):
         stacked = stack(stacked, index)
     stacked = vectorise(stacked, keep=lambda _: True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from symgrad.algebra import factorise, tidy, vectorise
 from symgrad.algebra.identities import exponent_of
-from symgrad.algebra.rules import rewrites, rule
+from symgrad.algebra.rules import ALWAYS, rewrites, rule
 from symgrad.algebra.simplification import RECOGNITION
 from symgrad.expr import (
     HALF,
@@ -57,7 +57,7 @@ def logs_a_product(node: Node) -> bool:
     Apply,
     "the log of a product is the sum of the logs",
     "x in R^n; x > 0; log(prod_{i=1}^n x_i)",
-    if_shorter=False,
+    saving=ALWAYS,
 )
 def split_logarithm(node: Apply) -> Node | None:
     return _logarithm(node.args[0]) if logs_a_product(node) else None

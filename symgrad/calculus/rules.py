@@ -23,6 +23,7 @@ from symgrad.expr import (
     Apply,
     Blocks,
     Cases,
+    Derivative,
     Determinant,
     Diagonal,
     E,
@@ -54,6 +55,7 @@ from symgrad.expr import (
     Transpose,
     Use,
     WeightedNorm,
+    equation,
     fresh_text,
     hadamard,
     inverse,
@@ -330,6 +332,14 @@ def _log_sum_exp(node: LogSumExp, d: Inside) -> Node:
     return _by_rows(Softmax(node.body), d(node.body))
 
 
+@_rule(Apply, "derivative of log softmax", "f(x) = a^T log(softmax(x))")
+def _log_softmax(node: Apply, d: Inside) -> Node | None:
+    match node:
+        case Apply("log", (Softmax(z) as shares,)) if not z.is_matrix:
+            return minus(d(z), inner(shares, d(z)))
+    return None
+
+
 @_rule(Softmax, "derivative of softmax", "f(x) = a^T softmax(x)")
 def _softmax(node: Softmax, d: Inside) -> Node:
     change = d(node.body)
@@ -338,12 +348,16 @@ def _softmax(node: Softmax, d: Inside) -> Node:
     return hadamard(node, minus(change, across))
 
 
-def _function_caption(node: Apply) -> Prose:
+def function_caption(node: Apply) -> Prose:
     function = FUNCTIONS[node.function]
-    return Prose("derivative of {}", function.name)
+    z = Name("z")
+    slopes = function.slopes(z) if function.arity == 1 else None
+    if not slopes:
+        return Prose("derivative of {}", function.name)
+    return Prose("{}", equation(Derivative(Apply(function.name, z), z, "d"), slopes[0]))
 
 
-@_rule(Apply, _function_caption, "f(x) = sum(tanh(A x))")
+@_rule(Apply, function_caption, "f(x) = sum(tanh(A x))")
 def _function(node: Apply, d: Inside) -> Node | None:
     slopes = FUNCTIONS[node.function].slopes(*node.args)
     if slopes is None:

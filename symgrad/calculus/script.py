@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import pairwise
 from typing import Literal
 
-from symgrad.algebra import ink, same, simplifications, terms_of, tidy
+from symgrad.algebra import factorise, ink, same, simplifications, terms_of, tidy
 from symgrad.errors import SymgradError
 from symgrad.expr import (
     Given,
@@ -12,6 +13,7 @@ from symgrad.expr import (
     Node,
     Plus,
     Prose,
+    Quotient,
     Relation,
     Step,
     Times,
@@ -44,6 +46,7 @@ class Script:
         self.steps: list[Step] = []
         self.conditions: list[Prose] = []
         self.remarks: list[Prose] = []
+        self.assumed: list[Prose] = []  # the reasons so far that named an assumption
 
     @property
     def last(self) -> Node:
@@ -102,6 +105,8 @@ class Script:
         spare = len(found) - _MOST_SIMPLIFICATIONS if self.detail != "full" else 0
         for at, (node, reason) in enumerate(found):  # noqa: B020
             (self.amend if 0 < at <= spare else self.then)(frame(node), reason)
+            if any(isinstance(part, Node) for part in reason.parts):
+                self.assumed.append(reason)
         return node
 
     def require(self, conditions: Iterable[Prose]) -> None:
@@ -123,13 +128,14 @@ def _housekeeping(before: Node, after: Node) -> str:
     for node in walk(before):
         parts = node.args if isinstance(node, Plus) else ()
         if len(terms_of(tidy(node))) < len(parts):
-            first, *others = map(tidy, parts)
-            mirrored = isinstance(first, Times) and any(not f.is_scalar for f in first.args)
-            if (
-                mirrored
-                and node.is_scalar
-                and any(o is not first and same(o, first) for o in others)
-            ):
-                return "a scalar is its own transpose"
-            return "collect like terms"
-    return "simplify"
+            mirrored = any(
+                one is not other and same(one, other) and _has_scalar_chain(one)
+                for one, other in pairwise(map(tidy, parts))
+            )
+            return "a scalar is its own transpose" if mirrored else "collect like terms"
+    divisors = [sum(isinstance(n, Quotient) for n in walk(form)) for form in (before, after)]
+    return "cancel" if divisors[1] < divisors[0] else "simplify"
+
+
+def _has_scalar_chain(term: Node) -> bool:
+    return any(isinstance(base, Times) and base.is_scalar for base, _ in factorise(term).factors)

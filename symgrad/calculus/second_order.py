@@ -1,6 +1,6 @@
 """Jacobians, and the Hessian as the Jacobian of the gradient."""
 
-from symgrad.algebra import tidy, transposed
+from symgrad.algebra import transposed
 from symgrad.calculus.derivatives import as_matrix
 from symgrad.calculus.directions import gradient_of, new_direction
 from symgrad.calculus.motion import Motion
@@ -28,26 +28,15 @@ def write_jacobian(
     left = Derivative(function, variable, sign)
     if variable.is_scalar:
         stepper = Stepper(Motion({variable: ONE}), lambda node: Derivative(node, variable, sign))
-        script.start(left, tidy(stepper.opened(body)), "term by term")
-        line = script.simplify(setting.differentiate(stepper, script.last, lambda node: node))
+        line = script.simplify(setting.differentiate(left, body, stepper))
         return equation(left, setting.conclude(line, to_matrices=not line.is_scalar))
     direction = new_direction(setting, variable)
     stepper = Stepper(Motion({variable: direction}), lambda n: Directional(n, variable, direction))
-    opening = tidy(stepper.opened(body))
-    script.start(
-        Directional(function, variable, direction),
-        opening,
-        Prose("differentiate along {}", direction),
-    )
-    linear = script.simplify(setting.differentiate(stepper, opening, lambda node: node))
+    along = Directional(function, variable, direction)
+    linear = script.simplify(setting.differentiate(along, body, stepper))
     matrix = as_matrix(linear, direction)
     script.start(left, matrix, Prose("the matrix that multiplies {}", direction))
     return equation(left, setting.conclude(script.simplify()))
-
-
-def _write_entries(setting: Setting, left: Node, cells: list[list[Node]], reason: str) -> Relation:
-    setting.script.start(left, Blocks(cells), reason)
-    return equation(left, setting.script.last)
 
 
 def write_hessian(setting: Setting, gradients: list[Relation]) -> Relation:

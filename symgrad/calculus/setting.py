@@ -1,19 +1,34 @@
-"""What all methods share: the opening that readies the cost, and the close that shortens the result."""
+"""What all methods share: an opening that readies the cost, and a close that shortens results."""
 
-from symgrad.algebra import ink, simplify, tidy, vectorise
+from collections.abc import Sequence
+
+from symgrad.algebra import (
+    effort,
+    factorise,
+    ink,
+    is_negative,
+    negated,
+    simplify,
+    terms_of,
+    tidy,
+    vectorise,
+)
+from symgrad.algebra.identities import exponent_of
 from symgrad.algebra.terms import is_ones
 from symgrad.calculus.conditions import conditions, invertibility
 from symgrad.calculus.derivatives import evaluate_derivatives
 from symgrad.calculus.motion import Motion
-from symgrad.calculus.naming import Namer, folded, shown
+from symgrad.calculus.naming import Namer, folded, own_nodes, shown
 from symgrad.calculus.preparation import preparations
 from symgrad.calculus.script import Frame, Script
 from symgrad.calculus.stepping import Stepper
 from symgrad.errors import SymgradError
 from symgrad.expr import (
     Apply,
+    Cases,
     Column,
     Definition,
+    Hadamard,
     Index,
     Name,
     Node,
@@ -24,8 +39,11 @@ from symgrad.expr import (
     Quotient,
     Row,
     Series,
+    Softmax,
     Sum,
     Table,
+    Times,
+    Transpose,
     Use,
     definitions_in,
     expand_definitions,
@@ -39,7 +57,7 @@ from symgrad.expr import (
 )
 
 _ROOMY = 26  # symbols: the parts of a longer cost are named before it is differentiated
-_ONES_PENALTY = 2  # a vector of ones is short to write, but slow to read
+_LONG_FUNCTION = 7
 
 
 class Setting:
@@ -90,27 +108,32 @@ class Setting:
 
     def name_parts(self, always: bool = False) -> None:
         """Restate the cost in named parts, if it is long enough to need that."""
-        nested = any(
-            isinstance(n, Apply | Quotient) and self.motion.moves(n) and n.args[0].args
-            for n in walk(self.body)
-        )
+        functions = [
+            n
+            for n in own_nodes(self.body)
+            if isinstance(n, Apply | Softmax | Cases) or exponent_of(n) is not None
+        ]
+        nested = any(self.motion.moves(n) and ink(n) > _LONG_FUNCTION for n in functions)
         if not always and not (nested and ink(self.body) > _ROOMY):
             return
         known = len(self.namer.definitions)
-        body = self.namer.name_parts(self.body, self.motion)
+        body = self.namer.name_parts(tidy(self.body), self.motion)
         for definition in self.namer.definitions[known:]:
             self.script.define(*shown(definition))
-        self.restate(body, "in these names")
+        if len(self.namer.definitions) > known:
+            self.restate(body, "in these names")
 
-    def folded(self, node: Node) -> Node:
-        return folded(node, definitions_in(self.body))
+    def folded(self, node: Node, definitions: Sequence[Definition] | None = None) -> Node:
+        return folded(node, definitions_in(self.body) if definitions is None else definitions)
 
-    def differentiate(self, stepper: Stepper, line: Node, frame: Frame) -> Node:
-        """Write the lines from a formula with pending derivatives to one without."""
+    def differentiate(self, left: Node, body: Node, stepper: Stepper, opening: str = "") -> Node:
+        """Write the lines from `left`, the derivative of `body`, to a formula with none pending."""
+        line, reason = stepper.first_line(body)
+        line = termwise(self.folded(line))
+        self.script.start(left, line, Prose("{}, {}", opening, reason) if opening else reason)
         while advanced := stepper.advance(line):
-            line, reason = advanced
-            line = _termwise(self.folded(line))
-            self.script.then(frame(line), reason)
+            line = termwise(self.folded(advanced[0]))
+            self.script.then(line, advanced[1])
         return line
 
     def conclude(
@@ -121,13 +144,14 @@ class Setting:
         plain = tidy(expand_definitions(node, keep=lambda d: d not in introduced))
         if to_matrices and any(isinstance(n, Sum | Table) for n in walk(plain)):
             matrix_form = vectorise(plain)
-            if _effort(simplify(matrix_form)) <= _effort(simplify(plain)) + 2:
+            if _reads_better(matrix_form, plain):
                 self.script.then(frame(matrix_form), stacking_reason(plain))
                 plain = node = matrix_form
         if plain is not node:
             used = [d.label for d in definitions_in(node) if d in introduced]
             self.script.then(frame(plain), Prose("write out {}", Prose.listing(used)))
-        result = self.script.simplify(plain, frame)
+        result = _without_leading_minus(self.script.simplify(plain, frame))
+        self.script.amend(frame(result))
         self.script.require(invertibility(result))
         return result
 
@@ -141,23 +165,42 @@ def _counts(node: Node) -> bool:
     )
 
 
-def _termwise(line: Node) -> Node:
+def termwise(line: Node) -> Node:
     """Tidy each term, and leave collecting them for a line of its own."""
-    if not isinstance(line, Plus):
-        return tidy(line) if not _holds_like_terms(line) else line
-    return spread(plus(*map(_termwise, line.args)), line.shape)
+    return spread(plus(*map(tidy, terms_of(line))), line.shape)
 
 
-def _holds_like_terms(node: Node) -> bool:
-    return any(
-        isinstance(n, Plus) and len(getattr(tidy(n), "args", ())) < len(n.args) or False
-        for n in node.args
-    )
+def _without_leading_minus(node: Node) -> Node:
+    """−Xᵀ(y − Xw) as Xᵀ(Xw − y), and −(a + b) as −a − b."""
+    first, *others = terms_of(node)
+    term = factorise(first)
+    if term.number == -1 and [e for b, e in term.factors if isinstance(b, Plus)] == [1] * len(
+        term.factors
+    ) == [1]:
+        return tidy(spread(plus(negated(term.factors[0][0]), *others), node.shape))
+    turned = _turned(term.scaled(-1).node) if term.number < 0 else None
+    return node if turned is None else plus(turned, *others)
 
 
-def _effort(node: Node) -> int:
-    clumsy = sum(is_ones(n) and not n.is_row for n in walk(node)) if not node.is_scalar else 0
-    return ink(node) + _ONES_PENALTY * clumsy
+def _turned(node: Node) -> Node | None:
+    """−node, by turning round a difference that is a factor of it."""
+    match node:
+        case Plus(args=(plain, taken)) if is_negative(taken) and not is_ones(plain) and plain.free:
+            return Plus(negated(taken), negated(plain))
+        case Times() | Hadamard() | Quotient() | Sum() | Transpose():
+            for at, arg in enumerate(
+                node.args if isinstance(node, Times | Hadamard) else node.args[:1]
+            ):
+                if (turned := _turned(arg)) is not None:
+                    return node.with_args([*node.args[:at], turned, *node.args[at + 1 :]])
+    return None
+
+
+def _reads_better(matrix_form: Node, indexed: Node) -> bool:
+    """Matrix form wins a tie, unless it only spells Σᵢ xᵢ as Xᵀ𝟏."""
+    matrix_form, indexed = simplify(matrix_form), simplify(indexed)
+    totals = not indexed.is_scalar and any(is_ones(n) and n.is_column for n in walk(matrix_form))
+    return effort(matrix_form) + 6 * totals <= effort(indexed) + 2
 
 
 def stacking_reason(indexed: Node) -> Prose:

@@ -1,13 +1,16 @@
-"""Differentiating in view: each line applies one more rule, and leaves inner derivatives pending."""
+"""Differentiating in view: each line applies one more rule, and leaves what is inside pending."""
 
 from collections.abc import Callable
 
 from symgrad.algebra import ink
 from symgrad.calculus.motion import Inside, Motion
 from symgrad.calculus.rules import Rule, apply_rule
-from symgrad.expr import Derivative, Directional, Node, Prose, Use, rebuild, zeros
+from symgrad.expr import Derivative, Directional, Node, Part, Prose, Use, rebuild, zeros
 
 Pending = Callable[[Node], Node]  # writes "the derivative of", such as ∂/∂xₖ or D[u]
+
+_OBVIOUS = 4  # symbols: the derivative of x² or log x is never left pending
+_LONG_INNER = 4
 
 
 class Stepper:
@@ -22,75 +25,97 @@ class Stepper:
         self._pending = pending
         self._shows_inner = shows_inner
         self._opened: dict[Node, Node] = dict(motion.directions)
-        self._linear: dict[Node, bool] = {}
+        self._rules: dict[Node, tuple[Rule, list[Node]]] = {}
+        self._heights: dict[Node, int] = {}
+        self._reasons: list[Prose] = []
 
-    def opened(self, node: Node) -> Node:
-        """The derivative, pending from the first operation that is not linear."""
-        if node not in self._opened:
-            if not self._motion.moves(node):
-                self._opened[node] = zeros(node.shape)
-            elif self._rule(node).caption:
-                self._opened[node] = self._pending(node)
-            else:
-                self._opened[node] = apply_rule(node, Inside(self.opened, self._motion.moves))[0]
-        return self._opened[node]
+    def first_line(self, body: Node) -> tuple[Node, Prose]:
+        """The derivative of a whole formula, taken as far as linearity goes."""
+        line = self._open(body)
+        reason = self._reason("linearity" if line is not self._pending(body) else "")
+        return line, reason or Prose("the formula, written out")
 
     def advance(self, line: Node) -> tuple[Node, Prose] | None:
         """The next line and its reason, or None when nothing is pending."""
-        reasons: list[Prose] = []
         done: dict[Node, Node] = {}
 
         def visit(node: Node) -> Node:
             if node not in done:
                 if isinstance(node, Derivative | Directional) and self._pending(node.body) is node:
-                    done[node], reason = self._taken(node.body)
-                    reasons.append(reason)
+                    done[node] = self._take(node.body)
                 else:
-                    args = (
-                        [visit(arg) for arg in node.args]
-                        if not isinstance(node, Use)
-                        else node.args
-                    )
-                    done[node] = node if tuple(args) == node.args else rebuild(node, list(args))
+                    args = [*node.args] if isinstance(node, Use) else [visit(a) for a in node.args]
+                    done[node] = node if tuple(args) == node.args else rebuild(node, args)
             return done[node]
 
-        line = visit(line)
-        if not reasons:
+        following = visit(line)
+        if following is line:
             return None
-        named = list(dict.fromkeys(reason for reason in reasons if reason))
-        return line, Prose.listing(named) if named else Prose("the inner formula is linear")
+        return following, self._reason() or Prose("the inner derivative")
 
-    def _taken(self, node: Node) -> tuple[Node, Prose]:
-        rule = self._rule(node) if node not in self._motion.directions else None
-        if rule is None or not rule.caption:
-            return self.opened(node), Prose("" if self._is_linear(node) else "term by term")
-        chained = False
-
-        def inner(operand: Node) -> Node:
-            nonlocal chained
-            if not self._motion.moves(operand) or operand in self._motion.directions:
-                return self.opened(operand)
-            chained = chained or ink(operand) > 3 or not self._is_linear(operand)
-            shown = self._shows_inner and ink(operand) > 4 and self._is_linear(operand)
-            return self._pending(operand) if shown else self.opened(operand)
-
-        result = apply_rule(node, Inside(inner, self._motion.moves))[0]
-        reason = rule.reason(node)
-        return result, Prose("chain rule") if chained and reason == "power rule" else reason
-
-    def _rule(self, node: Node) -> Rule:
-        return apply_rule(node, Inside(lambda operand: operand, self._motion.moves))[1]
-
-    def _is_linear(self, node: Node) -> bool:
+    def height(self, node: Node) -> int:
+        """How many operations that are not linear stand inside one another."""
         if node in self._motion.directions or not self._motion.moves(node):
-            return True
-        if node not in self._linear:
-            operands: list[Node] = []
+            return 0
+        if node not in self._heights:
+            rule, inner = self._rule(node)
+            self._heights[node] = bool(rule.caption) + max(map(self.height, inner), default=0)
+        return self._heights[node]
+
+    def _reason(self, first: str = "") -> Prose:
+        reasons = [Prose(first)] * bool(first) + list(dict.fromkeys(self._reasons))
+        self._reasons = []
+        return Prose.listing(reasons)
+
+    def _open(self, node: Node) -> Node:
+        """The derivative, pending from the first operation that is not linear."""
+        if node not in self._opened:
+            if not self._motion.moves(node):
+                self._opened[node] = zeros(node.shape)
+            elif not self._rule(node)[0].caption:
+                self._opened[node] = apply_rule(node, Inside(self._open, self._motion.moves))[0]
+            elif self._is_obvious(node):
+                return self._take(node)
+            else:
+                self._opened[node] = self._pending(node)
+        return self._opened[node]
+
+    def _take(self, node: Node) -> Node:
+        if node in self._motion.directions or not self._motion.moves(node):
+            return self._open(node)
+        rule, inner = self._rule(node)
+        if not rule.caption:
+            return self._open(node)
+        reason = rule.reason(node)
+        composite = len(inner) == 1 and not self._is_variable(inner[0])
+        self._reasons.append(
+            Prose("chain rule") if composite and reason == "power rule" else reason
+        )
+        return apply_rule(node, Inside(self._inner, self._motion.moves))[0]
+
+    def _inner(self, operand: Node) -> Node:
+        shown = self._shows_inner and ink(operand) > _LONG_INNER and not self.height(operand)
+        return (
+            self._pending(operand) if shown and self._motion.moves(operand) else self._open(operand)
+        )
+
+    def _is_variable(self, node: Node) -> bool:
+        return (node.base if isinstance(node, Part) else node) in self._motion.directions
+
+    def _is_obvious(self, node: Node) -> bool:
+        inner = self._rule(node)[1]
+        scalars = all(part.is_scalar and self._is_variable(part) for part in inner)
+        return scalars and ink(node) <= _OBVIOUS + sum(ink(part) - 1 for part in inner)
+
+    def _rule(self, node: Node) -> tuple[Rule, list[Node]]:
+        """The rule for a node, and the moving formulas whose derivatives it asks for."""
+        if node not in self._rules:
+            asked: list[Node] = []
 
             def note(operand: Node) -> Node:
-                operands.append(operand)
+                asked.append(operand)
                 return operand
 
             rule = apply_rule(node, Inside(note, self._motion.moves))[1]
-            self._linear[node] = not rule.caption and all(map(self._is_linear, operands))
-        return self._linear[node]
+            self._rules[node] = rule, list(filter(self._motion.moves, dict.fromkeys(asked)))
+        return self._rules[node]
