@@ -119,18 +119,23 @@ def _limit(scope: Scope, node: Limit) -> Value:
 def _integral(scope: Scope, node: Integral) -> Value:
     if not (node.variable.is_scalar and node.lower.is_scalar and node.upper.is_scalar):
         raise Undefined("is not an integral along a line", node)
-    key = (node.variable, node.lower, node.upper)
+    key = (Integral, *node.args[1:])
     total = NOUGHT
     for number, (point, weight) in enumerate(_points(scope, scope[node.lower], scope[node.upper])):
-        child = scope.children.get((key, number))
+        child = scope.children.get((*key, number))
         if child is None:
-            child = scope.where({node.variable: point}, (key, number))
+            child = scope.where({node.variable: point}, (*key, number))
         try:
             total = child.matrix(node.body) * weight + total
         except Undefined as failure:
             failure.blamed |= node.free
             raise
     return fitted(total, node)
+
+
+def is_quadrature(key: Hashable) -> bool:
+    """Whether a child scope is one of the points of an integral."""
+    return isinstance(key, tuple) and key[0] is Integral
 
 
 def _points(scope: Scope, lower: Value, upper: Value) -> Iterator[tuple[Value, Value]]:

@@ -1,13 +1,14 @@
 """Does a relation hold? The answer is "equal", "different" or "undecided"."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Literal
 
 from symgrad.expr import Node, Prose, Relation, describe
 from symgrad.oracle.claims import EQUATIONS, Claim, ShapesDiffer
 from symgrad.oracle.counterexample import Counterexample, simplest_counterexample
+from symgrad.oracle.generalising import generalised
 from symgrad.oracle.provisos import provisos
 from symgrad.oracle.samples import Sampler
 from symgrad.oracle.scope import TooMuchWork, Undefined
@@ -16,7 +17,7 @@ from symgrad.oracle.trial import Trial, try_at
 Outcome = Literal["equal", "different", "undecided"]
 
 SPARE_POINTS = 12  # beyond those wanted, for points at which the claim is undefined
-TOO_LARGE = "it is too large to evaluate"
+TOO_LARGE = "it is too large to evaluate; use letters for large sizes"
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,21 @@ class Comparison:
 
 def compare(left: Node, right: Node, facts: Iterable[Relation] = ()) -> Comparison:
     """Whether two formulas are equal wherever both are defined and the facts hold."""
-    return judge(Sampler([left, right], facts), Claim(left, "=", right))
+    return _alone(Claim(left, "=", right), list(facts))
 
 
 def holds(relation: Relation, facts: Iterable[Relation] = ()) -> Comparison:
     """Whether a relation is true wherever it is defined and the facts hold."""
-    return judge(Sampler([relation], facts), Claim.of(relation))
+    return _alone(Claim.of(relation), list(facts))
+
+
+def _alone(claim: Claim, facts: list[Relation]) -> Comparison:
+    if general := generalised([claim.left, claim.right, *facts]):
+        (left, right, *assumed), order = general
+        found = judge(Sampler([left, right], assumed + order), Claim(left, claim.sign, right))
+        if found.equal:
+            return replace(found, find_conditions=partial(provisos, claim.left, claim.right))
+    return judge(Sampler([claim.left, claim.right], facts), claim)
 
 
 def judge(sampler: Sampler, claim: Claim) -> Comparison:

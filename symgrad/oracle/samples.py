@@ -10,7 +10,15 @@ from gmpy2 import mpfr
 
 from symgrad.expr import ZERO, Index, Name, Node, Relation, Trait, names_in
 from symgrad.oracle import draws, newton, sizes
-from symgrad.oracle.claims import EQUATIONS, Claim, free_indices, index_scopes, is_met, residuals
+from symgrad.oracle.claims import (
+    EQUATIONS,
+    Claim,
+    ShapesDiffer,
+    free_indices,
+    index_scopes,
+    is_met,
+    residuals,
+)
 from symgrad.oracle.draws import Mode
 from symgrad.oracle.scalar_rules import value_for
 from symgrad.oracle.scope import Budget, Precision, Scope, Undefined, Value
@@ -180,6 +188,8 @@ class Sampler:
                 self._samples[key] = self._draw(recipe, precision)
             except Undefined as failure:
                 self._samples[key] = failure
+            except (ShapesDiffer, ArithmeticError):  # of a fact, so no fault of the claim
+                self._samples[key] = Undefined("what is assumed cannot be evaluated")
         found = self._samples[key]
         if isinstance(found, Undefined):
             raise found

@@ -4,14 +4,23 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from gmpy2 import mpfr
+from gmpy2 import is_finite, mpfr
 
 from symgrad.expr import Derivative, Name, Use
 from symgrad.oracle.claims import Claim, Sides, index_scopes, sides
-from symgrad.oracle.differences import mirror_sign, slope
+from symgrad.oracle.differences import is_quadrature, mirror_sign, slope
 from symgrad.oracle.matrix_rules import inner
 from symgrad.oracle.samples import Recipe, Sampler
-from symgrad.oracle.scope import NOUGHT, OutOfRange, Precision, Scope, Undefined, Value, entries
+from symgrad.oracle.scope import (
+    NOUGHT,
+    OutOfRange,
+    Precision,
+    Scope,
+    Undefined,
+    Value,
+    entries,
+    largest,
+)
 
 SHRUNK = 2.0**-30  # an error of rounding shrinks at least this much as the precision rises
 STEADY = 2.0**-10  # a real difference changes by less than this
@@ -35,10 +44,24 @@ def try_at(sampler: Sampler, claim: Claim, recipe: Recipe) -> Trial:
             return trial
         if before is not None and trial.gap <= min(before.gap, 1) * SHRUNK:
             return trial._replace(gap=NOUGHT)
-        if before is not None and abs(trial.gap - before.gap) <= trial.gap * STEADY:
+        steady = before is not None and abs(trial.gap - before.gap) <= trial.gap * STEADY
+        if steady and _is_resolved(trial):
             return trial
         before = trial
     raise Undefined("its value does not settle as the precision rises")
+
+
+def _is_resolved(trial: Trial) -> bool:
+    """A term that is lost in a far larger one is lost at every precision, so it seems steady."""
+    with trial.precision.context():
+        floor = trial.precision.small(1.5)
+        return trial.gap > floor * max(1, _largest_within(trial.worst))
+
+
+def _largest_within(scope: Scope) -> Value:
+    """The largest finite value met, but for those at the far ends of an integral."""
+    below = [_largest_within(c) for key, c in scope.children.items() if not is_quadrature(key)]
+    return max(filter(is_finite, [*map(largest, scope.values()), *below]), default=NOUGHT)
 
 
 def measure(sampler: Sampler, claim: Claim, recipe: Recipe, precision: Precision) -> Trial:

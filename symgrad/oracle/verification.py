@@ -19,6 +19,7 @@ from symgrad.expr import (
     zeros,
 )
 from symgrad.oracle.claims import Claim
+from symgrad.oracle.generalising import generalised
 from symgrad.oracle.implication import follows
 from symgrad.oracle.judge import Comparison, judge
 from symgrad.oracle.samples import Sampler
@@ -32,10 +33,7 @@ def verify(working: Working) -> None:
     claims = [(step.formula, claim) for i, step in enumerate(steps) for claim in _claims(steps, i)]
     claims += [(r, claim) for r in working.results for claim in _result_claims(steps, r)]
     if claims:
-        sides = [side for _, claim in claims for side in (claim.left, claim.right)]
-        sampler = Sampler(sides, facts, working.values)
-        for line, claim in claims:
-            _require(line, _strictly(sampler, claim))
+        _verify_claims(working, claims)
     for i, step in enumerate(steps):
         if step.link is Link.IMPLIES and step.witness is None:
             premises = step.premises or [_last_equation(steps, i)]
@@ -45,12 +43,32 @@ def verify(working: Working) -> None:
         _verify_solution(working, solution)
 
 
+def _verify_claims(working: Working, claims: list[tuple[Relation, Claim]]) -> None:
+    """All on the same points, so that what lines share is evaluated once."""
+    sides, facts = [side for _, claim in claims for side in claim[::2]], working.given.facts
+    if not working.values and (general := generalised([*sides, *facts])):
+        formulas, order = general
+        sampler, sided = Sampler(formulas, formulas[len(sides) :] + order), iter(formulas)
+        claims = [
+            (line, claim)
+            for line, claim in claims
+            if not _passes(_strictly(sampler, Claim(next(sided), claim.sign, next(sided))))
+        ]
+    sampler = Sampler(sides, facts, working.values)
+    for line, claim in claims:
+        _require(line, _strictly(sampler, claim))
+
+
+def _passes(comparison: Comparison) -> bool:
+    return comparison.equal and not comparison.out_of_range
+
+
 def _require(line: Relation, comparison: Comparison) -> None:
     if comparison.outcome == "undecided":
         raise VerificationError(
             f"The line {line} could not be checked, so it is withheld: {comparison.reason}."
         )
-    if comparison.different or comparison.out_of_range:
+    if not _passes(comparison):
         why = comparison.counterexample or comparison.reason or comparison.out_of_range
         raise VerificationError(
             f"The line {line} failed the numeric check, so it is withheld: {why}. "

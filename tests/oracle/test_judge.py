@@ -93,7 +93,7 @@ def test_other_relations(declarations, true, false):
         (SCALARS, "lim_{h -> 0} abs(h)/h", "two sides"),
         (VECTORS, "(x x^T)^-1", "singular"),
         (SCALARS, "sum_{i=1}^1000000 sum_{j=1}^1000 i j x", "too large"),
-        ("A in R^(10000 x 10000)", "tr(A)", "too large"),
+        (SCALARS, "tr(I_10000) x", "too large"),
     ],
 )
 def test_comparing_nothing_is_undecided(declarations, formula, reason):
@@ -127,3 +127,23 @@ def test_a_counterexample_is_in_small_integers_and_can_be_redone():
 def test_the_same_claim_gets_the_same_counterexample():
     left, right, _ = read(SQUARES, "A B", "B A")
     assert len({str(holds(Relation(left, "=", right)).counterexample) for _ in range(3)}) == 1
+
+
+@pytest.mark.parametrize(
+    ("formula", "equal"),
+    [
+        ("d/dx (1 + erf(50 x + abs(y)))", "100 exp(-(50 x + abs(y))^2) / sqrt(pi)"),
+        ("cosh(200 abs(x))^2 - sinh(200 x)^2", "1"),
+        ("d/dx (x + exp(500 abs(y)))", "1"),
+    ],
+)
+def test_terms_lost_in_rounding_raise_no_alarm(formula, equal):
+    assert compare(*read(SCALARS, formula, equal)).equal
+
+
+def test_large_fixed_sizes_are_tried_as_small_ones():
+    declared = "X in R^(60000 x 784); w in R^784"
+    formulas = "grad_w (||X w||^2 / 60000)", "1/30000 X^T X w", "1/60000 X^T X w"
+    gradient, right, wrong, _ = read(declared, *formulas)
+    assert compare(gradient, right).equal
+    assert not compare(gradient, wrong).equal
