@@ -33,6 +33,7 @@ class Display:
 
     formula: Node | Relation
     boxed: bool = False
+    shapes: bool = False  # under its factors, whatever the style
 
 
 @dataclass(frozen=True)

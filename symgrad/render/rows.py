@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from symgrad.expr import Link, Node, Prose, Step
@@ -21,6 +21,7 @@ class Row:
     right: str = ""  # from the sign on
     reason: list[Word] = field(default_factory=list)
     hangs: bool = False  # whether it goes on from the row above
+    displaced: bool = False  # whether it holds a left side that was too wide to align
 
 
 class Chain(NamedTuple):
@@ -105,7 +106,11 @@ def set_chain(steps: Sequence[Step], setter: Setter) -> Chain:
 
 def _badness(chain: Chain, room: float, setter: Setter) -> float:
     too_wide = any(setter.row_width(row) > room for row in chain.rows)
-    return 1000 * too_wide + sum(1 + row.hangs for row in chain.rows) + 0.5 * (not chain.columned)
+    return (
+        1000 * too_wide
+        + sum(1 + row.hangs + 2 * row.displaced for row in chain.rows)
+        + 0.5 * (not chain.columned)
+    )
 
 
 def _left(step: Step, at: int, setter: Setter) -> list[str]:
@@ -122,7 +127,7 @@ def _rows(step: Step, left: list[str], margin: float, setter: Setter) -> list[Ro
     if len(left) == 1 and setter.width(left[0]) <= margin:
         rows[0].left = left[0]
         return rows
-    return hanging(left) + rows
+    return [replace(row, displaced=True) for row in hanging(left)] + rows
 
 
 def hanging(lines: list[str]) -> list[Row]:
@@ -141,9 +146,7 @@ def _in_column(
     for rows, lines, extra in zip(formulas, wrapped, spare, strict=True):
         padded = [*rows, *(Row() for _ in range(extra))]
         lines = [[]] * -extra + lines
-        result += [
-            Row(r.left, r.right, line, r.hangs) for r, line in zip(padded, lines, strict=True)
-        ]
+        result += [replace(r, reason=line) for r, line in zip(padded, lines, strict=True)]
     return Chain(result, True)
 
 
@@ -153,7 +156,7 @@ def _flush(
     result: list[Row] = []
     for (*rows, last), reason in zip(formulas, reasons, strict=True):
         if setter.row_width(last) + setter.gap + sum(word.width for word in reason) <= room:
-            result += [*rows, Row(last.left, last.right, reason, last.hangs)]
+            result += [*rows, replace(last, reason=reason)]
         else:
             below = [Row(reason=line) for line in wrap(reason, room - setter.gap)]
             result += [*rows, last, *below]

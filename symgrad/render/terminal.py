@@ -127,7 +127,7 @@ class Terminal(Writer, Setter):
         return self._filled(block.text)
 
     def lines(self, block: Lines) -> str:
-        rows, columned = set_chain(block.steps, self)
+        rows = set_chain(block.steps, self).rows
         margin = max(columns_of(row.left) for row in rows)
         texts = [
             _padded(row.left, margin, right=True)
@@ -137,12 +137,15 @@ class Terminal(Writer, Setter):
             for row in rows
         ]
         reasons = [_joined(row.reason) for row in rows]
-        latest = self.room - max(map(columns_of, reasons))
-        starts = [columns_of(text) + self.gap for text in texts]
-        column = max([start for start in starts if columned or start <= latest], default=latest)
+        places = [  # the first and last column at which each reason can start
+            (columns_of(text) + self.gap, self.room - columns_of(reason))
+            for text, reason in zip(texts, reasons, strict=True)
+        ]
+        starts = sorted({first for first, _ in places})
+        column = max(starts, key=lambda c: sum(first <= c <= last for first, last in places))
         return "\n".join(
-            (_padded(text, max(column, start - 1)) + reason).rstrip()
-            for text, start, reason in zip(texts, starts, reasons, strict=True)
+            (_padded(text, min(max(column, first), last)) + reason).rstrip()
+            for text, reason, (first, last) in zip(texts, reasons, places, strict=True)
         )
 
     def display(self, block: Display) -> str:

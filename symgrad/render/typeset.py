@@ -29,7 +29,7 @@ class Typeset(Writer, Setter):
 
     def __init__(self, style: Style, room: float) -> None:
         self.style, self.room = replace(style, shapes=False), room
-        self.shown_style = style
+        self.shapes = style.shapes  # only displays show them
 
     @abstractmethod
     def text(self, text: str) -> str:
@@ -46,8 +46,8 @@ class Typeset(Writer, Setter):
     def width(self, formula: str) -> float:
         return width(formula)
 
-    def broken(self, node: Node, room: float, sign: str = "", shown: bool = False) -> list[str]:
-        style = self.shown_style if shown else self.style
+    def broken(self, node: Node, room: float, sign: str = "", shapes: bool = False) -> list[str]:
+        style = replace(self.style, shapes=shapes)
         lead = sign and Latex(style).sign(sign) + " "
         for share in _RIGID_SHARES:
             source = lead + latex(node, replace(style, room=share * room))
@@ -96,8 +96,8 @@ class Typeset(Writer, Setter):
         return self.marked_up([span for word in row.reason for span in (" ", *word.spans)][1:])
 
     def display(self, block: Display) -> str:
-        room = self.room - block.boxed
-        return self.centred(hanging(self.broken(block.formula, room, shown=True)), block.boxed)
+        room, shapes = self.room - block.boxed, block.shapes or self.shapes
+        return self.centred(hanging(self.broken(block.formula, room, shapes=shapes)), block.boxed)
 
     def stated(self, block: Stated) -> str:
         sources = [latex(formula, self.style) for formula in block.formulas]

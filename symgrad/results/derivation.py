@@ -24,6 +24,7 @@ from symgrad.expr import (
 from symgrad.expr.stock import to_sympy
 from symgrad.notation.printing import membership
 from symgrad.render.page import Display, Heading, Lines, Page, Paragraph
+from symgrad.results.example import example_source
 from symgrad.results.printable import Printable
 from symgrad.results.reading import reading
 
@@ -81,15 +82,14 @@ class Derivation(Printable):
         return codegen.module_source(self.working)
 
     def code_cells(self) -> list[str]:
-        return [self.python()]
+        module = self.python()
+        return [module, example_source(self.working, module)]
 
     def page(self) -> Page:
         working = self.working
         page = [*reading(working.given, working.values), Lines(working.steps)]
         page += [Display(_with_shape(result), boxed=True) for result in working.results]
-        if working.conditions:
-            conditions = Prose.listing([*working.conditions], "; ")
-            page.append(Paragraph(Prose("Conditions: {}.", conditions)))
+        page += [Paragraph(Prose("Condition: {}.", each)) for each in working.conditions]
         return [*page, *map(Paragraph, working.remarks), self._check_line()]
 
     def titled_page(self) -> Page:

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable
 
-from symgrad.expr import Given, Name, Node, Prose, Row, Transpose, equation, walk
+from symgrad.expr import Given, Name, Node, Prose, Row, Trait, Transpose, equation, walk
 from symgrad.notation.printing import declaration, statement
 from symgrad.render.page import Page, Paragraph, Stated
 
 
 def reading(given: Given, values: Iterable[tuple[Name, Node]] = ()) -> Page:
     """The definitions, each name's shape and traits, what was inferred, and any values put in."""
-    groups = [
-        _declared([name for name in given.names if name not in given.inferred]),
-        _declared([name for name in given.names if name in given.inferred], " (inferred)"),
-    ]
+    # λ > 0 was stated, and must not look inferred.
+    inferred = [n for n in given.names if n in given.inferred and declaration(n)[0].sign == "in"]
+    stated = [name for name in given.names if name not in inferred]
+    groups = [_declared(stated), _declared(inferred, " (inferred)")]
     names = Prose.listing([group for group in groups if group], "; ")
     notes = [*_traits(given), *_rows(given), *(Prose("{}", fact) for fact in given.facts)]
     if notes:
@@ -38,7 +38,13 @@ def _declared(names: list[Name], mark: str = "") -> Prose:
 
 def _traits(given: Given) -> list[Prose]:
     return [
-        Prose("{} {}", name, trait.value) for name in given.names for trait in declaration(name)[1]
+        Prose(
+            "each row of {} {}" if name.is_matrix and trait is Trait.SUMS_TO_ONE else "{} {}",
+            name,
+            trait.value,
+        )
+        for name in given.names
+        for trait in declaration(name)[1]
     ]
 
 

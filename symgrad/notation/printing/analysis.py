@@ -1,5 +1,6 @@
 """The layout of defined names, derivatives, limits and integrals."""
 
+from functools import reduce
 from itertools import groupby
 
 from symgrad.expr import (
@@ -12,6 +13,7 @@ from symgrad.expr import (
     Limit,
     Name,
     Node,
+    Norm,
     Part,
     Power,
     Series,
@@ -20,8 +22,6 @@ from symgrad.expr import (
 )
 from symgrad.notation.printing.layout import Layout, Level, Printed, prints, starts_with_bracket
 from symgrad.notation.printing.spelling import spell
-
-_SELF_CONTAINED = (Apply, Series, Trace, Determinant)
 
 Point = dict[Node, Node]  # the values at which a derivative is taken
 
@@ -53,25 +53,22 @@ def _short(layout: Layout, node: Node) -> str | None:
     return None
 
 
+def _is_self_contained(body: Node) -> bool:
+    norm = isinstance(body.base if isinstance(body, Power) else body, Norm)
+    return norm or isinstance(body, Apply | Series | Trace | Determinant)
+
+
 def _operand(layout: Layout, body: Node, square: bool = False) -> str:
     """What an operator acts on, in brackets unless its end is beyond doubt."""
     text = layout.inner.text(body)
-    if _short(layout, body) or (isinstance(body, _SELF_CONTAINED) and not square):
+    if _is_self_contained(body) and not square:
         return text
     return layout.marks.fenced("[", text, "]") if square else layout.marks.fenced("(", text, ")")
 
 
 def _operated(layout: Layout, operator: str, body: Node) -> Printed:
-    operand = _operand(layout, body)
+    operand = _short(layout, body) or _operand(layout, body)
     return Printed(operator + " " * (operand[0] != "(") + operand, Level.OPEN)
-
-
-def _on_function(layout: Layout, operator: str, use: Use, point: Point) -> Printed:
-    """∇f(x), which acts as one symbol."""
-    arguments = [point.get(argument, argument) for argument in use.arguments]
-    head = _label(layout, use).text
-    head = f"{operator} {head}" if "_" in operator else layout.marks.prefixed(operator, head)
-    return Printed(layout.call(head, *arguments).text, Level.POWER)
 
 
 def _nabla(node: Derivative) -> tuple[int, Node] | None:
@@ -98,7 +95,9 @@ def _as_function(layout: Layout, node: Node, point: Point) -> Printed | None:
     else:
         return None
     if _is_plain_call(body) and body.arguments == varied and point.keys() <= set(varied):
-        return _on_function(layout, operator, body, point)
+        head = marks.prefixed(operator, _label(layout, body).text)
+        arguments = [point.get(argument, argument) for argument in varied]
+        return Printed(layout.call(head, *arguments).text, Level.POWER)
     return None
 
 
@@ -111,8 +110,6 @@ def _derivative(layout: Layout, node: Derivative) -> Printed:
     order, body = nabla
     operator = layout.marks.labelled(layout.marks.sign("∇"), layout.small.text(node.variable))
     operator = layout.marks.scripted(operator, above="2" * (order - 1))
-    if _is_plain_call(body) and body.arguments:
-        return _on_function(layout, operator, body, {})
     return _operated(layout, operator, body)
 
 
@@ -130,7 +127,7 @@ def _leibniz(layout: Layout, node: Derivative) -> Printed:
         )
         for variable, run in groupby(variables)
     ]
-    bottom = (r" \, " if marks.stacks else "").join(factors)
+    bottom = reduce(marks.apart, factors) if marks.stacks or letter == "d" else "".join(factors)
     short = _short(layout, body)
     top = layout.marks.prefixed(top, short) if short else top
     fraction = marks.fraction(top, bottom) or f"{top}/{bottom}"

@@ -18,15 +18,16 @@ from symgrad.expr import (
     Name,
     Node,
     Number,
-    Ones,
     Part,
     Plus,
     Power,
     Quotient,
+    Softmax,
     Times,
     Transpose,
     Use,
     Zeros,
+    spread,
     walk,
 )
 from symgrad.notation.printing.layout import Layout, Level, Printed, prints, starts_with_bracket
@@ -84,9 +85,9 @@ def _decimal(layout: Layout, value: Fraction) -> Printed:
 
 @prints(Constant)
 def _constant(layout: Layout, constant: Constant) -> Printed:
-    if constant is E and layout.is_taken("e"):
+    if constant is E:  # alone, e would be read as a name
         return layout.show(Apply("exp", ONE))
-    return Printed(layout.marks.sign({E: "e", PI: "π", INFINITY: "∞"}[constant]))
+    return Printed(layout.marks.sign({PI: "π", INFINITY: "∞"}[constant]))
 
 
 @prints(Plus)
@@ -153,8 +154,10 @@ def _needed_by_last(leading: list[Node], last: Node) -> Level:
 
 def _multiplied(layout: Layout, left: str, right: str, before: Node, factor: Node) -> str:
     """Two factors, with a dot wherever side by side they would read as something else."""
-    numeric = right[0].isdigit() and not isinstance(factor, Ones) or right[0] == "½"
-    mixed_number = isinstance(before, Number) and right.startswith((r"\frac", r"\mathbf{1}", "𝟏"))
+    numeric = right[0] in "0123456789½"
+    mixed_number = isinstance(before, Number) and right.startswith(
+        (r"\frac", r"\mathbf{1}", "𝟏", "𝟙")
+    )
     letter = _label(before) if isinstance(before, Name | Use) else ""
     call = letter in ("sigma", "D") and starts_with_bracket(right)
     words = any(text and spell(text).is_word for text in (_label(before), _label(factor)))
@@ -189,9 +192,11 @@ def _quotient(layout: Layout, node: Quotient) -> Printed:
     top, bottom = node.args
     if rest := _without_minus(node):
         return _negated(layout, rest)
-    if bottom.is_scalar or (top.is_scalar and not bottom.is_matrix):
+    if bottom.is_scalar:
         return _fraction(layout, top, bottom)
-    return _entrywise(layout, "⊘", node.args)
+    if top.is_scalar and not bottom.is_matrix:
+        top = spread(top, bottom.shape)
+    return _entrywise(layout, "⊘", (top, bottom))
 
 
 def _fraction(layout: Layout, top: Node, bottom: Node) -> Printed:
@@ -229,7 +234,7 @@ def _is_crowded(layout: Layout, exponent: Node) -> bool:
 
 
 def raised(layout: Layout, base: Node, above: str) -> Printed:
-    printed = layout.inner.show(base)
+    printed = Printed("e") if base is E else layout.inner.show(base)
     if isinstance(base, Apply):  # log(x)² could be log(x²)
         printed = printed._replace(closed=None)
     return Printed(
@@ -255,7 +260,7 @@ def _is_single(layout: Layout, node: Node) -> bool:
     printed = layout.inner.show(node)
     if isinstance(node, Apply):
         return printed.level is Level.ATOM and node.function != "abs"
-    plain = isinstance(node, Name | Use | Part | Determinant)
+    plain = isinstance(node, Name | Use | Part | Determinant | Softmax)
     return plain and not starts_with_bracket(printed.text)
 
 

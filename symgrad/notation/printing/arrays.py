@@ -51,8 +51,9 @@ _CALLED = {
 @prints(*_CALLED)
 def _called(layout: Layout, node: Node) -> Printed:
     head = layout.marks.function(_CALLED[type(node)])
-    if isinstance(node.args[0], Identity | Ones):  # nothing else here shows the size
-        return Printed(f"{head}({_sized(layout, node.args[0]).text})")
+    body = node.args[0]
+    if isinstance(body, Ones) or (isinstance(body, Identity) and not layout.is_taken("I")):
+        return Printed(f"{head}({_sized(layout, body).text})")  # nothing else shows the size
     return layout.call(head, *node.args)
 
 
@@ -65,7 +66,9 @@ def _sized(layout: Layout, node: Node) -> Printed:
 
 @prints(Identity)
 def _identity(layout: Layout, node: Identity) -> Printed:
-    return _sized(layout, node) if layout.is_taken("I") else layout.spelt(Spelling("I"), True)
+    if layout.is_taken("I"):
+        return layout.show(Diagonal(Ones(node.shape[0], ONE)))
+    return layout.spelt(Spelling("I"), True)
 
 
 @prints(Ones)
@@ -173,8 +176,6 @@ def _indexed(layout: Layout, base: Printed, below: str, sample: str = "") -> Pri
 
 
 def _base(layout: Layout, part: Part) -> Printed:
-    if isinstance(part.base, Identity):
-        return _sized(layout, part.base) if layout.is_taken("I") else layout.show(part.base)
     return layout.inner.show(part.base)._replace(closed=None)
 
 
@@ -226,7 +227,7 @@ def _ranges(layout: Layout, head: str, indices: list[Index]) -> str:
 def _series(layout: Layout, node: Series) -> Printed:
     inside, body, indices = layout.binding(node.body, node.index)
     head = _ranges(layout, layout.marks.sign("∑" if isinstance(node, Sum) else "∏"), indices)
-    return Printed(f"{head} {inside.held(body, Level.SLASH)}", Level.OPEN)
+    return Printed(f"{head} {inside.held(body, Level.ENTRYWISE)}", Level.OPEN)
 
 
 @prints(Table)

@@ -22,6 +22,7 @@ _WANTS_SPACE_BEFORE = re.compile(r"[a-z]{2}|[∑∏∫∂\[{]|d[A-ZΑ-ω(/]|D[\[
 _WANTS_SPACE_AFTER = re.compile(r"(?:[_^√][^\s(){}]+|\||\bd[A-Za-zΑ-ω])$")
 _LAST_LETTERS = re.compile(r"[A-Za-z]*$")
 _FIRST_LETTERS = re.compile(r"[A-Za-z]*")
+_CROWDED = re.compile(r"[a-z]{4}|.\(|\).|[^−]ᵀ")  # too much for small letters
 _NEAR = 24  # characters that can bear on the space between two factors
 
 
@@ -49,7 +50,9 @@ class Unicode(Alphabet):
     def beside(self, left: str, right: str) -> str:
         tail, head = left[-_NEAR:].replace(JOINT, ""), right[:_NEAR].replace(JOINT, "")
         before, after = _LAST_LETTERS.findall(tail)[0], _FIRST_LETTERS.findall(head)[0]
-        merges = bool(before and after) and self._is_word(before + after)
+        merges = bool(before and after) and any(
+            map(self._is_word, (before + after, before[-1] + after[0]))
+        )
         spaced = merges or _WANTS_SPACE_BEFORE.match(right) or _WANTS_SPACE_AFTER.search(tail)
         return left + " " * bool(spaced) + self.joint + right
 
@@ -69,13 +72,19 @@ class Unicode(Alphabet):
         return opening + text + closing
 
     def scripted(self, base: str, below: str = "", above: str = "") -> str:
-        brackets = "()" if base in ("e", "ℝ") else "{}"  # x^(j) would be the j-th sample
+        brackets = (
+            "()" if base in ("e", "ℝ") or base[0] == "{" else "{}"
+        )  # x^(j) would be the j-th sample
         return base + _script("_", below, LOWERED, "{}") + _script("^", above, RAISED, brackets)
 
     def labelled(self, base: str, label: str) -> str:
         if label.isdigit():
             return self.scripted(base, label)
-        return f"{base}_{label}" if label.isalnum() else f"{base}_{{{label}}}"
+        return (
+            f"{base}_{label}"
+            if len(label) == 1 or re.fullmatch("[A-Za-z0-9]+", label)
+            else f"{base}_{{{label}}}"
+        )
 
     def evaluated(self, body: str, where: str) -> str:
         return f"{body} at {where}"
@@ -83,7 +92,7 @@ class Unicode(Alphabet):
 
 def _script(mark: str, text: str, small: dict[str, str], brackets: str) -> str:
     packed = re.sub(r" ([+−=]) ", r"\1", text.replace(JOINT, ""))
-    if all(character in small for character in packed):
+    if all(character in small for character in packed) and not _CROWDED.search(packed):
         return "".join(small[character] for character in packed)
     return mark + text if len(text) == 1 else mark + brackets[0] + text + brackets[1]
 

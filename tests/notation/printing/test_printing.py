@@ -116,7 +116,11 @@ EXAMPLES = [
     (times(Name("e"), Power(E, s)), "e exp(s)", r"e \exp(s)"),
     (Power(s, Name("T")), "s^{1·T}", r"s^{1 \cdot T}"),
     (Quotient(Name("d"), times(Name("d"), s)), "d/(d·s)", r"\frac{d}{d \cdot s}"),
-    (Plus(Name("I", S.shape), Identity(n)), "I + Iₙ", "I + I_n"),
+    (
+        Plus(Name("I", S.shape), Identity(n)),
+        "I + diag(𝟏ₙ)",
+        r"I + \operatorname{diag}(\mathbf{1}_n)",
+    ),
     (times(Name("sigma"), Plus(s, t)), "σ·(s + t)", r"\sigma \cdot (s + t)"),
     (times(Name("a"), Row(A, i)), "aA_{i,:}ᵀ", r"a A_{i,:}^\top"),
     (times(Entry(b, i), Sum(Entry(b, i), i)), "bᵢ ∑ⱼ₌₁ᵐ bⱼ", r"b_i \sum_{j=1}^m b_j"),

@@ -133,3 +133,27 @@ def misreadings(declarations, printer, seeds):
 @pytest.mark.parametrize("declarations", [PLAIN, AWKWARD], ids=["plain", "awkward"])
 def test_random_formulas_read_back(declarations, printer):
     assert list(misreadings(declarations, printer, range(80))) == []
+
+
+@pytest.mark.parametrize("printer", PRINTERS)
+@pytest.mark.parametrize(
+    ("problem", "typed"),
+    [
+        ("f(x) = ||A x - b||^4", "grad f(x)^T x"),
+        ("f(x) = ||A x - b||^4", "grad f(2 x)"),
+        ("f(x) = ||A x - b||^4", "grad_x (f(2 x))"),
+        ("f(x) = ||A x - b||^4", "grad^2 f(x) x"),
+        ("f(x) = ||A x - b||^4", "D[2 x] f(x) x"),
+        ("f(x) = ||A x - b||^4", "sum_{k=1}^n (d/dx_k f(x))^2 x_k"),
+        ("f(x) = ||A x - b||^4", "(d/dalpha [f(alpha x)] at alpha=1) + 1"),
+        ("f(W, b) = ||W x - b||^4", "(grad_W f(W, b)) x + grad_b f(W, b)"),
+        ("s, t in R; g(s, t) = s^3 sin(t)", "(d/ds (d/dt g(s, t))) (d/dt (s t))"),
+        ("s, t in R; g(s, t) = s^3 sin(t)", "(int_0^1 (s^2 + t) ds) t"),
+        ("s, t in R; g(s, t) = s^3 sin(t)", "(lim_{h -> 0} (g(s + h, t) - g(s, t))/h) t"),
+        ("s, t in R; g(s, t) = s^3 sin(t)", "[1, s; -t, 2/3] [s; t]"),
+    ],
+)
+def test_pending_calculus_reads_back(problem, typed, printer):
+    given = read_problem(problem)
+    node = read_formula(typed, given)
+    assert oracle.compare(node, read_formula(PRINTERS[printer](node, Style()), given)).equal
