@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from symgrad.codegen.blocks import block_length
+from symgrad.codegen.contraction import is_narrow
 from symgrad.codegen.functions import guarded
 from symgrad.codegen.kernels import Kernel, is_fresh
 from symgrad.codegen.lowering import lower
@@ -41,7 +42,7 @@ def bind(
     values = read_values([*names, *(v for v in variables if v.text in given)], given, known)
     data = _Data({name: value for name, value in values.items() if name not in variables})
     sizes = {size for op in reachable(tensor.op for tensor in tensors) for size in op.sizes}
-    rough = frozenset((size, 4 ** round(math.log(data.size(size), 4))) for size in sizes)
+    rough = frozenset((size, data.rough(size)) for size in sizes)
     outputs = _scheduled(tensors, frozenset(variables), rough)
     hoisted = data.worth_hoisting(outputs, frozenset(variables))
     found = guarded(data.function(tuple(op.view for op in hoisted), (), {}, final=False))
@@ -58,6 +59,10 @@ class _Data:
 
     def size(self, size: Node) -> int:
         return max(size_of(size, self.values) or UNKNOWN_SIZE, 1)
+
+    def rough(self, size: Node) -> int:
+        """The nearest power of 4, so that data of similar sizes shares compiled code."""
+        return 4 ** round(math.log(self.size(size), 4))
 
     def volume(self, op: Op) -> int:
         return math.prod(map(self.size, op.shape))
@@ -81,7 +86,7 @@ class _Data:
         """Tall matrices column by column, where there is room: NumPy's loops then run long."""
         for op in sorted(arrays, key=self.volume):
             if op.ndim and self.volume(op) <= self.room:
-                tall = arrays[op].shape[0] > arrays[op].shape[-1]
+                tall = is_narrow(self.rough(op.shape[0]), self.rough(op.shape[-1]))
                 arranged = np.asarray(arrays[op], order="F" if tall else "C")
                 self.room -= 0 if arranged is arrays[op] else arranged.size
                 arrays[op] = arranged

@@ -6,11 +6,16 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from symgrad.codegen.polynomials import factors_of, is_entrywise
-from symgrad.codegen.tensors import Axis, Op, Tensor, call, count, make, sizes_of
-from symgrad.expr import Name, Node, offset
+from symgrad.codegen.tensors import Axis, Op, Tensor, call, constant, count, filled, make, sizes_of
+from symgrad.expr import Name, Node, Shape, offset
 
 # These factors are applied to another one where possible, and only else written out.
 IMPLICIT = ("inverse", "pseudoinverse", "band")
+
+
+def is_narrow(height: float, width: float) -> bool:
+    """Whether a matrix is fastest kept column by column, so that NumPy's inner loops run long."""
+    return width <= 64 and width < height
 
 
 @dataclass
@@ -18,6 +23,7 @@ class Contractor:
     estimate: Callable[[Node], float]  # of a size
     written_out: Callable[[Tensor], Tensor]  # gives an operand that NumPy can compute
     varying: frozenset[Name] | None  # what has none of these is computed only once
+    shapes: set[Shape] = field(default_factory=set)  # of the matrices that are given
     _made: set[Op] = field(default_factory=set)
 
     def contract(self, factors: list[Tensor], over: set[Axis]) -> Tensor:
@@ -40,6 +46,10 @@ class Contractor:
         return self.written_out(tensor) if tensor.kind in IMPLICIT else tensor
 
     def _reduced(self, tensor: Tensor, over: set[Axis]) -> Tensor:
+        if tensor.kind == "band" and over and len({*tensor.axes}) == 2:
+            axis = next(axis for axis in tensor.axes if axis in over)
+            ones = filled(constant(1), {axis: tensor.sizes[axis]})
+            return self._reduced(self._applied(tensor, ones, axis), over - {axis})
         return make("contract", [self._explicit(tensor)], over=over) if over else tensor
 
     def _ranking(
@@ -59,7 +69,7 @@ class Contractor:
                 work = min(work, result) if "band" in (left.kind, right.kind) else work
             elif left.kind in IMPLICIT or right.kind in IMPLICIT:
                 work *= 1e6
-            elif _paired(left, right, summed).op in self._made:
+            elif self._paired(left, right, summed).op in self._made:
                 work = 0
             elif self.is_fixed(left, right) and (summed or len(axes) < 2):
                 work = result if result <= max(volume(left.axes), volume(right.axes)) else work
@@ -75,7 +85,21 @@ class Contractor:
                 inverted_once and not self.is_fixed(other)
             ):
                 return self._applied(matrix, self._explicit(other), *summed)
-        return _paired(self._explicit(left), self._explicit(right), summed)
+        return self._paired(self._explicit(left), self._explicit(right), summed)
+
+    def _paired(self, left: Tensor, right: Tensor, summed: set[Axis]) -> Tensor:
+        pair = sorted((left, right), key=lambda tensor: tensor.op.order)
+        kept = [[size for axis, size in t.sizes.items() if axis not in summed] for t in pair]
+        if len(kept[0]) == len(kept[1]) == 1 and self._lies_better(*kept[1], *kept[0]):
+            pair.reverse()
+        return make("contract", pair, over=summed) if summed else call("multiply", *pair)
+
+    def _lies_better(self, rows: Node, columns: Node) -> bool:
+        """Whether a matrix is better laid out in this shape than transposed: as the data is."""
+        height, width = self.estimate(rows), self.estimate(columns)
+        if self.varying is not None and (is_narrow(height, width) or is_narrow(width, height)):
+            return width > height
+        return ((rows, columns) in self.shapes, height) > ((columns, rows) in self.shapes, width)
 
     def _applied(self, matrix: Tensor, other: Tensor, along: Axis) -> Tensor:
         transposed = matrix.axes[-1] != along
@@ -103,11 +127,6 @@ def _own(factors: list[Tensor], over: set[Axis], *chosen: int) -> set[Axis]:
     if not axes:
         return axes
     return axes.difference(*[t.axes for k, t in enumerate(factors) if k not in chosen])
-
-
-def _paired(left: Tensor, right: Tensor, summed: set[Axis]) -> Tensor:
-    pair = sorted((left, right), key=lambda tensor: tensor.op.order)
-    return make("contract", pair, over=summed) if summed else call("multiply", *pair)
 
 
 def _applied_along(matrix: Tensor, other: Tensor, summed: set[Axis]) -> bool:

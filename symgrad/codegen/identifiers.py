@@ -5,10 +5,12 @@ import re
 from collections.abc import Hashable
 
 from symgrad.codegen import runtime
+from symgrad.expr import FUNCTIONS
 
 _RESERVED = {
     *keyword.kwlist,
     *vars(runtime),
+    *FUNCTIONS,
     *"special float int len max min abs range tuple block sum_over_blocks descend".split(),
 }
 

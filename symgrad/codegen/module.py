@@ -10,7 +10,7 @@ from symgrad import calculus, oracle
 from symgrad.codegen import descent, runtime
 from symgrad.codegen.functions import Program
 from symgrad.codegen.identifiers import Identifiers
-from symgrad.codegen.source import Writer
+from symgrad.codegen.source import DEFINITIONS, Writer
 from symgrad.errors import Unsupported
 from symgrad.expr import (
     ONE,
@@ -49,25 +49,26 @@ def module_source(working: Working) -> str:
     if not functions:
         raise Unsupported("This result is not a number, vector or matrix, so it has no NumPy code.")
     body = "\n\n\n".join(functions)
-    helpers = "\n\n".join(inspect.getsource(_HELPERS[name]) for name in _helpers_in(body))
+    helpers = "\n\n".join(_helpers_in(body))
     imports = [
-        *(["from typing import Any", ""] if helpers else []),
+        *(["from typing import Any", ""] if "Any" in helpers else []),
         "import numpy as np",
-        *(["from scipy import special"] if "special." in body else []),
+        *(["from scipy import special"] if "special." in body + helpers else []),
     ]
     header = '"""Derived by symgrad. Vectors are 1-D arrays."""\n\n' + "\n".join(imports)
     return "\n\n\n".join(filter(None, [header, body, helpers])).rstrip() + "\n"
 
 
 def _helpers_in(source: str) -> list[str]:
-    found: list[str] = []
+    """The source of each function that this source calls, directly or not."""
+    found: dict[str, str] = {}
     pending = [source]
     while pending:
         for name in re.findall(r"(?<![\w.])(\w+)\(", pending.pop(0)):
-            if name in _HELPERS and name not in found:
-                found.append(name)
-                pending.append(inspect.getsource(_HELPERS[name]))
-    return found
+            if name not in found and (name in _HELPERS or name in DEFINITIONS):
+                found[name] = DEFINITIONS.get(name) or inspect.getsource(_HELPERS[name])
+                pending.append(found[name])
+    return list(found.values())
 
 
 class _Module:

@@ -44,10 +44,22 @@ def least_squares(matrix: Any, rhs: Any) -> Any:
     """(AᵀA)⁻¹Aᵀb by QR, which does not square the condition number of A."""
     height, width = matrix.shape
     triangle = np.linalg.qr(np.column_stack([matrix, rhs.reshape(-1, height).T]), mode="r")
-    factor, sides = triangle[:width, :width], triangle[:width, width:]
-    if height < width or np.any(np.abs(np.diag(factor)) <= 1e-14 * np.linalg.norm(factor, axis=0)):
+    found = back_substitute(triangle[:width, :width], triangle[:width, width:])
+    return found.T.reshape(*rhs.shape[:-1], width)
+
+
+def pseudoinverse(matrix: Any) -> Any:
+    """(AᵀA)⁻¹Aᵀ by QR."""
+    basis, triangle = np.linalg.qr(matrix)
+    return back_substitute(triangle, basis.T)
+
+
+def back_substitute(triangle: Any, sides: Any) -> Any:
+    """Solve with the R of a QR factorisation, unless a column depends on those before it."""
+    lengths = np.linalg.norm(triangle, axis=0)
+    if len(triangle) < len(lengths) or np.any(np.abs(np.diag(triangle)) <= 1e-14 * lengths):
         raise np.linalg.LinAlgError("Singular matrix")
-    return np.linalg.solve(factor, sides).T.reshape(*rhs.shape[:-1], width)
+    return np.linalg.solve(triangle, sides)
 
 
 def matrix_power(matrix: Any, exponent: Any) -> Any:
@@ -62,6 +74,11 @@ def matrix_power(matrix: Any, exponent: Any) -> Any:
         raise ValueError("a fractional power needs a symmetric matrix")
     values, vectors = np.linalg.eigh(matrix)
     return (vectors * values**exponent) @ vectors.T
+
+
+def peak(array: Any) -> Any:
+    """The largest entry. It is finite even if there is none, so that it can be subtracted."""
+    return np.maximum.reduce(array, axis=-1, initial=-1e308)
 
 
 def positions(first: int, count: int) -> Any:

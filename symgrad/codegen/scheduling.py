@@ -1,5 +1,6 @@
 """From open sums and products to single NumPy calls."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import reduce
 
@@ -38,11 +39,15 @@ class Schedule:
         self.contractor = Contractor(estimate, self.value, varying)
         self.done: dict[Op, Tensor] = {}
         self._products: dict[Op, tuple[Tensor | None, list[Factor]]] = {}
+        self._uses: Counter[Op] = Counter()
         self._finite: dict[Op, bool] = {}
 
     def run(self, outputs: Sequence[Tensor]) -> list[Tensor]:
+        ops = reachable(tensor.op for tensor in outputs)
+        self.contractor.shapes = {op.detail.shape for op in ops if op.kind == "input"}
+        self._uses.update(t.op for group in (outputs, *(op.operands for op in ops)) for t in group)
         # Short products go first, so that longer ones can build on them.
-        products = [op for op in reachable(t.op for t in outputs) if op.kind == "product"]
+        products = [op for op in ops if op.kind == "product"]
         for op in sorted(products, key=lambda op: (op.depth, len(op.operands))):
             self._parts(op)
         return [self.value(tensor) for tensor in outputs]
@@ -53,6 +58,8 @@ class Schedule:
             return tensor
         if op.kind == "product" and scale != 1:
             result = self._product(op, scale)
+        elif op.kind == "sum" and scale < 0 and self._uses[op] == 1:  # b − a, not −(a − b)
+            result = _scaled(self._sum([term.times(-1) for term in op.operands]), -scale)
         else:
             if op not in self.done:
                 self.done[op] = self.computed(op)
@@ -75,6 +82,8 @@ class Schedule:
         """Small and fixed terms are added first, starting from one that is not subtracted."""
         if len(terms) > 2:
             terms = sorted(terms, key=lambda t: (len(t.axes), not self.contractor.is_fixed(t)))
+        if all(term.scale < 0 for term in terms):
+            return _scaled(self._sum([term.times(-1) for term in terms]), -1)
         first, second, *rest = terms
         if first.scale < 0 < second.scale:
             first, second = second, first
@@ -118,7 +127,7 @@ class Schedule:
                 value = _raised(self.value(tensor), abs(power))
                 value = value if power > 0 else _divided(constant(1), value)
                 for mask in guards:
-                    value = call("where", self.value(mask), value, constant(0))
+                    value = call("where", self._reach(mask, tensor), value, constant(0))
                 result.append((value, 1))
             elif power == 1 and tensor.kind in IMPLICIT:
                 result.append((tensor, 1))
@@ -127,6 +136,13 @@ class Schedule:
             else:
                 result.append((_raised(self.value(tensor), abs(power)), 1 if power > 0 else -1))
         return result
+
+    def _reach(self, mask: Tensor, factor: Tensor) -> Tensor:
+        """Non-zero where the mask lets the factor count. A band is not written out for this."""
+        others = {*mask.axes} - {*factor.axes}
+        if mask.kind == "band" and others:
+            return self.contractor.contract([mask], others)
+        return self.value(mask)
 
     def _needs_guard(self, tensor: Tensor, power: int, mask: Tensor) -> bool:
         if power > 0 and self._is_finite(tensor.op):

@@ -27,19 +27,26 @@ OPERATORS = {
     "greater_equal": (">=", COMPARISON),
 }  # fmt: skip
 
-TEMPLATES = {name: function.numpy for name, function in FUNCTIONS.items()} | {
+# A function whose NumPy form is more than a call is defined under its own name.
+DEFINITIONS = {
+    name: f"def {name}(x):\n    return {function.numpy.replace('-({0})', '-x').format('x')}\n"
+    for name, function in FUNCTIONS.items()
+    if function.arity == 1 and not re.fullmatch(r"[\w.]+\(\{0\}\)", function.numpy)
+}
+TEMPLATES = {
+    **{name: function.numpy for name, function in FUNCTIONS.items()},
+    **{name: f"{name}({{0}})" for name in DEFINITIONS},
     "none": "None",
     "log1p": "np.log1p({0})",
     "power": "np.float_power({0}, {1})",
     "indicator": "np.float64({0})",
     "where": "np.where({0}, {1}, {2})[()]",
-    "peak": "np.maximum.reduce({0}, axis=-1, initial=-1e308)",
     "prod": "np.prod({0}, axis=-1)",
     "identity": "np.eye({0})",
     "det": "np.linalg.det({0})",
     "det_sign": "np.linalg.slogdet({0}).sign",
     "log_abs_det": "np.linalg.slogdet({0}).logabsdet",
-    "pinv": "least_squares({0}, np.eye(len({0}))).T",
+    "pinv": "pseudoinverse({0})",
     "abscissae": "np.polynomial.legendre.leggauss({0})[0] / 2 + 0.5",
     "weights": "np.polynomial.legendre.leggauss({0})[1] / 2",
     "inverted": "inverse({0})",
@@ -216,6 +223,7 @@ _SPECIAL: dict[str, Callable[[Writer, Op], Code]] = {
 def compiled(source: str, **constants: Any) -> dict[str, Any]:
     """Run generated source, and give what it defines."""
     namespace = {**vars(runtime), "sum_over_blocks": sum_over_blocks, **constants}
+    source += "".join(f"\n{text}" for name, text in DEFINITIONS.items() if f"{name}(" in source)
     if "special." in source:
         from scipy import special
 

@@ -127,6 +127,8 @@ def _balanced(factors: list[Factor], over: Sizes) -> Tensor | None:
     """Subtract the exponents of a quotient whose top and bottom may both overflow or vanish."""
     top = [t for t, power in factors if power > 0 and _holds(t, GROWING)]
     bottom = [t for t, power in factors if power < 0 and _holds(t, GROWING)]
+    logits = {t.op.operands[0].op for t in top if t.kind == "exp"}
+    bottom += [t for t, _ in factors if t.kind == "sigmoid" and t.op.operands[0].op in logits]
     if not (top and bottom):
         return None
     splits = {tensor: _split(tensor) for tensor in (*top, *bottom)}
@@ -193,6 +195,11 @@ def _split_product(product: Tensor) -> Split:
 def _split_sum(total: Tensor) -> Split:
     if logit := _logit(total):
         return Split(constant(_constant_term(total)), call("softplus", logit))
+    match (other := _beside_one(total)) and other.scale == -1 and factors_of(other):
+        case ([(tanh, 2)], over) if tanh.kind == "tanh" and not over:  # 1 − tanh² = 1/cosh²
+            return _split(
+                multiply([(call("cosh", *tanh.operands), -2)]).times(_constant_term(total))
+            )
     if not _holds(total, (*GROWING, "sigmoid")):
         return Split(total)
     splits = [_split(term) for term in total.operands]
@@ -261,4 +268,4 @@ _SPLITS: dict[str, Callable[[Tensor], Split]] = {
     "sqrt": _split_power,
     "abs": _split_abs,
 }
-_EXTREME = tuple(_SPLITS.keys() - {"sum", "product", "sqrt"})
+_EXTREME = ("tanh", *(kind for kind in _SPLITS if kind not in ("sum", "product", "sqrt")))

@@ -83,7 +83,9 @@ def _require(names: Sequence[Name], given: Mapping[str, Any]) -> None:
 def _numbers(name: Name, value: Any) -> Any:
     try:
         array = np.asarray(value)
-        if array.dtype.kind in "biufO" and value is not None and not np.ma.is_masked(value):
+        if array.dtype.kind == "O":  # fractions, say; NumPy itself would make None a NaN
+            return np.vectorize(float, otypes=[float])(array)
+        if array.dtype.kind in "biuf":
             return array.astype(float, copy=False)
     except (TypeError, ValueError, OverflowError):
         pass

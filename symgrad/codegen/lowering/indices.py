@@ -7,7 +7,7 @@ mask leaves out the rest.
 from functools import reduce
 
 from symgrad.codegen.lowering.scope import Scope, axes_of, rule
-from symgrad.codegen.polynomials import eye, is_sparse, subtract, times
+from symgrad.codegen.polynomials import eye, is_sparse, times
 from symgrad.codegen.stability import stable_product
 from symgrad.codegen.tensors import COLUMN, ROW, Axis, Tensor, call, constant, count, filled, make
 from symgrad.errors import Unsupported
@@ -128,7 +128,11 @@ def _taken(
         if start is ZERO and length is size:
             same = tensor.renamed({axis: runner})
             return times(same) if runner in tensor.axes else same
-    position = subtract(scope.lower(index), constant(origin))
+        if is_sparse(tensor):
+            return times(
+                tensor, _diagonals({runner: length, axis: size}, start, start), over={axis: size}
+            )
+    position = scope.lower(offset(index, less=[Number(origin)]))
     if is_sparse(tensor):
         chosen = call("indicator", call("equal", _positions(axis, ZERO, size), position))
         return times(tensor, chosen, over={axis: size})
@@ -185,8 +189,6 @@ def _band(relation: Relation, scope: Scope) -> Tensor | None:
     (top, height), (left, width) = _range(row, scope), _range(column, scope)
     # Counted from 0, the relation compares row + level with column.
     level = offset(top, rest, less=[left])
-    if relation.sign == "=" and level is ZERO and height is width:
-        return eye(row, column, height)
     limits = {
         "=": (level, level),
         "<=": (level, None),
@@ -194,5 +196,11 @@ def _band(relation: Relation, scope: Scope) -> Tensor | None:
         ">=": (None, level),
         ">": (None, offset(level, less=[ONE])),
     }[relation.sign]
-    operands = [count(size) for size in (height, width, *limits)]
-    return make("band", operands, limits, new={row: height, column: width})
+    return _diagonals({row: height, column: width}, *limits)
+
+
+def _diagonals(sizes: dict[Axis, Node], low: Node | None, high: Node | None) -> Tensor:
+    (row, height), (column, width) = sizes.items()
+    if low is high is ZERO and height is width:
+        return eye(row, column, height)
+    return make("band", [count(n) for n in (height, width, low, high)], (low, high), new=sizes)
