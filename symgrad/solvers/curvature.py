@@ -113,6 +113,7 @@ class Curvature:
             self._bowls[key] = bowl
         return self._bowls[key]
 
+    @cached_property
     def unbent(self) -> Curvature:
         """Gauss–Newton's part alone."""
         return self if self.bend is None else Curvature(self.matrix, self.root)

@@ -46,7 +46,10 @@ def lbfgs(task: Task, start: Array, tolerance: float, cap: int | None) -> Run:
 
     def record(intermediate_result: Any) -> None:  # SciPy looks for this name
         first.path.add(joined(intermediate_result.x), intermediate_result.fun)
+        if np.abs(intermediate_result.x).max() > far:
+            raise StopIteration
 
+    far = 1e12 * (1 + np.abs(start).max())  # SciPy would walk down an endless slope for long
     most, small = cap or MAX_STEPS, tolerance * np.abs(first.slope).max()
     found = minimize(
         objective,

@@ -101,11 +101,7 @@ def _tolerance(task: Task, options: Options) -> float:
 
 def _closed_form(task: Task, start: Array, options: Options) -> Run:
     """One Newton step from 0, then more with the same factor until rounding is all that is left."""
-    here = task.position(np.zeros(len(start)))
-    if not here.finite:
-        raise not_finite(task, here.point)
-    _require_a_floor(task, here)
-    frozen = replace(task, cost=Frozen(task.cost, here.curvature))
+    frozen, here = _prepared(task, np.zeros(len(start)))
     path = Path(here.point, here.value)
     # Of many minimisers, take the shortest.
     level = np.linalg.qr(here.bowl.directions(here.bowl.flat).T).Q
@@ -121,10 +117,23 @@ def _closed_form(task: Task, start: Array, options: Options) -> Run:
     return Run.ending_at(task.confirmed(here), path)
 
 
+def _prepared(task: Task, start: Array) -> tuple[Task, Position]:
+    """A quadratic task whose Hessian is formed once and for all, and its start."""
+    here = task.position(start)
+    if not here.finite:
+        raise not_finite(task, start)
+    _require_a_floor(task, here)
+    return replace(task, cost=Frozen(task.cost, here.curvature)), here
+
+
 def _require_a_floor(task: Task, here: Position) -> None:
+    """Refuse a quadratic cost that is unbounded below."""
+    if task.limits.any:
+        return
     bowl = here.bowl
-    slopes = np.abs(bowl.directions(bowl.flat) @ here.slope)
-    if bowl.negative.any() or (slopes > 1e-6 * length(here.slope / bowl.scale)).any():
+    level = bowl.directions(bowl.flat)
+    rounding = 1e-6 * length(here.slope / bowl.scale) + np.abs(level) @ here.slope_noise
+    if bowl.negative.any() or (np.abs(level @ here.slope) > rounding).any():
         shape = "curves downwards" if bowl.negative.any() else "slopes and does not curve"
         raise task.failure(
             f"The cost is unbounded below: it is quadratic, and in some direction it {shape}, so "
@@ -137,8 +146,7 @@ def _require_a_floor(task: Task, here: Position) -> None:
 def _second_order(task: Task, start: Array, options: Options, exact: bool) -> Run:
     tolerance = _tolerance(task, options)
     if task.cost.quadratic:
-        here = task.position(start)
-        task = replace(task, cost=Frozen(task.cost, here.curvature))
+        task, here = _prepared(task, start)
     elif task.cost.rows >= LARGE_ROWS and options.steps is None:
         here = task.position(_warm_start(task, start, exact, options.seed))
     else:
@@ -167,7 +175,7 @@ def _gauss_newton(task: Task, start: Array, options: Options) -> Run:
 
 def _descent(task: Task, start: Array, options: Options) -> Run:
     descent = Descent(task, start, options)
-    if descent.expansion and not task.limits.any:
+    if descent.expansion:
         _require_a_floor(task, descent.task.position(start))
     run = descent.run()
     rate = "the rate found by line search" if descent.searches else f"the rate {descent.rate:.6g}"
@@ -178,6 +186,8 @@ def _descent(task: Task, start: Array, options: Options) -> Run:
 
 def _lbfgs(task: Task, start: Array, options: Options) -> Run:
     dense = len(start) <= task.max_hessian
+    if dense and task.cost.quadratic:
+        task, _ = _prepared(task, start)
     run = lbfgs(task, start, options.tolerance or (1e-7 if dense else 1e-10), options.steps)
     if run.path.steps == options.steps:
         return replace(run, converged=False)

@@ -109,7 +109,7 @@ class Regression:
                 self._require_finite_features()
                 self._refuse_separable(failure.point)
                 raise
-            if run.is_flat:
+            if _is_confounded(run):
                 self._refuse_separable(run.point)
                 raise self._confounded(run)
             run.redo_in_fractions(self.task, self.rows * self.layout.size)
@@ -128,7 +128,7 @@ class Regression:
         may_search = options.method == "auto" and not options.descends and options.steps is None
         try:
             run = minimise(self.task, start, options)
-            if not (run.is_flat and may_search):
+            if not (_is_confounded(run) and may_search):
                 run.notes += [_FROM_THE_START] * run.converged
                 return run
         except Stopped:
@@ -200,7 +200,8 @@ class Regression:
 
     def _confounded(self, run: Run) -> DataError:
         assert run.position is not None
-        bowl, names = run.position.bowl, np.array(self.layout.labels())[run.position.free]
+        free = run.position.free
+        bowl, names = run.position.curvature.unbent.bowl(free), np.array(self.layout.labels())[free]
         involved = names[np.abs(bowl.vectors[:, bowl.flat]).max(axis=1) > 1e-6].tolist()
         listed = " and ".join(filter(None, [", ".join(involved[:-1]), involved[-1]]))
         if len(involved) == 1:
@@ -219,6 +220,12 @@ class Regression:
 
 
 _FROM_THE_START = "This is the minimum reached from the given start; without one, many are tried."
+
+
+def _is_confounded(run: Run) -> bool:
+    """Whether some change of the parameters leaves every prediction as it is."""
+    here = run.position
+    return here is not None and bool(here.curvature.unbent.bowl(here.free).flat.any())
 
 
 def _describe_search(run: Run, found: Findings, reached: list[float]) -> None:

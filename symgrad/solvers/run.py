@@ -133,11 +133,6 @@ class Run:
     doubts: list[str] = field(default_factory=list)  # notes that the user must not overlook
     exact: Exact | None = None  # if it was found in fractions
 
-    @property
-    def is_flat(self) -> bool:
-        """Whether the cost does not curve in some direction."""
-        return self.position is not None and bool(self.position.bowl.flat.any())
-
     def redo_in_fractions(self, task: Task, numbers: int) -> None:
         """Replace a closed form by the exact one, if the data has few enough `numbers`."""
         small = len(self.point) <= MAX_UNKNOWNS and numbers <= MAX_NUMBERS

@@ -96,7 +96,7 @@ class Stated:
             self._require_finite_data()  # only now, as it takes a pass over the data
             raise
         self._check_admissible(run)
-        if run.is_flat:
+        if run.position and run.position.bowl.flat.any():
             run.doubts.append(_NOT_UNIQUE if self.cost.quadratic else _MAYBE_NOT_UNIQUE)
         else:
             run.redo_in_fractions(self.task, self.numbers)

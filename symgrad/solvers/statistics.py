@@ -54,7 +54,7 @@ def _covariance(regression: Regression, run: Run, free: Array, rss: float, freed
     if run.exact:
         inverse = run.exact.inverse_hessian
     else:
-        inverse = (curvature.unbent() if errors == "residuals" else curvature).bowl(free).inverse()
+        inverse = (curvature.unbent if errors == "residuals" else curvature).bowl(free).inverse()
     if errors == "sandwich":
         scatter = regression.data_cost.scatter(run.point)[np.ix_(free, free)]
         return inverse @ scatter @ inverse * (freedom + free.sum()) / freedom

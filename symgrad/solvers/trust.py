@@ -9,7 +9,7 @@ import numpy as np
 
 from symgrad.solvers.curvature import Array
 from symgrad.solvers.position import Position, length
-from symgrad.solvers.run import Path, Run, Task, not_finite
+from symgrad.solvers.run import Path, Run, Stopped, Task, not_finite
 
 MAX_STEPS = 1000
 _NEAR = 1e-3  # the share of the cost left to gain, below which JᵀJ gives way to the Hessian
@@ -46,7 +46,7 @@ class TrustRegion:
     def _advance(self) -> bool:
         """Take a step, unless the point is stationary."""
         here = self.here
-        if self._is_negligible(here.step):
+        if self._is_negligible(here.step) and here.gain <= self.tolerance * self._fall():
             return False
         if here.gain > max(here.noise, self.blur):
             self._search()
@@ -86,15 +86,26 @@ class TrustRegion:
 
     def _stall(self) -> None:
         here = self.here
-        tiny = length(here.scale * here.step) <= 1e-6 * here.extent
-        if not (tiny or here.gain <= 1e-9 * abs(here.value)):
-            raise self.task.failure(
-                f"No minimum was reached: no step lowers the cost from {here.value:.6g}, yet the "
-                "gradient there is not zero. The cost may have a kink, a pole or the edge of its "
-                "domain there. Try another start, bounds, or a smooth form of the cost.",
-                here.point,
-            )
+        tiny = length(self.metric * here.step) <= 1e-6 * length(self.metric * here.point)
+        if not (here.gain <= (1e-6 * self._fall() if tiny else 1e-9 * abs(here.value))):
+            raise self._stuck()
         self.blur = here.gain
+
+    def _fall(self) -> float:
+        """A size for the cost that does not vanish where the cost does."""
+        return (
+            abs(self.first_value)
+            + abs(self.here.value)
+            + 1e-6 * self.here.extent * self.here.extent
+        )
+
+    def _stuck(self) -> Stopped:
+        return self.task.failure(
+            f"No minimum was reached: no step lowers the cost from {self.here.value:.6g}, yet its "
+            "derivatives there show none. The cost may have a kink, a pole or the edge of its "
+            "domain there. Try another start, bounds, or a smooth form such as the Huber loss.",
+            self.here.point,
+        )
 
     def _move(self, there: Position) -> None:
         if there.value < -_HUGE or np.abs(there.point).max() > _HUGE or self._drifts(there):
@@ -127,6 +138,8 @@ class TrustRegion:
         lower = lower_ground(self.task, self.here, self.here.scale < 1e-4 * self.metric)
         there = None if lower is None else self.task.position(lower)
         if there is None or not there.finite:
+            if self.here.bowl.values.min(initial=0) < -1e-6:
+                raise self._stuck()
             return False
         self.radius = max(self.radius, length(self.metric * (there.point - self.here.point)))
         self._move(there)
