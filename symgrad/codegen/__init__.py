@@ -8,5 +8,5 @@ from symgrad.codegen.binding import bind
 from symgrad.codegen.blocks import sum_over_blocks
 from symgrad.codegen.broadcasting import entrywise
 from symgrad.codegen.functions import lambdify
-from symgrad.codegen.module import module_source
+from symgrad.codegen.module import module_calls, module_source
 from symgrad.codegen.values import read_values, shape_of

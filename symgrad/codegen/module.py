@@ -59,6 +59,13 @@ def module_source(working: Working) -> str:
     return "\n\n\n".join(filter(None, [header, body, helpers])).rstrip() + "\n"
 
 
+def module_calls(working: Working) -> dict[str, list[tuple[str, Name]]]:
+    """The functions of `module_source`, each with its parameters and what they stand for."""
+    module = _Module(working)
+    list(module.functions())
+    return module.calls
+
+
 def _helpers_in(source: str) -> list[str]:
     """The source of each function that this source calls, directly or not."""
     found: dict[str, str] = {}
@@ -74,6 +81,7 @@ def _helpers_in(source: str) -> list[str]:
 class _Module:
     def __init__(self, working: Working) -> None:
         self.working, self.given = working, working.given
+        self.calls: dict[str, list[tuple[str, Name]]] = {}
         self.variables = list(self.given.variables)
         cost = [] if self.given.cost is None else [self.given.cost]
         self.data = [name for name in names_in(*cost) if name not in self.variables]
@@ -137,7 +145,8 @@ class _Module:
             *program.statements,
             f"return {', '.join(program.results)}",
         ]
-        return _definition(name, [identifiers(n, n.text) for n in parameters], lines)
+        self.calls[name] = [(identifiers(n, n.text), n) for n in parameters]
+        return _definition(name, [text for text, _ in self.calls[name]], lines)
 
     def _descent(self) -> str:
         given = self.given
@@ -167,6 +176,8 @@ class _Module:
             "    start," if several else "    [start],",
             ")" if several else ")[0]",
         ]
+        if default:
+            self.calls["solve"] = list(zip(data, self.data, strict=True))
         return _definition("solve", [*data, "start=None" if default else "start"], lines)
 
     def _default_start(self, identifiers: Identifiers) -> list[str]:

@@ -71,8 +71,8 @@ def test_a_free_index_counts_as_the_user_does(origin):
 
 
 def test_an_entry_out_of_range_is_refused(evaluate):
-    with pytest.raises(DataError, match="outside the 3 entries"):
-        evaluate("x^T x + sum_{i=1}^n x_{i+1}", SHAPES, x=np.ones(3))
+    with pytest.raises(DataError, match="not one of the 3"):
+        evaluate("x^T x + x_4", SHAPES, x=np.ones(3))
 
 
 def test_names_never_become_code():
