@@ -12,7 +12,7 @@ _OPENING = {"(", "[", "⟨", r"\lVert", r"\lvert", r"\langle", r"\lbrace"}
 _CLOSING = {")", "]", "⟩", r"\rVert", r"\rvert", r"\rangle", r"\rbrace"}
 _BEFORE = {"=": 0, "∈": 0, r"\in": 0, "+": 1, "-": 1, "−": 1, "⊙": 4, "⊘": 4, r"\odot": 4}
 _BEFORE |= {r"\oslash": 4, r"\cdot": 16, "/": 16}
-_AFTER = {";": 0, ",": 6}
+_AFTER = {";": 7, ",": 9}
 _AT_JOINT = 16
 _PER_BRACKET = 10
 _PER_LINE = 25

@@ -1,5 +1,6 @@
 """A page as HTML with MathML: no script, no font to fetch, nothing from the network."""
 
+import re
 from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
@@ -37,10 +38,14 @@ def html(page: Page, style: Style, document: bool = True) -> str:
     )
 
 
+def _mathml(source: str) -> str:
+    # Browsers set wide spaces round brackets of a fixed size.
+    source = re.sub(r"\\big[lr]", "", source)
+    return _CONVERTER.convert_with_local_state(source, displaystyle=False)
+
+
 def _large(source: str) -> str:
-    return source and _CONVERTER.convert_with_local_state(
-        r"\displaystyle " + source, displaystyle=False
-    )
+    return source and _mathml(r"\displaystyle " + source)
 
 
 class Html(Typeset):
@@ -48,7 +53,7 @@ class Html(Typeset):
         return escape(text)
 
     def inline(self, source: str) -> str:
-        return _CONVERTER.convert_with_local_state(source, displaystyle=False)
+        return _mathml(source)
 
     def centred(self, rows: Sequence[Row], boxed: bool = False) -> str:
         return self._aligned(rows, "boxed" if boxed else "plain")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from symgrad.expr import Blocks, Node, Prose, Relation
 from symgrad.notation.printing import Style, unicode
 from symgrad.notation.printing.alphabet import JOINT
+from symgrad.notation.printing.statements import SIGNS
 from symgrad.render.breaking import break_formula
 from symgrad.render.page import (
     Display,
@@ -25,8 +26,9 @@ from symgrad.render.writer import Writer, style_for
 
 COLUMNS = 100
 _NARROWEST = 40
-_INDENT = "    "
+_INDENT = "   "  # as wide as "= ["
 _FLAT_MATRIX = 40  # columns, beyond which a matrix is easier to read row under row
+_FLAT_ENTRY = 12  # but a vector of shorter entries stays on its line
 
 
 def terminal(page: Page, columns: int = COLUMNS) -> str:
@@ -51,6 +53,10 @@ def _inert(text: str) -> str:
 def _padded(text: str, columns: float, right: bool = False) -> str:
     space = " " * (int(columns) - columns_of(text))
     return space + text if right else text + space
+
+
+def _hung(lines: list[str]) -> list[str]:
+    return [lines[0], *(_INDENT + line for line in lines[1:])]
 
 
 def _joined(words: Sequence[Word]) -> str:
@@ -81,14 +87,22 @@ class Terminal(Writer, Setter):
             return None
         cells = [[unicode(cell, self.style) for cell in row] for row in node.rows]
         widths = [max(map(columns_of, column)) for column in zip(*cells, strict=True)]
-        rows = [
-            "".join(_padded(cell + ",", w + 2) for cell, w in zip(row[:-1], widths, strict=False))
-            + row[-1]
-            for row in cells
-        ]
-        first = _padded(lead, self.indent - 1) + "["
-        lines = [first + rows[0] + ";", *(row + ";" for row in rows[1:-1]), rows[-1] + "]"]
-        return lines if self.indent + max(map(columns_of, rows)) < room else None
+        if len(widths) == 1 and widths[0] < _FLAT_ENTRY:
+            return None
+        room -= self.indent
+        lines = []
+        for *row, last in cells:
+            texts = [*(f"{cell}, " for cell in row), f"{last};"]
+            if sum(widths) + 2 * len(widths) <= room:
+                lines.append("".join(map(_padded, texts, [w + 2 for w in widths])).rstrip())
+            else:  # one entry a line
+                parts = [
+                    break_formula(text.rstrip(), room - 2, 0, columns_of, "") for text in texts
+                ]
+                first, *others = [line for part in parts for line in part]
+                lines += [first, *("  " + line for line in others)]
+        lines[0] = _padded(lead, self.indent - 1) + "[" + lines[0]
+        return [*lines[:-1], lines[-1].removesuffix(";") + "]"]
 
     def words(self, prose: Prose) -> list[Word]:
         """Short formulas stay in one piece."""
@@ -106,16 +120,17 @@ class Terminal(Writer, Setter):
         lines = [_joined(line) for line in wrap(self.words(prose), self.room + 1 - len(lead))]
         return lead + ("\n" + " " * len(lead)).join(lines)
 
-    def _formula(self, node: Node, room: float) -> list[str]:
-        """A statement whose later lines hang under its right side."""
-        whole = unicode(node, self.style)
-        if isinstance(node, Relation) and node.sign == "=":
-            left = unicode(node.left, self.style) + " "
-            if columns_of(left) < room / 3:
-                first, *others = self.broken(node.right, room - columns_of(left), "=")
-                return [left + first, *(" " * columns_of(left) + _INDENT + line for line in others)]
-        first, *others = [whole] if columns_of(whole) <= room else self.broken(node, room)
-        return [first, *(_INDENT + line for line in others)]
+    def _formula(self, statement: Node, room: float) -> list[str]:
+        """Later lines hang under the right side, or under a left side that is wide."""
+        if not isinstance(statement, Relation):
+            return _hung(self.broken(statement, room))
+        left, sign = _hung(self.broken(statement.left, room)), SIGNS[statement.sign]
+        whole = unicode(statement, self.style)
+        margin = columns_of(left[0]) + 1
+        if len(left) == 1 and (margin < room / 3 or columns_of(whole) <= room):
+            first, *others = _hung(self.broken(statement.right, room - margin, sign))
+            return [f"{left[0]} {first}", *(" " * margin + line for line in others)]
+        return left + _hung(self.broken(statement.right, room, sign))
 
     def heading(self, block: Heading) -> str:
         text = self._filled(Prose("{}", block.text))
@@ -179,7 +194,7 @@ class Terminal(Writer, Setter):
 
     def verbatim(self, block: Verbatim) -> str:
         return "\n".join(
-            (_INDENT + line).rstrip() for line in _inert(block.text.expandtabs(4)).splitlines()
+            ("    " + line).rstrip() for line in _inert(block.text.expandtabs(4)).splitlines()
         )
 
     def picture(self, block: Picture) -> str:

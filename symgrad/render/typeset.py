@@ -70,7 +70,7 @@ class Typeset(Writer, Setter):
         found: list[str] = []
         for formula in formulas:
             first, *others = self.broken(formula, _INLINE_SHARE * self.room)
-            found += [Maths(first), *(s for line in others for s in (" ", Maths("{}" + line)))]
+            found += [_small(first), *(s for line in others for s in (" ", _small("{}" + line)))]
         return found
 
     def words(self, prose: Prose) -> list[Word]:
@@ -118,6 +118,11 @@ class Typeset(Writer, Setter):
         if width(row := r", \qquad ".join(sources)) <= self.room:
             return [Row(right=row)]
         return set_chain([Step(formula, Prose()) for formula in formulas], self).rows
+
+
+def _small(source: str) -> Maths:
+    """In a reason, amsmath would set fractions at full size."""
+    return Maths(source.replace(r"\frac", r"\tfrac"))
 
 
 def _span_width(span: str) -> float:

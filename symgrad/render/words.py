@@ -57,6 +57,8 @@ def _core(word: str) -> str:
 
 
 def _may_be_maths(word: str) -> bool:
+    if re.search(r"\de−?\d", word):  # 1.8e−13 is no difference
+        return False
     english = [run for run in re.findall("[A-Z]?[a-z]{2,}", word) if run not in _FUNCTIONS]
     product = not word.isalpha() and all(len(run) == 2 and run.islower() for run in english)
     return bool(_ALLOWED.fullmatch(word)) and (not english or (product and _is_maths(word)))

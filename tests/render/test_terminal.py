@@ -35,9 +35,9 @@ def test_a_wide_matrix_stands_row_under_row():
     wide = plus(*(power(name, TWO) for name in (x, y, z)))
     matrix = Blocks([[wide, x], [y, wide], [wide, ONE]])
     assert terminal([Display(equation(Name("H", matrix.shape), matrix))]).splitlines() == [
-        "H =  [x² + y² + z², x;",
-        "      y,            x² + y² + z²;",
-        "      x² + y² + z², 1]",
+        "H = [x² + y² + z², x;",
+        "     y,            x² + y² + z²;",
+        "     x² + y² + z², 1]",
     ]
 
 

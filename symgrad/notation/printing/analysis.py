@@ -6,6 +6,7 @@ from itertools import groupby
 from symgrad.expr import (
     Apply,
     At,
+    Blocks,
     Derivative,
     Determinant,
     Directional,
@@ -80,6 +81,15 @@ def _nabla(node: Derivative) -> tuple[int, Node] | None:
     return (1, body) if node.sign == "nabla" and (body.is_scalar or variable.is_scalar) else None
 
 
+def _is_gradient(column: Blocks) -> bool:
+    """Whether these are the partials of one formula by scalars."""
+    bodies = {
+        cell.body if isinstance(cell, Derivative) and cell.is_scalar else None
+        for cell in column.args
+    }
+    return column.is_column and len(bodies) == 1 and None not in bodies
+
+
 def _as_function(layout: Layout, node: Node, point: Point) -> Printed | None:
     """∇f(x₀) or D[u]f(x₀), where the call shows both what varies and where."""
     marks = layout.marks
@@ -87,6 +97,9 @@ def _as_function(layout: Layout, node: Node, point: Point) -> Printed | None:
         order, body = nabla
         operator = marks.scripted(marks.sign("∇"), above="2" * (order - 1))
         varied: tuple[Node, ...] = (node.variable,)
+    elif point and isinstance(node, Blocks) and _is_gradient(node):
+        operator, body = marks.sign("∇"), node.args[0].body
+        varied = tuple(cell.variable for cell in node.args)
     elif isinstance(node, Directional) and not node.differential:
         body, varied = node.body, tuple(node.moves)
         operator = "D" + marks.fenced("[", layout.listed(node.moves.values()), "]")
@@ -94,7 +107,7 @@ def _as_function(layout: Layout, node: Node, point: Point) -> Printed | None:
             return None
     else:
         return None
-    if _is_plain_call(body) and body.arguments == varied and point.keys() <= set(varied):
+    if isinstance(body, Use) and body.arguments == varied and point.keys() <= set(varied):
         head = marks.prefixed(operator, _label(layout, body).text)
         arguments = [point.get(argument, argument) for argument in varied]
         return Printed(layout.call(head, *arguments).text, Level.POWER)

@@ -62,8 +62,6 @@ def _number(layout: Layout, number: Number) -> Printed:
     value = number.value
     if value.denominator == 1 or (number.decimal and _terminates(value)):
         return _decimal(layout, value)
-    if number is HALF and not layout.marks.stacks:
-        return Printed("½", Level.PRODUCT)
     return _fraction(layout, Number(value.numerator), Number(value.denominator))
 
 
@@ -116,6 +114,8 @@ def _product(layout: Layout, node: Times) -> Printed:
     texts.append(inner.held(last, needed))
     whole = ""
     for before, factor, text in zip([None, *factors], factors, texts, strict=False):
+        if factor is HALF and before is None and not layout.marks.stacks:
+            text = "½"
         if isinstance(factor, Zeros):
             text = layout.marks.sign("𝟎")
         if annotate and not factor.is_scalar:
@@ -154,7 +154,7 @@ def _needed_by_last(leading: list[Node], last: Node) -> Level:
 
 def _multiplied(layout: Layout, left: str, right: str, before: Node, factor: Node) -> str:
     """Two factors, with a dot wherever side by side they would read as something else."""
-    numeric = right[0] in "0123456789½"
+    numeric = right[0] in "0123456789"
     mixed_number = isinstance(before, Number) and right.startswith(
         (r"\frac", r"\mathbf{1}", "𝟏", "𝟙")
     )
@@ -209,7 +209,7 @@ def _fraction(layout: Layout, top: Node, bottom: Node) -> Printed:
 
 
 def exponent_text(layout: Layout, exponent: Node) -> str:
-    text = "1/2" if exponent is HALF else layout.small.text(exponent).replace("−½", "−1/2")
+    text = layout.small.text(exponent)
     # A bare T up there is a transpose.
     return layout.marks.dotted(text[:-1] + "1", "T") if text.lstrip("-−") == "T" else text
 

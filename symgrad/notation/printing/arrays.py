@@ -18,6 +18,7 @@ from symgrad.expr import (
     Name,
     Node,
     Norm,
+    Number,
     Ones,
     Part,
     Product,
@@ -120,9 +121,20 @@ def _inner(layout: Layout, node: Inner) -> Printed:
 
 @prints(Blocks)
 def _blocks(layout: Layout, node: Blocks) -> Printed:
-    rows = [[layout.inner.held(cell, Level.SUM) for cell in row] for row in node.rows]
-    text = layout.marks.matrix(rows) if layout.stacked else None
-    return Printed(text or layout.marks.fenced("[", "; ".join(map(", ".join, rows)), "]"))
+    marks = layout.marks
+    rows = [[_cell(layout, cell) for cell in row] for row in node.rows]
+    if layout.stacked and (whole := marks.matrix(rows)):
+        return Printed(whole)
+    if layout.stacked and len(rows) > 1:  # too wide: as a row of columns, it can be broken
+        columns = [marks.matrix([[cell] for cell in column]) for column in zip(*rows, strict=True)]
+        if None not in columns:
+            return Printed(marks.fenced("[", ", ".join(filter(None, columns)), "]"))
+    return Printed(marks.fenced("[", "; ".join(map(", ".join, rows)), "]"))
+
+
+def _cell(layout: Layout, cell: Node) -> str:
+    """Fractions of numbers get a slash, because with bars the rows would touch."""
+    return (layout.small if isinstance(cell, Number) else layout.inner).held(cell, Level.SUM)
 
 
 @prints(Space)

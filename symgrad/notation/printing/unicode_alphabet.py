@@ -53,8 +53,11 @@ class Unicode(Alphabet):
         merges = bool(before and after) and any(
             map(self._is_word, (before + after, before[-1] + after[0]))
         )
-        spaced = merges or _WANTS_SPACE_BEFORE.match(right) or _WANTS_SPACE_AFTER.search(tail)
-        return left + " " * bool(spaced) + self.joint + right
+        if _WANTS_SPACE_AFTER.search(tail) or _WANTS_SPACE_BEFORE.match(right):
+            return f"{left} {self.joint}{right}"
+        if merges and re.search("[a-z]{2}$", before):  # x y z, which looks better than xy z
+            left = left[:-1].removesuffix(JOINT) + f" {self.joint}{left[-1]}"
+        return left + " " * merges + self.joint + right
 
     def _is_word(self, letters: str) -> bool:
         """Whether letters side by side would be read as one name."""

@@ -88,7 +88,7 @@ class _Ruler:
     def atom(self, token: str, place: int) -> float:
         if token == "{":
             return self.sequence(place)[0]
-        if token == r"\frac":
+        if token in (r"\frac", r"\tfrac"):
             return max(self.argument(_CRAMPED), self.argument(_CRAMPED)) + 0.25
         if token == r"\underbrace":
             return max(self.argument(place), 1.8) + 0.35
