@@ -16,6 +16,7 @@ from symgrad.algebra import (
     tidy,
 )
 from symgrad.algebra.parts import at_least_zero
+from symgrad.algebra.tidy import operands
 from symgrad.errors import SymgradError, Unsupported
 from symgrad.expr import (
     ONE,
@@ -49,6 +50,7 @@ from symgrad.expr import (
     over,
     plus,
     power,
+    rebuild,
     replace,
     substitute,
     times,
@@ -81,8 +83,15 @@ def _advanced(form: Node) -> tuple[Node, Prose] | None:
     for kind, rule, reason in _RULES:
         found = {n: new for n in walk(form) if isinstance(n, kind) and (new := rule(n)) is not None}
         if found:
-            return tidy(replace(form, found)), Prose(reason)
+            return _neat(replace(form, found)), Prose(reason)
     return None
+
+
+def _neat(form: Node) -> Node:
+    """Tidy, but without moving factors out of sums: that would undo a double sum."""
+    if not _holds_sum(form):
+        return tidy(form)
+    return rebuild(form, [*map(_neat, operands(form)), *form.args[len(operands(form)) :]])
 
 
 def _without_first_term(series: Sum) -> Node | None:
@@ -129,9 +138,12 @@ def _by_linearity(integral: Integral) -> Node | None:
         sums, rest = varying.partition(lambda base: isinstance(base, Sum))
         if len(sums.factors) == 1 and sums.factors[0][1] == 1:
             series = apart_from(sums.factors[0][0], rest.node, *integral.args[1:])
-            moved = Sum(inside(tidy(times(rest.node, series.body))), series.index)
+            moved = Sum(inside(times(rest.node, series.body)), series.index)
             return times(fixed.node, moved)
-        return times(fixed.node, integral.with_args([simplify(varying.node), *integral.args[1:]]))
+        joined = simplify(varying.node)
+        if isinstance(joined, Power) and joined.base is x:
+            joined = Power(x, offset(joined.exponent))
+        return times(fixed.node, integral.with_args([joined, *integral.args[1:]]))
 
     if not (integral.is_scalar and _holds_sum(integral.body)):
         return None

@@ -6,6 +6,7 @@ from itertools import count
 from symgrad.expr.analysis import At, Definition, Derivative, Directional, Use
 from symgrad.expr.build import rebuild
 from symgrad.expr.indexed import Binder, Part
+from symgrad.expr.matrices import Blocks
 from symgrad.expr.node import Index, Name, Node
 from symgrad.expr.sizes import offset
 
@@ -108,7 +109,7 @@ def substitute(root: Node, values: Mapping[Name, Node]) -> Node:
                 return visit(unfold(node))
             case Binder():
                 return _under_binder(node, values, visit)
-            case Derivative() | Directional():
+            case Derivative() | Directional() | Blocks() if _varied(node):
                 held = [name for name in _varied(node) if name in values or name in incoming]
                 if held and hidden:
                     return _at_values(node, values, held)
@@ -127,7 +128,10 @@ def substitute(root: Node, values: Mapping[Name, Node]) -> Node:
 
 
 def _varied(node: Node) -> list[Name]:
-    """The names that a pending derivative varies."""
+    """The names that a pending derivative varies, or a column of them such as a gradient."""
+    if isinstance(node, Blocks):
+        pending = all(isinstance(cell, Derivative) for cell in node.args)
+        return [name for cell in node.args for name in _varied(cell)] if pending else []
     if isinstance(node, Directional):
         return list(node.moves)
     variable = node.variable.base if isinstance(node.variable, Part) else node.variable

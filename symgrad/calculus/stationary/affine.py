@@ -23,6 +23,7 @@ from symgrad.expr import (
     is_zero,
     plus,
     spread,
+    substitute,
     times,
     zeros,
 )
@@ -59,7 +60,7 @@ def sandwiches(linear: Node, unknown: Name) -> list[Sandwich] | None:
             return None
         before, after = term.chain[: places[0]], term.chain[places[0] + 1 :]
         rows, columns = map(identity, unknown.shape)
-        found.append(Sandwich(term.scalar, times(rows, *before), times(*after, columns)))
+        found.append(Sandwich(term.scalar, times(*before, rows), times(columns, *after)))
     return found
 
 
@@ -75,7 +76,9 @@ def coefficients(linear: Node, unknown: Name) -> tuple[Node, Node] | None:
     if unknown.is_scalar and all(_is_multiple(part, unknown) for part in terms_of(linear)):
         return tidy(plus(*(factorise(p).without(unknown).node for p in terms_of(linear)))), ONE
     slope = derivative(linear, unknown)
-    if unknown in slope.free:
+    if unknown in slope.free or not is_zero(
+        simplify(substitute(linear, {unknown: zeros(unknown.shape)}))
+    ):
         return None
     return (simplify(transposed(slope)) if linear.is_scalar else slope), ONE
 

@@ -1,8 +1,6 @@
 """Whether a stationary point is a minimum, a maximum or a saddle."""
 
-from contextlib import suppress
-
-from symgrad.algebra import factorise, is_nonnegative, is_positive, simplify
+from symgrad.algebra import expand, factorise, ink, is_nonnegative, is_positive, vectorise
 from symgrad.calculus.script import Script
 from symgrad.calculus.stationary.curvature import (
     definiteness,
@@ -10,11 +8,28 @@ from symgrad.calculus.stationary.curvature import (
     write_second_derivative,
     write_sign,
 )
-from symgrad.calculus.stationary.elimination import Point
-from symgrad.calculus.working_out.arithmetic import worked
-from symgrad.calculus.working_out.explicit import Exact, column_of, numbers_in
-from symgrad.errors import DataError
-from symgrad.expr import Given, Node, Prose, equation, substitute
+from symgrad.calculus.stationary.design import cost_of
+from symgrad.calculus.stationary.elimination import Point, value_at
+from symgrad.calculus.working_out.explicit import Exact, column_of, grid_of, numbers_in
+from symgrad.expr import (
+    Blocks,
+    Definition,
+    Directional,
+    Given,
+    Name,
+    Node,
+    Prose,
+    Relation,
+    Use,
+    equation,
+    fresh_text,
+    is_zero,
+    letters_in,
+    substitute,
+    zeros,
+)
+
+_SHORT = 30  # symbols: a longer point is not repeated in a sentence
 
 
 def write_global_verdict(script: Script, given: Given, where: str = "") -> bool:
@@ -24,31 +39,69 @@ def write_global_verdict(script: Script, given: Given, where: str = "") -> bool:
     if bend is not None:
         script.steps += aside.steps
         kind = "minimum" if bend == "convex" else "maximum"
-        label = given.cost.definition.label
+        label = cost_of(given).definition.label
         script.remarks.append(
             Prose("{} is {}, so this is a global {}{}.", label, bend, kind, where)
         )
     return bend is not None
 
 
-def write_local_verdict(script: Script, given: Given, point: Point) -> str:
-    """The second-derivative test at one point. Gives what the point is, or "" if it is open."""
-    hessian = second_derivative(given)
-    there = substitute(hessian.right, point)
-    kind = ""
-    with suppress(DataError):
-        there = simplify(there) if there.free else worked(there)
-        kind, why = _kind(there)
-        if why:
-            script.start(substitute(hessian.left, point), there, why)
-    place = equation(column_of(point), column_of(point.values()))
-    if kind:
-        script.remarks.append(Prose("{} is a {}.", place, kind))
-    else:
-        script.remarks.append(
-            Prose("The second derivative does not show what kind of point {} is.", place)
-        )
-    return kind
+class Classifier:
+    """The second-derivative test, point by point."""
+
+    def __init__(self, script: Script, given: Given) -> None:
+        self._script, self._variables = script, given.variables
+        self._hessian = second_derivative(given)
+        self._named: Use | None = None
+
+    def write(self, point: Point) -> str:
+        """Gives what the point is, or "" if the test does not tell."""
+        point = {name: point[name] for name in self._variables}
+        hessian, remarks = self._hessian.right, self._script.remarks
+        # The Hessian is in matrix form, so its sums only cancel with those of a point that is too.
+        packed = {name: vectorise(value) for name, value in point.items()}
+        there = None if isinstance(self._hessian.left, Directional) else value_at(hessian, packed)
+        kind, why = _kind(there) if there is not None else ("", "")
+        if there is not None and why:
+            self._script.start(self._at(point), there, why)
+        place = equation(column_of(point), column_of(point.values()))
+        subject = Prose("{}", place) if ink(place) < _SHORT else Prose("This")
+        if kind:
+            remarks.append(Prose("{} is a {}.", subject, kind))
+        elif hessian.free and hessian.free.isdisjoint(point) and there is not None:
+            wanted = Relation(
+                hessian, ">=" if hessian.is_scalar else "succeq", zeros(hessian.shape)
+            )
+            remarks.append(Prose("{} is a minimum exactly when {}.", subject, wanted))
+        else:
+            remarks.append(
+                Prose(
+                    "{} is stationary; the second derivative does not plainly show of what kind.",
+                    subject,
+                )
+            )
+        return kind
+
+    def _at(self, point: Point) -> Node:
+        """A matrix of second partials is named H, to keep its value at a point short."""
+        left, right = self._hessian.args
+        if not isinstance(left, Blocks):
+            return substitute(left, point)
+        if self._named is None:
+            given = self._script.given
+            label = Name(fresh_text("HG", letters_in(*given.names, *given.definitions)), left.shape)
+            self._named = Use(Definition(label, left, *point), *point)
+            self._script.define(self._named, left, "the Hessian")
+            self._script.then(right, "differentiate twice")
+        return Use(self._named.definition, *point.values())
+
+
+def global_kind(hessian: Node) -> str:
+    """What the stationary point of a quadratic is, from its Hessian in numbers."""
+    found = definiteness(hessian)
+    if found is None:
+        return "a saddle point: the Hessian has eigenvalues of both signs"
+    return "a minimum" if found[0].left is hessian else "a maximum"
 
 
 def _kind(hessian: Node) -> tuple[str, str]:
@@ -58,6 +111,10 @@ def _kind(hessian: Node) -> tuple[str, str]:
             upward = claim.left is hessian
             sign = ("positive" if upward else "negative") + " definite" * (not hessian.is_scalar)
             return "local minimum" if upward else "local maximum", sign
+    if diagonal := _diagonal_of(hessian):
+        kinds = {_kind(cell) for cell in diagonal}
+        if len(kinds) == 1 and (kind := kinds.pop()[0]):
+            return kind, "diagonal, with entries of one sign"
     grid = numbers_in(hessian)
     if grid is None:
         return "", ""
@@ -65,6 +122,17 @@ def _kind(hessian: Node) -> tuple[str, str]:
     if stock.is_positive_semidefinite is False and stock.is_negative_semidefinite is False:
         return "saddle point", "eigenvalues of both signs"
     return "", "the test is silent where an eigenvalue is 0"
+
+
+def _diagonal_of(hessian: Node) -> list[Node]:
+    """The diagonal of a matrix that is written out and has nothing else."""
+    grid = [] if hessian.is_scalar else grid_of(hessian) or []
+    others = [cell for i, row in enumerate(grid) for j, cell in enumerate(row) if i != j]
+    return (
+        [row[i] for i, row in enumerate(grid)]
+        if all(is_zero(expand(cell)) for cell in others)
+        else []
+    )
 
 
 def _is_above_zero(node: Node) -> bool:

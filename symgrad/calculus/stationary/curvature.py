@@ -17,7 +17,7 @@ from symgrad.algebra import (
     transposed,
 )
 from symgrad.calculus.conditions import conditions
-from symgrad.calculus.derivatives import derivative, evaluate_derivatives
+from symgrad.calculus.derivatives import change, derivative, evaluate_derivatives
 from symgrad.calculus.motion import Motion
 from symgrad.calculus.script import Script
 from symgrad.calculus.stationary.affine import sandwiches
@@ -27,12 +27,15 @@ from symgrad.calculus.working_out.explicit import Exact, matrix, numbers_in
 from symgrad.calculus.working_out.values import UserValues, read_values
 from symgrad.expr import (
     FUNCTIONS,
+    ONE,
     ZERO,
     Apply,
     Derivative,
+    Diagonal,
     Directional,
     E,
     Given,
+    Identity,
     Inner,
     Link,
     MatrixPower,
@@ -44,6 +47,7 @@ from symgrad.expr import (
     Prose,
     Quotient,
     Relation,
+    Softmax,
     Step,
     Times,
     Trait,
@@ -80,6 +84,13 @@ def second_derivative(given: Given) -> Relation:
         change = evaluate_derivatives(Directional(derivative(cost, pairs[0]), *pairs))
         return equation(left, Inner(change, pairs[1]))
 
+    if (
+        len(variables) == 1
+        and variables[0].is_scalar
+        and (plain := _term_by_term(cost, *variables))
+    ):
+        return equation(Derivative(Derivative(cost, *variables, "d"), *variables, "d"), plain)
+
     def block(down: Name, across: Name) -> Relation:
         first = Derivative(cost, down, slope_sign(down, variables))
         second = Derivative(first, across, slope_sign(across, variables))
@@ -89,6 +100,16 @@ def second_derivative(given: Given) -> Relation:
 
     blocks = [[block(down, across) for across in variables] for down in variables]
     return equation(*(matrix([[b.args[side] for b in row] for row in blocks]) for side in (0, 1)))
+
+
+def _term_by_term(cost: Node, variable: Name) -> Node | None:
+    """The second derivative with its terms left apart, if only that form shows its sign."""
+    if definiteness(derivative(derivative(cost, variable), variable)):
+        return None
+    form = tidy(expand_definitions(cost))
+    for _ in range(2):
+        form = expand(change(form, Motion({variable: ONE})), lambda part: variable in part.free)
+    return form if definiteness(form) else None
 
 
 def definiteness(hessian: Node) -> tuple[Relation, Prose] | None:
@@ -121,7 +142,7 @@ def _is_definite(hessian: Node) -> bool | None:
 
 def _why_definite(hessian: Node, strictly: bool) -> Prose:
     if hessian.is_scalar and not isinstance(hessian, Inner):
-        return Prose("no factor is negative" if hessian.free else "")
+        return Prose("by the signs of its parts" if hessian.free else "")
     if not hessian.free:
         return Prose("its eigenvalues are " + ("positive" if strictly else "not negative"))
     match factorise(hessian).chain:
@@ -133,14 +154,19 @@ def _why_definite(hessian: Node, strictly: bool) -> Prose:
             return Prose("{}", equation(Times(Transpose(v), first, last, v), squared))
     if isinstance(hessian, Inner):
         return Prose("⟨LUR, U⟩ ≥ 0 for positive semidefinite L and R")
-    if not any(len(factorise(part).chain) > 1 for part in terms_of(hessian)):
-        return Prose("by the assumptions")
+    if any(isinstance(node, Softmax) for node in walk(hessian)):
+        return Prose("vᵀ(diag(p) − ppᵀ)v is a variance, as p sums to one")
+    match factorise(hessian).chain:
+        case (Diagonal(),):
+            return Prose("by the signs on its diagonal")
+        case (Name() | Identity() | MatrixPower() as only,):
+            return Prose("{} is positive {}definite", only, "semi" * (not strictly))
     each = "each term" if len(terms_of(hessian)) > 1 else "it"
     return Prose(f"{each} has the form BᵀDB with D ⪰ 0")
 
 
 def _obstacles(given: Given) -> Iterator[Node]:
-    """The parts that may put a kink, a pole or a hole in the cost: there the Hessian is no guide."""
+    """The parts that may put a kink, a pole or a hole in the cost, which no Hessian shows."""
     body, variables = expand_definitions(cost_of(given)), given.variables
 
     def is_safe(argument: Node) -> bool:
@@ -171,20 +197,28 @@ def _obstacles(given: Given) -> Iterator[Node]:
             case Apply(function, (argument,)) if FUNCTIONS[function].domain != "real":
                 if not is_safe(argument) and not is_affine(argument):
                     yield node
-    for condition in conditions(body, Motion(dict.fromkeys(variables, body))):
-        yield next(part for part in (*condition.parts, body) if isinstance(part, Node))
+    if any(_kinks(given)):
+        yield body
+
+
+def _kinks(given: Given) -> Iterator[Prose]:
+    cost = cost_of(given)
+    return conditions(expand_definitions(cost), Motion(dict.fromkeys(given.variables, cost)))
 
 
 def write_second_derivative(script: Script, given: Given) -> Relation:
     hessian = second_derivative(given)
-    script.start(*hessian.args, "differentiate twice" if hessian.is_scalar else "the Hessian")
+    script.require(_kinks(given))
+    script.start(
+        hessian.left, hessian.right, "differentiate twice" if hessian.is_scalar else "the Hessian"
+    )
     return hessian
 
 
 def write_sign(
     script: Script, given: Given, hessian: Relation
 ) -> tuple[Relation, Bend | None, bool]:
-    """The Hessian's sign, if it is shown. Gives the claim, the cost's shape, and if it is strict."""
+    """The Hessian's sign, if shown. Gives the claim, the cost's shape, and if it is strict."""
     found = definiteness(hessian.right)
     if found is None or any(_obstacles(given)):
         return hessian, None, False
@@ -219,12 +253,8 @@ def _verdict(given: Given, hessian: Node, bend: Bend | None, strictly: bool) -> 
     if bend:
         return Prose("So {} is {}{}.", label, "strictly " * strictly, bend)
     for obstacle in _obstacles(given):
-        return Prose(
-            "The Hessian cannot decide whether {} is convex: it may not be smooth everywhere, "
-            "because of {}.",
-            label,
-            obstacle,
-        )
+        doubt = "The Hessian cannot decide whether {} is convex, as {} may have kinks or gaps."
+        return Prose(doubt, label, obstacle)
     if numbers_in(hessian):
         return Prose(
             "It has eigenvalues of both signs, so {} is neither convex nor concave.", label

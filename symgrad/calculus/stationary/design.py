@@ -169,7 +169,7 @@ class Restatement:
         theta = self.name(["theta", "beta", "w"], column_of(self.variables), "the parameters")
         for part, slopes in parts.items():
             first = part is tall[0]
-            letters, reason = (_DESIGN_LETTERS, _DESIGN) if first else (["P", "Q", "R"], "")
+            letters, reason = (_DESIGN_LETTERS, _DESIGN) if first else (["P", "Q", "R"], "likewise")
             design = identity(theta.shape[0]) if _is_identity(slopes) else None
             design = design or self.name(letters, slopes, reason)
             parts[part] = minus(times(design, theta), apart(part, self.variables)[1])

@@ -2,31 +2,35 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import sympy
 
-from symgrad.algebra import expand, ink, shortest, simplify, vectorise
+from symgrad.algebra import expand, factorise, ink, shortest, simplify, vectorise
 from symgrad.calculus.script import Script
-from symgrad.calculus.stationary.rearranging import (
-    Goal,
-    Move,
-    is_solved,
-    moves_towards,
-    write_moves,
-)
+from symgrad.calculus.stationary.moves import Goal, Move, write_moves
+from symgrad.calculus.stationary.rearranging import is_solved, moves_towards
 from symgrad.calculus.working_out.arithmetic import worked
 from symgrad.errors import DataError, Unsupported
 from symgrad.expr import (
+    TWO,
+    Apply,
     Link,
     Name,
     Node,
+    Norm,
+    Number,
+    Plus,
+    Power,
     Prose,
     Relation,
     Step,
     equation,
+    is_zero,
     minus,
     substitute,
+    times,
+    transform,
 )
 from symgrad.expr.stock import Scalars
 
@@ -43,13 +47,17 @@ class Stage:
     start: Relation
     reason: Prose
     moves: list[Move] = field(default_factory=list)
+    put_in: tuple[Name, ...] = ()  # the unknowns that are eliminated from it
 
     @property
     def end(self) -> Relation:
         return self.moves[-1].equation if self.moves else self.start
 
     def write(self, script: Script) -> None:
-        script.add(Step(self.start, self.reason, Link.POSES))
+        gone = Prose(", with {} put in", Prose.listing([*self.put_in], " and "))
+        script.add(
+            Step(self.start, Prose("{}{}", self.reason, gone if self.put_in else ""), Link.POSES)
+        )
         write_moves(script, self.start, self.moves)
 
 
@@ -64,18 +72,18 @@ class Solved:
 def rearranged(stage: Stage, unknown: Name, unknowns: Sequence[Name]) -> Stage:
     """The stage with its moves: from the equation as it stands, or else from its matrix form."""
     goal = Goal(unknown, [name for name in unknowns if name is not unknown])
-    direct = Stage(stage.start, stage.reason, moves_towards(stage.start, goal))
+    direct = replace(stage, moves=moves_towards(stage.start, goal))
     if is_solved(direct.end, unknown) or (packed := vectorise(stage.start)) is stage.start:
         return direct
     moves = [Move(packed, Prose("in matrix form")), *moves_towards(packed, goal)]
-    other = Stage(stage.start, stage.reason, moves)
+    other = replace(stage, moves=moves)
     return other if is_solved(other.end, unknown) else direct
 
 
 def eliminate(stages: Sequence[Stage], unknowns: Sequence[Name]) -> Solved | None:
     """Each equation is tried for its own unknown first. None if no closed form is found."""
-    if not unknowns:
-        return Solved([], [{}])
+    if all(is_zero(simplify(expand(minus(*stage.start.args)))) for stage in stages):
+        return Solved([], [{name: name for name in unknowns}])  # these stay free
     if any(ink(stage.start) > _LONGEST_EQUATION for stage in stages):
         return None
     found = next(_solvable(stages, unknowns), None)
@@ -84,13 +92,13 @@ def eliminate(stages: Sequence[Stage], unknowns: Sequence[Name]) -> Solved | Non
     stage, unknown = found
     value = stage.end.right
     others = [name for name in unknowns if name is not unknown]
-    rest = [_with(s, unknown, value, others) for s in stages if s.start is not stage.start]
+    rest = [_with(s, unknown, value) for s in stages if s.start is not stage.start]
     if (later := eliminate(rest, others)) is None:
         return None
     points = [
         {unknown: there, **point}
         for point in later.points
-        if (there := _at(value, point)) is not None
+        if (there := value_at(value, point)) is not None
     ]
     return Solved([stage, *later.stages], points)
 
@@ -104,23 +112,36 @@ def _solvable(stages: Sequence[Stage], unknowns: Sequence[Name]) -> Iterator[tup
                 yield stage, unknown
 
 
-def _with(stage: Stage, unknown: Name, value: Node, others: Sequence[Name]) -> Stage:
+def _with(stage: Stage, unknown: Name, value: Node) -> Stage:
     if unknown not in stage.start.free:
         return stage
-    sides = (simplify(substitute(side, {unknown: value})) for side in stage.start.args)
-    return Stage(equation(*sides), Prose("{}, with {} put in", stage.reason, unknown))
+    sides = (_simplified(substitute(side, {unknown: value})) for side in stage.start.args)
+    return Stage(equation(*sides), stage.reason, put_in=(*stage.put_in, unknown))
 
 
-def _at(value: Node, point: Point) -> Node | None:
+def _simplified(node: Node) -> Node:
+    """Putting one formula into another leaves things such as ‖ca‖² and exp(log z)."""
+
+    def opened(part: Node) -> Node:
+        match part:
+            case Power(Norm(body, order), Number(2)) if not isinstance(body, Plus):
+                term = factorise(body)
+                return times((term.scalar**2).node, Power(Norm(times(*term.chain), order), TWO))
+            case Apply("exp", (Apply("log", (inside,)),)):
+                return inside
+        return part
+
+    return simplify(transform(simplify(node), opened))
+
+
+def value_at(value: Node, point: Point) -> Node | None:
     """The value at a solution, or None if it is not defined there."""
     there = substitute(value, point)
-    if there is value:
-        return value
     try:
-        there = simplify(there) if there.free else worked(there)
+        there = _simplified(there) if there.free else worked(there)
     except DataError:
         return None
-    return shortest(there, simplify(expand(there)))
+    return shortest(there, simplify(expand(there))) if point else there
 
 
 def _by_roots(stages: Sequence[Stage], unknowns: Sequence[Name]) -> Solved | None:
@@ -155,7 +176,7 @@ def _real_roots(sides: list[sympy.Expr], symbols: list[sympy.Symbol]) -> list[tu
     real = [root for root in roots if not any(_is_complex(value) for value in root)]
     if any(value.has(sympy.I) or sympy.count_ops(value) > 30 for root in real for value in root):
         return None
-    return [root for root in real if _is_allowed(root, symbols, sides)]
+    return real
 
 
 def _without_positive_factors(top: sympy.Expr) -> sympy.Expr:
@@ -165,10 +186,3 @@ def _without_positive_factors(top: sympy.Expr) -> sympy.Expr:
 
 def _is_complex(value: sympy.Expr) -> bool:
     return bool(abs(sympy.im(value.evalf(40))) > 1e-30) if value.is_number else False
-
-
-def _is_allowed(root: tuple, symbols: list[sympy.Symbol], sides: list[sympy.Expr]) -> bool:
-    point = dict(zip(symbols, root, strict=True))
-    if any(symbol.is_positive and value.is_nonpositive for symbol, value in point.items()):
-        return False
-    return not any(side.xreplace(point).has(sympy.zoo, sympy.nan) for side in sides)

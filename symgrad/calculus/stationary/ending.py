@@ -3,8 +3,9 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from symgrad.calculus.stationary.curvature import slope_sign
-from symgrad.calculus.stationary.design import Restatement
+from symgrad.calculus.stationary.classification import global_kind
+from symgrad.calculus.stationary.curvature import definiteness, second_derivative, slope_sign
+from symgrad.calculus.stationary.design import Restatement, cost_of
 from symgrad.calculus.stationary.least_squares import design_of
 from symgrad.calculus.stationary.squares import squares_of
 from symgrad.calculus.stationary.systems import System, unstacked, write_numeric_system
@@ -71,15 +72,25 @@ class Ending:
             return results
         if results != [solution]:
             slopes = [
-                Derivative(given.cost, x, slope_sign(x, given.variables)) for x in given.variables
+                Derivative(cost_of(given), x, slope_sign(x, given.variables))
+                for x in given.variables
             ]
             flat = tuple(calculator.values.sized(equation(s, zeros(s.shape))) for s in slopes)
             reason = Prose("every partial derivative is 0 here")
             script.steps += [Step(line, reason, Link.SOLVES, premises=flat) for line in results]
         if design:
             self._write_fit(calculator, *design, solution)
-        there = substitute(calculator.values.sized(given.cost), dict(r.args for r in results))
+        there = substitute(
+            calculator.values.sized(cost_of(given)), {r.left: r.right for r in results}
+        )
         script.start(there, calculator.value(there), "the cost there")
+        hessian = second_derivative(self.form.given)
+        if definiteness(hessian.right) is None and calculator.values:
+            numeric = calculator.work(*self.form.spelt(hessian).args)
+            if numbers_in(numeric.right):
+                script.remarks.append(
+                    Prose("With these numbers it is {}.", global_kind(numeric.right))
+                )
         return results
 
     def _design(self) -> tuple[Node, Node] | None:
@@ -96,7 +107,9 @@ class Ending:
     ) -> None:
         sized = calculator.values.sized
         fitted = Times(sized(design), solution.right)
-        calculator.script.start(fitted, calculator.value(fitted), "the fitted values")
+        if self.projects:
+            projection = Prose("the projection of {}", target)
+            calculator.script.start(fitted, calculator.value(fitted), projection)
         exact = all(cell is ZERO for cell in calculator.cells(minus(fitted, sized(target))))
         wanted = equation(Times(sized(design), solution.left), sized(target))
         ending = "holds exactly" if exact else "has no solution: even the best fit misses"

@@ -15,7 +15,8 @@ from symgrad.algebra import (
 from symgrad.calculus.stationary.affine import apart, sandwiches
 from symgrad.calculus.stationary.design import Restatement
 from symgrad.calculus.stationary.elimination import Stage
-from symgrad.calculus.stationary.rearranging import Goal, Move, moves_towards
+from symgrad.calculus.stationary.moves import Goal, Move
+from symgrad.calculus.stationary.rearranging import moves_towards
 from symgrad.errors import Unsupported
 from symgrad.expr import (
     MINUS_ONE,
@@ -51,7 +52,7 @@ def write_lagrangian(form: Restatement) -> tuple[Given, list[Name]]:
     for constraint in given.constraints:
         if constraint.sign != "=" or any(isinstance(name, Index) for name in constraint.free):
             raise Unsupported(
-                f"Lagrange multipliers take equations in whole vectors, and {constraint} is not one."
+                f"Lagrange multipliers need equations without a free index, unlike {constraint}."
             )
         gap = expand_definitions(minus(*constraint.args))
         letters = ["Lambda", "Gamma"] if gap.is_matrix else ["lambda", "mu", "nu", "kappa"]
@@ -96,7 +97,7 @@ def _eigenvalue(term: Node, unknown: Name) -> Node | None:
 
 def eigen_remarks(form: Restatement, ending: Relation, unknown: Name) -> list[Prose]:
     value = _eigenvalue(ending.right, unknown)
-    if not unknown.is_column:
+    if value is None or not unknown.is_column:
         return [Prose("So the columns of {} span an invariant subspace.", unknown)]
     plain = same(ending.right, times(value, unknown))
     kind = "an eigenvector" if plain else "a generalised eigenvector"
@@ -110,7 +111,7 @@ def eigen_remarks(form: Restatement, ending: Relation, unknown: Name) -> list[Pr
     if normalised and same(form.body, inner(unknown, ending.left)):
         remarks.append(
             Prose(
-                "There {}, so the largest eigenvalue gives the maximum and the smallest the minimum.",
+                "There {}, so the largest eigenvalue is the maximum, the smallest the minimum.",
                 equation(form.cost, value),
             )
         )

@@ -84,9 +84,13 @@ def stack_squares(form: Restatement) -> tuple[Node, Node] | None:
         for s, (top, _) in zip(squares, designs, strict=True)
     )
     traits = [Trait.FULL_COLUMN_RANK] * independent
-    reason = "its columns are independent, as those of one block are" if independent else ""
+    reason = (
+        "full column rank, as one of its blocks has" if independent else "the matrices, stacked"
+    )
     matrix = form.name(["B", "C", "D"], column_of(tops), reason, *traits)
-    target = form.name(["Z" if unknown.is_matrix else "z", "c"], column_of(bottoms), "")
+    target = form.name(
+        ["Z" if unknown.is_matrix else "z", "c"], column_of(bottoms), "the targets, stacked"
+    )
     constants = [part for part in terms_of(vectorise(form.body)) if unknown not in part.free]
     squared = Power(Norm(minus(times(matrix, unknown), target), TWO), TWO)
     form.restate(plus(times(weight, squared), *constants), "squared norms add up over the blocks")

@@ -1,17 +1,17 @@
 """Stationary points and normal equations, from the gradient to the verdict."""
 
-from symgrad.algebra import simplify, tidy
-from symgrad.calculus.derivatives import derivative
+from symgrad.algebra import tidy
 from symgrad.calculus.script import Script
 from symgrad.calculus.stationary.affine import coefficients
-from symgrad.calculus.stationary.classification import write_global_verdict, write_local_verdict
+from symgrad.calculus.stationary.classification import write_global_verdict
 from symgrad.calculus.stationary.design import Restatement
-from symgrad.calculus.stationary.elimination import Point, Solved, Stage, eliminate, rearranged
+from symgrad.calculus.stationary.elimination import Stage, eliminate, rearranged
 from symgrad.calculus.stationary.ending import Ending
 from symgrad.calculus.stationary.lagrange import as_eigenproblem, eigen_remarks, write_lagrangian
 from symgrad.calculus.stationary.least_squares import stack_squares, write_projection
 from symgrad.calculus.stationary.rearranging import is_solved
 from symgrad.calculus.stationary.slopes import gradients_of
+from symgrad.calculus.stationary.solutions import admissible, write_solutions
 from symgrad.calculus.stationary.systems import System
 from symgrad.calculus.stationary.updates import carry_on_updates, write_descent
 from symgrad.calculus.working_out.values import UserValues
@@ -19,17 +19,13 @@ from symgrad.errors import NoSolution, SymgradError, Unsupported
 from symgrad.expr import (
     ONE,
     Given,
-    Link,
     Name,
     Prose,
     Relation,
-    Step,
     Working,
     equation,
     expand_definitions,
     inverse,
-    minus,
-    substitute,
     times,
     zeros,
 )
@@ -86,15 +82,24 @@ def stationary_points(given: Given, values: UserValues = None) -> Working:
         eigen.write(script)
         script.remarks += eigen_remarks(form, eigen.end, unknowns[0])
         return Ending(form, [eigen.end]).finish("Stationary points", values)
+    if all(gradient.right.free.isdisjoint(unknowns) for gradient in gradients):
+        raise NoSolution(f"The cost is linear, so no point stands out: {gradients[0]} everywhere.")
     solved = eliminate(stages, unknowns)
     if solved is None:
         return _without_closed_form(form, stages, unknowns, gradients, values)
-    if not solved.points:
-        equations = " and ".join(str(stage.end) for stage in solved.stages)
-        raise NoSolution(f"The cost has no stationary point: nothing satisfies {equations}.")
+    points = [p for p in solved.points if admissible(form, p, stages)]
+    if not points:
+        equations = " and ".join(str(stage.start) for stage in stages)
+        raise NoSolution(
+            f"The cost has no stationary point: nothing in its domain solves {equations}."
+        )
+    for stage in solved.stages:
+        stage.write(script)
     premises = (*(equation(g.left, zeros(g.shape)) for g in gradients), *given.constraints)
-    results = _write_solutions(form, solved, unknowns, premises)
-    system = _system(solved.stages[0], unknowns[0]) if len(unknowns) == 1 else None
+    results = write_solutions(form, points, unknowns, premises)
+    system = (
+        _system(solved.stages[0], unknowns[0]) if len(unknowns) == len(solved.stages) == 1 else None
+    )
     title = "Lagrange multipliers" if multipliers else "Stationary points"
     return Ending(form, results, system).finish("Normal equations" if system else title, values)
 
@@ -115,44 +120,6 @@ def _system(stage: Stage, unknown: Name) -> System | None:
     if sides is None or sides[0].is_scalar or sides[1] is not ONE:
         return None
     return System(sides[0], unknown, equations[-2].right)
-
-
-def _write_solutions(
-    form: Restatement, solved: Solved, unknowns: list[Name], premises: tuple[Relation, ...]
-) -> list[Relation]:
-    script, variables = form.script, form.variables
-    for stage in solved.stages:
-        stage.write(script)
-    alone = len(solved.points) == 1
-    found: list[tuple[bool, list[Relation]]] = []
-    for point in solved.points:
-        lines = [equation(name, point[name]) for name in unknowns]
-        if lines != [script.steps[-1].formula]:
-            reason = Prose("the solution" if alone else "a solution")
-            script.steps += [Step(line, reason, Link.SOLVES, premises=premises) for line in lines]
-        kind = _write_verdict(form, {name: point[name] for name in variables}, alone)
-        found.append((kind != "local minimum", lines[: len(variables)]))
-    if alone:
-        return found[0][1]
-    found.sort(key=lambda pair: pair[0])
-    return [line for _, lines in found for line in lines]
-
-
-def _write_verdict(form: Restatement, point: Point, alone: bool) -> str:
-    script, constraints = form.script, form.script.given.constraints
-    if not constraints:
-        if alone and write_global_verdict(script, form.given):
-            return ""
-        return write_local_verdict(script, form.given, point)
-    flat = all(
-        not gap.is_matrix and not x.is_matrix and derivative(gap, x).free.isdisjoint(point)
-        for gap in (minus(*constraint.args) for constraint in constraints)
-        for x in point
-    )
-    if not (flat and write_global_verdict(script, form.given, " under the linear constraint")):
-        value = simplify(substitute(form.body, point))
-        script.start(substitute(form.cost, point), value, "the cost there")
-    return ""
 
 
 def _without_closed_form(

@@ -1,7 +1,6 @@
 """Solving an equation for one unknown, by doing the same thing to both sides."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from fractions import Fraction
 from math import gcd, lcm
 
@@ -9,7 +8,6 @@ from symgrad.algebra import (
     factorise,
     is_invertible,
     is_negative,
-    is_nonnegative,
     is_positive,
     is_positive_definite,
     negated,
@@ -18,72 +16,37 @@ from symgrad.algebra import (
     simplify,
     terms_of,
     tidy,
-    transposed,
 )
 from symgrad.algebra.factoring import common_factor
-from symgrad.algebra.identities import exponent_of
 from symgrad.algebra.terms import Factor, Term, product
-from symgrad.calculus.script import Script
+from symgrad.calculus.derivatives import derivative
 from symgrad.calculus.stationary.affine import apart, coefficients
+from symgrad.calculus.stationary.inversion import undo_function
+from symgrad.calculus.stationary.moves import Goal, Move, if_invertible, if_nonzero
 from symgrad.expr import (
     MINUS_ONE,
     ONE,
-    ZERO,
-    Apply,
-    Link,
     MatrixPower,
     Name,
     Node,
-    Number,
     Plus,
-    Power,
     Prose,
-    Quotient,
     Relation,
-    Space,
-    Step,
     Times,
-    Trait,
-    Transpose,
     equation,
     hadamard,
     inverse,
     is_zero,
     minus,
-    over,
     plus,
     replace,
-    residual_name,
     spread,
+    substitute,
     times,
     zeros,
 )
 
 _MOST_MOVES = 12
-
-
-@dataclass(frozen=True)
-class Move:
-    """The next equation. `through` takes the last one's left − right to this one's."""
-
-    equation: Relation
-    reason: Prose
-    through: Callable[[Node], Node] = lambda residual: residual
-    conditions: tuple[Prose, ...] = ()
-
-
-@dataclass(frozen=True)
-class Goal:
-    """Solve for `unknown`. Dividing by one of the `others` could lose solutions."""
-
-    unknown: Name
-    others: Collection[Name] = ()
-
-    def holds(self, node: Node) -> bool:
-        return self.unknown in node.free
-
-    def may_divide_by(self, node: Node) -> bool:
-        return _is_nonzero(node) or node.free.isdisjoint([self.unknown, *self.others])
 
 
 def moves_towards(start: Relation, goal: Goal) -> list[Move]:
@@ -104,46 +67,6 @@ def is_solved(relation: Relation, unknown: Name) -> bool:
     return relation.left is unknown and unknown not in relation.right.free
 
 
-def write_moves(script: Script, start: Relation, moves: list[Move]) -> Relation:
-    """The moves as lines after `start`, which is written already. Gives the last equation."""
-    for move in moves:
-        witness = move.through(residual_name(start))
-        script.add(Step(move.equation, move.reason, Link.IMPLIES, witness))
-        script.require(move.conditions)
-        start = move.equation
-    return start
-
-
-def _is_nonzero(node: Node) -> bool:
-    term = factorise(node)
-    return bool(term.number) and all(
-        exponent < 0
-        or is_positive(base)
-        or (isinstance(base, Name) and base.is_scalar and base.assumed(Trait.NONZERO))
-        for base, exponent in term.factors
-    )
-
-
-def _nonzero(node: Node) -> tuple[Prose, ...]:
-    doubtful = [base for base, e in factorise(node).factors if e > 0 and not _is_nonzero(base)]
-    return tuple(Prose("{}", Relation(base, "!=", ZERO)) for base in doubtful)
-
-
-def _invertible(matrix: Node) -> tuple[Prose, ...]:
-    """When a matrix has an inverse: for BᵀDB with D ≻ 0, when B has independent columns."""
-    if is_invertible(matrix):
-        return ()
-    match factorise(matrix).chain:
-        case (first, *middle, last) if same(transposed(first), last) and (
-            not middle or is_positive_definite(times(*middle))
-        ):
-            if isinstance(last, Transpose):
-                return (Prose("{} has full row rank", last.body),)
-            trivial = equation(Space("ker", last), Space("span", zeros((last.shape[1], ONE))))
-            return (Prose("{} has full column rank, that is, {}", last, trivial),)
-    return (Prose("{} is invertible", matrix),)
-
-
 def _scale(now: Relation, goal: Goal) -> Move | None:
     """Clear the fractions of an equation with 0 on the right, and drop what all terms share."""
     if not is_zero(now.right) or is_zero(now.left):
@@ -162,11 +85,10 @@ def _scale(now: Relation, goal: Goal) -> Move | None:
         return None
     left = tidy(spread(plus(*((term * multiplier).node for term in terms)), now.shape))
     by, back = multiplier.node, (multiplier**-1).node
-    reason = (
-        Prose("multiply by {}", by) if shortest(by, back) is by else Prose("divide by {}", back)
-    )
+    whole = multiplier.number.numerator == 1 and all(e < 0 for _, e in multiplier.factors)
+    reason = Prose("divide by {}", back) if whole else Prose("multiply by {}", by)
     return Move(
-        equation(left, now.right), reason, lambda r: hadamard(by, r), _nonzero(divisor.node)
+        equation(left, now.right), reason, lambda r: hadamard(by, r), if_nonzero(divisor.node)
     )
 
 
@@ -251,12 +173,12 @@ def _linear_in_kernel(now: Relation, goal: Goal) -> tuple[Node, Node, Node] | No
     if goal.holds(now.right) or not all(map(goal.holds, terms_of(now.left))):
         return None
     kernel = _kernel(now.left, goal)
-    if kernel is not None and kernel is not goal.unknown:
+    if kernel is not None and kernel is not goal.unknown and not isinstance(kernel, Plus):
         stand_in = Name("kernel of the equation", kernel.shape)
         left = replace(now.left, {kernel: stand_in})
-        if not goal.holds(left) and (sides := coefficients(left, stand_in)):
-            if not isinstance(kernel, Plus) and (sides != (ONE, ONE) or _undo(now, goal)):
-                return sides[0], kernel, sides[1]
+        sides = None if goal.holds(left) else coefficients(left, stand_in)
+        if sides and sides != (ONE, ONE):
+            return sides[0], kernel, sides[1]
     sides = coefficients(now.left, goal.unknown)
     return (sides[0], goal.unknown, sides[1]) if sides else None
 
@@ -284,7 +206,12 @@ def _divide(now: Relation, goal: Goal) -> Move | None:
     left, right = (_inverse(side) for side in (before, after))
     value = tidy(times(left, now.right, right))
     value = shortest(value, simplify(value))
-    conditions = [c for s in sides for c in (_nonzero(s) if s.is_scalar else _invertible(s))]
+    conditions = [
+        condition
+        for side in sides
+        if side.free.isdisjoint(goal.others)
+        for condition in (if_nonzero(side) if side.is_scalar else if_invertible(side))
+    ]
     return Move(
         equation(kernel, value),
         _division_reason(sides),
@@ -306,59 +233,16 @@ def _division_reason(sides: list[Node]) -> Prose:
     return Prose("multiply by the inverse" + "s" * (sum(side.is_matrix for side in sides) > 1))
 
 
-def _log(node: Node) -> Node:
-    return Apply("log", node)
-
-
-_INVERSES: dict[str, tuple[Callable[[Node], Node], str]] = {
-    "log": (lambda y: Apply("exp", y), "take exp of both sides"),
-    "sqrt": (lambda y: hadamard(y, y), "square both sides"),
-    "sigmoid": (lambda y: _log(Quotient(y, minus(ONE, y))), "the logit undoes σ"),
-    "tanh": (lambda y: Apply("artanh", y), "artanh undoes tanh"),
-    "sinh": (lambda y: Apply("arsinh", y), "arsinh undoes sinh"),
-}
-
-
-def _inverse_function(
-    kernel: Node, goal: Goal
-) -> tuple[Node, Callable[[Node], Node], Prose] | None:
-    """What is inside a one-to-one function, and the function that undoes it."""
-    match kernel:
-        case _ if (exponent := exponent_of(kernel)) is not None:
-            return exponent, _log, Prose("take logs")
-        case Apply(function, (argument,)) if function in _INVERSES:
-            return argument, _INVERSES[function][0], Prose(_INVERSES[function][1])
-        case Transpose(body):
-            return body, Transpose, Prose("transpose both sides")
-        case MatrixPower(base, Number(-1)):
-            return base, inverse, Prose("invert both sides")
-        case Quotient(top, bottom) if top is ONE:
-            return bottom, lambda y: Quotient(ONE, y), Prose("take reciprocals")
-        case Power(base, Number(2)) if is_nonnegative(base):
-            return base, lambda y: Apply("sqrt", y), Prose("{} is not negative", base)
-        case Power(base, exponent) if is_positive(base) and not goal.holds(exponent):
-            root = tidy(over(ONE, exponent))
-            return base, lambda y: Power(y, root), Prose("{} is positive", base)
-    return None
-
-
-def _undo(now: Relation, goal: Goal) -> Move | None:
-    found = None if goal.holds(now.right) else _inverse_function(now.left, goal)
-    if found is None or (is_zero(now.right) and _cannot_vanish(now.left)):
+def _collect_affine(now: Relation, goal: Goal) -> Move | None:
+    """g(x) = Hx + g(0), where brackets such as c ⊙ (Ax − b) do not open by themselves."""
+    gap, unknown = minus(now.left, now.right), goal.unknown
+    if not unknown.is_column or gap.shape != unknown.shape:
         return None
-    inside, undo, reason = found
-    value = spread(now.right, now.shape)
-    needs = _invertible(value) if isinstance(now.left, MatrixPower) else ()
-    return Move(
-        equation(inside, simplify(undo(value))),
-        reason,
-        lambda residual: minus(undo(Plus(value, residual)), undo(value)),
-        needs,
-    )
+    slope = derivative(gap, unknown)
+    if goal.holds(slope):
+        return None
+    right = simplify(negated(tidy(substitute(gap, {unknown: zeros(unknown.shape)}))))
+    return Move(equation(times(slope, unknown), right), Prose("collect the terms in {}", unknown))
 
 
-def _cannot_vanish(node: Node) -> bool:
-    return isinstance(node, MatrixPower | Quotient) or is_positive(node)
-
-
-_RULES = (_scale, _cancel_matrix, _undo, _separate, _gather, _divide)
+_RULES = (_scale, _cancel_matrix, undo_function, _separate, _gather, _divide, _collect_affine)

@@ -11,5 +11,7 @@ def gradients_of(script: Script, given: Given) -> list[Relation]:
     found = [equation(g.left, expand_definitions(g.right)) for g in write_gradient(own)]
     script.require(own.conditions)
     for gradient in found:
-        script.start(*gradient.args, "differentiate" if gradient.is_scalar else "the gradient")
+        script.start(
+            gradient.left, gradient.right, "differentiate" if gradient.is_scalar else "the gradient"
+        )
     return found

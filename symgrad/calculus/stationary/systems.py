@@ -38,7 +38,10 @@ class System(NamedTuple):
 def write_numeric_system(calculator: Calculator, system: System) -> Relation:
     """Work out both sides, and solve. A singular system gets all of its solutions."""
     script, unknown = calculator.script, calculator.values.sized(system.unknown)
-    left, right = (calculator.work(side).right for side in (system.matrix, system.right))
+    left, right = (
+        calculator.value(side) if isinstance(side, Name | Blocks) else calculator.work(side).right
+        for side in (system.matrix, system.right)
+    )
     posed = equation(Times(left, unknown), right)
     script.add(Step(posed, Prose("the normal equations"), Link.POSES))
     grid, values = numbers_in(left), numbers_in(right)

@@ -130,7 +130,7 @@ def _newton(form: Restatement) -> list[Update]:
     script.require(invertibility(step))
     newton = Update(unknown, _less(unknown, _solved(hessian.left, slope)), plus(unknown, step))
     newton.write(script, "to the stationary point of the second-order expansion")
-    return [newton._replace(value=script.simplify())]
+    return [newton._replace(value=script.simplify()) if form.is_quadratic else newton]
 
 
 def _gauss_newton(form: Restatement) -> list[Update]:
@@ -189,6 +189,8 @@ def carry_on_updates(
     calculator = Calculator(script, read_values(script.given, values, *results))
     if calculator.values:
         results = [calculator.carry_on(each.opening("step 1"), each.value) for each in updates]
+    if len(updates) > 1 and all(each.target.is_scalar for each in updates):
+        updates = [_as_one(updates)]
     for count in range(2, steps + 1):
         point = _point(results)
         results = []
@@ -199,6 +201,13 @@ def carry_on_updates(
             script.then(value, "as before")
             results.append(Relation(target, ":=", value))
     return calculator, results
+
+
+def _as_one(updates: list[Update]) -> Update:
+    """The descent of several scalars, as that of their column."""
+    target, rate = column_of(each.target for each in updates), updates[0].rule.args[1].args[1]
+    slopes = column_of(each.rule.args[1].args[2] for each in updates)
+    return Update(target, _less(target, rate, slopes), column_of(each.value for each in updates))
 
 
 def _point(results: list[Relation]) -> dict[Name, Node]:
@@ -226,7 +235,8 @@ def _note_stable_rates(calculator: Calculator, hessian: Node) -> None:
         calculator.script.remarks.append(
             Prose(
                 "Descent converges exactly when {} is below 2 over the Hessian's largest "
-                f"eigenvalue, about {2 / high:.5g}. The condition number is about {high / low:.4g}.",
+                f"eigenvalue, about {2 / high:.5g}. "
+                f"The condition number is about {high / low:.4g}.",
                 _learning_rate(calculator.script.given),
             )
         )

@@ -1,3 +1,3 @@
 """Working any formula out step by step, with a user's numbers put in exactly."""
 
-from symgrad.calculus.working_out.work import put_in, work_out
+from symgrad.calculus.working_out.work import along, put_in, work_out

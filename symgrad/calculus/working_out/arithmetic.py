@@ -19,6 +19,7 @@ from symgrad.errors import DataError, LimitError
 from symgrad.expr import (
     MINUS_ONE,
     ONE,
+    Apply,
     Binder,
     Blocks,
     Cases,
@@ -46,6 +47,7 @@ from symgrad.expr import (
 )
 
 MAX_TERMS = 20_000  # of sums that are written out
+_SMALL = ("add", "subtract", "multiply", "multiply and add", "divide", "evaluate", "pick the entry")
 
 
 def values_of(index: Index) -> list[Node] | None:
@@ -128,6 +130,8 @@ def with_numbers(root: Node, known: Mapping[Node, Node]) -> Node:
         new = with_operands(node, [visit(operand) for operand in operands(node)])
         if isinstance(new, Transpose) and isinstance(new.body, Blocks) and (g := grid_of(new.body)):
             return matrix(flipped(g))
+        if isinstance(new, Blocks) and (joined := operation(new)):
+            return joined[0]
         return new
 
     return visit(root)
@@ -166,12 +170,36 @@ def _flattened(node: Times) -> Node:
     return node.with_args(factors)
 
 
+def _follows_at_once(before: Node, after: Node) -> bool:
+    """Powers and products within one term, as in 2·3²·cos(1·2), need no line each."""
+    if isinstance(after, Quotient) and all(isinstance(side, Number) for side in after.args):
+        return not any(side.decimal for side in after.args)
+    if after.free and all(arg.is_scalar for arg in after.args) and isinstance(after, Plus | Times):
+        return True
+    if not isinstance(after, Times | Power | Apply) or not all(a.is_scalar for a in after.args):
+        return False
+    pairs = [(old, new) for old, new in zip(before.args, after.args, strict=True) if old is not new]
+    return all(
+        isinstance(old, Times | Power | Apply)
+        and (isinstance(new, Number) or type(new) is Apply and _is_plain_product(new.args[0]))
+        for old, new in pairs
+    )
+
+
 class _Round:
     """Every operation whose operands are worked out, at once."""
 
     def __init__(self) -> None:
         self.reasons: dict[str, None] = {}
         self._done: dict[Node, Node] = {}
+
+    @property
+    def reason(self) -> str:
+        """What was done, with the small operations in one word if they are of several kinds."""
+        named = [reason for reason in self.reasons if reason not in _SMALL]
+        return ", ".join(named) or (
+            next(iter(self.reasons)) if len(self.reasons) == 1 else "arithmetic"
+        )
 
     def __call__(self, node: Node) -> Node:
         if node not in self._done:
@@ -181,8 +209,9 @@ class _Round:
     def _advanced(self, node: Node) -> Node:
         whole = _flattened(node) if isinstance(node, Times) else node
         new = with_operands(whole, [self._operand(o, whole) for o in operands(whole)])
-        if new is not whole:
+        if new is not whole and not _follows_at_once(whole, new):
             return new
+        whole, node = new, new if new is not whole else node
         if isinstance(node, Part):
             return self._noted(node, (_picked(node), "pick the entry"))
         return self._noted(node, operation(whole))
@@ -211,7 +240,7 @@ def rounds(node: Node) -> Iterator[tuple[Node, str]]:
     seen = {node}
     while (new := (advance := _Round())(node)) not in seen:
         seen.add(node := new)
-        yield node, ", ".join(advance.reasons) or "divide"
+        yield node, advance.reason
     if (neat := _polished(node)) is not node:
         yield neat, "simplify"
 

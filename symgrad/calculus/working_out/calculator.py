@@ -66,7 +66,7 @@ class Calculator:
         return cells_of(numbers_in(self.value(formula)) or []) if known else []
 
     def work(self, left: Node, right: Node | None = None, reason: str = "") -> Relation:
-        """A chain from `left` to its value, by way of `right`, which is shown if it has a reason."""
+        """A chain from `left` to its value, by way of `right`, shown if it has a reason."""
         left = self.values.sized(left)
         right = left if right is None else self.values.sized(right)
         opening, first = Step(equation(left, right), Prose()), [(right, reason)] * bool(reason)
@@ -125,9 +125,9 @@ class Calculator:
         return formula.with_args([formula.left, self.script.last])
 
     def finish(self, title: str, *results: Relation) -> Working:
-        for result in results:
-            if (decimal := as_decimal(result.right)) is not None:
-                self.script.remarks.append(Prose("In decimals, {} ≈ {}.", result.left, decimal))
+        rounded = [(result.left, as_decimal(result.right)) for result in results]
+        if near := [Prose("{} ≈ {}", left, value) for left, value in rounded if value is not None]:
+            self.script.remarks.append(Prose("In decimals, {}.", Prose.listing(near, " and ")))
         return replace(self.script.finish(title, *results), values=self.values.record)
 
 

@@ -107,7 +107,7 @@ def _cancelled(top: Node, bottom: Node, limit: Limit) -> Forms:
     if limit.target is ZERO and not any(_is_singular(part, h, ZERO) for part in parts):
         if opened is not top:
             yield Quotient(opened, bottom), "multiply out and collect"
-        yield plus(*parts), Prose("cancel {}", bottom)
+        yield plus(*parts), Prose("cancel {}", bottom if isinstance(bottom, Name) else h)
 
 
 def _rational(top: Node, bottom: Node, limit: Limit) -> Forms:

@@ -15,6 +15,7 @@ from symgrad.expr import (
     Name,
     Node,
     Norm,
+    Number,
     Prose,
     Quotient,
     Relation,
@@ -67,7 +68,11 @@ def _recognition(slopes: list[Node]) -> Prose:
 
 def direction_of(whole: Directional) -> Node:
     """All the variables' directions as one vector."""
-    return column_of(whole.moves.values())
+    parts = list(whole.moves.values())
+    vector = parts[0].base if isinstance(parts[0], Entry) else None
+    if vector and parts == [Entry(vector, Number(at)) for at in range(1, len(parts) + 1)]:
+        return vector if vector.shape[0] is Number(len(parts)) else column_of(parts)
+    return column_of(parts)
 
 
 def of_unit_length(whole: Directional) -> Directional:

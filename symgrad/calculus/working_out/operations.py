@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy
 
-from symgrad.algebra import expand, shortest, tidy
+from symgrad.algebra import expand, is_negative, shortest, tidy
 from symgrad.calculus.working_out.explicit import (
     Exact,
     Grid,
@@ -107,11 +107,16 @@ def _constant(node: Node) -> Node:
 
 
 def _refuse_huge(node: Node, scalars: Scalars) -> None:
-    growth = isinstance(node, Power) or node.function == "factorial"
-    size = scalars.out(node.args[-1])
-    if growth and size.is_Rational and abs(size) > 1000 and node.args[0] not in (ZERO, ONE):
-        if scalars.out(node.args[0]).is_Rational:
-            raise DataError(f"{node} is too large to write out. Keep a letter in it.")
+    base, size = (scalars.out(node.args[at]) for at in (0, -1))
+    grows = isinstance(node, Power) or node.function == "factorial"
+    if (
+        grows
+        and base.is_Rational
+        and size.is_Rational
+        and abs(size) > 1000
+        and base**2 != abs(base)
+    ):
+        raise DataError(f"{node} is too large to write out. Keep a letter in it.")
 
 
 def _undefined(node: Node) -> DataError:
@@ -143,8 +148,17 @@ def _is_ready(node: Node) -> bool:
     return all(map(_is_ready, node.args)) if isinstance(node, Relation) else bool(grid_of(node))
 
 
+def _is_product(term: Node) -> bool:
+    numbers = [f for f in term.args if isinstance(f, Number) and f is not MINUS_ONE]
+    return isinstance(term, Times) and len(numbers) > 1
+
+
 def _entrywise(node: Node) -> Outcome:
     verb = _VERBS.get(type(node), "evaluate")
+    if isinstance(node, Plus) and all(map(is_negative, node.args[1:])):
+        verb = "subtract"
+    if isinstance(node, Plus) and any(_is_product(term) for term in node.args):
+        verb = "multiply and add"
     if node.is_scalar:
         return (scalar_value(node), verb) if all(arg.is_scalar for arg in node.args) else None
     if all(map(_is_ready, node.args)):

@@ -65,7 +65,8 @@ def _write_slope(script: Script, whole: Directional, unit: bool, valued: set[str
     is_open = any(name.text not in valued for name in own)
     if unit and is_open:
         return linearity.write_steepest_ascent(script, whole)
-    working = methods.directional(_about(script.given, whole.body, tuple(whole.moves)), whole.moves)
+    problem = _about(script.given, whole.body, tuple(whole.moves))
+    working = methods.directional(problem, whole.moves, script.detail)
     take_over(script, working)
     slope = equation(whole, working.results[0].right)
     if not unit:

@@ -1,24 +1,27 @@
 """`work_out` for any formula, and `put_in` to carry a finished derivation on with numbers."""
 
 from collections.abc import Iterator
+from dataclasses import replace as changed
 from itertools import product
 from math import prod
+from typing import Any
 
-from symgrad.algebra import expand, simplify
+from symgrad.algebra import entry, expand, simplify
 from symgrad.calculus.script import Script
 from symgrad.calculus.working_out.arithmetic import values_of
 from symgrad.calculus.working_out.calculator import Calculator
-from symgrad.calculus.working_out.explicit import numbers_in
+from symgrad.calculus.working_out.explicit import column_of, numbers_in
 from symgrad.calculus.working_out.features import write_features
 from symgrad.calculus.working_out.pending import take_over, write_derivative
 from symgrad.calculus.working_out.subspaces import write_equations
 from symgrad.calculus.working_out.values import UserValues, read_values
-from symgrad.errors import DataError
+from symgrad.errors import DataError, ShapeError, SymgradError
 from symgrad.expr import (
     ONE,
     ZERO,
     At,
     Derivative,
+    Directional,
     Given,
     Index,
     Indicator,
@@ -26,6 +29,7 @@ from symgrad.expr import (
     Name,
     Node,
     Norm,
+    Number,
     Prose,
     Relation,
     Space,
@@ -33,14 +37,20 @@ from symgrad.expr import (
     Table,
     Use,
     Working,
+    describe,
     equation,
     expand_definitions,
+    fresh_text,
     is_zero,
+    letters_in,
     minus,
     names_in,
     substitute,
+    transpose,
     walk,
 )
+from symgrad.expr.stock import literal
+from symgrad.notation import read_formula
 
 _MOST_ENTRIES = 12  # of a formula with a free index, each worked out on its own
 
@@ -90,10 +100,47 @@ def _refuse_kinks(calculator: Calculator, point: dict[Name, Node]) -> None:
                 raise DataError(f"These numbers break a condition of the derivation: {condition}.")
 
 
-def work_out(given: Given, formula: Node, values: UserValues = None, unit: bool = False) -> Working:
+def along(
+    given: Given,
+    direction: Any,
+    values: UserValues = None,
+    unit: bool = False,
+    detail: str = "normal",
+) -> Working:
+    """D[u]f for a direction in text, SymPy or numbers, with one entry for each scalar variable."""
+    variables = given.variables
+    if given.cost is None or (len(variables) > 1 and not all(x.is_scalar for x in variables)):
+        raise SymgradError(
+            "A direction needs a cost in one variable, or in scalars. Choose with wrt."
+        )
+    point = column_of(variables)
+    node = read_formula(direction, given) if isinstance(direction, str) else literal(direction)
+    if not node.free:
+        text = fresh_text("uvwhd", letters_in(*given.names, *given.definitions))
+        node, values = Name(text, point.shape), {**(values or {}), text: node}
+    elif isinstance(direction, str):
+        node = read_formula(direction, given, like=point)
+    node = transpose(node) if node.is_row and point.is_column else node
+    if node.shape != point.shape:
+        raise ShapeError(f"The direction {describe(node)} needs the shape of {describe(point)}.")
+    parts = (
+        [entry(node, Number(at + 1)) for at in range(len(variables))] if variables[1:] else [node]
+    )
+    pairs = [side for pair in zip(variables, parts, strict=True) for side in pair]
+    working = work_out(given, Directional(given.cost, *pairs), values, unit, detail)
+    return changed(working, title="Directional derivative")
+
+
+def work_out(
+    given: Given,
+    formula: Node,
+    values: UserValues = None,
+    unit: bool = False,
+    detail: str = "normal",
+) -> Working:
     """The formula, step by step. With `unit`, a direction is scaled to length 1."""
     found = read_values(given, values, formula)
-    script = Script(given)
+    script = Script(given, detail)
     sides = formula.args if isinstance(formula, Relation) else (formula,)
     valued = {name.text for name in found.numbers}
     derived = [write_derivative(script, side, unit, valued) for side in sides]

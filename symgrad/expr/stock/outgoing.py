@@ -90,7 +90,7 @@ def _as_matrix(stock: Stock) -> Stock:
 def _relation(node: Relation, left: Stock, right: Stock) -> Stock:
     if node.sign not in SIGNS:
         return _refuse(node, to_sympy)
-    return sympy.Rel(left, right, SIGNS[node.sign], evaluate=False)
+    return sympy.Rel(left, right, SIGNS[node.sign], evaluate=node.is_scalar)
 
 
 def _cases(_: Node, *parts: Stock) -> Stock:

@@ -8,6 +8,7 @@ from symgrad.errors import Unsupported
 from symgrad.expr.analysis import Use
 from symgrad.expr.arithmetic import Times
 from symgrad.expr.indexed import Part
+from symgrad.expr.matrices import Norm
 from symgrad.expr.node import Index, Name, Node, Number
 from symgrad.expr.rewrite import unfold
 from symgrad.expr.stock.incoming import from_sympy
@@ -53,6 +54,8 @@ class Scalars:
 def _assumptions(node: Node) -> dict[str, bool]:
     if isinstance(node, Index) and isinstance(node.first, Number) and node.first.value >= 0:
         return {"integer": True, "positive" if node.first.value else "nonnegative": True}
+    if isinstance(node, Norm):
+        return {"nonnegative": True}
     name = node.base if isinstance(node, Part) else node
     if not isinstance(name, Name):
         return {}

@@ -1,0 +1,138 @@
+"""The stationary points that were found: which of them count, and what each one is."""
+
+from collections.abc import Iterator, Sequence
+
+from symgrad.algebra import is_nonnegative, is_positive, is_positive_definite
+from symgrad.calculus.derivatives import derivative
+from symgrad.calculus.stationary.classification import Classifier, write_global_verdict
+from symgrad.calculus.stationary.design import Restatement
+from symgrad.calculus.stationary.elimination import Point, Stage, value_at
+from symgrad.calculus.stationary.moves import if_nonzero
+from symgrad.calculus.working_out.admissible import check_traits
+from symgrad.calculus.working_out.explicit import column_of, numbers_in
+from symgrad.errors import DataError
+from symgrad.expr import (
+    FUNCTIONS,
+    ZERO,
+    Apply,
+    Link,
+    Name,
+    Node,
+    Prose,
+    Quotient,
+    Relation,
+    Step,
+    Trait,
+    equation,
+    minus,
+    substitute,
+    walk,
+)
+from symgrad.expr.stock import to_sympy
+
+
+def admissible(form: Restatement, point: Point, stages: Sequence[Stage]) -> bool:
+    """Clearing fractions and squaring can bring in numbers at which the cost makes no sense."""
+    grids = {name: numbers_in(value) for name, value in point.items()}
+    try:
+        for name, grid in grids.items():
+            if grid is not None:
+                check_traits(name, grid)
+    except DataError:
+        return False
+    formulas = [form.body, *(minus(*stage.start.args) for stage in stages)]
+    return not all(grids.values()) or None not in [value_at(f, point) for f in formulas]
+
+
+def _requirements(name: Name, value: Node) -> Iterator[Prose]:
+    """What a formula for a stationary point needs, to make sense and to lie in the domain."""
+    for node in walk(value):
+        match node:
+            case Apply(function, (inside,)) if inside.free and not is_nonnegative(inside):
+                if FUNCTIONS[function].domain in ("positive", "nonnegative"):
+                    yield Prose("{}", Relation(inside, ">", ZERO))
+            case Quotient(_, bottom) if bottom.free:
+                yield from if_nonzero(bottom)
+    if not value.free or value is name:
+        return
+    if name.assumed(Trait.PROBABILITY):
+        yield Prose("{} lies strictly between 0 and 1", value)
+    elif name.assumed(Trait.POSITIVE) and not is_positive(value):
+        yield Prose("the formula for {} is positive", name)
+    elif name.assumed(Trait.POSITIVE_DEFINITE) and not is_positive_definite(value):
+        yield Prose("the formula for {} is positive definite", name)
+
+
+def write_solutions(
+    form: Restatement, points: list[Point], unknowns: list[Name], premises: tuple[Relation, ...]
+) -> list[Relation]:
+    """One equation for each variable, or for each of several points, with the minima first."""
+    script = form.script
+    for point in points:
+        script.require(c for name in form.variables for c in _requirements(name, point[name]))
+    if len(points) > 1:
+        return _write_several(form, points, unknowns, premises)
+    (point,) = points
+    lines = [equation(name, point[name]) for name in unknowns if point[name] is not name]
+    if not lines or lines != [script.steps[-1].formula]:
+        lines = lines or [equation(name, name) for name in unknowns]
+        script.steps += [
+            Step(line, Prose("the solution"), Link.SOLVES, premises=premises) for line in lines
+        ]
+    if free := [name for name in form.variables if point[name] is name]:
+        script.remarks.append(
+            Prose("The solution is not unique: any {} will do.", Prose.listing(free))
+        )
+    if not script.given.constraints:
+        if not write_global_verdict(script, form.given):
+            Classifier(script, form.given).write(point)
+    elif not (_is_flat(form) and write_global_verdict(script, form.given, " under the constraint")):
+        _write_cost(form, point)
+        script.remarks.append(Prose("Whether this is a minimum or a maximum is not shown."))
+    return [line for line in lines if line.left in form.variables]
+
+
+def _is_flat(form: Restatement) -> bool:
+    """Whether the constraints are linear, so that what they allow is a convex set."""
+    gaps = [minus(*constraint.args) for constraint in form.script.given.constraints]
+    return not any(node.is_matrix for node in (*gaps, *form.variables)) and all(
+        derivative(gap, x).free.isdisjoint(form.variables) for gap in gaps for x in form.variables
+    )
+
+
+def _write_cost(form: Restatement, point: Point) -> Node:
+    own = {name: point[name] for name in form.variables}
+    form.script.start(
+        substitute(form.cost, own), value_at(form.body, own) or form.body, "the cost there"
+    )
+    return form.script.last
+
+
+def _write_several(
+    form: Restatement, points: list[Point], unknowns: list[Name], premises: tuple[Relation, ...]
+) -> list[Relation]:
+    script, constrained = form.script, bool(form.script.given.constraints)
+    classifier = Classifier(script, form.given)
+    ranks: dict[Relation, float] = {}
+    for point in points:
+        place = equation(column_of(form.variables), column_of(point[x] for x in form.variables))
+        script.add(Step(place, Prose("a solution"), Link.SOLVES, premises=premises))
+        for name in unknowns[len(form.variables) :]:
+            script.add(
+                Step(
+                    equation(name, point[name]),
+                    Prose("its multiplier"),
+                    Link.SOLVES,
+                    premises=premises,
+                )
+            )
+        if not constrained:
+            ranks[place] = classifier.write(point) != "local minimum"
+        else:
+            cost = _write_cost(form, point)
+            ranks[place] = 0 if cost.free else float(to_sympy(cost))
+    places = sorted(ranks, key=ranks.__getitem__)
+    if constrained and len(set(ranks.values())) > 1:
+        ends = "Of these points, the cost is least at {} and greatest at {}."
+        script.remarks.append(Prose(ends, places[0], places[-1]))
+    return places
