@@ -117,6 +117,13 @@ def _signed(node: Node, strictly: bool) -> bool:
         case Plus():
             if _is_complement_of_probability(node):
                 return True
+            if (
+                not strictly
+                and node.args[0] is ONE
+                and len(node.args) == 2
+                and _entries_are(negated(node.args[1]), Trait.BINARY)
+            ):
+                return True
             some = not strictly or any(map(is_positive, node.args))
             return some and all(map(is_nonnegative, node.args))
         case Series() | Total() | Transpose() | Part() | Table():
@@ -174,6 +181,10 @@ def _definite(node: Node, strictly: bool) -> bool:
             return _definite(base, strictly)
         case Sum(body) | Transpose(body):
             return _definite(body, strictly)
+        case Plus(args=(Diagonal(Softmax() as p), rest)) if p.is_column and same(
+            negated(rest), times(p, transpose(p))
+        ):
+            return not strictly  # a covariance matrix
         case Plus():
             parts = terms_of(node)
             some = not strictly or any(_definite(part, True) for part in parts)

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from math import gcd, lcm
 
-from symgrad.algebra.expansion import multiplied_out
+from symgrad.algebra.expansion import expand, multiplied_out
 from symgrad.algebra.keys import Key, key, same
 from symgrad.algebra.measure import ink, shortest
-from symgrad.algebra.parts import apart_from, sift
+from symgrad.algebra.parts import apart_from, is_guard, is_unit, sift
 from symgrad.algebra.rules import ALWAYS, outcome, rule
 from symgrad.algebra.terms import (
     Factor,
@@ -24,7 +24,9 @@ from symgrad.expr import (
     Cases,
     Diagonal,
     Hadamard,
+    Index,
     Indicator,
+    Inner,
     MatrixPower,
     Node,
     Plus,
@@ -32,6 +34,8 @@ from symgrad.expr import (
     Quotient,
     Sum,
     Times,
+    Total,
+    Trace,
     is_zero,
     plus,
     spread,
@@ -151,7 +155,8 @@ def multiply_out(node: Plus) -> Node | None:
     if len(node.args) > _MOST_TERMS or len(parts) == len(node.args):
         return None
     flat = tidy(plus(*parts))
-    return _refactored(flat) if len(terms_of(flat)) < len(parts) else None
+    count = len(terms_of(flat))
+    return _refactored(flat) if count < len(parts) and count <= len(node.args) + 1 else None
 
 
 def _brackets(term: Term) -> Iterator[Factor]:
@@ -235,7 +240,7 @@ def join_fractions(node: Node) -> Node | None:
 def factor_cases(node: Cases) -> Node | None:
     """What every branch shares stands outside. A guard against a stray index stays whole."""
     values = [*node.args[:-1:2], node.otherwise]
-    if is_zero(node.otherwise) and len(values) == 2:
+    if is_guard(node):
         return None
     common = common_factor([factorise(value) for value in values if not is_zero(value)])
     if not common.factors:
@@ -306,3 +311,20 @@ def split_sum(node: Sum) -> Node | None:
     if not isinstance(node.body, Plus):
         return None
     return plus(*(Sum(spread(part, node.shape), node.index) for part in node.body.args))
+
+
+@rule(
+    (Times, Trace, Inner, Total),
+    "a unit vector picks one entry",
+    "A in R^(n x n); tr(A (e_k e_l^T + e_l e_k^T))",
+    saving=ALWAYS,
+)
+def pick_entry(node: Node) -> Node | None:
+    def holds_unit(part: Node) -> bool:
+        return any(is_unit(inner) and inner.free <= node.free for inner in walk(part))
+
+    if not node.is_scalar or factorise(node).factors != ((node, 1),):
+        return None
+    if not any(isinstance(name, Index) for name in node.free) or not holds_unit(node):
+        return None
+    return expand(node, holds_unit)

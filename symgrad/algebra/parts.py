@@ -6,6 +6,7 @@ from symgrad.expr import (
     ONE,
     ZERO,
     Apply,
+    Binder,
     Blocks,
     Cases,
     Column,
@@ -242,3 +243,19 @@ def _guarded(kept: Node, value: Node, index: Index) -> Node:
         if not at_least_zero(room)
     ]
     return Cases(kept, Indicator(*tests), zeros(kept.shape)) if tests else kept
+
+
+def counts_with(node: Node, index: Index) -> bool:
+    """Whether the index is used as a number, and not only to pick parts."""
+    if node is index:
+        return True
+    if index not in node.free or isinstance(node, Name):
+        return False
+    inside = node.args[:1] if isinstance(node, Part | Binder) else node.args
+    return any(counts_with(arg, index) for arg in inside)
+
+
+def is_guard(node: Node) -> bool:
+    """Whether these are cases on an index, which may shield an entry that does not exist."""
+    conditions = [condition for _, condition in node.branches] if isinstance(node, Cases) else []
+    return any(counts_with(c, i) for c in conditions for i in c.free if isinstance(i, Index))

@@ -26,6 +26,7 @@ _ASSUMING: Rules = (
 
 RULES: Rules = (
     factoring.pick_term,
+    factoring.pick_entry,
     identities.cancel_inverse,
     identities.log_of_exp,
     factoring.cancel,

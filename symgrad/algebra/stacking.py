@@ -4,8 +4,9 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from symgrad.algebra.expansion import expand, multiplied_out
+from symgrad.algebra.identities import summed
 from symgrad.algebra.measure import ink, memoised
-from symgrad.algebra.parts import ENTRYWISE, apart_from, unit
+from symgrad.algebra.parts import ENTRYWISE, apart_from, at_least_zero, counts_with, is_guard, unit
 from symgrad.algebra.simplification import shorten
 from symgrad.algebra.terms import Term, factorise, is_ones, product, terms_of
 from symgrad.algebra.tidy import inner, operands, tidy, total, transposed, with_operands
@@ -24,7 +25,6 @@ from symgrad.expr import (
     Indicator,
     Inner,
     LogSumExp,
-    Name,
     Node,
     Norm,
     Number,
@@ -112,13 +112,10 @@ def _loose(node: Node, index: Index) -> Node:
             return _loose(vectorise(unfold(node)), index)
         case Indicator(args=(Relation(left, "=", right),)) if index in (left, right):
             other = right if left is index else left
-            if (
-                isinstance(other, Index)
-                and other.args == index.args
-                and isinstance(index.first, Number)
-            ):
-                return unit(count, other, int(index.first.value))
-            raise _Stuck
+            room = offset(other, less=[index.first]), offset(index.last, less=[other])
+            if not (isinstance(index.first, Number) and all(map(at_least_zero, room))):
+                raise _Stuck
+            return unit(count, other, int(index.first.value))
         case Times() | Hadamard() | Quotient():
             return _stacked_product(node, index)
         case Power(Norm(body, order), exponent) if order is TWO and exponent is TWO:
@@ -138,15 +135,9 @@ def _loose(node: Node, index: Index) -> Node:
         case Sum() if index not in node.index.free:
             node = apart_from(node, index)
             return Sum(_stacked(node.body, index), node.index)
-    if isinstance(node, ENTRYWISE) and not _is_guard(node):
+    if isinstance(node, ENTRYWISE) and not is_guard(node):
         return node.with_args(_widened(arg, node, index) for arg in node.args)
     raise _Stuck
-
-
-def _is_guard(node: Node) -> bool:
-    """Whether a condition is on indices, and so may shield an entry that does not exist."""
-    conditions = [c for _, c in node.branches] if isinstance(node, Cases) else []
-    return any(_shows_bare(c, i) for c in conditions for i in c.free if isinstance(i, Index))
 
 
 def _widened(arg: Node, whole: Node, index: Index) -> Node:
@@ -160,19 +151,10 @@ def _widened(arg: Node, whole: Node, index: Index) -> Node:
     return times(stacked, ones((ONE, whole.shape[0])))
 
 
-def _shows_bare(node: Node, index: Index) -> bool:
-    """Whether the index is used as a number, and not only to pick parts."""
-    if node is index:
-        return True
-    if index not in node.free or isinstance(node, Name):
-        return False
-    return any(_shows_bare(arg, index) for arg in operands(node))
-
-
 def _is_feature(node: Node, index: Index) -> bool:
     """A function of the index itself, such as xᵏ, which is best tabulated whole."""
     picks = any(isinstance(p, Part) and index in p.free for p in walk(node))
-    return node.is_scalar and not picks and _shows_bare(node, index)
+    return node.is_scalar and not picks and counts_with(node, index)
 
 
 def _row_sums(matrix: Node) -> Node:
@@ -262,8 +244,8 @@ def _summed_scalars(term: Term, index: Index) -> Node:
     match term.factors:
         case ((Norm(body, order), 2),) if order is TWO and body.is_column:
             return Power(Norm(_stacked(body, index), TWO), TWO)
-        case ((Total(body), 1),):
-            return Total(_stacked(body, index))
+        case ((base, 1),) if (vector := summed(base)) is not None and vector.is_column:
+            return Total(_stacked(vector, index))
         case ((base, 2),):
             return Power(Norm(_stacked(base, index), TWO), TWO)
         case ((Times(args=(first, *rest)), 1),) if index in first.free and index in rest[-1].free:

@@ -326,6 +326,8 @@ def _total(body: Node) -> Node:
 def _diagonal(body: Node) -> Node:
     if isinstance(body, Diagonal) and body.is_matrix:
         return _as_column(body.body)
+    if is_unit(body):
+        return Times(body, Transpose(body))
     if isinstance(body, Identity):
         return ones((body.shape[0], ONE))
     if is_ones(body) and not body.is_matrix:

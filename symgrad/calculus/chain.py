@@ -121,7 +121,9 @@ class _Backward:
             whole = _part_of_signal(whole, part)
         return self.setting.folded(whole, [user.definition for user in users])
 
-    def _reason(self, target: Node) -> Prose:
+    def _reason(self, target: Use) -> Prose:
+        if self.users.get(target) == [self.cost]:
+            return Prose("differentiate by {}", shown(target.definition)[0])
         functions = [shown(user.definition)[1] for user in self.users.get(target, [])[:1]]
         slopes = [function_caption(f) for f in functions if isinstance(f, Apply)]
         return Prose.listing([Prose("chain rule"), *slopes])

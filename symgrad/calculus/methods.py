@@ -3,17 +3,19 @@
 from collections.abc import Mapping
 
 from symgrad.algebra import transposed
+from symgrad.algebra.identities import exponent_of
 from symgrad.calculus import chain, directions, partials, second_order
+from symgrad.calculus.naming import is_matrix_product
 from symgrad.calculus.script import Script
 from symgrad.calculus.setting import Setting, origin_of
-from symgrad.errors import ShapeError, SymgradError
+from symgrad.errors import ShapeError, SymgradError, Unsupported
 from symgrad.expr import (
+    ONE,
     Apply,
     Blocks,
     Cases,
     Derivative,
     Determinant,
-    E,
     Entry,
     Given,
     Index,
@@ -22,18 +24,15 @@ from symgrad.expr import (
     Name,
     Node,
     Number,
-    Power,
     Prose,
     Relation,
     Softmax,
     Sum,
-    Times,
     Trace,
     Working,
     describe,
     equation,
     length,
-    offset,
     walk,
 )
 
@@ -52,45 +51,30 @@ def _best_method(setting: Setting) -> str:
         return "chain"
     if all(variable.is_scalar for variable in setting.variables):
         return "partials"
-    moving = [node for node in walk(setting.body) if setting.motion.moves(node)]
+    nodes = list(walk(setting.body))
+    moving = list(filter(setting.motion.moves, nodes))
     entries = [n for n in moving if isinstance(n, Entry) and n.base in setting.variables]
-    if any(not _runs_over_all(entry) for entry in entries):
+    if not all(map(_is_met_alike, entries)):
         return "directional"
-    curved = [
-        n
-        for n in moving
-        if isinstance(n, Apply | Softmax | LogSumExp | Cases)
-        or isinstance(n, Power)
-        and n.base is E
-    ]
-    spread_out = [
-        n
-        for n in curved
-        if not all(a.is_scalar for a in n.args) or any(isinstance(i, Index) for i in n.free)
-    ]
-    composite = any(
-        isinstance(n, Times) and any(not f.is_scalar and setting.motion.moves(f) for f in n.args)
-        for c in spread_out
-        for n in walk(c)
-    )
-    if composite:
+    inner = walk(*filter(_is_curved_in_many_entries, moving))
+    if any(is_matrix_product(node) and setting.motion.moves(node) for node in inner):
         return "chain"
-    whole_matrices = any(
-        isinstance(n, MatrixPower | Determinant | Trace) for n in walk(setting.body)
-    )
-    indexed = any(isinstance(n, Sum) for n in moving) and all(
-        v.is_column for v in setting.variables
-    )
-    return "partials" if entries or (indexed and not whole_matrices) else "directional"
+    whole_matrices = any(isinstance(node, MatrixPower | Determinant | Trace) for node in nodes)
+    indexed = any(isinstance(node, Sum) for node in moving)
+    vectors = all(variable.is_column for variable in setting.variables)
+    return "partials" if entries or (indexed and vectors and not whole_matrices) else "directional"
 
 
-def _runs_over_all(entry: Entry) -> bool:
-    """Whether a sum meets every entry alike, so that no partial is a special case."""
-    counts = [
-        count
-        for count in entry.base.shape
-        if count is not offset(count, less=[count]) and count is not entry.shape[0]
-    ]
+def _is_curved_in_many_entries(node: Node) -> bool:
+    """A function of a vector, or of each sample: the kind that the chain rule is made for."""
+    curved = isinstance(node, Apply | Softmax | LogSumExp | Cases) or exponent_of(node) is not None
+    indexed = any(isinstance(name, Index) for name in node.free)
+    return curved and (indexed or not all(arg.is_scalar for arg in node.args))
+
+
+def _is_met_alike(entry: Entry) -> bool:
+    """Whether a sum meets every entry in the same way, so that no partial is a special case."""
+    counts = [count for count in entry.base.shape if count is not ONE]
     return all(
         not index.free or (isinstance(index, Index) and length(index) is count)
         for index, count in zip(entry.indices, counts, strict=False)
@@ -192,7 +176,11 @@ def write_hessian(script: Script) -> tuple[list[Relation], Relation]:
     """Add the gradient in brief, and the Hessian. Gives the equations for both."""
     setting = _scalar_setting(script)
     for variable in setting.variables:
-        Derivative(Derivative(setting.cost, variable), variable)  # refuses a matrix variable
+        if variable.is_matrix:
+            raise Unsupported(
+                f"The Hessian by {describe(variable)} is a fourth-order result, which symgrad cannot "
+                f"write. Work out its action on a direction instead: D[U] grad {setting.cost}."
+            )
     aside = Script(script.given)
     gradients = write_gradient(aside)
     for result in gradients:

@@ -33,6 +33,7 @@ from symgrad.expr import (
     Times,
     Transpose,
     Use,
+    definitions_in,
     fresh_text,
     names_in,
     substitute,
@@ -131,7 +132,7 @@ class Namer:
         def worth_naming(part: Node) -> bool:
             """A function of parts that have names already needs none of its own."""
             own = [node for node in own_nodes(part) if motion.moves(node)]
-            return any(map(_is_product, own)) or (
+            return any(map(is_matrix_product, own)) or (
                 ink(part) > _SHORT and any(isinstance(node, Name | Sum) for node in own)
             )
 
@@ -151,7 +152,7 @@ class Namer:
                         named(arg, roles[at]) if at in roles else arg
                         for at, arg in enumerate(new.args)
                     )
-                    role = _activation(new)
+                    role = activation_role(new) if definitions_in(new) else None
                     done[node] = self.name(new, role) if role and node is not root else new
             return done[node]
 
@@ -168,7 +169,7 @@ def own_nodes(root: Node) -> list[Node]:
     return nodes
 
 
-def _is_product(part: Node) -> bool:
+def is_matrix_product(part: Node) -> bool:
     return isinstance(part, Times) and sum(not factor.is_scalar for factor in part.args) > 1
 
 
@@ -186,18 +187,17 @@ def _roles(node: Node, motion: Motion) -> dict[int, str]:
         case Determinant() | MatrixPower():
             return {0: "matrix"}
         case Quotient(_, bottom) if motion.moves(bottom):
-            return {at: "argument" for at in (0, 1) if any(map(_is_product, walk(node.args[at])))}
+            return {
+                at: "argument" for at in (0, 1) if any(map(is_matrix_product, walk(node.args[at])))
+            }
         case Times() | Hadamard() if sum(map(motion.moves, node.args)) > 1:
             brackets = [arg.body if isinstance(arg, Transpose) else arg for arg in node.args]
             return {at: "residual" for at, arg in enumerate(brackets) if isinstance(arg, Plus)}
     return {}
 
 
-def _activation(node: Node) -> str | None:
-    """The role of a function of a named part whose derivative will mention it again."""
-    if isinstance(node, Apply | Softmax) and any(isinstance(n, Use) for n in walk(node)):
-        function = node.function if isinstance(node, Apply) else "softmax"
-        return {"sigmoid": "probability", "softmax": "probability", "tanh": "activation"}.get(
-            function
-        )
-    return None
+def activation_role(node: Node) -> str | None:
+    """What to call a function whose derivative mentions the function again."""
+    if isinstance(node, Apply):
+        return {"sigmoid": "probability", "tanh": "activation"}.get(node.function)
+    return "probability" if isinstance(node, Softmax) else None

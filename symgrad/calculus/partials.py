@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Sequence
 
 from symgrad.algebra import entry, factorise, row, stack, vectorise
-from symgrad.calculus.derivatives import direction_of
+from symgrad.calculus.derivatives import derivative, direction_of
 from symgrad.calculus.motion import Motion
 from symgrad.calculus.naming import own_nodes
 from symgrad.calculus.setting import Setting, origin_of
@@ -30,8 +30,10 @@ from symgrad.expr import (
     Prose,
     Quotient,
     Relation,
+    Series,
     Step,
     Sum,
+    Table,
     Times,
     Total,
     Trace,
@@ -155,7 +157,12 @@ def write_gradient_by_partials(setting: Setting, variable: Name, in_components: 
     script.start(
         left, stacked, Prose("stack the partials over {}", Prose.listing(list(by.indices)))
     )
-    return equation(left, setting.conclude(script.simplify()))
+    stacked = script.simplify()
+    if any(isinstance(node, Table) for node in own_nodes(stacked)):
+        whole = derivative(setting.body, variable)
+        if not any(isinstance(node, Table | Series) for node in own_nodes(whole)):
+            script.then(whole, "in matrix form")
+    return equation(left, setting.conclude(script.last))
 
 
 def _listed_entries(setting: Setting, variable: Name) -> list[Entry]:

@@ -4,16 +4,18 @@ from collections.abc import Iterator
 
 from symgrad.algebra import factorise, tidy, vectorise
 from symgrad.algebra.identities import exponent_of
-from symgrad.algebra.rules import ALWAYS, rewrites, rule
+from symgrad.algebra.rules import ALWAYS, rewrites, rewritten, rule
 from symgrad.algebra.simplification import RECOGNITION
 from symgrad.expr import (
     HALF,
     Apply,
+    LogSumExp,
     Node,
     Number,
     Power,
     Product,
     Prose,
+    Softmax,
     Sum,
     plus,
     times,
@@ -63,7 +65,16 @@ def split_logarithm(node: Apply) -> Node | None:
     return _logarithm(node.args[0]) if logs_a_product(node) else None
 
 
-RULES = (split_logarithm, *RECOGNITION)
+@rule(Apply, "log(c exp(z)) = log c + z", "x in R; s > 0; log(exp(-x^2)/s)", saving=ALWAYS)
+def free_exponent(node: Apply) -> Node | None:
+    if node.function != "log":
+        return None
+    powers, rest = factorise(node.args[0]).partition(lambda base: exponent_of(base) is not None)
+    exponents = [times(Number(e), base.args[-1]) for base, e in powers.factors]
+    return plus(Apply("log", rest.node), *exponents) if exponents else None
+
+
+RULES = (split_logarithm, *RECOGNITION, free_exponent)
 
 
 def preparations(cost: Node) -> Iterator[tuple[Node, Prose]]:
@@ -78,10 +89,16 @@ def preparations(cost: Node) -> Iterator[tuple[Node, Prose]]:
     ):
         return
     cost = tidy(cost)
-    for cost, reason in rewrites(cost, RULES):  # noqa: B020
-        yield cost, reason
-    if any(isinstance(n, Sum) and exponent_of(n.body) is not None for n in walk(cost)):
-        yield from rewrites(vectorise(cost, lambda series: exponent_of(series.body) is None), RULES)
+    if any(isinstance(node, Sum) and exponent_of(node.body) is not None for node in nodes):
+        named = rewritten(vectorise(cost, lambda s: exponent_of(s.body) is None), RECOGNITION)
+        kinds = {type(node) for node in walk(named)} - {type(node) for node in nodes}
+        if kinds & {Softmax, LogSumExp}:
+            cost = named
+            yield (
+                cost,
+                Prose("definition of softmax" if Softmax in kinds else "definition of log-sum-exp"),
+            )
+    yield from rewrites(cost, RULES)
 
 
 def prepared(cost: Node) -> Node:

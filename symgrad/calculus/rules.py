@@ -27,6 +27,7 @@ from symgrad.expr import (
     Determinant,
     Diagonal,
     E,
+    Entry,
     Hadamard,
     Index,
     Indicator,
@@ -337,6 +338,8 @@ def _log_softmax(node: Apply, d: Inside) -> Node | None:
     match node:
         case Apply("log", (Softmax(z) as shares,)) if not z.is_matrix:
             return minus(d(z), inner(shares, d(z)))
+        case Apply("log", (Entry(Softmax(z) as shares) as part,)) if not z.is_matrix:
+            return minus(take(part, d(z)), inner(shares, d(z)))
     return None
 
 

@@ -42,6 +42,7 @@ def write_jacobian(
 def write_hessian(setting: Setting, gradients: list[Relation]) -> Relation:
     """One block for each pair of variables; those below the diagonal follow by symmetry."""
     variables = setting.variables
+    gradients = [equation(g.left, setting.name_activations(g.right)) for g in gradients]
     blocks: dict[tuple[int, int], Relation] = {}
     for down, gradient in enumerate(gradients):
         for across, variable in list(enumerate(variables))[down:]:

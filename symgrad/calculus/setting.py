@@ -14,11 +14,12 @@ from symgrad.algebra import (
     vectorise,
 )
 from symgrad.algebra.identities import exponent_of
+from symgrad.algebra.parts import counts_with
 from symgrad.algebra.terms import is_ones
 from symgrad.calculus.conditions import conditions, invertibility
 from symgrad.calculus.derivatives import evaluate_derivatives
 from symgrad.calculus.motion import Motion
-from symgrad.calculus.naming import Namer, folded, own_nodes, shown
+from symgrad.calculus.naming import Namer, activation_role, folded, own_nodes, shown
 from symgrad.calculus.preparation import preparations
 from symgrad.calculus.script import Frame, Script
 from symgrad.calculus.stepping import Stepper
@@ -38,7 +39,6 @@ from symgrad.expr import (
     Prose,
     Quotient,
     Row,
-    Series,
     Softmax,
     Sum,
     Table,
@@ -76,7 +76,7 @@ class Setting:
         self.body = unfold(given.cost)
         raised = any(name.look.raised for name in given.names)
         self.namer = Namer(letters_in(given.cost, *given.names, *given.definitions), raised)
-        self._restating = False
+        self._lasting: list[Definition] = []
         self.restate(evaluate_derivatives(self.body), "take the inner derivative")
         script.require(conditions(self.body, self.motion))
         for form, reason in preparations(self.body):
@@ -96,7 +96,10 @@ class Setting:
     def _name_features(self) -> None:
         """Σₖ θₖxᵢᵏ is a row of Φθ, where Φᵢₖ = xᵢᵏ."""
         nodes = list(walk(self.body))
-        if not any(isinstance(n, Power | Apply) and _counts(n) for n in nodes):
+        indices = [node for node in nodes if isinstance(node, Index)]
+        if not any(
+            counts_with(n, i) for n in nodes if isinstance(n, Power | Apply) for i in indices
+        ):
             return
         matrix_form = vectorise(expand_definitions(self.body))
         tables = [n for n in walk(matrix_form) if isinstance(n, Table) and n.is_matrix]
@@ -123,8 +126,23 @@ class Setting:
         if len(self.namer.definitions) > known:
             self.restate(body, "in these names")
 
+    def name_activations(self, formula: Node) -> Node:
+        """The formula with a name such as p for σ(Xw). These names stay in the result."""
+        for node in reversed(own_nodes(formula)):
+            role = activation_role(node)
+            if role and self.motion.moves(node) and node.args[0].args:
+                self.namer.name(folded(node, self.namer.definitions), role)
+        for definition in self.namer.definitions:
+            if definition not in self._lasting:
+                self._lasting.append(definition)
+                self.script.define(*shown(definition))
+        return folded(formula, self._lasting)
+
     def folded(self, node: Node, definitions: Sequence[Definition] | None = None) -> Node:
-        return folded(node, definitions_in(self.body) if definitions is None else definitions)
+        return folded(
+            node,
+            [*definitions_in(self.body), *self._lasting] if definitions is None else definitions,
+        )
 
     def differentiate(self, left: Node, body: Node, stepper: Stepper, opening: str = "") -> Node:
         """Write the lines from `left`, the derivative of `body`, to a formula with none pending."""
@@ -140,7 +158,7 @@ class Setting:
         self, node: Node, frame: Frame = lambda node: node, to_matrices: bool = True
     ) -> Node:
         """Write out the names that were introduced, and use matrices where they read better."""
-        introduced = self.namer.definitions
+        introduced = [d for d in self.namer.definitions if d not in self._lasting]
         plain = tidy(expand_definitions(node, keep=lambda d: d not in introduced))
         if to_matrices and any(isinstance(n, Sum | Table) for n in walk(plain)):
             matrix_form = vectorise(plain)
@@ -154,15 +172,6 @@ class Setting:
         self.script.amend(frame(result))
         self.script.require(invertibility(result))
         return result
-
-
-def _counts(node: Node) -> bool:
-    """Whether an index is used as a number in the node, as in xᵏ."""
-    return any(
-        isinstance(arg, Index) or (not isinstance(arg, Part | Series | Name) and _counts(arg))
-        for arg in node.args
-        if any(isinstance(name, Index) for name in arg.free)
-    )
 
 
 def termwise(line: Node) -> Node:
@@ -206,9 +215,9 @@ def _reads_better(matrix_form: Node, indexed: Node) -> bool:
 def stacking_reason(indexed: Node) -> Prose:
     """Why a sum over an index is a matrix product."""
     for node in walk(indexed):
-        if isinstance(node, Row) and isinstance(node.base, Name):
+        if isinstance(node, Row) and isinstance(node.base, Name) and not node.free <= indexed.free:
             return Prose("the {} are the rows of {}", transpose(node), node.base)
-    return Prose("write the sums as matrix products")
+    return Prose("in matrix form")
 
 
 def origin_of(count: Node, *formulas: Node) -> int:

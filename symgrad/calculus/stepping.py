@@ -5,12 +5,13 @@ from collections.abc import Callable
 from symgrad.algebra import ink
 from symgrad.calculus.motion import Inside, Motion
 from symgrad.calculus.rules import Rule, apply_rule
-from symgrad.expr import Derivative, Directional, Node, Part, Prose, Use, rebuild, zeros
+from symgrad.expr import Apply, Derivative, Directional, Node, Part, Prose, Use, rebuild, zeros
 
 Pending = Callable[[Node], Node]  # writes "the derivative of", such as ∂/∂xₖ or D[u]
 
 _OBVIOUS = 4  # symbols: the derivative of x² or log x is never left pending
 _LONG_INNER = 4
+_MOST_REASONS = 2
 
 
 class Stepper:
@@ -65,6 +66,8 @@ class Stepper:
     def _reason(self, first: str = "") -> Prose:
         reasons = [Prose(first)] * bool(first) + list(dict.fromkeys(self._reasons))
         self._reasons = []
+        if len(reasons) > _MOST_REASONS:
+            return Prose("chain rule" if "chain rule" in reasons else "differentiate term by term")
         return Prose.listing(reasons)
 
     def _open(self, node: Node) -> Node:
@@ -88,9 +91,10 @@ class Stepper:
             return self._open(node)
         reason = rule.reason(node)
         composite = len(inner) == 1 and not self._is_variable(inner[0])
-        self._reasons.append(
-            Prose("chain rule") if composite and reason == "power rule" else reason
-        )
+        if composite and (isinstance(node, Apply) or reason == "power rule"):
+            self._reasons.append(Prose("chain rule"))
+        if not (composite and reason == "power rule"):
+            self._reasons.append(reason)
         return apply_rule(node, Inside(self._inner, self._motion.moves))[0]
 
     def _inner(self, operand: Node) -> Node:
