@@ -35,7 +35,7 @@ CASES = [
     (SCALARS, "d/dx log(x - y - 3)", "1/(x - y - 3)", "1/(x - y)"),
     (SCALARS, "d/dx arccos(x)", "-1/sqrt(1 - x^2)", "1/sqrt(1 - x^2)"),
     (SCALARS, "d/dx d/dx d/dx sin(x y)", "-y^3 cos(x y)", "-y^2 cos(x y)"),
-    (SCALARS, "exp(-300) x", "x / exp(300)", "2 x / exp(300)"),
+    (SCALARS, "exp(-300) x", "x exp(-150)^2", "2 x exp(-300)"),
     (SCALARS, "x + 1/10^20", "1/10^20 + x", "x"),
     (SCALARS, "lim_{h -> 0} (sin(x + h) - sin(x))/h", "cos(x)", "sin(x)"),
     (SCALARS, "int_0^1 exp(x y) dx", "(exp(y) - 1)/y", "exp(y)/y"),

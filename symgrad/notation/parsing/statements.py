@@ -4,6 +4,7 @@ from symgrad.notation.parsing.cursor import nesting
 from symgrad.notation.parsing.grammar import RELATIONS, Parser
 from symgrad.notation.parsing.scripts import argument
 from symgrad.notation.parsing.tokens import FAR, SPACED, Token
+from symgrad.notation.patterns import without_dots
 from symgrad.notation.syntax import Syntax
 
 _GOALS = {"min", "max", "minimise", "minimize", "maximise", "maximize", "argmin", "argmax"}
@@ -30,7 +31,7 @@ def statements(parser: Parser) -> list[Syntax]:
                 raise parser.unexpected(parser.token)
             if parser.sees(";", "\n") and not any(s.op == "relation" for s in listed):
                 constrained = False
-    return found
+    return without_dots(found)
 
 
 def _ends_statement(parser: Parser) -> bool:
