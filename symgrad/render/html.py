@@ -39,8 +39,8 @@ def html(page: Page, style: Style, document: bool = True) -> str:
 
 
 def _mathml(source: str) -> str:
-    # Browsers set wide spaces round brackets of a fixed size.
-    source = re.sub(r"\\big[lr]", "", source)
+    # Browsers set wide spaces round \big brackets, and the converter knows no invisible \bigg one.
+    source = re.sub(r"\\big[lr]|\\biggl\.", "", source)
     return _CONVERTER.convert_with_local_state(source, displaystyle=False)
 
 

@@ -35,6 +35,7 @@ class Setter(ABC):
     room: float
     indent: float
     gap: float  # before a reason
+    lead: float  # between a left side and its sign
     implies: str
 
     @abstractmethod
@@ -84,6 +85,15 @@ def wrap(words: Sequence[Word], room: float) -> list[list[Word]]:
     return lines
 
 
+def column_limit(widths: Sequence[float], room: float) -> float:
+    """The width at which a table's widest columns wrap, so that all of them share the room."""
+    for at, width in enumerate(sorted(widths)):
+        if width * (len(widths) - at) > room:
+            return room / (len(widths) - at)
+        room -= width
+    return max(widths)
+
+
 def set_chain(steps: Sequence[Step], setter: Setter) -> Chain:
     """The layout with fewest rows. A left side that is too wide to align gets rows of its own."""
     lefts = [_left(step, at, setter) for at, step in enumerate(steps)]
@@ -92,10 +102,10 @@ def set_chain(steps: Sequence[Step], setter: Setter) -> Chain:
     margins = sorted({0.0, *(w for w in widths if w < 0.8 * setter.room)}, reverse=True)
     layouts: list[tuple[float, Chain]] = []
     for margin in margins[:3] + margins[3:][-1:]:
+        room = setter.room - margin - setter.lead
         formulas = [
             _rows(step, left, margin, setter) for step, left in zip(steps, lefts, strict=True)
         ]
-        room = setter.room - margin
         for arrange in (_in_column, _flush):
             if chain := arrange(formulas, reasons, room, setter):
                 layouts.append((_badness(chain, room, setter), chain))
@@ -123,7 +133,7 @@ def _left(step: Step, at: int, setter: Setter) -> list[str]:
 
 def _rows(step: Step, left: list[str], margin: float, setter: Setter) -> list[Row]:
     sign = ":=" if step.link is Link.UPDATES else SIGNS[step.formula.sign]
-    rows = hanging(setter.broken(step.formula.right, setter.room - margin, sign))
+    rows = hanging(setter.broken(step.formula.right, setter.room - margin - setter.lead, sign))
     if len(left) == 1 and setter.width(left[0]) <= margin:
         rows[0].left = left[0]
         return rows

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from symgrad.expr import Blocks, Node, Prose, Relation
 from symgrad.notation.printing import Style, unicode
@@ -21,7 +22,7 @@ from symgrad.render.page import (
     Verbatim,
     is_numeric,
 )
-from symgrad.render.rows import Setter, Word, set_chain, wrap
+from symgrad.render.rows import Setter, Word, column_limit, set_chain, wrap
 from symgrad.render.writer import Writer, style_for
 
 COLUMNS = 100
@@ -66,6 +67,7 @@ def _joined(words: Sequence[Word]) -> str:
 class Terminal(Writer, Setter):
     indent = len(_INDENT)
     gap = 4
+    lead = 1
     implies = "⇒ "
 
     def __init__(self, style: Style, columns: int) -> None:
@@ -181,15 +183,22 @@ class Terminal(Writer, Setter):
 
     def grid(self, block: Grid) -> str:
         table = [
-            [_joined(self.words(Prose("{}", cell))) for cell in row]
-            for row in [block.header, *block.rows]
+            [self.words(Prose("{}", cell)) for cell in row] for row in [block.header, *block.rows]
         ]
-        widths = [max(map(columns_of, column)) for column in zip(*table, strict=True)]
-        table.insert(1, ["─" * width for width in widths])
+        natural = [
+            max(columns_of(_joined(c)) for c in column) for column in zip(*table, strict=True)
+        ]
+        limit = column_limit(natural, self.room - 2 * (len(natural) - 1))
+        head, *body = [
+            list(zip_longest(*(map(_joined, wrap(cell, limit + 1)) for cell in row), fillvalue=""))
+            for row in table
+        ]
+        lines = [line for row in body for line in row]
+        widths = [max(map(columns_of, column)) for column in zip(*head, *lines, strict=True)]
+        rule = [tuple("─" * width for width in widths)] * bool(head)
         sides = [is_numeric(block, at) for at in range(len(widths))]
         return "\n".join(
-            "  ".join(map(_padded, row, widths, sides)).rstrip()
-            for row in table[0 if any(block.header) else 2 :]
+            "  ".join(map(_padded, line, widths, sides)).rstrip() for line in head + rule + lines
         )
 
     def verbatim(self, block: Verbatim) -> str:

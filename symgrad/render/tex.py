@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from symgrad.expr import Prose
 from symgrad.notation.printing import Style
 from symgrad.render.page import Grid, Heading, Lines, Page, Paragraph, Picture, Verbatim, is_numeric
-from symgrad.render.rows import Row, set_chain
+from symgrad.render.rows import Row, column_limit, set_chain
 from symgrad.render.typeset import Typeset, aligned_row, environment
 from symgrad.render.words import SCRIPTS, SYMBOLS
 from symgrad.render.writer import style_for
@@ -136,12 +136,7 @@ class Tex(Typeset):
             max(sum(word.width for word in self.words(Prose("{}", cell))) for cell in column)
             for column in zip(block.header, *block.rows, strict=True)
         ]
-        free, limit = self.room - 1.1 * len(widths), max(widths)
-        for at, width in enumerate(sorted(widths)):
-            if width * (len(widths) - at) > free:
-                limit = free / (len(widths) - at)
-                break
-            free -= width
+        limit = column_limit(widths, self.room - 1.1 * len(widths))
         return "".join(
             f"p{{{max(limit, 1):.1f}em}}" if width > limit else "lr"[is_numeric(block, at)]
             for at, width in enumerate(widths)

@@ -25,6 +25,7 @@ _SPACE = 0.34
 class Typeset(Writer, Setter):
     indent = 2.0
     gap = 2.0
+    lead = 0.0
     implies = r"\Rightarrow \quad "
 
     def __init__(self, style: Style, room: float) -> None:

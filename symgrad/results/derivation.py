@@ -1,6 +1,6 @@
 """A derivation: its steps, its result, and what can be made of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,11 +12,13 @@ from symgrad.expr import (
     Blocks,
     Node,
     Part,
+    Plus,
     Prose,
     Relation,
     Space,
     Step,
     Table,
+    Times,
     Working,
     expand_definitions,
     walk,
@@ -82,8 +84,7 @@ class Derivation(Printable):
         return codegen.module_source(self.working)
 
     def code_cells(self) -> list[str]:
-        module = self.python()
-        return [module, example_source(self.working, module)]
+        return [self.python(), example_source(self.working)]
 
     def page(self) -> Page:
         working = self.working
@@ -108,8 +109,18 @@ def verified(working: Working) -> Derivation:
     derivation = Derivation(working, True)
     if derivation._has_function:
         for result, function in zip(working.results, derivation._functions, strict=True):
-            oracle.verify_function(result.right, function, working.given.facts)
+            _verify_function(result.right, function, working.given.facts)
     return derivation
+
+
+def _verify_function(
+    formula: Node, function: Callable[..., Any], facts: Sequence[Relation]
+) -> None:
+    """Fixed sizes that are too large to try are checked through the same formula in letters."""
+    if general := oracle.generalised([formula, *facts]):
+        (formula, *facts), order = general
+        function, facts = codegen.lambdify(_written_out(formula)), [*facts, *order]
+    oracle.verify_function(formula, function, facts)
 
 
 def _written_out(formula: Node) -> Node:
@@ -131,7 +142,7 @@ def _is_plain(formula: Node) -> bool:
 def _with_shape(result: Relation) -> Relation:
     """∇f(x) = … ∈ ℝⁿ, unless the shape is there to be seen."""
     right = result.right
-    counted = not any(size.free for size in right.shape)
+    counted = not any(size.free for size in right.shape) or isinstance(result.left, Times | Plus)
     return (
         result if counted or isinstance(right, Space) or result.sign != "=" else membership(result)
     )

@@ -1,40 +1,32 @@
 """Code that tries out a derivation's NumPy module, on values that meet its assumptions."""
 
-import ast
-
 import numpy as np
 
-from symgrad import oracle
-from symgrad.codegen.identifiers import Identifiers
-from symgrad.expr import Working, names_in
+from symgrad import codegen, oracle
+from symgrad.expr import Space, Total, Working, plus
 
 
-def example_source(working: Working, module: str) -> str:
-    """Small values, and a call of each function of the module that needs nothing else."""
+def example_source(working: Working) -> str:
+    """Small values, and a call of each function of the module."""
     given = working.given
-    formulas = [result.right for result in working.results]
-    formulas += [given.cost] if given.cost else []
-    point = next(oracle.float_points(formulas, given.facts, given.names))
-    identifiers = Identifiers()
-    values = {
-        identifiers(name, name.text): point.inputs[name.text]
-        for name in names_in(*formulas, *given.names)
-    }
+    functions = codegen.module_calls(working)
+    names = dict(pair for parameters in functions.values() for pair in parameters)
     calls = {
-        function.name: parameters
-        for function in ast.parse(module).body
-        if isinstance(function, ast.FunctionDef) and function.returns is None  # not a helper
-        if values.keys() >= set(parameters := [argument.arg for argument in function.args.args])
+        name: f'print("{name}:", {name}({", ".join(text for text, _ in parameters)}))'
+        for name, parameters in functions.items()
     }
-    needed = dict.fromkeys(text for parameters in calls.values() for text in parameters)
-    return "\n".join(
-        [
-            "# Made-up values. Put your own here.",
-            *(f"{text} = {_literal(values[text], len(text))}" for text in needed),
-            "",
-            *(f'print("{name}:", {name}({", ".join(texts)}))' for name, texts in calls.items()),
-        ]
-    )
+    if oracle.generalised([*names.values()]):  # its fixed sizes are too large to write out
+        return "\n".join(["# Put your own values here.", *(f"# {c}" for c in calls.values())])
+    if "solve" in calls and not any(
+        r.sign == "=" and r.left in given.variables for r in working.results
+    ):
+        calls["solve"] = f"# {calls['solve']}  # by descent, if the cost has a minimum"
+    formulas = [result.right for result in working.results] + ([given.cost] if given.cost else [])
+    # One formula that has a value only where all of them do.
+    together = plus(*(Total(formula) for formula in formulas if not isinstance(formula, Space)))
+    inputs = next(oracle.float_points([together], given.facts, names.values())).inputs
+    values = [f"{text} = {_literal(inputs[name.text], len(text))}" for text, name in names.items()]
+    return "\n".join(["# Made-up values. Put your own here.", *values, "", *calls.values()])
 
 
 def _literal(value: float | np.ndarray, indent: int) -> str:

@@ -48,3 +48,8 @@ def test_numbers_stand_flush_right():
 
 def test_no_control_character_gets_through(awkward_page):
     assert all(line.isprintable() for line in terminal(awkward_page).split("\n"))
+
+
+def test_a_long_cell_wraps():
+    lines = terminal([Grid(["line", "finding"], [["7", "word " * 12]])], 40).splitlines()
+    assert lines[2:] == ["   7  " + " ".join(["word"] * 7), "      " + " ".join(["word"] * 5)]

@@ -107,7 +107,8 @@ def _as_function(layout: Layout, node: Node, point: Point) -> Printed | None:
             return None
     else:
         return None
-    if isinstance(body, Use) and body.arguments == varied and point.keys() <= set(varied):
+    shows_all = isinstance(body, Use) and body.arguments == varied and point.keys() <= set(varied)
+    if shows_all and body.definition.free.isdisjoint(varied):
         head = marks.prefixed(operator, _label(layout, body).text)
         arguments = [point.get(argument, argument) for argument in varied]
         return Printed(layout.call(head, *arguments).text, Level.POWER)

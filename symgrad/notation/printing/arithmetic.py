@@ -35,6 +35,7 @@ from symgrad.notation.printing.spelling import spell
 
 _BARE_ARGUMENT = frozenset("log sin cos tan".split())  # log x
 _POWER_ON_NAME = frozenset("sin cos tan cot sec csc sinh cosh tanh sech".split())  # tanh²(z)
+_MOST_IN_EXPONENT = 16
 _MOST_ZEROS = 8  # in a row, before a number is written with a power of ten
 
 
@@ -230,7 +231,9 @@ def _power(layout: Layout, node: Power) -> Printed:
 
 
 def _is_crowded(layout: Layout, exponent: Node) -> bool:
-    return layout.text(exponent) != layout.small.text(exponent) or exponent.depth > 5
+    """Whether it has a fraction bar, or too many parts to be read in small type."""
+    flat = layout.small.text(exponent)
+    return flat != layout.text(exponent) or sum(1 for _ in walk(exponent)) > _MOST_IN_EXPONENT
 
 
 def raised(layout: Layout, base: Node, above: str) -> Printed:
