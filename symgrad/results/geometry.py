@@ -13,6 +13,7 @@ from symgrad import calculus, codegen
 from symgrad.calculus.script import Script
 from symgrad.calculus.stationary.design import Restatement, cost_of
 from symgrad.calculus.stationary.least_squares import design_of
+from symgrad.calculus.stationary.matrix_form import use_matrices
 from symgrad.calculus.stationary.squares import squares_of
 from symgrad.errors import DataError, SymgradError, Unsupported
 from symgrad.expr import (
@@ -100,7 +101,7 @@ def _slice_formulas(cost: Use) -> tuple[Name, Use, Directional]:
 def projection_picture(given: Given, values: Mapping[Any, Any], ax: Any = None) -> Picture:
     """For a cost ‖Aθ − y‖², the projection of y onto im(A)."""
     form = Restatement(Script(given))
-    form.use_matrices()
+    use_matrices(form)
     square, *others = squares_of(form.body, form.variables, "The projection figure")
     unknown, *more = form.variables
     if others or more or square.metric is not ONE or unknown.shape[1] is not ONE:

@@ -14,7 +14,9 @@ from symgrad.algebra import (
     transposed,
 )
 from symgrad.algebra.terms import Term
+from symgrad.calculus.conditions import conditions
 from symgrad.calculus.derivatives import derivative
+from symgrad.calculus.motion import Motion
 from symgrad.expr import (
     ONE,
     Name,
@@ -35,6 +37,23 @@ class Sandwich(NamedTuple):
     weight: Term
     left: Node
     right: Node
+
+
+def constant_slope(node: Node, variable: Name, unknowns: Collection[Name]) -> Node | None:
+    """The derivative, if it holds no unknown. That of sign(x) holds none, but it hides a jump."""
+    if node.is_matrix or variable.shape[1] is not ONE:
+        return None
+    slope = derivative(node, variable)
+    jumps = any(conditions(node, Motion({variable: variable})))
+    return slope if slope.free.isdisjoint(unknowns) and not jumps else None
+
+
+def is_affine(node: Node, unknowns: Collection[Name]) -> bool:
+    return all(
+        constant_slope(node, name, unknowns) is not None
+        or (len(unknowns) == 1 and sandwiches(apart(node, unknowns)[0], name) is not None)
+        for name in unknowns
+    )
 
 
 def apart(node: Node, unknowns: Collection[Name]) -> tuple[Node, Node]:
@@ -75,10 +94,8 @@ def coefficients(linear: Node, unknown: Name) -> tuple[Node, Node] | None:
         return None
     if unknown.is_scalar and all(_is_multiple(part, unknown) for part in terms_of(linear)):
         return tidy(plus(*(factorise(p).without(unknown).node for p in terms_of(linear)))), ONE
-    slope = derivative(linear, unknown)
-    if unknown in slope.free or not is_zero(
-        simplify(substitute(linear, {unknown: zeros(unknown.shape)}))
-    ):
+    slope = constant_slope(linear, unknown, [unknown])
+    if slope is None or not is_zero(simplify(substitute(linear, {unknown: zeros(unknown.shape)}))):
         return None
     return (simplify(transposed(slope)) if linear.is_scalar else slope), ONE
 

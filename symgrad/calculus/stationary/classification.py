@@ -22,6 +22,7 @@ from symgrad.expr import (
     Relation,
     Use,
     equation,
+    expand_definitions,
     fresh_text,
     is_zero,
     letters_in,
@@ -35,13 +36,14 @@ _SHORT = 30  # symbols: a longer point is not repeated in a sentence
 def write_global_verdict(script: Script, given: Given, where: str = "") -> bool:
     """If the cost is plainly convex or concave, show that, and say what follows."""
     aside = Script(given)
-    _, bend, _ = write_sign(aside, given, write_second_derivative(aside, given))
+    _, bend, strictly = write_sign(aside, given, write_second_derivative(aside, given))
     if bend is not None:
         script.steps += aside.steps
         kind = "minimum" if bend == "convex" else "maximum"
         label = cost_of(given).definition.label
+        shape, which = (f"strictly {bend}", "the only") if strictly else (bend, "a")
         script.remarks.append(
-            Prose("{} is {}, so this is a global {}{}.", label, bend, kind, where)
+            Prose("{} is {}, so this is {} global {}{}.", label, shape, which, kind, where)
         )
     return bend is not None
 
@@ -59,7 +61,7 @@ class Classifier:
         point = {name: point[name] for name in self._variables}
         hessian, remarks = self._hessian.right, self._script.remarks
         # The Hessian is in matrix form, so its sums only cancel with those of a point that is too.
-        packed = {name: vectorise(value) for name, value in point.items()}
+        packed = {name: vectorise(expand_definitions(value)) for name, value in point.items()}
         there = None if isinstance(self._hessian.left, Directional) else value_at(hessian, packed)
         kind, why = _kind(there) if there is not None else ("", "")
         if there is not None and why:

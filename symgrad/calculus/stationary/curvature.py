@@ -18,10 +18,12 @@ from symgrad.algebra import (
 )
 from symgrad.calculus.conditions import conditions
 from symgrad.calculus.derivatives import change, derivative, evaluate_derivatives
+from symgrad.calculus.methods import write_hessian
 from symgrad.calculus.motion import Motion
 from symgrad.calculus.script import Script
-from symgrad.calculus.stationary.affine import sandwiches
+from symgrad.calculus.stationary.affine import is_affine, sandwiches
 from symgrad.calculus.stationary.design import Restatement, cost_of
+from symgrad.calculus.stationary.matrix_form import use_matrices
 from symgrad.calculus.working_out.calculator import Calculator
 from symgrad.calculus.working_out.explicit import Exact, matrix, numbers_in
 from symgrad.calculus.working_out.values import UserValues, read_values
@@ -172,12 +174,6 @@ def _obstacles(given: Given) -> Iterator[Node]:
     def is_safe(argument: Node) -> bool:
         return is_positive(argument) or argument.free.isdisjoint(variables)
 
-    def is_affine(argument: Node) -> bool:
-        flat = not argument.is_matrix and not any(v.is_matrix for v in variables)
-        return argument in variables or (
-            flat and all(derivative(argument, v).free.isdisjoint(variables) for v in variables)
-        )
-
     for node in walk(body):
         match node:
             case _ if node.free.isdisjoint(variables):
@@ -186,7 +182,7 @@ def _obstacles(given: Given) -> Iterator[Node]:
                 yield node
             case Power(base, exponent) if base is not E and not is_safe(base):
                 if not (isinstance(exponent, Number) and exponent.value > 0) or (
-                    exponent.value.denominator != 1 and not is_affine(base)
+                    exponent.value.denominator != 1 and not is_affine(base, variables)
                 ):
                     yield node
             case MatrixPower(base, exponent) if not is_positive_definite(base):
@@ -195,7 +191,7 @@ def _obstacles(given: Given) -> Iterator[Node]:
             case Apply("tan" | "cot" | "sec" | "csc", _):
                 yield node
             case Apply(function, (argument,)) if FUNCTIONS[function].domain != "real":
-                if not is_safe(argument) and not is_affine(argument):
+                if not is_safe(argument) and not is_affine(argument, variables):
                     yield node
     if any(_kinks(given)):
         yield body
@@ -232,13 +228,24 @@ def write_sign(
     return result, "convex" if convex else "concave", claim.sign in (">", "<", "succ")
 
 
+def _derive_hessian(form: Restatement) -> Relation:
+    """With all its steps, unless only another form of it shows its sign."""
+    if not any(name.shape[1] is not ONE for name in form.variables):
+        hessian = write_hessian(aside := Script(form.given))[1]
+        if definiteness(hessian.right) or not definiteness(second_derivative(form.given).right):
+            form.script.steps += aside.steps
+            form.script.require(aside.conditions)
+            return hessian
+    return write_second_derivative(form.script, form.given)
+
+
 def convexity(given: Given, values: UserValues = None) -> Working:
     """Whether the Hessian's form shows the cost to be convex, or concave."""
     script = Script(given)
     form = Restatement(script)
     if len(given.variables) > 1:
-        form.use_matrices()
-    hessian = write_second_derivative(script, form.given)
+        use_matrices(form)
+    hessian = _derive_hessian(form)
     calculator = Calculator(script, read_values(given, values).without(given.variables))
     if calculator.values:
         hessian = calculator.work(*form.spelt(hessian).args)

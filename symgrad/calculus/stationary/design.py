@@ -1,48 +1,32 @@
-"""Restating a cost in matrix form in one unknown: the design matrix, and the stacked parameters."""
+"""A cost that is restated as a derivation goes, with names for its parts."""
 
 from collections.abc import Callable
 from dataclasses import replace as changed
 
-from symgrad.algebra import factorise, ink, tidy, vectorise
-from symgrad.algebra.tidy import operands
+from symgrad.algebra import tidy
 from symgrad.calculus.derivatives import derivative, evaluate_derivatives
 from symgrad.calculus.naming import shown
 from symgrad.calculus.script import Script
-from symgrad.calculus.stationary.affine import apart
-from symgrad.calculus.working_out.explicit import column_of, matrix
+from symgrad.calculus.stationary.affine import is_affine
 from symgrad.calculus.working_out.symbolic import symbolic_forms
 from symgrad.errors import ShapeError, SymgradError
 from symgrad.expr import (
     ONE,
-    TWO,
-    Blocks,
     Definition,
     Given,
     Integral,
     Name,
     Node,
-    Norm,
-    Number,
-    Plus,
-    Power,
     Prose,
     Step,
-    Sum,
-    Table,
     Trait,
     Use,
     definitions_in,
     describe,
     expand_definitions,
     fresh_text,
-    identity,
     letters_in,
-    minus,
-    plus,
     replace,
-    times,
-    transform,
-    transpose,
     unfold,
     walk,
 )
@@ -83,8 +67,7 @@ class Restatement:
         """In vectors and scalars."""
         if any(name.shape[1] is not ONE for name in self.variables):
             return False
-        slopes = [derivative(self.body, name) for name in self.variables]
-        return not any(self._varies(derivative(s, x)) for s in slopes for x in self.variables)
+        return all(is_affine(derivative(self.body, x), self.variables) for x in self.variables)
 
     def name(self, letters: list[str], meaning: Node, reason: str, *traits: Trait) -> Name:
         label = Name(fresh_text(letters, self._taken), meaning.shape, traits)
@@ -121,99 +104,8 @@ class Restatement:
             body = replace(body, {Use(definition): named})
         self.restate(body, "work out the integral")
 
-    def use_matrices(self) -> None:
-        """Sums over samples become norms of Aθ − y, where the cost depends on nothing else."""
-        single = len(self.variables) == 1
-        if any(name.shape[1] is not ONE for name in self.variables):
-            return
-        if single and (self.variables[0].is_scalar or not _has_sums(self.body)):
-            return
-        body = vectorise(self.body)
-        if _has_sums(body) or (single and ink(body) > 2 * ink(self.body)):
-            return
-        if single:
-            self._name_tables(body)
-        else:
-            self._stack_variables(transform(body, self._squares_as_norm))
-
-    def _name_tables(self, body: Node) -> None:
-        (unknown,) = self.variables
-        if any(node.is_matrix and unknown in node.free for node in walk(body)):
-            return
-        for table in [n for n in walk(body) if isinstance(n, Table) and n.is_matrix]:
-            body = replace(body, {table: self.name(_DESIGN_LETTERS, table, _DESIGN)})
-        self.restate(body, "in matrix form")
-
-    def _squares_as_norm(self, node: Node) -> Node:
-        """λa² + λb² is λ‖(a, b)‖²."""
-        groups: dict[Node, list[Node]] = {}
-        rest = []
-        for part in node.args if isinstance(node, Plus) else ():
-            squared, weight = factorise(part).partition(self._varies)
-            match squared.factors:
-                case ((Name() as base, 2),) if base.is_scalar:
-                    groups.setdefault(weight.node, []).append(base)
-                case _:
-                    rest.append(part)
-        norms = [times(w, Power(Norm(column_of(g), TWO), TWO)) for w, g in groups.items()]
-        return plus(*rest, *norms) if any(len(g) > 1 for g in groups.values()) else node
-
-    def _varies(self, node: Node) -> bool:
+    def varies(self, node: Node) -> bool:
         return not node.free.isdisjoint(self.variables)
-
-    def _stack_variables(self, body: Node) -> None:
-        parts = self._affine_parts(body)
-        tall = [part for part in parts or () if part.is_column and isinstance(part, Plus)]
-        if parts is None or not tall:
-            return
-        theta = self.name(["theta", "beta", "w"], column_of(self.variables), "the parameters")
-        for part, slopes in parts.items():
-            first = part is tall[0]
-            letters, reason = (_DESIGN_LETTERS, _DESIGN) if first else (["P", "Q", "R"], "likewise")
-            design = identity(theta.shape[0]) if _is_identity(slopes) else None
-            design = design or self.name(letters, slopes, reason)
-            parts[part] = minus(times(design, theta), apart(part, self.variables)[1])
-        self.restate(tidy(replace(body, parts)), "in matrix form", (theta,))
-
-    def _affine_parts(self, body: Node) -> dict[Node, Node] | None:
-        """The largest columns that are affine in the variables, with their matrices."""
-        found: dict[Node, Node] = {}
-        pending = [body]
-        for node in pending:
-            if node in found or not self._varies(node):
-                continue
-            if node.is_column or isinstance(node, Name):
-                slopes = matrix([[_slope(node, name) for name in self.variables]])
-                if not self._varies(slopes):
-                    found[node] = slopes
-                    continue
-            if node.is_matrix or not operands(node):
-                return None
-            pending += operands(node)
-        return found
-
-
-_DESIGN_LETTERS = ["A", "Phi", "X", "B"]
-_DESIGN = "the design matrix: one row for each sample"
-
-
-def _has_sums(node: Node) -> bool:
-    return any(isinstance(inner, Sum) for inner in walk(node))
-
-
-def _slope(part: Node, name: Name) -> Node:
-    if isinstance(part, Blocks):
-        return column_of(_slope(cell, name) for cell in part.args)
-    slope = derivative(part, name)
-    return transpose(slope) if part.is_scalar else slope
-
-
-def _is_identity(slopes: Node) -> bool:
-    columns = [getattr(block, "args", ()) for block in slopes.args]
-    return all(
-        list(column) == [Number(int(i == j)) for i in range(len(columns))]
-        for j, column in enumerate(columns)
-    )
 
 
 def _mapped_prose(prose: Prose, change: Callable[[Node], Node]) -> Prose:

@@ -15,6 +15,7 @@ from symgrad.errors import DataError, Unsupported
 from symgrad.expr import (
     TWO,
     Apply,
+    Definition,
     Link,
     Name,
     Node,
@@ -25,6 +26,7 @@ from symgrad.expr import (
     Prose,
     Relation,
     Step,
+    Use,
     equation,
     is_zero,
     minus,
@@ -36,6 +38,7 @@ from symgrad.expr.stock import Scalars
 
 Point = dict[Name, Node]
 
+_SHORT_VALUE = 8  # symbols
 _LONGEST_EQUATION = 120  # symbols: past this, a closed form would tell the reader nothing
 _MOST_ROOTS = 64  # by Bézout's bound, for a system that is handed to SymPy
 
@@ -92,7 +95,14 @@ def eliminate(stages: Sequence[Stage], unknowns: Sequence[Name]) -> Solved | Non
     stage, unknown = found
     value = stage.end.right
     others = [name for name in unknowns if name is not unknown]
-    rest = [_with(s, unknown, value) for s in stages if s.start is not stage.start]
+    # A value that is final and long stays a letter in the other equations.
+    final = value.free.isdisjoint(others) and ink(value) > _SHORT_VALUE
+    stand_in = Use(Definition(Name(unknown.text, unknown.shape, look=unknown.look), value))
+    rest = [
+        _with(s, unknown, stand_in if final else value)
+        for s in stages
+        if s.start is not stage.start
+    ]
     if (later := eliminate(rest, others)) is None:
         return None
     points = [
@@ -115,6 +125,8 @@ def _solvable(stages: Sequence[Stage], unknowns: Sequence[Name]) -> Iterator[tup
 def _with(stage: Stage, unknown: Name, value: Node) -> Stage:
     if unknown not in stage.start.free:
         return stage
+    if isinstance(value, Use):
+        return replace(stage, start=substitute(stage.start, {unknown: value}))
     sides = (_simplified(substitute(side, {unknown: value})) for side in stage.start.args)
     return Stage(equation(*sides), stage.reason, put_in=(*stage.put_in, unknown))
 
@@ -137,6 +149,8 @@ def _simplified(node: Node) -> Node:
 def value_at(value: Node, point: Point) -> Node | None:
     """The value at a solution, or None if it is not defined there."""
     there = substitute(value, point)
+    if there is value and value.free:
+        return value
     try:
         there = _simplified(there) if there.free else worked(there)
     except DataError:

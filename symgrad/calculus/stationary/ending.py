@@ -53,10 +53,7 @@ class Ending:
         return calculator.finish(title, *results)
 
     def _carry_on(self, calculator: Calculator, result: Relation) -> Relation:
-        if (
-            result.right.free.isdisjoint(dict(calculator.values.record))
-            and not calculator.values.sizes
-        ):
+        if calculator.values.sized(result).free.isdisjoint(calculator.known):
             return result
         return calculator.carry_on(Step(result, Prose("from above"), Link.POSES))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
+from symgrad import oracle
 from symgrad.algebra import (
     factorise,
     is_invertible,
@@ -15,6 +16,7 @@ from symgrad.calculus.script import Script
 from symgrad.expr import (
     ONE,
     ZERO,
+    Determinant,
     Link,
     Name,
     Node,
@@ -78,6 +80,13 @@ def is_nonzero(node: Node) -> bool:
 def if_nonzero(node: Node) -> tuple[Prose, ...]:
     doubtful = [base for base, e in factorise(node).factors if e > 0 and not is_nonzero(base)]
     return tuple(Prose("{}", Relation(base, "!=", ZERO)) for base in doubtful)
+
+
+def is_always_singular(matrix: Node) -> bool:
+    """Like aaᵀ or a graph's Laplacian, whatever the numbers are."""
+    if matrix.is_scalar or is_invertible(matrix):
+        return False
+    return oracle.compare(Determinant(matrix), ZERO).equal
 
 
 def if_invertible(matrix: Node) -> tuple[Prose, ...]:

@@ -2,13 +2,14 @@
 
 from symgrad.algebra import tidy
 from symgrad.calculus.script import Script
-from symgrad.calculus.stationary.affine import coefficients
+from symgrad.calculus.stationary.affine import coefficients, is_affine
 from symgrad.calculus.stationary.classification import write_global_verdict
 from symgrad.calculus.stationary.design import Restatement
 from symgrad.calculus.stationary.elimination import Stage, eliminate, rearranged
 from symgrad.calculus.stationary.ending import Ending
 from symgrad.calculus.stationary.lagrange import as_eigenproblem, eigen_remarks, write_lagrangian
 from symgrad.calculus.stationary.least_squares import stack_squares, write_projection
+from symgrad.calculus.stationary.matrix_form import use_matrices
 from symgrad.calculus.stationary.rearranging import is_solved
 from symgrad.calculus.stationary.slopes import gradients_of
 from symgrad.calculus.stationary.solutions import admissible, write_solutions
@@ -42,7 +43,7 @@ def normal_equations(given: Given, method: str = "gradient", values: UserValues 
     if given.constraints:
         raise Unsupported(f"The method of {method} takes no constraints. Use the default method.")
     form = Restatement(Script(given))
-    form.use_matrices()
+    use_matrices(form)
     unstacked = stack_squares(form)
     if method == "projection":
         stage = write_projection(form)
@@ -71,7 +72,7 @@ def stationary_points(given: Given, values: UserValues = None) -> Working:
     form = Restatement(Script(given))
     script = form.script
     if not given.constraints and form.is_quadratic:
-        form.use_matrices()
+        use_matrices(form)
     problem, multipliers = write_lagrangian(form) if given.constraints else (form.given, [])
     gradients = gradients_of(script, problem)
     stages = _set_to_zero(gradients)
@@ -85,6 +86,8 @@ def stationary_points(given: Given, values: UserValues = None) -> Working:
     if all(gradient.right.free.isdisjoint(unknowns) for gradient in gradients):
         raise NoSolution(f"The cost is linear, so no point stands out: {gradients[0]} everywhere.")
     solved = eliminate(stages, unknowns)
+    if solved is None and len(unknowns) == 1 and is_affine(gradients[0].right, unknowns):
+        return _left_as_linear(form, rearranged(stages[0], unknowns[0], ()), values)
     if solved is None:
         return _without_closed_form(form, stages, unknowns, gradients, values)
     points = [p for p in solved.points if admissible(form, p, stages)]
@@ -96,7 +99,8 @@ def stationary_points(given: Given, values: UserValues = None) -> Working:
     for stage in solved.stages:
         stage.write(script)
     premises = (*(equation(g.left, zeros(g.shape)) for g in gradients), *given.constraints)
-    results = write_solutions(form, points, unknowns, premises)
+    plain = not any(stage.put_in for stage in solved.stages)
+    results = write_solutions(form, points, unknowns, premises, plain)
     system = (
         _system(solved.stages[0], unknowns[0]) if len(unknowns) == len(solved.stages) == 1 else None
     )
@@ -112,14 +116,23 @@ def _set_to_zero(gradients: list[Relation]) -> list[Stage]:
 
 
 def _system(stage: Stage, unknown: Name) -> System | None:
-    """The linear system that the last move solved, if it was one."""
-    equations = [stage.start, *(move.equation for move in stage.moves)]
-    if len(equations) < 2 or unknown in equations[-2].right.free:
-        return None
-    sides = coefficients(equations[-2].left, unknown)
-    if sides is None or sides[0].is_scalar or sides[1] is not ONE:
-        return None
-    return System(sides[0], unknown, equations[-2].right)
+    """The last equation of the stage that reads Hx = c."""
+    for each in reversed([stage.start, *(move.equation for move in stage.moves)]):
+        sides = None if unknown in each.right.free else coefficients(each.left, unknown)
+        if sides and sides[0].is_matrix and sides[1] is ONE:
+            return System(sides[0], unknown, each.right)
+    return None
+
+
+def _left_as_linear(form: Restatement, stage: Stage, values: UserValues) -> Working:
+    """A linear equation that no inverse solves: a singular one, or Sylvester's AX + XB = C."""
+    stage.write(form.script)
+    form.script.remarks.append(
+        Prose("The stationary points are the solutions of this linear equation.")
+    )
+    write_global_verdict(form.script, form.given)
+    system = _system(stage, form.variables[0])
+    return Ending(form, [stage.end], system).finish("Normal equations", values)
 
 
 def _without_closed_form(
@@ -139,7 +152,10 @@ def _without_closed_form(
         attempt.write(script)
         ends.append(attempt.end)
     names = Prose.listing(stuck or unknowns, " and ")
-    cause = "symgrad finds no closed form for {}"
+    partly = "Some equations can be solved if the other variables are held, but " * (
+        len(stuck) < len(stages)
+    )
+    cause = partly + "symgrad finds no closed form for {}"
     if script.given.constraints:
         script.remarks.append(Prose(cause + ", so these equations stand as they are.", names))
         return Ending(form, ends).finish("Lagrange multipliers", values)

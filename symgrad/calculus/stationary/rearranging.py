@@ -19,10 +19,15 @@ from symgrad.algebra import (
 )
 from symgrad.algebra.factoring import common_factor
 from symgrad.algebra.terms import Factor, Term, product
-from symgrad.calculus.derivatives import derivative
-from symgrad.calculus.stationary.affine import apart, coefficients
+from symgrad.calculus.stationary.affine import apart, coefficients, constant_slope
 from symgrad.calculus.stationary.inversion import undo_function
-from symgrad.calculus.stationary.moves import Goal, Move, if_invertible, if_nonzero
+from symgrad.calculus.stationary.moves import (
+    Goal,
+    Move,
+    if_invertible,
+    if_nonzero,
+    is_always_singular,
+)
 from symgrad.expr import (
     MINUS_ONE,
     ONE,
@@ -197,6 +202,8 @@ def _divide(now: Relation, goal: Goal) -> Move | None:
     sides = [side for side in (before, after) if side is not ONE]
     if not sides or any(side.shape[0] is not side.shape[1] for side in sides):
         return None
+    if any(is_always_singular(side) for side in sides):
+        return None
     # What multiplies to a constant other than 0 is not 0 itself.
     forced = not is_zero(now.right) and now.right.free.isdisjoint(goal.others)
     if not all(
@@ -229,7 +236,7 @@ def _division_reason(sides: list[Node]) -> Prose:
     if all(side.is_scalar for side in sides):
         return Prose("divide by {}", times(*sides))
     if len(sides) == 1 and is_positive_definite(sides[0]):
-        return Prose("{} is positive definite, so it is invertible", sides[0])
+        return Prose("{} ≻ 0 is invertible, with no condition on rank", sides[0])
     return Prose("multiply by the inverse" + "s" * (sum(side.is_matrix for side in sides) > 1))
 
 
@@ -238,8 +245,7 @@ def _collect_affine(now: Relation, goal: Goal) -> Move | None:
     gap, unknown = minus(now.left, now.right), goal.unknown
     if not unknown.is_column or gap.shape != unknown.shape:
         return None
-    slope = derivative(gap, unknown)
-    if goal.holds(slope):
+    if (slope := constant_slope(gap, unknown, [unknown])) is None:
         return None
     right = simplify(negated(tidy(substitute(gap, {unknown: zeros(unknown.shape)}))))
     return Move(equation(times(slope, unknown), right), Prose("collect the terms in {}", unknown))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from symgrad.algebra import is_nonnegative, is_positive, is_positive_definite
-from symgrad.calculus.derivatives import derivative
+from symgrad.calculus.stationary.affine import is_affine
 from symgrad.calculus.stationary.classification import Classifier, write_global_verdict
 from symgrad.calculus.stationary.design import Restatement
 from symgrad.calculus.stationary.elimination import Point, Stage, value_at
@@ -58,15 +58,22 @@ def _requirements(name: Name, value: Node) -> Iterator[Prose]:
     if name.assumed(Trait.PROBABILITY):
         yield Prose("{} lies strictly between 0 and 1", value)
     elif name.assumed(Trait.POSITIVE) and not is_positive(value):
-        yield Prose("the formula for {} is positive", name)
+        yield Prose("{} comes out positive", name)
     elif name.assumed(Trait.POSITIVE_DEFINITE) and not is_positive_definite(value):
-        yield Prose("the formula for {} is positive definite", name)
+        yield Prose("{} comes out positive definite", name)
 
 
 def write_solutions(
-    form: Restatement, points: list[Point], unknowns: list[Name], premises: tuple[Relation, ...]
+    form: Restatement,
+    points: list[Point],
+    unknowns: list[Name],
+    premises: tuple[Relation, ...],
+    plain: bool,
 ) -> list[Relation]:
-    """One equation for each variable, or for each of several points, with the minima first."""
+    """One equation for each variable, or for each of several points, with the minima first.
+
+    Unless every equation was solved `plain`, with nothing put in, the solution is checked whole.
+    """
     script = form.script
     for point in points:
         script.require(c for name in form.variables for c in _requirements(name, point[name]))
@@ -74,7 +81,11 @@ def write_solutions(
         return _write_several(form, points, unknowns, premises)
     (point,) = points
     lines = [equation(name, point[name]) for name in unknowns if point[name] is not name]
-    if not lines or lines != [script.steps[-1].formula]:
+    if (
+        not lines
+        or not plain
+        or any(line not in [s.formula for s in script.steps] for line in lines)
+    ):
         lines = lines or [equation(name, name) for name in unknowns]
         script.steps += [
             Step(line, Prose("the solution"), Link.SOLVES, premises=premises) for line in lines
@@ -95,9 +106,7 @@ def write_solutions(
 def _is_flat(form: Restatement) -> bool:
     """Whether the constraints are linear, so that what they allow is a convex set."""
     gaps = [minus(*constraint.args) for constraint in form.script.given.constraints]
-    return not any(node.is_matrix for node in (*gaps, *form.variables)) and all(
-        derivative(gap, x).free.isdisjoint(form.variables) for gap in gaps for x in form.variables
-    )
+    return all(is_affine(gap, form.variables) for gap in gaps)
 
 
 def _write_cost(form: Restatement, point: Point) -> Node:

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from symgrad.calculus.working_out.calculator import Calculator
+from symgrad.calculus.working_out.claims import write_solutions
 from symgrad.calculus.working_out.explicit import Exact, Grid, matrix, numbers_in
 from symgrad.errors import NoSolution
 from symgrad.expr import (
-    ZERO,
     Blocks,
     Link,
     Name,
@@ -17,13 +17,10 @@ from symgrad.expr import (
     Times,
     Use,
     equation,
-    fresh_text,
     inverse,
-    letters_in,
-    plus,
     residual_name,
-    times,
     unfold,
+    walk,
 )
 
 
@@ -57,36 +54,17 @@ def write_numeric_system(calculator: Calculator, system: System) -> Relation:
 def _write_all_solutions(
     calculator: Calculator, posed: Relation, name: Node, grid: Grid, values: Grid | None
 ) -> Relation:
-    script, exact = calculator.script, Exact()
+    script = calculator.script
+    singular = f"With these numbers {name} is singular"
     if values is None or len(values[0]) > 1:
-        raise NoSolution(f"With these numbers {name} is singular, so there is no single solution.")
-    stock = exact.out(grid)
-    reduced, pivots = stock.row_join(exact.out(values)).rref()
-    if stock.cols in pivots:
-        raise NoSolution(
-            f"With these numbers {name} is singular and {posed} has no solution: "
-            "the cost has no stationary point."
-        )
-    particular = [[ZERO] for _ in grid]
-    for row, column in enumerate(pivots):
-        particular[column] = [exact.back(reduced[row, -1])]
-    taken = letters_in(posed, *script.given.names)
-    terms = []
-    for vector in exact.basis(stock.nullspace()):
-        taken.add(text := fresh_text("tsr", taken))
-        terms.append(times(Name(text), vector))
-    solution = equation(posed.left.args[1], plus(matrix(particular), *terms))
-    script.add(Step(solution, Prose("row reduction"), Link.SOLVES, premises=(posed,)))
+        raise NoSolution(f"{singular}, so there is no single solution.")
+    inverted = inverse(name)
+    script.steps[:] = [step for step in script.steps if inverted not in walk(step.formula)]
     script.conditions.clear()
-    script.remarks.append(
-        Prose(
-            "With these numbers {} is singular, so the formula with its inverse does not apply, "
-            "and the solution is not unique: it holds for every {}.",
-            name,
-            Prose.listing([term.args[0] for term in terms], " and "),
-        )
-    )
-    return solution
+    script.remarks.append(Prose("With these numbers {} is singular, so it has no inverse.", name))
+    if solution := write_solutions(script, posed, grid, values):
+        return solution
+    raise NoSolution(f"{singular} and {posed} has no solution: the cost has no stationary point.")
 
 
 def unstacked(solution: Relation) -> list[Relation]:

@@ -12,6 +12,7 @@ from symgrad.calculus.methods import partial
 from symgrad.calculus.script import Script
 from symgrad.calculus.stationary.curvature import second_derivative, write_second_derivative
 from symgrad.calculus.stationary.design import Restatement
+from symgrad.calculus.stationary.moves import is_always_singular
 from symgrad.calculus.stationary.slopes import gradients_of
 from symgrad.calculus.stationary.squares import squares_of
 from symgrad.calculus.working_out.calculator import Calculator
@@ -39,6 +40,7 @@ from symgrad.expr import (
     Working,
     fresh_text,
     inverse,
+    is_zero,
     letters_in,
     names_in,
     plus,
@@ -126,6 +128,11 @@ def _newton(form: Restatement) -> list[Update]:
     gradients = gradients_of(script, form.given)
     slope, value = (column_of(gradient.args[side] for gradient in gradients) for side in (0, 1))
     hessian = write_second_derivative(script, form.given)
+    if is_always_singular(form.spelt(hessian.right)) or is_zero(hessian.right):
+        raise Unsupported(
+            f"Newton's method inverts the Hessian, and {hessian.right} is singular everywhere. "
+            "Add a regulariser, or use gradient descent."
+        )
     step = tidy(times(MINUS_ONE, _solved(hessian.right, value)))
     script.require(invertibility(step))
     newton = Update(unknown, _less(unknown, _solved(hessian.left, slope)), plus(unknown, step))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
 
+from symgrad import oracle
 from symgrad.algebra import ink
 from symgrad.calculus.naming import shown
 from symgrad.calculus.script import Script
@@ -42,6 +43,9 @@ class Calculator:
         self.script, self.values = script, values
         self.known: dict[Node, Node] = {n: worked(v) for n, v in values.numbers.items()}
         self._intro = Prose("With the numbers put in:") if script.steps else None
+        if values and script.steps:
+            # From here on the oracle takes the numbers as given, but these lines hold for any.
+            oracle.verify(script.finish(""))
         for name in values.numbers:
             if grid := numbers_in(self.known[name]):
                 check_traits(name, grid)

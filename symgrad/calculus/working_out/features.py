@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from symgrad.algebra import expand, simplify
+from symgrad.calculus.conditions import conditions
 from symgrad.calculus.derivatives import derivative
+from symgrad.calculus.motion import Motion
 from symgrad.calculus.naming import shown
 from symgrad.calculus.script import Script
 from symgrad.calculus.working_out.explicit import column_of
@@ -47,7 +49,8 @@ def _features(body: Node, parameters: Sequence[Name]) -> Node | None:
     if not body.is_scalar or any(name.shape[1] is not ONE for name in parameters):
         return None
     features = column_of(derivative(body, name) for name in parameters)
-    if not features.free.isdisjoint(parameters):
+    jumps = any(conditions(body, Motion(dict.fromkeys(parameters, body))))
+    if jumps or not features.free.isdisjoint(parameters):
         return None
     rest = substitute(body, {name: zeros(name.shape) for name in parameters})
     return features if is_zero(simplify(expand(rest))) else None
@@ -66,6 +69,6 @@ def _write(
     script.define(mapped, features, "what multiplies each parameter")
     script.start(left, Times(Transpose(mapped), weights), Prose("linear in {}", weights))
     script.remarks.append(
-        Prose("So fitting {} is linear regression with the features {}.", left, mapped)
+        Prose("So fitting this model is linear regression, with the features {}.", mapped)
     )
     return equation(left, script.last)

@@ -1,7 +1,7 @@
 """The numbers that a user puts in, and the sizes that follow from them."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
@@ -40,17 +40,18 @@ class Values:
 
     sizes: dict[Name, Node] = field(default_factory=dict)
     numbers: dict[Name, Node] = field(default_factory=dict)
+    stated: tuple[Name, ...] = ()  # the sizes that the user gave, and no array told
 
     def __bool__(self) -> bool:
         return bool(self.sizes or self.numbers)
 
     @property
     def record(self) -> tuple[tuple[Name, Node], ...]:
-        return (*self.sizes.items(), *self.numbers.items())
+        return (*((size, self.sizes[size]) for size in self.stated), *self.numbers.items())
 
     def without(self, names: Iterable[Name]) -> "Values":
         dropped = set(map(self.sized, names))
-        return Values(self.sizes, {n: v for n, v in self.numbers.items() if n not in dropped})
+        return replace(self, numbers={n: v for n, v in self.numbers.items() if n not in dropped})
 
     def sized(self, root: Node) -> Node:
         """The formula with the sizes put in. Unlike `substitute`, it keeps defined names."""
@@ -101,10 +102,11 @@ def read_values(given: Given, values: UserValues, *formulas: Node) -> Values:
             )
     # A lone 0 stands for the zero vector or matrix of any size.
     shaped = {name: value for name, value in exact.items() if value is not ZERO}
+    stated = tuple(sizes)
     _settle_sizes(shaped, sizes)
     sized = Values(sizes).sized
     numbers = {sized(name): shaped.get(name) or zeros(sized(name).shape) for name in exact}
-    return Values(sizes, numbers)
+    return Values(sizes, numbers, stated)
 
 
 def _named(key: Any, names: dict[str, Name]) -> Name:

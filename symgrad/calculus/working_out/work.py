@@ -6,11 +6,12 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from symgrad.algebra import entry, expand, simplify
+from symgrad.algebra import entry
 from symgrad.calculus.script import Script
 from symgrad.calculus.working_out.arithmetic import values_of
 from symgrad.calculus.working_out.calculator import Calculator
-from symgrad.calculus.working_out.explicit import column_of, numbers_in
+from symgrad.calculus.working_out.claims import work_relation
+from symgrad.calculus.working_out.explicit import column_of
 from symgrad.calculus.working_out.features import write_features
 from symgrad.calculus.working_out.pending import take_over, write_derivative
 from symgrad.calculus.working_out.subspaces import write_equations
@@ -24,7 +25,6 @@ from symgrad.expr import (
     Directional,
     Given,
     Index,
-    Indicator,
     Link,
     Name,
     Node,
@@ -39,9 +39,7 @@ from symgrad.expr import (
     Working,
     describe,
     equation,
-    expand_definitions,
     fresh_text,
-    is_zero,
     letters_in,
     minus,
     names_in,
@@ -150,9 +148,8 @@ def work_out(
         if result is not None:
             _refuse_kinks(calculator, point)
         results.append(_work_side(calculator, side, result))
-    results = [result for result in results if result.left is not result.right] or results
     if isinstance(formula, Relation):
-        _compare(calculator, formula, results)
+        results = work_relation(calculator, formula, results)
     if not script.steps:
         script.add(Step(results[0], Prose("there is nothing to work out"), Link.STARTS))
     return calculator.finish("Working out", *results)
@@ -169,20 +166,5 @@ def _work_side(calculator: Calculator, formula: Node, derived: Relation | None) 
     if isinstance(formula, Use) and formula.arguments and not calculator.values.numbers:
         return write_features(script, result)
     if script.steps and script.last is result.right and result.right.free:
-        return equation(result.left, script.simplify() if not calculator.known else script.last)
+        return result if calculator.known else equation(result.left, script.simplify())
     return result
-
-
-def _compare(calculator: Calculator, claim: Relation, results: list[Relation]) -> None:
-    """Say whether a relation holds, where its worked-out sides show that."""
-    if claim.sign not in Relation.ENTRYWISE or isinstance(claim.left, Space):
-        return
-    left, right = (expand_definitions(calculator.value(side)) for side in claim.args)
-    if numbers_in(left) and numbers_in(right):
-        verdicts = calculator.cells(Indicator(Relation(left, claim.sign, right)))
-        ending = "does not hold" if ZERO in verdicts else "holds"
-    elif claim.sign == "=" and is_zero(simplify(expand(minus(left, right)))):
-        ending = "holds"
-    else:
-        return
-    calculator.script.remarks.append(Prose("So {} {}.", claim, ending))

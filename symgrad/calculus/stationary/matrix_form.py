@@ -1,0 +1,141 @@
+"""Several variables as one vector θ, with a matrix for each part of the cost that is linear in it."""
+
+from symgrad.algebra import factorise, ink, terms_of, tidy, vectorise
+from symgrad.algebra.tidy import operands
+from symgrad.calculus.derivatives import derivative
+from symgrad.calculus.stationary.affine import apart, is_affine
+from symgrad.calculus.stationary.design import Restatement
+from symgrad.calculus.working_out.explicit import Exact, column_of, matrix, numbers_in
+from symgrad.expr import (
+    HALF,
+    ONE,
+    TWO,
+    ZERO,
+    Name,
+    Node,
+    Norm,
+    Plus,
+    Power,
+    Sum,
+    Table,
+    Times,
+    Trait,
+    Transpose,
+    is_zero,
+    minus,
+    plus,
+    replace,
+    substitute,
+    times,
+    transpose,
+    walk,
+)
+
+_DESIGN_LETTERS = ["A", "Phi", "X", "B"]
+_DESIGN = "the design matrix: one row for each sample"
+
+
+def use_matrices(form: Restatement) -> None:
+    """Sums over samples become norms of Aθ − y, where the variables are vectors and scalars."""
+    single = len(form.variables) == 1
+    if any(name.shape[1] is not ONE for name in form.variables):
+        return
+    if single and (form.variables[0].is_scalar or not _has_sums(form.body)):
+        return
+    body = vectorise(form.body)
+    if _has_sums(body) or (single and ink(body) > 2 * ink(form.body)):
+        return
+    (_name_tables if single else _stack_variables)(form, body)
+
+
+def _has_sums(node: Node) -> bool:
+    return any(isinstance(inner, Sum) for inner in walk(node))
+
+
+def _name_tables(form: Restatement, body: Node) -> None:
+    if any(node.is_matrix and form.varies(node) for node in walk(body)):
+        return
+    for table in [node for node in walk(body) if isinstance(node, Table) and node.is_matrix]:
+        body = replace(body, {table: form.name(_DESIGN_LETTERS, table, _DESIGN)})
+    form.restate(body, "in matrix form")
+
+
+def _stack_variables(form: Restatement, body: Node) -> None:
+    penalties, rest = _penalties(form, body)
+    parts = _affine_parts(form, rest)
+    tall = [part for part in parts or () if part.is_column and isinstance(part, Plus)]
+    if parts is None or not tall:
+        return
+    theta = form.name(["theta", "beta", "w"], column_of(form.variables), "the parameters")
+    stacked = {}
+    for part in sorted(parts, key=lambda part: part is not tall[0]):
+        letters, reason = (
+            (_DESIGN_LETTERS, _DESIGN) if part is tall[0] else (["P", "Q"], "likewise")
+        )
+        design = form.name(letters, matrix([[_slope(part, x) for x in form.variables]]), reason)
+        stacked[part] = minus(times(design, theta), apart(part, form.variables)[1])
+    forms = [times(weight, _as_form(form, square, theta)) for weight, square in penalties.items()]
+    form.restate(tidy(plus(replace(rest, stacked), *forms)), "in matrix form", (theta,))
+
+
+def _slope(part: Node, name: Name) -> Node:
+    slope = derivative(part, name)
+    return transpose(slope) if part.is_scalar else slope
+
+
+def _penalties(form: Restatement, body: Node) -> tuple[dict[Node, Node], Node]:
+    """The quadratic forms in scalar variables, by their weights in letters, and the other terms."""
+    found: dict[Node, Node] = {}
+    rest = []
+    for part in terms_of(body):
+        varying, weight = factorise(part).partition(form.varies)
+        plain = all(name.is_scalar for name in (*form.variables, *varying.node.free))
+        if plain and varying.factors and _is_form(form, varying.node):
+            letters = weight._replace(number=1).node
+            share = varying.scaled(weight.number)._replace(decimal=weight.decimal).node
+            found[letters] = plus(found.get(letters, ZERO), share)
+        else:
+            rest.append(part)
+    return found, plus(*rest)
+
+
+def _is_form(form: Restatement, node: Node) -> bool:
+    """Whether a formula is homogeneous of degree 2 in the variables."""
+    origin = dict.fromkeys(form.variables, ZERO)
+    slopes = [derivative(node, name) for name in form.variables]
+    return all(is_affine(slope, form.variables) for slope in slopes) and all(
+        is_zero(tidy(substitute(each, origin))) for each in (node, *slopes)
+    )
+
+
+def _as_form(form: Restatement, square: Node, theta: Name) -> Node:
+    """θᵀMθ, where M is half the Hessian; or c‖θ‖², if M is cI."""
+    slopes = [derivative(square, name) for name in form.variables]
+    grid = [[tidy(times(HALF, derivative(s, name))) for name in form.variables] for s in slopes]
+    corner = grid[0][0]
+    if all(
+        cell is (corner if i == j else ZERO)
+        for i, row in enumerate(grid)
+        for j, cell in enumerate(row)
+    ):
+        return times(corner, Power(Norm(theta, TWO), TWO))
+    definite = numbers_in(matrix(grid)) and Exact().out(grid).is_positive_semidefinite
+    trait = Trait.POSITIVE_SEMIDEFINITE if definite else Trait.SYMMETRIC
+    named = form.name(["M", "R", "G"], matrix(grid), "the penalty, as a quadratic form", trait)
+    return Times(Transpose(theta), named, theta)
+
+
+def _affine_parts(form: Restatement, body: Node) -> list[Node] | None:
+    """The largest columns that are affine in the variables, if they hold every use of them."""
+    found: list[Node] = []
+    pending = [body]
+    for node in pending:
+        if node in found or not form.varies(node):
+            continue
+        if (node.is_column or isinstance(node, Name)) and is_affine(node, form.variables):
+            found.append(node)
+        elif node.is_matrix or not operands(node):
+            return None
+        else:
+            pending += operands(node)
+    return found

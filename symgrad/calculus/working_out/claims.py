@@ -1,0 +1,103 @@
+"""Relations that are worked out: whether one holds, and the solutions of a linear system."""
+
+from symgrad.algebra import expand, simplify
+from symgrad.calculus.script import Script
+from symgrad.calculus.working_out.calculator import Calculator
+from symgrad.calculus.working_out.explicit import Exact, Grid, cells_of, flipped, matrix, numbers_in
+from symgrad.expr import (
+    ONE,
+    ZERO,
+    Indicator,
+    Link,
+    Name,
+    Node,
+    Prose,
+    Relation,
+    Space,
+    Step,
+    Times,
+    equation,
+    expand_definitions,
+    fresh_text,
+    is_zero,
+    letters_in,
+    minus,
+    plus,
+    times,
+)
+
+
+def write_solutions(script: Script, posed: Relation, left: Grid, right: Grid) -> Relation | None:
+    """Every solution of `posed`, which reads left · x = right in numbers. None if it has none."""
+    exact = Exact()
+    stock = exact.out(left)
+    reduced, pivots = stock.row_join(exact.out(right)).rref()
+    if stock.cols in pivots:
+        return None
+    particular = [[ZERO] for _ in range(stock.cols)]
+    for row, column in enumerate(pivots):
+        particular[column] = [exact.back(reduced[row, -1])]
+    taken = letters_in(posed, *script.given.names)
+    letters, terms = [], []
+    for vector in exact.basis(stock.nullspace()):
+        taken.add(text := fresh_text("tsr", taken))
+        letters.append(Name(text))
+        terms.append(times(letters[-1], vector))
+    solution = equation(posed.left.args[1], plus(matrix(particular), *terms))
+    script.add(Step(solution, Prose("row reduction"), Link.SOLVES, premises=(posed,)))
+    if letters:
+        every = Prose.listing([*letters], " and ")
+        script.remarks.append(Prose("The solution is not unique: it holds for every {}.", every))
+    return solution
+
+
+def _write_obstruction(calculator: Calculator, columns: Grid, target: Grid) -> list[Relation]:
+    """A row that gives 0 on every column but not on the target, if there is one."""
+    exact = Exact()
+    normals = exact.out(flipped(columns)).nullspace()
+    telling = [normal for normal in normals if not normal.dot(exact.out(target)).equals(0)]
+    if not telling:
+        return []
+    row = matrix(flipped(numbers_in(exact.basis(telling)[0]) or []))
+    products = [Times(row, matrix(side)) for side in (columns, target)]
+    reasons = ("this row is orthogonal to every column", "but not to the target")
+    for product, reason in zip(products, reasons, strict=True):
+        calculator.script.start(product, calculator.value(product), reason)
+    return [step.formula for step in calculator.script.steps[-2:]]
+
+
+def work_relation(calculator: Calculator, claim: Relation, sides: list[Relation]) -> list[Relation]:
+    """Say what the worked-out `sides` show. Gives the results."""
+    script = calculator.script
+    left, right = (expand_definitions(side.right) for side in sides)
+    results = [side for side in sides if side.left is not side.right] or sides
+    target = numbers_in(right)
+    match left, claim.sign, right:
+        case Times(args=(known, Name(is_column=True))), "=", _ if target and (
+            grid := numbers_in(known)
+        ):
+            script.add(Step(posed := equation(left, right), Prose("the system"), Link.POSES))
+            if solution := write_solutions(script, posed, grid, target):
+                return [solution]
+            results = _write_obstruction(calculator, grid, target)
+            clash = "So {} has no solution: multiplying it by this row gives 0 = {}."
+            script.remarks.append(Prose(clash, claim, script.last))
+            return results
+        case _, "in", Space("span", vectors) if (member := numbers_in(left)) and not right.free:
+            columns = flipped([cells_of(numbers_in(vector) or []) for vector in vectors])
+            holds: bool | None = not _write_obstruction(calculator, columns, member)
+        case _:
+            holds = _holds(calculator, left, claim.sign, right)
+    if holds is not None:
+        script.remarks.append(Prose("So {} {}.", claim, "holds" if holds else "does not hold"))
+    return results
+
+
+def _holds(calculator: Calculator, left: Node, sign: str, right: Node) -> bool | None:
+    if sign not in Relation.ENTRYWISE or isinstance(left, Space) or isinstance(right, Space):
+        return None
+    if numbers_in(left) and numbers_in(right):
+        verdicts = calculator.cells(Indicator(Relation(left, "=" if sign == ":=" else sign, right)))
+        return ONE in verdicts if sign == "!=" else ZERO not in verdicts
+    difference = calculator.value(minus(left, right))
+    return True if sign == "=" and is_zero(simplify(expand(difference))) else None
