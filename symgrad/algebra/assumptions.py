@@ -218,7 +218,7 @@ def _symmetry(node: Node) -> Prose:
     return because(Trait.SYMMETRIC)(node) or Prose("{} is symmetric", node.args[0])
 
 
-@rule((Transpose, Entry, Column), _symmetry, "S = S^T; x in R^n; S^T x", saving=ALWAYS)
+@rule((Transpose, Entry, Column), _symmetry, "S = S^T; S^T x", saving=ALWAYS)
 def use_symmetry(node: Node) -> Node | None:
     if not node.args[0].is_matrix or isinstance(node.args[0], Identity):
         return None
@@ -232,12 +232,12 @@ def use_symmetry(node: Node) -> Node | None:
     return None
 
 
-@rule(Transpose, because(Trait.SKEW), "K = -K^T; x in R^n; K^T x", saving=ALWAYS)
+@rule(Transpose, because(Trait.SKEW), "K = -K^T; K^T x", saving=ALWAYS)
 def use_skew_symmetry(node: Transpose) -> Node | None:
     return negated(node.body) if _has(node.body, Trait.SKEW) else None
 
 
-@rule((Times, Norm, MatrixPower), because(Trait.ORTHONORMAL), "U^T U = I; x in R^n; U^T U x")
+@rule((Times, Norm, MatrixPower), because(Trait.ORTHONORMAL), "U^T U = I; U^T U x")
 def use_orthonormality(node: Node) -> Node | None:
     if not any(name.assumed(Trait.ORTHONORMAL) for name in node.free):
         return None

@@ -236,7 +236,11 @@ def join_fractions(node: Node) -> Node | None:
     return _best(forms)
 
 
-@rule(Cases, "factor", "x in R; y in R; cases")
+@rule(
+    Cases,
+    "factor",
+    r"x in R^n; c in R; \begin{cases} c x & c > 0 \\ 2 x & \text{otherwise} \end{cases}",
+)
 def factor_cases(node: Cases) -> Node | None:
     """What every branch shares stands outside. A guard against a stray index stays whole."""
     values = [*node.args[:-1:2], node.otherwise]

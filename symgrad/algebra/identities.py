@@ -223,7 +223,11 @@ def absorb_sign(node: Node) -> Node | None:
     return None
 
 
-@rule(PRODUCTS, "the indicator is 1 wherever the other factor is not 0", "z in R; d/dz relu(z)^2")
+@rule(
+    PRODUCTS,
+    "the indicator is 1 wherever the other factor is not 0",
+    r"z in R; relu(z) \mathbb{1}[z > 0]",
+)
 def absorb_indicator(node: Node) -> Node | None:
     term = factorise(node)
     for gate, exponent in term.factors:
@@ -238,7 +242,7 @@ def absorb_indicator(node: Node) -> Node | None:
     return None
 
 
-@rule(Relation, "rearrange the condition", "z in R; d/dz max(0, 1 - z)")
+@rule(Relation, "rearrange the condition", r"z in R; \mathbb{1}[1 - z > 0]")
 def balance(node: Relation) -> Node | None:
     """1 − z > 0 reads better as z < 1."""
     mirror = {">": "<", "<": ">", ">=": "<=", "<=": ">=", "=": "="}

@@ -178,8 +178,8 @@ def write_hessian(script: Script) -> tuple[list[Relation], Relation]:
     for variable in setting.variables:
         if variable.is_matrix:
             raise Unsupported(
-                f"The Hessian by {describe(variable)} is a fourth-order result, which symgrad cannot "
-                f"write. Work out its action on a direction instead: D[U] grad {setting.cost}."
+                f"The Hessian by {describe(variable)} is a fourth-order result, which symgrad "
+                f"cannot write. Work out its action on a direction: D[U] grad {setting.cost}."
             )
     aside = Script(script.given)
     gradients = write_gradient(aside)

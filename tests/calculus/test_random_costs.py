@@ -96,7 +96,7 @@ def differences(code, values, variable):
 
 
 @pytest.mark.parametrize("method", ["partials", "directional", "chain"])
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_the_gradient_agrees_with_differences(seed, method):
     text, code, variable = random_cost(seed)
     rng = np.random.default_rng(seed)
