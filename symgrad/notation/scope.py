@@ -48,6 +48,7 @@ class Scope:
         self.aliases_of_parts: dict[str, str] = {}  # "r": "A", if the rows of A are rᵢ
         self.variables: tuple[str, ...] = ()
         self.cost = ""  # the definition whose parameters are the variables themselves
+        self.subject = ""  # the definition that a document is working on
         self.computed: set[str] = set()  # names that some definition uses without an index
         self.whole: set[str] = set()  # names that were declared without an index
         self.tables: set[str] = set()  # Z, once zᵢ is defined

@@ -35,6 +35,8 @@ class Proofreading:
     answer_right: bool | None = None  # judged against the cost itself, whatever came between
     cost: Node | None = None  # the document's own definition of what `answer` differentiates
 
+    stated_cost: Node | None = None  # that of the problem's statement, in the same names
+
     @property
     def first_error(self) -> Finding | None:
         return next((finding for finding in self.findings if finding.status == "wrong"), None)

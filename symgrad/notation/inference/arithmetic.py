@@ -171,9 +171,16 @@ def _is_bias(sketch: Sketch, batch: Syntax, term: Syntax) -> bool:
 def _hadamard(sketch: Sketch, syntax: Syntax) -> Draft:
     factors = [sketch.draft(factor) for factor in syntax.args]
     result = entrywise(sketch, factors, lambda: Hadamard(*(factor.node for factor in factors)))
-    wish_alike(sketch, result, factors, syntax.args)
+    _wish_arrays_alike(sketch, result, factors, syntax)
     sketch.wish(Rank.LIKELY, ANY & ~SCALAR, result)
     return result
+
+
+def _wish_arrays_alike(sketch: Sketch, whole: Draft, parts: list[Draft], syntax: Syntax) -> None:
+    """An entry of a declared vector stays one, whatever it is multiplied with."""
+    for part, written in zip(parts, syntax.args, strict=True):
+        if not (written.scripts and written.stem.text in sketch.scope):
+            wish_alike(sketch, whole, [part], [written])
 
 
 @rule("over")
@@ -190,7 +197,7 @@ def _over(sketch: Sketch, syntax: Syntax) -> Draft:
 
     result = entrywise(sketch, [top, bottom], build)
     if syntax.text == "⊘":
-        wish_alike(sketch, result, [top, bottom], syntax.args)
+        _wish_arrays_alike(sketch, result, [top, bottom], syntax)
     sketch.wish(Rank.COEFFICIENT, SCALAR, bottom)
     return result
 
@@ -218,6 +225,7 @@ _APPLIED = table((MATRIX, COLUMN | MATRIX))
 @rule("times")
 def _times(sketch: Sketch, syntax: Syntax) -> Draft:
     _refuse_unknown_functions(sketch, syntax)
+    allowed = _PRODUCT | {(COLUMN, COLUMN, COLUMN)} if sketch.entrywise else _PRODUCT
     factors = [sketch.draft(factor) for factor in syntax.args]
     slot = factors[0].slot
     for factor in factors[1:]:
@@ -225,12 +233,12 @@ def _times(sketch: Sketch, syntax: Syntax) -> Draft:
             slot = factor.slot
         elif sketch.possible[factor.slot] != SCALAR:
             before, slot = slot, sketch.slot(ANY | sum(_WAITING.values()))
-            sketch.require(_PRODUCT, before, factor, slot)
+            sketch.require(allowed, before, factor, slot)
     sketch.possible[slot] &= ANY
 
     def build(items: Sequence[Draft | list]) -> Node:
         nodes = [item.node if isinstance(item, Draft) else build(item) for item in items]
-        return Times(*nodes)
+        return Times(*_paired(nodes) if sketch.entrywise else nodes)
 
     def measure(items: Sequence[Draft | list]) -> Axes:
         for item in items:
@@ -238,7 +246,8 @@ def _times(sketch: Sketch, syntax: Syntax) -> Draft:
                 measure(item)
         chain = [item.axes for item in items if isinstance(item, Draft) and item.kind != SCALAR]
         for left, right in zip(chain, chain[1:], strict=False):
-            left[1].merge(right[0])
+            columns = sketch.entrywise and left[1].size is right[1].size is ONE
+            left[not columns].merge(right[0])
         return (chain[0][0], chain[-1][1]) if chain else (unit(), unit())
 
     result = Draft(
@@ -246,6 +255,17 @@ def _times(sketch: Sketch, syntax: Syntax) -> Draft:
     )
     _wish_by_convention(sketch, result, factors, syntax.args)
     return result
+
+
+def _paired(factors: list[Node]) -> list[Node]:
+    """Neighbours of one shape that have no matrix product multiply entry by entry."""
+    paired = factors[:1]
+    for factor in factors[1:]:
+        if factor.shape == paired[-1].shape and factor.shape[0] is not factor.shape[1]:
+            paired[-1] = Hadamard(paired[-1], factor)
+        else:
+            paired.append(factor)
+    return paired
 
 
 def _grouped(factors: list[Draft]) -> list[Draft | list]:
@@ -426,6 +446,13 @@ def _relation(
     result = entrywise(sketch, sides, lambda: Relation(left.node, sign, right.node))
     wish_alike(sketch, result, sides, written)
     return result
+
+
+def wish_comparable(sketch: Sketch, sides: Sequence[Draft], written: Sequence[Syntax]) -> None:
+    """Two sides have one shape if they can."""
+    wish_alike(sketch, entrywise(sketch, sides, lambda: ONE), sides, written)
+    if not any(side.is_number("0") for side in written):
+        sketch.wish(Rank.LIKELY, SAME, *sides)
 
 
 @rule("relation")

@@ -244,7 +244,7 @@ def _derivative(
     sketch: Sketch, body: Draft, variable: Draft, place: Syntax, layout: str = ""
 ) -> Draft:
     layout = layout or sketch.layout
-    as_row = layout == "numerator" and place.text != "nabla"
+    as_row = layout == "rows" or (layout == "numerator" and place.text != "nabla")
 
     def flipped() -> bool:
         return layout == "denominator" and bool(body.kind & VECTOR and variable.kind & VECTOR)

@@ -140,3 +140,10 @@ class Solver:
                 if not any(self.grant(Wish(Rank.LAST, (part,), kind)) for kind in choices):
                     self.possible[part] = kinds & -kinds
         return self.possible
+
+
+def solve(possible: list[int], wishes: Iterable[Wish], first: Iterable[Wish] = ()) -> Solver:
+    solver = Solver(possible)
+    solver.grant_all([*first, *sorted(wishes, key=lambda wish: wish.rank)])
+    solver.settle()
+    return solver

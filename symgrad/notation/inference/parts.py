@@ -313,7 +313,7 @@ class Member(Draft):
             sketch.wish(Rank.STATED, COLUMN, self)
         elif scope.declaration(self.text).index:
             sketch.wish(Rank.STATED, SCALAR, self)
-        else:
+        elif has_matrix or scope.declaration(self.text).kinds != COLUMN:
             sketch.open.append(self)
         sketch.wish(Rank.COEFFICIENT, COLUMN if has_matrix and not present else SCALAR, self)
 

@@ -1,56 +1,75 @@
 """The sensible readings of a sketch, most usual first."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from symgrad.errors import ShapeError
-from symgrad.notation.inference import arithmetic, calculus, functions, indices, matrices, parts  # noqa: F401
-from symgrad.notation.inference.kinds import COLUMN, MATRIX, SCALAR, Rank, Solver, Wish
+from symgrad.notation.inference import (  # noqa: F401  (importing them registers their rules)
+    arithmetic,
+    calculus,
+    functions,
+    indices,
+    matrices,
+    parts,
+)
+from symgrad.notation.inference.kinds import COLUMN, MATRIX, SCALAR, Rank, Solver, Wish, solve
 from symgrad.notation.inference.sketch import Sketch
 
-MAX_READINGS = 40
+MAX_CHANGES = 40  # how many other kinds are tried; fewer for a very long formula
 
 Read = TypeVar("Read")
 
 
-def readings(sketch: Sketch, build: Callable[[], Read]) -> Iterator[Read | ShapeError]:
-    """The conventional reading, then each sensible one in which some name has another kind."""
-    best = sketch.solve()
-    seen = set()
-    for solver in _solutions(sketch, best):
-        kinds = tuple(solver.possible)
-        if kinds not in seen and _strain(solver) <= _strain(best):
-            seen.add(kinds)
-            sketch.measure(solver.possible)
-            try:
-                yield build()
-            except ShapeError as error:
-                yield error
+class Conventions:
+    """The kinds that the names of a sketch can sensibly have, as the sketch stands now."""
+
+    def __init__(self, sketch: Sketch) -> None:
+        self.possible, self.wishes = list(sketch.possible), list(sketch.wishes)
+        self.slots = list(dict.fromkeys(name.slot for name in sketch.open))
+        self.usual = solve(self.possible, self.wishes)
+
+    def sensible(self) -> Iterator[list[Wish]]:
+        """The usual kinds, then those in which a scalar is a vector or the other way round."""
+        seen = set()
+        for solver in self._solutions():
+            kinds = tuple(solver.possible[slot] for slot in self.slots)
+            if kinds not in seen and self._is_sensible(solver):
+                seen.add(kinds)
+                pairs = zip(self.slots, kinds, strict=True)
+                yield [Wish(Rank.STATED, (slot,), kind) for slot, kind in pairs]
+
+    def _solutions(self) -> Iterator[Solver]:
+        yield self.usual
+        swapped = {SCALAR: COLUMN, COLUMN: SCALAR}
+        changes = [
+            Wish(Rank.STATED, (slot,), swapped[kind])
+            for slot in self.slots
+            if (kind := self.usual.possible[slot]) in swapped
+        ]
+        for change in changes[: MAX_CHANGES * 200 // max(200, len(self.wishes))]:
+            solver = solve(self.possible, self.wishes, [change])
+            if change not in solver.refused:
+                yield solver
+
+    def _is_sensible(self, solver: Solver) -> bool:
+        """It keeps the matrices, and goes against no firm reason but that terms are alike."""
+        matrices = (slot for slot in self.slots if self.usual.possible[slot] == MATRIX)
+        if any(solver.possible[slot] != MATRIX for slot in matrices):
+            return False
+        strain = Counter(wish.rank for wish in solver.refused)
+        strain.subtract(wish.rank for wish in self.usual.refused)
+        allowed = {Rank.MATCHED: 1, Rank.POWERED: len(self.wishes), Rank.NAMESAKE: len(self.wishes)}
+        return all(n <= allowed.get(rank, 0) for rank, n in strain.items() if rank <= Rank.COST)
 
 
 def first_reading(sketch: Sketch, build: Callable[[], Read]) -> Read:
-    errors = []
-    for reading in readings(sketch, build):
-        if not isinstance(reading, ShapeError):
-            return reading
-        errors.append(reading)
+    """The most usual reading whose sizes fit. If none does, the error is that of the usual one."""
+    conventions, errors = Conventions(sketch), []
+    for chosen in conventions.sensible():
+        sketch.measure((sketch.solve(chosen) if errors else conventions.usual).possible)
+        try:
+            return build()
+        except ShapeError as error:
+            errors.append(error)
     raise errors[0]
-
-
-def _solutions(sketch: Sketch, best: Solver) -> Iterator[Solver]:
-    yield best
-    changes = [
-        Wish(Rank.STATED, (name.slot,), kind)
-        for name in sketch.open
-        for kind in (SCALAR, COLUMN, MATRIX)
-        if kind != best.possible[name.slot] and kind & sketch.possible[name.slot]
-    ]
-    for change in changes[: MAX_READINGS * 500 // max(500, len(sketch.drafts))]:
-        solver = sketch.solve(change)
-        if change not in solver.refused:
-            yield solver
-
-
-def _strain(solver: Solver) -> int:
-    """How many of the reasons that are stronger than mere convention a reading goes against."""
-    return sum(wish.rank <= Rank.CAPITAL and wish.rank != Rank.POWERED for wish in solver.refused)

@@ -22,11 +22,13 @@ from symgrad.notation.inference.kinds import (
     has_columns,
     has_rows,
     kind_of,
+    solve,
 )
 from symgrad.notation.inference.survey import Survey
 from symgrad.notation.syntax import Syntax
 
 if TYPE_CHECKING:
+    from symgrad.notation.inference.symbols import Symbol
     from symgrad.notation.scope import Scope
 
 MAX_DRAFT_DEPTH = 1000
@@ -82,12 +84,16 @@ Rule = Callable[["Sketch", Syntax], Draft]
 class Sketch:
     rules: ClassVar[dict[str, Rule]] = {}
 
-    def __init__(self, scope: Scope, survey: Survey, layout: str = "mixed") -> None:
+    def __init__(
+        self, scope: Scope, survey: Survey, layout: str = "mixed", entrywise: bool = False
+    ) -> None:
+        self.entrywise = entrywise  # two columns side by side multiply entry by entry
         self.scope, self.survey = scope, survey
-        self.layout = layout  # of ∂f/∂x: "numerator", "denominator", or a column but a Jacobian
+        self.layout = layout  # of ∂f/∂x: "mixed", "numerator", "denominator", or "rows" for ∇f too
         self.drafts: list[Draft] = []
         self.possible: list[int] = []
         self.wishes: list[Wish] = []
+        self.symbols: list[Symbol] = []
         self.open: list[Draft] = []  # the names whose kind is a matter of convention
         self.locals: dict[str, Draft] = {}
         self.memory: dict[Any, Any] = {}  # what is drafted once, such as the names
@@ -156,13 +162,8 @@ class Sketch:
         self.taken.add(text)
         return size(text)
 
-    def solve(self, *forced: Wish) -> Solver:
-        solver = Solver(self.possible)
-        wishes = sorted(self.wishes, key=lambda wish: wish.rank)
-        cut = sum(wish.rank <= Rank.OPERATION for wish in wishes)
-        solver.grant_all([*wishes[:cut], *forced, *wishes[cut:]])
-        solver.settle()
-        return solver
+    def solve(self, first: Sequence[Wish]) -> Solver:
+        return solve(self.possible, self.wishes, first)
 
     def measure(self, kinds: list[int]) -> None:
         """Start a reading. Afterwards each draft's `node` can be asked for."""

@@ -1,7 +1,7 @@
 """How each letter is used anywhere in the text, which decides what it means at each place."""
 
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 
 from symgrad.notation.syntax import Syntax
 
@@ -30,10 +30,10 @@ class Survey:
         for statement in statements:
             self._visit(statement, frozenset(), computed=True)
 
-    def count_samples(self, taken: Container[str]) -> None:
+    def count_samples(self, taken: Container[str], sizes: Collection[str] = ()) -> None:
         """Where nothing states a size, the n of (1/n)‖Xw − y‖² is the number of samples."""
         letters = [letter for letter in self.divisors if letter not in taken]
-        if letters and self.has_residuals and not self.sizes and letters[0] not in self.indices:
+        if letters and self.has_residuals and not (self.sizes or sizes) and letters[0] not in self.indices:
             self.sample_count = letters[0]
             self.sizes.add(letters[0])
 

@@ -76,7 +76,7 @@ class Symbol(Draft):
         else:
             wish(Rank.SMALL, SCALAR | COLUMN, self)
             wish(Rank.CONVENTION, COLUMN, self)
-        if declared.bounded:
+        if declared.bounded and self.text not in self.sketch.survey.indexed:
             wish(Rank.LIKELY, SCALAR, self)
         elif self.text.partition("_")[0] in COEFFICIENTS:
             wish(Rank.COEFFICIENT, SCALAR, self)
@@ -225,6 +225,7 @@ def symbol(sketch: Sketch, text: str) -> Symbol:
     if ("symbol", text) not in sketch.memory:
         with sketch.binding({}, alone=True):
             sketch.memory["symbol", text] = Symbol(sketch, text)
+        sketch.symbols.append(sketch.memory["symbol", text])
     return sketch.memory["symbol", text]
 
 

@@ -150,10 +150,9 @@ def _operands(parser: Parser, function: str) -> tuple[Syntax, ...]:
     """The bracket after a function, or else the product that it reaches over."""
     if parser.sees(*_OPENERS):
         after = parser.closing() + 1
-        if function in ("log", "exp", "det", "tr") and parser.sees("^", ahead=after):
-            transposed = parser.peek(after + 1 + parser.sees("{", ahead=after + 1)).text
-            if parser.choose(function != "det" and transposed[:1] in ("T", "⊤")):
-                return (parser.product() if transposed[:1] in "T⊤" else parser.factor(),)
+        powered = function in ("log", "exp", "det", "tr") and parser.sees("^", ahead=after)
+        if powered and parser.choose(False):  # log(1 − p)ⁿ may mean log((1 − p)ⁿ)
+            return (parser.factor(),)
         return operators.arguments(parser)
     factors = [parser.signed(parser.factor)]
     while parser.starts_factor() and parser.token.kind == "name":

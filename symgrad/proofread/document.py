@@ -1,0 +1,190 @@
+"""Proof-reading a whole document: its sentences and displays, in order."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from symgrad.errors import NotationError, SymgradError
+from symgrad.expr import ZERO, Node, Prose, Relation
+from symgrad.notation.declarations import Defined
+from symgrad.notation.parsing import parse
+from symgrad.proofread import prose
+from symgrad.proofread.chains import Chain, chains_of
+from symgrad.proofread.findings import Finding, Proofreading
+from symgrad.proofread.knowledge import Knowledge
+from symgrad.proofread.lines import Cue, Follower
+from symgrad.proofread.prose import Sentence
+from symgrad.proofread.readings import Reader, Reading
+from symgrad.proofread.sources import Passage
+
+
+def check_document(
+    passages: Sequence[Passage], let: Iterable[str] = (), problem: Sequence[Passage] | None = None
+) -> Proofreading:
+    """Judge every relation. `problem` is a statement whose names and cost are in scope."""
+    maths = [p for p in (*(problem or ()), *passages) if p.kind in ("inline", "display")]
+    is_latex = any("\\" in passage.text for passage in maths)
+    document = _Document(Knowledge("letters" if is_latex else "mixed"))
+    document.take_as_given([let] if isinstance(let, str) else let)
+    stated = document.read_problem(problem) if problem is not None else None
+    document.read(passages)
+    return document.result(stated)
+
+
+class _Document:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
+        self.follower = Follower(knowledge)
+        self.done: set[Passage] = set()  # inline formulas that were read ahead of their display
+
+    def take_as_given(self, declarations: Iterable[str]) -> None:
+        knowledge = self.knowledge
+        vocabulary = replace(knowledge.vocabulary, spelling="mixed", differentials=False)
+        for statement in (s for text in declarations for s in parse(text, vocabulary)):
+            if knowledge.is_declaration(statement):
+                knowledge.declare(statement)
+            elif statement.op != "relation":
+                raise statement.error("This declares nothing. Write, say, x in R^n or A symmetric.")
+            elif statement.text == "=" and (found := knowledge.definition_in(*statement.args)):
+                knowledge.define(found)
+            else:
+                knowledge.assume(statement, passing=False)
+        knowledge.sections.clear()
+
+    def read_problem(self, passages: Sequence[Passage]) -> Defined | None:
+        knowledge = self.knowledge
+        self.read(passages)
+        if not (knowledge.scope.defined or knowledge.scope.declared):
+            raise NotationError("The problem's statement defines no function. Write f(x) = … in it.")
+        knowledge.end_case()
+        knowledge.fixed = {*knowledge.scope.declared, *knowledge.scope.defined}
+        knowledge.sections.clear()
+        self.follower = Follower(knowledge)
+        return knowledge.scope.defined.get(knowledge.scope.subject)
+
+    def read(self, passages: Sequence[Passage]) -> None:
+        parts = list(_parts(passages))
+        words = ""
+        for part, following in zip(parts, [*parts[1:], None], strict=False):
+            if isinstance(part, Sentence):
+                self.read_sentence(part)
+                words = part.words
+            elif isinstance(part, Passage):
+                self.knowledge.start_section(part.text)
+                self.follower.equations.reset() if self.knowledge.is_new_problem else None
+                self.follower.thread, words = None, part.text
+            else:
+                if isinstance(following, Sentence) and following.is_afterthought:
+                    self.read_sentence(following, ahead=True)
+                self.read_display(part, words)
+                words = ""
+
+    def read_sentence(self, sentence: Sentence, ahead: bool = False) -> None:
+        """Its declarations first, then its words, then its other formulas."""
+        knowledge, others = self.knowledge, []
+        if not ahead and sentence.formulas and prose.is_passing(sentence.words):
+            knowledge.end_case() if not sentence.is_afterthought else None
+        for number, formula in enumerate(sentence.formulas):
+            cue = Cue(sentence.before(number), inline=True, is_condition=ahead)
+            for chain in () if formula in self.done else chains_of([formula]):
+                if not self.declares(chain, cue):
+                    others.append((formula, chain, cue))
+        knowledge.read_words(sentence)
+        for formula, chain, cue in others:
+            if not (ahead and _has_derivative(chain)):
+                self.follow(chain, cue)
+                self.done |= {formula} if ahead else set()
+
+    def read_display(self, rows: list[Passage], words: str) -> None:
+        for number, chain in enumerate(chains_of(rows)):
+            cue = Cue(f"{words} {chain.remark}", same_display=number > 0)
+            if number and not prose.seeks_stationary(words):
+                cue = replace(cue, words=chain.remark if not prose.introduces(words) else cue.words)
+            if chain.remark and not chain.conditions:
+                self.read_remark(chain)
+            if not self.declares(chain, cue):
+                self.follow(chain, cue)
+
+    def read_remark(self, chain: Chain) -> None:
+        """Words such as "assuming $A$ is symmetric" declare, but their formulas claim nothing."""
+        row, pieces = chain.sides[0].passage, chain.remark.split("$")
+        kinds = ("prose", "inline")
+        passages = [replace(row, kind=kinds[n % 2], text=text) for n, text in enumerate(pieces)]
+        for sentence in prose.sentences(passages):
+            self.knowledge.read_words(sentence)
+
+    def declares(self, chain: Chain, cue: Cue) -> bool:
+        knowledge = self.knowledge
+        statements = [] if chain.sides[0].sign else knowledge.statements(chain.text)
+        if chain.implied or not statements or not all(map(knowledge.is_declaration, statements)):
+            return False
+        conditions = [s for condition in chain.conditions for s in knowledge.statements(condition.text)]
+        passing = prose.is_case(cue.words)
+        for statement in [*filter(knowledge.is_declaration, conditions), *statements]:
+            try:
+                knowledge.declare(statement, passing)
+            except SymgradError:
+                return False
+        return True
+
+    def follow(self, chain: Chain, cue: Cue) -> None:
+        for condition in chain.conditions:
+            inner = Cue(cue.words, inline=True, is_condition=True)
+            if not (self.declares(condition, inner) or _has_derivative(condition)):
+                self.follow(condition, inner)
+        try:
+            self.follower.follow(chain, cue)
+        except (SymgradError, RecursionError) as error:
+            side = chain.sides[-1]
+            passage, message = side.passage, Prose("{}", str(error).partition("\n")[0])
+            finding = Finding("not checked", side.line, chain.text, passage.file, passage.cell)
+            self.follower.findings.append(replace(finding, message=message))
+            self.follower.thread = None
+
+    def result(self, stated: Defined | None) -> Proofreading:
+        follower, scope = self.follower, self.knowledge.scope
+        own = follower.restated.get(stated.text if stated else scope.subject)
+        if stated:
+            own = own or follower.restated.get(scope.subject)
+            for label in {stated.text, scope.subject} - {""}:
+                scope.defined[label] = replace(stated, text=label)
+        answer = answer_right = None
+        if claim := follower.answer:
+            outcome = follower.judge.decide(claim)
+            if outcome.status == "wrong" and follower.judge.strangers(claim, outcome):
+                outcome = replace(outcome, status="not checked")
+            answer_right = {"holds": True, "wrong": False}.get(outcome.status)
+            left, right = outcome.reading.pairs[0] if outcome.reading else (None, None)
+            if left is not None and right is not None and (left.shape == right.shape or right is ZERO):
+                answer = Relation(left, "=", right)
+        cost, stated_cost = self.costs(own, stated)
+        return Proofreading(tuple(follower.findings), answer, answer_right, cost, stated_cost)
+
+    def costs(self, own, stated: Defined | None) -> tuple[Node | None, Node | None]:
+        """The document's cost and the problem's, in the same names."""
+        bodies = [body for body in (own, stated and stated.body) if body]
+        try:
+            readings = Reader(self.knowledge.scope, bodies[-1]).readings([(bodies[0], bodies[-1])]) if bodies else ()
+            nodes = next((r.pairs[0] for r in readings if isinstance(r, Reading)), None)
+        except SymgradError:
+            nodes = None
+        return (nodes[0] if nodes and own else None), (nodes[1] if nodes and stated else None)
+
+
+def _has_derivative(chain: Chain) -> bool:
+    return any(sign in chain.sides[0].text for sign in ("nabla", "partial", "∇", "∂", "'"))
+
+
+def _parts(passages: Sequence[Passage]) -> Iterator[Sentence | Passage | list[Passage]]:
+    """Sentences, headings, and the rows of each display."""
+
+    def run(passage: Passage) -> tuple[str, int]:
+        if passage.kind == "display":
+            return "display", passage.block
+        return "heading" if passage.kind == "heading" else "text", passage.cell or 0
+
+    for (kind, _), group in groupby(passages, run):
+        if kind == "display":
+            yield list(group)
+        else:
+            yield from group if kind == "heading" else prose.sentences(list(group))

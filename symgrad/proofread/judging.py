@@ -1,0 +1,246 @@
+"""Whether one relation holds, under every sensible reading and whatever has been assumed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from symgrad.errors import ShapeError, SymgradError
+from symgrad.expr import (
+    HALF,
+    ZERO,
+    Derivative,
+    Directional,
+    Index,
+    Inner,
+    Name,
+    Node,
+    Part,
+    Plus,
+    Prose,
+    Relation,
+    Times,
+    Trait,
+    Transpose,
+    Use,
+    names_in,
+    walk,
+)
+from symgrad.expr import replace as swap
+from symgrad.notation.scope import Scope
+from symgrad.notation.syntax import Syntax
+from symgrad.oracle import Comparison, compare, follows, holds
+from symgrad.proofread.findings import Status
+from symgrad.proofread.knowledge import Knowledge
+from symgrad.proofread.readings import Pair, Reader, Reading, combinations
+
+Statement = tuple[Syntax, str, Syntax]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """left `sign` right, as an identity or else as a consequence of `premises`."""
+
+    left: Sequence[Syntax]  # its parses, the usual one first
+    sign: str
+    right: Sequence[Syntax]
+    head: Syntax | None = None  # of its chain
+    premises: tuple[Statement, ...] = ()
+
+    @property
+    def statement(self) -> Statement:
+        return self.left[0], self.sign, self.right[0]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    message: Prose = Prose()
+    reading: Reading | None = None
+    comparison: Comparison | None = None
+    conditions: tuple[Prose, ...] = ()
+    misfit: ShapeError | None = None
+    is_false: bool = False  # as an identity, although that may be no fault of the writer's
+
+
+class Judge:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
+
+    def reader(self, claim: Claim, scope: Scope | None = None) -> Reader:
+        return Reader(scope or self.knowledge.scope, claim.head, self.knowledge.layout)
+
+    def decide(self, claim: Claim) -> Outcome:
+        """A claim is wrong only if it fails in every scope, parse, layout and choice of shapes."""
+        outcomes = []
+        for outcome in self._outcomes(claim):
+            if outcome.status == "holds":
+                return outcome
+            outcomes.append(outcome)
+        usual = outcomes[0]
+        if usual.status != "wrong":
+            return usual
+        if doubt := next((o for o in outcomes if o.status == "not checked" and o.reading), None):
+            return doubt
+        return next((o for o in outcomes if o.reading and _fits(o.reading)), usual) if usual.reading else usual
+
+    def _outcomes(self, claim: Claim) -> Iterator[Outcome]:
+        knowledge = self.knowledge
+        pairs = combinations(claim.left, claim.right)
+        yield from self._under(claim, knowledge.scope, pairs)
+        if fresh := knowledge.without_earlier_sections():
+            yield from self._under(claim, fresh, pairs)
+        sides = [*pairs[0], *(s for left, _, right in claim.premises for s in (left, right))]
+        letters = {text for side in sides for text in knowledge.scope.depends_on(side)}
+        if facts := knowledge.assumed_about(letters):
+            yield from self._under(claim, knowledge.scope, pairs[:1], facts)
+
+    def _under(
+        self, claim: Claim, scope: Scope, pairs: Sequence[Pair], facts: Sequence[Syntax] = ()
+    ) -> Iterator[Outcome]:
+        premises = [(left, right) for left, _, right in claim.premises]
+        for pair in pairs:
+            try:
+                for reading in self.reader(claim, scope).readings([pair, *premises], facts):
+                    if isinstance(reading, ShapeError):
+                        yield Outcome("wrong", Prose("{}", str(reading)), misfit=reading)
+                    else:
+                        yield self._judged(claim, reading)
+            except SymgradError as error:
+                yield Outcome("not checked", reason_of(error))
+
+    def _judged(self, claim: Claim, reading: Reading) -> Outcome:
+        reading = replace(reading, pairs=_in_named_parts(reading.pairs))
+        try:
+            comparison = self._compared(claim, reading)
+        except ShapeError as error:
+            return Outcome("wrong", Prose("{}", str(error)), misfit=error)
+        outcome = Outcome("wrong", Prose(), reading, comparison, is_false=comparison.different)
+        if undefined := _undefined_label(reading, comparison.equal):
+            return replace(outcome, status="not checked", message=undefined, is_false=False)
+        if comparison.equal and reading.squared:
+            message = Prose("it holds only if {} is square, which is not stated", reading.squared[0])
+            return replace(outcome, status="not checked", message=message)
+        if comparison.equal:
+            return replace(outcome, status="holds", conditions=tuple(Prose("{}", f) for f in reading.facts))
+        if not comparison.different:
+            return replace(outcome, status="not checked", message=Prose("{}", comparison.reason))
+        return outcome
+
+    def _compared(self, claim: Claim, reading: Reading) -> Comparison:
+        (left, right), *premises = reading.pairs
+        if claim.premises:
+            given = [Relation(a, s[1], b) for (a, b), s in zip(premises, claim.premises, strict=True)]
+            return follows(given, Relation(left, claim.sign, right), reading.facts, self.unknowns(reading))
+        if claim.sign != "=":
+            return holds(Relation(left, claim.sign, right), reading.facts)
+        comparison = compare(left, right, reading.facts)
+        if comparison.different and _by_symmetric(left) and left.shape == right.shape:
+            # Notes often differentiate as if the entries of a symmetric matrix were independent.
+            symmetrised = compare(left, Times(HALF, Plus(right, Transpose(right))), reading.facts)
+            return symmetrised if symmetrised.equal else comparison
+        return comparison
+
+    def unknowns(self, reading: Reading) -> list[Name]:
+        """What the premises are solved for."""
+        premises = [side for pair in reading.pairs[1:] for side in pair]
+        varied = [_whole(n.variable) for n in walk(*premises) if isinstance(n, Derivative)]
+        solved = [_whole(left) for left, _ in reading.pairs]
+        texts = self.knowledge.scope.variables
+        names = [n for n in names_in(*premises) if n in varied or n.text in texts or n in solved]
+        return sorted(names, key=lambda name: (name not in varied, name not in solved))
+
+    def strangers(self, claim: Claim, outcome: Outcome) -> list[str]:
+        """Names on the right that nothing before ties to the left. Words may have defined them."""
+        scope = self.knowledge.scope
+        if outcome.reading:
+            (left, right), *premises = outcome.reading.pairs
+            before = [*([] if premises else [left]), *(s for pair in premises for s in pair)]
+            known = names_in(*before, outcome.reading.head or before[0])
+            names = [n for n in names_in(left, right) if n not in known and not isinstance(n, Index)]
+            texts = [name.text for name in names if not name.assumed(Trait.SIZE)]
+        else:
+            sides = [claim.head or claim.left[0], claim.left[0], *(s[0] for s in claim.premises)]
+            letters = {text.lower() for side in sides for text in scope.depends_on(side)}
+            written = {part.stem.text for part in claim.right[0].walk() if part.spelling}
+            texts = sorted(n for n in written & claim.right[0].letters if n.lower() not in letters)
+            texts = [n for n in texts if not self.knowledge.is_declared(n) and n not in (*scope.defined, *scope.sizes, *"Iijke")]
+        moves = {"d" + text for text in scope.variables}
+        return [text for text in texts if not self.knowledge.is_number(text) and text not in moves]
+
+    def holds_entrywise(self, claim: Claim) -> bool:
+        """Whether the claim is right if vectors side by side multiply entry by entry."""
+        return self._any(claim, [], lambda r: self._compared(replace(claim, premises=()), r).equal, True)
+
+    def follows_from_slip(self, claim: Claim, belief: Pair) -> bool:
+        """Whether the claim would be right if an earlier, wrong result were."""
+        return self._any(claim, [belief], _is_credited)
+
+    def _any(
+        self, claim: Claim, more: list[Pair], test: Callable[[Reading], bool], entrywise: bool = False
+    ) -> bool:
+        pair = claim.left[0], claim.right[0]
+        try:
+            readings = self.reader(claim).readings([pair, *more], entrywise=entrywise)
+            return any(isinstance(reading, Reading) and test(reading) for reading in readings)
+        except SymgradError:
+            return False
+
+
+def reason_of(error: SymgradError) -> Prose:
+    sentence = str(error).partition("\n")[0].rstrip(".")
+    return Prose("{}", sentence if sentence[:2] == "I " or sentence[1:2] == " " else sentence[0].lower() + sentence[1:])
+
+
+def _fits(reading: Reading) -> bool:
+    left, right = reading.pairs[0]
+    return left.shape == right.shape or right is ZERO
+
+
+def _whole(node: Node) -> Node:
+    return node.base if isinstance(node, Part) else node
+
+
+def _by_symmetric(node: Node) -> bool:
+    varied = node.variable if isinstance(node, Derivative) else None
+    return isinstance(varied, Name) and varied.is_matrix and varied.assumed(Trait.SYMMETRIC)
+
+
+def _in_named_parts(pairs: list[tuple[Node, Node]]) -> list[tuple[Node, Node]]:
+    """∂L/∂z needs L in terms of z, although L may have been written with Wx + b."""
+    sides = [side for pair in pairs for side in pair]
+    varied = [n.variable for n in walk(*sides) if isinstance(n, Derivative)]
+    for use in dict.fromkeys(v for v in varied if isinstance(v, Use) and v.definition.body.args):
+        changes = {use: use, use.definition.body: use}
+        pairs = [(swap(left, changes), swap(right, changes)) for left, right in pairs]
+    return pairs
+
+
+def _undefined_label(reading: Reading, is_equal: bool) -> Prose | None:
+    """∂L/∂w means nothing unless L is known in terms of w."""
+    for node in walk(*(side for pair in reading.pairs for side in pair)):
+        if isinstance(node, Derivative) and isinstance(_whole(node.body), Name | Use):
+            label, variable = _whole(node.body), _whole(node.variable)
+            depends = variable in label.free or variable in walk(label)
+            if not depends and not is_equal:
+                return Prose("I do not know how {} depends on {}", label, variable)
+    left, right = reading.pairs[0]
+    if isinstance(left, Directional) and left.differential and not is_equal and right is not ZERO:
+        changes = any(isinstance(n, Directional) or n in left.moves.values() for n in walk(right))
+        return None if changes else Prose("{} seems to stand for a gradient here", left)
+    return None
+
+
+def _is_credited(reading: Reading) -> bool:
+    (left, right), (head, believed) = reading.pairs
+    if head.shape != believed.shape:
+        return left is head and right.shape == believed.shape and compare(right, believed).equal
+    if head in walk(left, right):
+        return compare(swap(left, {head: believed}), swap(right, {head: believed})).equal
+    if isinstance(left, Derivative) and isinstance(head, Derivative | Directional):
+        if left.body is not head.body or right.shape != left.variable.shape:
+            return False
+        if isinstance(head, Directional) and left.variable in head.moves:
+            return compare(Inner(right, head.moves[left.variable]), believed).equal
+        if isinstance(head, Derivative) and isinstance(head.variable, Part):
+            part = head.variable.with_args([right, *head.variable.indices])
+            return head.variable.base is left.variable and compare(part, believed).equal
+    return False

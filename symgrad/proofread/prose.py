@@ -1,0 +1,176 @@
+"""What the sentences between formulas say: of names, and of the formula that comes next."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from symgrad.notation.lexicon import GREEK, QUALITY
+from symgrad.notation.syntax import Syntax
+from symgrad.proofread.sources import Passage
+
+SLOT = "\ufffc"  # stands for a formula in a sentence
+
+
+@dataclass(frozen=True)
+class Sentence:
+    words: str
+    formulas: tuple[Passage, ...] = ()
+
+    def before(self, number: int) -> str:
+        """The words up to a formula."""
+        return SLOT.join(self.words.split(SLOT)[: number + 1])
+
+    @property
+    def is_afterthought(self) -> bool:
+        """Whether it qualifies the display before it, as "where A is symmetric" does."""
+        return bool(_AFTERTHOUGHT.match(self.words))
+
+
+_AFTERTHOUGHT = re.compile(
+    r"[\s,(]*(?:[Ww]here|with|for|if|when|assuming|provided|since|because|as|using|[Hh]ere)\b"
+)
+_LETTER = rf"(?:[A-Zb-z]|[α-ωΑ-Ω]|{'|'.join(sorted(GREEK))})(?:_\w+)?"
+# In plain text nothing marks a name, but its place in the sentence does.
+_BARE_NAME = re.compile(
+    rf"(?<![\w'’{SLOT}-]){_LETTER}(?=(?:(?:,| and) {_LETTER})* (?:is|are|be|has|have)\b| {QUALITY})"
+    rf"|(?:(?<=matrix )|(?<=vector )|(?<=scalar )){_LETTER}(?![\w'’])"
+    r"|\b[a-zA-Z]\s?(?:x|×|-by-)\s?[a-zA-Z](?=(?: \w+){0,3} matri)"
+)
+
+
+def sentences(passages: Sequence[Passage]) -> list[Sentence]:
+    """A run of prose and inline formulas, cut at its full stops."""
+    words, formulas = "", []
+    for passage in passages:
+        if passage.kind == "inline":
+            words += f" {SLOT}{'.' * passage.text.rstrip().endswith('.')} "
+            formulas.append(passage)
+            continue
+        text = re.sub(rf"[*`{SLOT}]|\\(?:emph|text\w\w)\b|[{{}}]", " ", passage.text)
+        formulas += [passage.part("inline", *name.span()) for name in _BARE_NAME.finditer(text) if len(text) == len(passage.text)]
+        words += " " + (_BARE_NAME.sub(SLOT, text) if len(text) == len(passage.text) else text)
+    found = []
+    for part in re.split(r"(?<!\b[a-z]\.[a-z]\.)(?<=[.!?。])\s+|\n\s*\n", words):
+        count = part.count(SLOT)
+        if part.strip():
+            found.append(Sentence(" ".join(part.split()), tuple(formulas[:count])))
+        formulas = formulas[count:]
+    return found
+
+
+def _says(pattern: str) -> Callable[[str], bool]:
+    search = re.compile(rf"\b(?:{pattern})", re.IGNORECASE).search
+    return lambda words: bool(search(words))
+
+
+introduces = _says(
+    r"let\b|defin|consider|denote|put\b|take\b|write\b|suppose|given\b|where\b|instead|another|"
+    r"now for|next\b|new\b|set\b(?!.*zero)|(?:minimi|maximi)[sz]e\b|for\s*$"
+)
+rewrites = _says(r"expand|rewrit|simplif|multipl|equivalent|same\b|becomes|can (?:be )?writ|form\b")
+supposes = _says(
+    r"suppos|assum|if\b|when(?:ever)?\b|case\b|such that|subject to|s\.t\.|satisf|constrain|"
+    r"provided|given\b|let\b|at\s*$|for\b|solv|equations?\b|system\b|requir|impos|model"
+)
+is_passing = _says(r"if\b|when\b|case\b|at\b|for\s*\ufffc|setting\b")
+is_case = _says(r"if\b|when\b|case\b")
+seeks_stationary = _says(
+    r"(?:set|equat|put|make|making)\w*\b.*(?:zero|\b0)|vanish|stationar|critical|normal equation|"
+    r"first.order|optim(?:um|al)|minimi[sz]er|maximi[sz]er|at (?:the|a) (?:minim|maxim)|"
+    r"(?:is|be|equal|equals)(?: to)? (?:zero|0)"
+)
+updates = _says(r"update|iterat|descent step|repeat")
+doubts = _says(
+    r"(?:not|n't) (?:true|correct|hold|valid|the case|equal|write)|wrong|incorrect|mistake|false|"
+    r"tempting|einstein|summation convention"
+)
+starts_problem = _says(r"problem|exercise|question|task|example|part\b|aufgabe|q\d|\(?\d+[.)]|\(?[a-h]\)")
+
+
+def layout_in(sentence: Sentence) -> str | None:
+    """The layout of derivatives, if the sentence fixes one."""
+    words = sentence.words
+    if stated := re.search(r"(numerator|denominator)[- ](?:layout|convention)", words, re.I):
+        return stated[1].lower()
+    if re.search(r"gradients? (?:is|are|as)(?: written as)?(?: an?)? rows?\b", words):
+        return "rows"
+    for number, formula in enumerate(sentence.formulas):
+        after = words.split(SLOT)[number + 1]
+        if re.match(r"\s*(?:is|as) a row", after) and re.search(r"nabla|∇|partial|∂", formula.text):
+            return "numerator" if re.search("partial|∂", formula.text) else "rows"
+    return None
+
+
+_FILLER = (
+    r"(?:an?|the|real|also|both|all|strictly|assumed|to|be|fixed|given|constant|known|and|any|some|"
+    rf"arbitrary|of|with|that|which|but|weight|data|design|valued|{QUALITY}|[,(]|{SLOT}(?= [a-z]))"
+)
+_DENIAL = r"(?:\bnot|n't|\bnor|\bneither|\bnon|\bno longer)[- ]*(?:(?:necessarily|assumed|to|be|an?|even)\s+)*"
+_COPULA = r"(?:is|are|be|being|has|have|having|with|denotes?|need|may|,|\()"
+_AFTER_NAME = re.compile(rf"\s*{_COPULA}?\s*(?:{_COPULA}\s*|{_FILLER}\s*|{_DENIAL})*")
+_STOPS = "and|or|of|with|for|if|so|then|where|is|are|in|to|by|at|on|as|that|when|since|we|times|the"
+_BEFORE_NAME = re.compile(rf"(?:[\s,]+(?:{QUALITY}|and(?= {QUALITY})))*\s+(?:(?!(?:{_STOPS})\b)[a-z-]+\s+){{0,2}}")
+_OF_SOMETHING_ELSE = re.compile(
+    r"[- ]*(?:function|valued|product|field|case|entr|term|element|root|loss|error|part|class|"
+    r"example|form|calculus|notation|norm|multipl|deriv|projection|complement|to\b|space|cross)"
+)
+
+
+def qualities(sentence: Sentence, is_size: Callable[[int], bool]) -> Iterator[tuple[int, str, bool]]:
+    """Each quality that is stated, the number of the formula that it is about, and if it is denied."""
+    words = sentence.words
+    slots = [found.start() for found in re.finditer(SLOT, words)]
+    named = [(n, at) for n, at in enumerate(slots) if not is_size(n)]
+    for found in re.finditer(rf"(?<![\w-]){QUALITY}|(?<=non-){QUALITY}", words):
+        if _OF_SOMETHING_ELSE.match(words, found.end()) and not words.startswith(" entr", found.end()):
+            continue
+        denied = bool(re.search(rf"{_DENIAL}$", words[: found.start()]))
+        earlier = [(n, at) for n, at in named if at < found.start()]
+        later = [(n, at) for n, at in named if at > found.start()]
+        between = words[earlier[-1][1] + 1 : found.start()] if earlier else ""
+        backward = earlier and len(between) < 120 and _AFTER_NAME.fullmatch(between)
+        ahead = words[found.end() : later[0][1]].replace(f" {SLOT}", "") if later else ""
+        forward = later and len(ahead) < 120 and _BEFORE_NAME.fullmatch(ahead)
+        if backward and (not forward or re.match(r"\s*(?:is|are|be|has|have)\b(?!.*(?:and|,) an? )", between)):
+            plural = re.match(r"\s*(?:are|be|have)\b", between)
+            subjects = _listed(words, earlier[::-1]) if plural else [earlier[-1][0]]
+        elif forward:
+            plural = re.search(r"(?:s|ces)\s*$", words[found.start() : later[0][1]])
+            subjects = _listed(words, later) if plural else [later[0][0]]
+        else:
+            continue
+        yield from ((number, found[0], denied) for number in subjects)
+
+
+def _listed(words: str, slots: list[tuple[int, int]]) -> list[int]:
+    """The first formula, and those that only commas and "and" part from it."""
+    numbers = [slots[0][0]]
+    for (_, at), (number, other) in zip(slots, slots[1:], strict=False):
+        if not re.fullmatch(r"\s*,?\s*(?:and)?\s*", words[min(at, other) + 1 : max(at, other)]):
+            break
+        numbers.append(number)
+    return numbers
+
+
+def parts_named(sentence: Sentence, formulas: Sequence[Syntax | None]) -> Iterator[tuple[str, str, str]]:
+    """(matrix, "row" or "column" or "entry", letter) for "A has rows rᵢᵀ" or "cₖ is column k of A"."""
+    slots = [found.start() for found in re.finditer(SLOT, sentence.words)]
+    stems = [(at, _first_name(f)) for at, f in zip(slots, formulas, strict=True) if f]
+    matrices = [(at, s) for at, s in stems if s and s.text[:1].isupper() and s.op == "name"]
+    members = [(at, s) for at, s in stems if s and s.scripts and s.stem.text[0].islower()]
+    for found in re.finditer(r"\b(row|column|entr)(?:s|y|ies)?\b(?![- ](?:vector|rank|space))", sentence.words):
+        fitting = [(at, s) for at, s in members if len(s.scripts) == 1 + (found[1] == "entr")]
+        owner = re.match(rf"\s*{SLOT}?\s*of\s*(?:the matrix\s*)?", sentence.words[found.end() :])
+        is_after = not owner or re.search(r"\b(?:is|are|by|as)\b", sentence.words[found.end() :][:20])
+        near = [s for at, s in fitting if 0 < at - found.end() < 24] if is_after else []
+        near = near[:1] or [s for at, s in fitting if 0 < found.start() - at < 40][-1:]
+        if near and matrices:
+            place = found.end() + (owner.end() if owner else 0)
+            matrix = min(matrices, key=lambda pair: abs(pair[0] - place))[1]
+            yield matrix.text, found[1].replace("entr", "entry"), near[0].stem.text
+
+
+def _first_name(syntax: Syntax) -> Syntax | None:
+    while syntax.op in ("transpose", "relation", "group"):
+        syntax = syntax.args[0]
+    return syntax if syntax.spelling else None

@@ -1,0 +1,98 @@
+"""From the outcome of a claim to a finding, with the slip named."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from symgrad.errors import SymgradError
+from symgrad.expr import ZERO, Node, Prose, Relation
+from symgrad.notation.syntax import Syntax
+from symgrad.proofread.chains import Side
+from symgrad.proofread.findings import Finding
+from symgrad.proofread.judging import Claim, Judge, Outcome
+from symgrad.proofread.readings import Reading
+from symgrad.proofread.slips import Slip, diagnose, diagnose_step
+
+MAX_REPAIRS = 60
+
+
+def finding_for(judge: Judge, claim: Claim | None, outcome: Outcome, side: Side, source: str) -> Finding:
+    passage, comparison = side.passage, outcome.comparison
+    found = Finding(outcome.status, side.line, source, passage.file, passage.cell)
+    found = replace(found, message=outcome.message, conditions=outcome.conditions)
+    if claim and outcome.reading:
+        left, right = outcome.reading.pairs[0]
+        fits = left.shape == right.shape or ZERO in (left, right) or claim.sign != "="
+        found = replace(found, reading=_related(left, claim.sign, right, fits))
+    if outcome.status == "holds" and comparison and comparison.equal:
+        return replace(found, conditions=(*found.conditions, *comparison.conditions))
+    if outcome.status != "wrong":
+        return found
+    slip = _slip(judge, claim, outcome)
+    example = comparison and comparison.counterexample
+    return replace(
+        found,
+        kind=slip.kind,
+        message=slip.message,
+        corrected=slip.corrected,
+        counterexample=example.prose() if example else None,
+        conditions=(slip.condition,) if slip.condition else (),
+    )
+
+
+def _related(left: Node, sign: str, right: Node, fits: bool) -> Relation | tuple[Node, str, Node]:
+    try:
+        return Relation(left, sign, right) if fits else (left, sign, right)
+    except SymgradError:
+        return left, sign, right
+
+
+def _slip(judge: Judge, claim: Claim | None, outcome: Outcome) -> Slip:
+    if claim is None or outcome.reading is None:
+        return _misfit(judge, claim, outcome)
+    reading = outcome.reading
+    (left, right), *premises = reading.pairs
+    try:
+        if not premises:
+            return diagnose(right, left, reading.facts)
+        given = [Relation(a, s[1], b) for (a, b), s in zip(premises, claim.premises, strict=True)]
+        conclusion = Relation(left, claim.sign, right)
+        return diagnose_step(given, conclusion, reading.facts, judge.unknowns(reading))
+    except SymgradError:
+        return Slip("other", Prose("it does not follow from what comes before"))
+
+
+def _misfit(judge: Judge, claim: Claim | None, outcome: Outcome) -> Slip:
+    """No formula can be built, so the search for a small edit works on what was typed."""
+    message = Prose("the shapes do not fit. {}", outcome.message.rstrip("."))
+    if claim and "needs a square matrix" in message:
+        return Slip("assumption", message, condition=Prose("the matrix is square"))
+    for kind, edited in islice(_edits(claim), MAX_REPAIRS) if claim else ():
+        repaired = judge.decide(edited)
+        if repaired.status == "holds" and isinstance(repaired.reading, Reading):
+            left, right = repaired.reading.pairs[0]
+            corrected = Relation(left, edited.sign, right) if edited.premises else right
+            return Slip(kind, message, corrected)
+    return Slip("shape", message)
+
+
+def _edits(claim: Claim) -> Iterator[tuple]:
+    for kind, right in _edited(claim.right[0]):
+        yield kind, replace(claim, left=claim.left[:1], right=[right])
+    for kind, left in _edited(claim.left[0]) if claim.premises else ():
+        yield kind, replace(claim, left=[left], right=claim.right[:1])
+
+
+def _edited(syntax: Syntax) -> Iterator[tuple[str, Syntax]]:
+    """The formula with one transpose added or dropped, or two factors swapped."""
+    args = syntax.args
+    if syntax.op == "transpose":
+        yield "shape" if args[0].op == "matrix" else "transpose", args[0]
+    for n, arg in enumerate(() if syntax.spelling else args):
+        if syntax.op == "times" and arg.op not in ("number", "transpose", "over"):
+            yield "transpose", syntax.with_args(*args[:n], arg.over("transpose", arg), *args[n + 1 :])
+        for kind, edited in _edited(arg):
+            yield kind, syntax.with_args(*args[:n], edited, *args[n + 1 :])
+    for n in range(len(args) - 1) if syntax.op == "times" else ():
+        if args[n].op != "number":
+            yield "order", syntax.with_args(*args[:n], args[n + 1], args[n], *args[n + 2 :])
