@@ -47,7 +47,9 @@ class NamedLoss(NamedTuple):
 
 LOSSES = {
     "squared": NamedLoss("(1/2)*(f - y)^2", "residuals"),
-    "huber": NamedLoss("min(abs(r), delta)*(abs(r) - min(abs(r), delta)/2)", "sandwich"),
+    "huber": NamedLoss(
+        "{r^2/2 if abs(r) <= delta; delta*(abs(r) - delta/2) otherwise}", "sandwich"
+    ),
     "logistic": NamedLoss(
         "-y*log(f) - (1 - y)*log(1 - f)", "likelihood", "sigmoid", "softplus(f) - y*f", (0, 1)
     ),

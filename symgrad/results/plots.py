@@ -79,7 +79,7 @@ def _landscape(problem: Solvable, run: Run, size: int) -> tuple[Callable[[Array]
         )
     best = run.point if run.converged else minimise(task, run.point, Options()).point
     if task.cost.quadratic:
-        task = replace(task, cost=Expansion(task.cost, best))
+        task = replace(task, cost=Expansion(task.cost.local(best), best))
     return task.value, best
 
 

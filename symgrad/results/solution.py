@@ -207,7 +207,7 @@ class Solution(Printable):
 
     def _account(self, digits: int | None) -> Page:
         run = self.run
-        counted = not digits and self.method != "closed-form"
+        counted = not digits and self.method != "closed-form" and run.path.steps > 1
         how = (
             " in exact fractions" if run.exact else f", {run.path.steps:,} steps" if counted else ""
         )

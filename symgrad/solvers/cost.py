@@ -89,9 +89,9 @@ class Expansion(Cost):
 
     quadratic = True
 
-    def __init__(self, cost: Cost, centre: Array) -> None:
+    def __init__(self, local: Local, centre: Array) -> None:
         self.centre = centre
-        self.value, self.gradient, self.curvature = cost.local(centre)
+        self.value, self.gradient, self.curvature = local
 
     def values(self, points: Array) -> Array:
         """The cost at each row of `points`."""

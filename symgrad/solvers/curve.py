@@ -70,11 +70,15 @@ class Curve:
 
     @cached_property
     def with_slopes(self) -> Kernel:
-        return self._compiled([self.formula, *self.slopes])
+        return self._by_rows([self.formula, *self.slopes])
 
     @cached_property
     def with_bends(self) -> Kernel:
-        return self._compiled([self.formula, *self.slopes, *self.bends.values()])
+        return self._by_rows([self.formula, *self.slopes, *self.bends.values()])
+
+    @cached_property
+    def with_offset(self) -> Kernel:
+        return self._by_rows([self.offset, *self.slopes])
 
     @cached_property
     def basis(self) -> Kernel:
@@ -88,6 +92,10 @@ class Curve:
     def _slopes_by(self, names: Sequence[Name]) -> list[Node]:
         return [self.slopes[self.parameters.index(name)] for name in names]
 
+    def _by_rows(self, nodes: list[Node]) -> Kernel:
+        """Faster, for one value of each parameter."""
+        return entrywise(nodes, [*self.parameters, *self.columns], self.columns)
+
     def _compiled(self, nodes: list[Node]) -> Kernel:
         return entrywise(nodes, [*self.parameters, *self.columns])
 
@@ -99,7 +107,7 @@ class Loss:
         slope = checked_derivative(formula, PREDICTION)
         self.formulas = [formula, slope, derivative(slope, PREDICTION)]
         self.quadratic = degree(formula, [PREDICTION]) <= 2
-        self.kernel = entrywise(self.formulas, [PREDICTION, *columns])
+        self.kernel = entrywise(self.formulas, [PREDICTION, *columns], [PREDICTION, *columns])
 
 
 compiled_curve = lru_cache(maxsize=256)(Curve)

@@ -29,7 +29,7 @@ class Descent:
         self.dense = len(start) <= task.max_hessian
         self.expansion = None
         if task.cost.quadratic and self.dense and not options.batch_size:
-            self.expansion = Expansion(task.cost, start)
+            self.expansion = Expansion(task.cost.local(start), start)
             task = replace(task, cost=self.expansion)
         self.task = task
         value, self.first_gradient = task.cost.slope(start)
@@ -50,7 +50,8 @@ class Descent:
         iterates = self._by_line_search() if self.searches else self.at_fixed_rate()
         unstable = self.expansion and not self.searches and self.rate >= self.stable_rate(point)
         while self.path.steps < most:
-            count = min(max(self.path.steps // 2, 10), 2000, most - self.path.steps)
+            wish = cap if cap and self.expansion else max(self.path.steps // 2, 10)
+            count = min(wish, 2000, most - self.path.steps)
             points, values = self.stretch(point, count, iterates)
             if unstable or not values.max() <= self.first_value + 1e6 * (abs(self.first_value) + 1):
                 raise self._divergence(points[np.isfinite(values)], point)
@@ -62,7 +63,7 @@ class Descent:
                 return self._finish(point)
         if cap is None:
             raise self._exhaustion(point)
-        run = Run.unexamined(self.whole, point, self.path, converged=False)
+        run = Run.unexamined(self.task, point, self.path, converged=False)
         if run.value > self.first_value and self.rate >= self.stable_rate(self.start):
             raise self._divergence(point[None], point)
         return run
@@ -198,8 +199,14 @@ def _affine_steps(cost: Expansion, point: Array, rate: float, count: int) -> Arr
     update[:size, size] = -rate * cost.slope(point)[1]
     moves = np.zeros((count + 1, size + 1))
     moves[0, size] = 1
-    for before, after in zip(moves, moves[1:], strict=False):
-        update.dot(before, after)
+    # While it pays, square the matrix, so that one product takes twice as many steps.
+    done, stride = 1, 1
+    while done <= count:
+        more = min(stride, count + 1 - done)
+        moves[done : done + more] = moves[done - stride : done - stride + more] @ update.T
+        done += more
+        if done == 2 * stride and count > 4 * size:
+            update, stride = update @ update, done
     return point + moves[1:, :size]
 
 

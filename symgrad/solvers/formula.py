@@ -26,6 +26,7 @@ from symgrad.expr import (
     Trait,
     expand_definitions,
     plus,
+    substitute,
     times,
     walk,
 )
@@ -81,12 +82,6 @@ class Formulas:
         return None
 
     @cached_property
-    def convex(self) -> bool:
-        """Whether the Hessian's form shows it."""
-        blocks = self.hessian or []
-        return len(blocks) == 1 and is_positive_semidefinite(blocks[0])
-
-    @cached_property
     def sample_sizes(self) -> list[Node]:
         """The sizes over whose entries the cost runs one by one, and which no unknown has."""
         names = [name for name in self.cost.free if not name.is_scalar]
@@ -133,6 +128,13 @@ class FormulaCost(Cost):
         }
         self.axis = max(lengths, key=lengths.__getitem__, default=None)
         self.rows = max(lengths.values(), default=0)
+
+    @cached_property
+    def convex(self) -> bool:
+        """Whether the Hessian's form shows it, given the signs of the scalars in the data."""
+        blocks = self.formulas.hessian or []
+        signed = [n for n, x in self.data.items() if n.is_scalar and not n.traits and x >= 0]
+        return len(blocks) == 1 and _is_semidefinite(blocks[0], tuple(signed))
 
     def bound(self, nodes: Sequence[Node], *more: Name) -> Callable[..., tuple[Any, ...]]:
         """The nodes as a function of the unknowns, and then of `more`, which have their shapes."""
@@ -248,6 +250,12 @@ class FormulaCost(Cost):
             blocks = [np.reshape(block, (-1, w)) for block, w in zip(blocks, widths, strict=True)]
             factors.append(np.sqrt(weight) * _factor_of_columns(blocks))
         return np.vstack(factors)
+
+
+@lru_cache(maxsize=256)
+def _is_semidefinite(hessian: Node, nonnegative: tuple[Name, ...]) -> bool:
+    signed = {name: Name(name.text, traits=[Trait.NONNEGATIVE]) for name in nonnegative}
+    return is_positive_semidefinite(substitute(hessian, signed))
 
 
 def _assembled(layout: Layout, blocks: Sequence[Any], kind: type) -> Array:

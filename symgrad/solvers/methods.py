@@ -1,24 +1,23 @@
 """Choosing a method from the structure of the cost, and running it."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from symgrad.errors import SymgradError, Unsupported
-from symgrad.solvers.cost import Frozen
+from symgrad.errors import Unsupported
+from symgrad.solvers.cost import Expansion, Frozen
 from symgrad.solvers.curvature import Array
 from symgrad.solvers.descent import Descent
 from symgrad.solvers.lbfgs import lbfgs
 from symgrad.solvers.options import Options
 from symgrad.solvers.position import Position, length
 from symgrad.solvers.run import Path, Run, Stopped, Task, not_finite
+from symgrad.solvers.sampling import by_sample
 from symgrad.solvers.trust import TrustRegion
 
-LARGE_ROWS = 100_000
-_SAMPLE_ROWS = 20_000
-_TOLERANCE, _LARGE_TOLERANCE = 1e-11, 1e-9
+_TOLERANCE = 1e-11
+_MANY_ROWS = 100_000
 
 
 def minimise(task: Task, start: Array, options: Options) -> Run:
@@ -94,15 +93,12 @@ def _check_suits(task: Task, size: int, method: str) -> None:
         )
 
 
-def _tolerance(task: Task, options: Options) -> float:
-    large = task.cost.rows >= LARGE_ROWS and not task.cost.quadratic
-    return options.tolerance or (_LARGE_TOLERANCE if large else _TOLERANCE)
-
-
 def _closed_form(task: Task, start: Array, options: Options) -> Run:
     """One Newton step from 0, then more with the same factor until rounding is all that is left."""
     frozen, here = _prepared(task, np.zeros(len(start)))
     path = Path(here.point, here.value)
+    if task.cost.rows >= _MANY_ROWS and _loses_nothing(here):
+        frozen = replace(task, cost=Expansion(here.local, here.point))
     # Of many minimisers, take the shortest.
     level = np.linalg.qr(here.bowl.directions(here.bowl.flat).T).Q
     here = frozen.position(here.target - level @ (here.target @ level))
@@ -115,6 +111,12 @@ def _closed_form(task: Task, start: Array, options: Options) -> Run:
         here = there
     path.add(here.point, here.value)
     return Run.ending_at(task.confirmed(here), path)
+
+
+def _loses_nothing(origin: Position) -> bool:
+    """Whether the normal equations alone give the minimiser and the cost to about 12 digits."""
+    values = origin.bowl.values
+    return values[0] > 1e-3 * values[-1] and origin.gain < 0.999 * abs(origin.value)
 
 
 def _prepared(task: Task, start: Array) -> tuple[Task, Position]:
@@ -144,25 +146,15 @@ def _require_a_floor(task: Task, here: Position) -> None:
 
 
 def _second_order(task: Task, start: Array, options: Options, exact: bool) -> Run:
-    tolerance = _tolerance(task, options)
+    tolerance = options.tolerance or _TOLERANCE
     if task.cost.quadratic:
         task, here = _prepared(task, start)
-    elif task.cost.rows >= LARGE_ROWS and options.steps is None:
-        here = task.position(_warm_start(task, start, exact, options.seed))
+    elif options.steps is None and (run := by_sample(task, start, exact, tolerance, options.seed)):
+        run.why = ", starting on a sample of the rows"
+        return run
     else:
         here = task.position(start, exact)
     return TrustRegion(task, here, tolerance).run(options.steps)
-
-
-def _warm_start(task: Task, start: Array, exact: bool, seed: int) -> Array:
-    """Most of the way to the minimum, on a sample of the rows and with the sample's curvature."""
-    rows = np.sort(np.random.default_rng(seed).integers(task.cost.rows, size=_SAMPLE_ROWS))
-    small = replace(task, cost=task.cost.sample(rows))
-    with suppress(SymgradError):
-        rough = TrustRegion(small, small.position(start, exact), 1e-4).run(100).position
-        if rough and not rough.bowl.flat.any():
-            return rough.point
-    return start
 
 
 def _newton(task: Task, start: Array, options: Options) -> Run:
@@ -193,7 +185,7 @@ def _lbfgs(task: Task, start: Array, options: Options) -> Run:
         return replace(run, converged=False)
     if dense:
         here = task.position(run.point)
-        run = TrustRegion(task, here, _tolerance(task, options), run.path).run()
+        run = TrustRegion(task, here, options.tolerance or _TOLERANCE, run.path).run()
         run.why = ", and Newton's method finishes and confirms the result"
         return run
     if not task.limits.bounded and task.value(2 * run.point) < run.value:

@@ -43,12 +43,13 @@ class RowCost(Cost):
     def local(self, point: Array, exact: bool = True) -> Local:
         def sums(block: Block) -> tuple[Any, ...]:
             bend = self._bend(block) if exact else 0
-            weighted = _weighted(block)
-            return block.value, block.gradient, weighted @ weighted.T, bend
+            return block.value, block.gradient, _gram(_weighted(block)), bend
 
         value, gradient, matrix, bend = self._total(sums, point, exact)
         root = partial(self._root, point)
-        return Local(value, gradient, Curvature(matrix, root, bend if np.any(bend) else None))
+        return Local(
+            value, gradient, Curvature(matrix, root, bend if exact and bend.any() else None)
+        )
 
     def sample(self, rows: Array) -> Cost:
         part = RowCost(self.curve, self.loss, [column[rows] for column in self.columns])
@@ -58,8 +59,7 @@ class RowCost(Cost):
         """Σᵢ ∇ℓᵢ∇ℓᵢᵀ: how much the rows disagree about the gradient."""
 
         def outer(block: Block) -> tuple[Array]:
-            gradients = block.jacobian * block.loss_slope
-            return (gradients @ gradients.T,)
+            return (_gram(block.jacobian * block.loss_slope),)
 
         return self._total(outer, point)[0]
 
@@ -114,7 +114,7 @@ class RowCost(Cost):
         if curve.nonlinear:
             kernel = curve.with_bends if exact else curve.with_slopes
         else:
-            kernel = curve.basis
+            kernel = curve.with_offset
         prediction, *derivatives = kernel(*point, *columns)
         jacobian = np.empty((len(point), *shape))
         for row, slope in zip(jacobian, derivatives, strict=False):
@@ -146,15 +146,20 @@ class Quadrature(RowCost):
 
 
 def _filled(values: Any, shape: tuple[int, ...]) -> Array:
-    return values if np.ndim(values) else np.full(shape, values)
+    return values if isinstance(values, np.ndarray) and values.ndim else np.full(shape, values)
 
 
 def _weighted(block: Block) -> Array:
     """√ℓ″ J, in place."""
     jacobian, bend = block.jacobian, block.loss_bend
-    if np.ndim(bend) or bend != 1:
+    if isinstance(bend, np.ndarray) or bend != 1:
         jacobian *= np.sqrt(np.maximum(bend, 0))
     return jacobian
+
+
+def _gram(rows: Array) -> Array:
+    """Every row's dot product with every row. BLAS's matrix product is slow for very few rows."""
+    return np.vecdot(rows[:, None], rows) if len(rows) <= 5 else rows @ rows.T
 
 
 def _dot(values: Any, weights: Array) -> float:

@@ -38,6 +38,7 @@ class Task:
     limits: Limits
     named: Callable[[Array], dict[str, Any]]  # a point as the user's names and shapes
     max_hessian: int = MAX_HESSIAN  # the most unknowns for which a Hessian is worth forming
+    convex: bool = False  # if that is known, and nobody needs the exact Hessian at the minimum
 
     def value(self, point: Array) -> float:
         return self.cost.slope(point)[0] + self.limits.cost(point)

@@ -1,5 +1,6 @@
 """Minimising a stated problem on the user's arrays."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -109,7 +110,7 @@ class Stated:
                     f"The starts disagree: {len(higher)} ended in a higher local minimum, the "
                     f"best of them at {min(higher):.6g}. A still lower one may exist."
                 )
-        elif run.converged and not (self.cost.quadratic or self.formulas.convex):
+        elif run.converged and not (self.cost.quadratic or self.cost.convex):
             run.notes.append("The cost is not known to be convex, so this minimum may be local.")
         return run
 
@@ -132,30 +133,36 @@ class Stated:
             most = MAX_HESSIAN
         else:
             most = _MAX_HESSIAN_BY_PRODUCTS if formulas.hessian_products else 0
-        return Task(cost, limits, lambda point: self.layout.named(self.whole(point)), most)
+        convex = not cost.quadratic and self.cost.convex
+        return Task(cost, limits, lambda point: self.layout.named(self.whole(point)), most, convex)
 
     def _starts(self) -> list[Array]:
         """Zero, or the plainest point in the domain, then random ones for a small uneven cost."""
         unset = np.isnan(self.start)
-        random = np.random.default_rng(self.options.seed)
         plain = self.layout.join(map(_plain_value, self.layout.names, self.layout.shapes))
-        others = [plain + size * random.normal(size=len(plain)) for size in _START_SIZES]
-        trials = [self._inside(np.where(unset, p, self.start)) for p in [plain, plain + 1, *others]]
-        if self.cost.quadratic or not unset.any():
-            return trials[:1]
+        first = self._inside(np.where(unset, plain, self.start))
+        if self.cost.quadratic or not unset.any() or self._zero_will_do(first):
+            return [first]
+        random = np.random.default_rng(self.options.seed)
+        others = [plain + 1, *(plain + s * random.normal(size=len(plain)) for s in _START_SIZES)]
+        trials = [first, *(self._inside(np.where(unset, p, self.start)) for p in others)]
         options = self.options
         small = len(plain) <= _SEARCHED_UNKNOWNS and self.numbers <= _SEARCHED_NUMBERS
-        several = small and not (
-            options.descends or options.steps is not None or self.formulas.convex
-        )
+        several = small and not (options.descends or options.steps is not None or self.cost.convex)
         usable = (point for point in trials if self._can_start_at(point))
-        return list(islice(usable, len(trials) if several else 1)) or trials[:1]
+        return list(islice(usable, len(trials) if several else 1)) or [first]
+
+    def _zero_will_do(self, point: Array) -> bool:
+        """For a convex cost on many rows, a few of them tell whether a point is in the domain."""
+        if not (self.task.convex and self.task.cost.rows > 1000):
+            return False
+        return math.isfinite(self.task.cost.sample(np.arange(10)).slope(point)[0])
 
     def _can_start_at(self, point: Array) -> bool:
         with np.errstate(all="ignore"):
             value, gradient = self.task.cost.slope(point)
         # Where all of a network's weights are 0, its units are alike and stay so.
-        alike = not point.any() and not self.formulas.convex and self._has_idle_unknown(gradient)
+        alike = not point.any() and not self.cost.convex and self._has_idle_unknown(gradient)
         return bool(np.isfinite(value + gradient.sum())) and not alike
 
     def _has_idle_unknown(self, gradient: Array) -> bool:

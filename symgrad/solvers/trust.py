@@ -18,10 +18,19 @@ _PROBES = (1e-6, 1e-4, 1e-2, 1.0)
 
 
 class TrustRegion:
-    def __init__(self, task: Task, here: Position, tolerance: float, path: Path | None = None):
+    """`slack` is a share of the cost that is not worth another step."""
+
+    def __init__(
+        self,
+        task: Task,
+        here: Position,
+        tolerance: float,
+        path: Path | None = None,
+        slack: float = 0,
+    ) -> None:
         if not here.finite:
             raise not_finite(task, here.point)
-        self.task, self.here, self.tolerance = task, here, tolerance
+        self.task, self.here, self.tolerance, self.slack = task, here, tolerance, slack
         self.path = path or Path(here.point, here.value)
         self.always_exact = here.exact
         self.first_value = here.value
@@ -46,7 +55,9 @@ class TrustRegion:
     def _advance(self) -> bool:
         """Take a step, unless the point is stationary."""
         here = self.here
-        if self._is_negligible(here.step) and here.gain <= self.tolerance * self._fall():
+        if here.gain < self.slack * abs(here.value):
+            return False
+        if here.gain <= self.tolerance * self._fall() and self._is_negligible(here.step):
             return False
         if here.gain > max(here.noise, self.blur):
             self._search()

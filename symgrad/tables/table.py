@@ -138,10 +138,14 @@ def _ends_in_total(array: np.ndarray) -> bool:
         return bool(array[-1] and abs(array[:-1].sum() - array[-1]) <= 1e-9 * abs(array[-1]))
 
 
-def _all_finite(arrays: list[np.ndarray], block: int = 1 << 14) -> bool:
-    # By blocks, because columns are often views into one matrix that is stored row by row.
+def _all_finite(arrays: list[np.ndarray]) -> bool:
+    """False may be too hasty. Columns of one matrix are read together, as memory holds them."""
+    numbers = sum(array.size for array in arrays)
+    wholes = {}
+    for array in arrays:
+        base = array.base
+        shared = isinstance(base, np.ndarray) and base.dtype == float and base.size <= 2 * numbers
+        whole = np.asarray(base) if shared else array
+        wholes[id(whole)] = whole
     with np.errstate(all="ignore"):
-        return all(
-            np.isfinite(sum(array[first : first + block].sum() for array in arrays))
-            for first in range(0, len(arrays[0]), block)
-        )
+        return all(np.isfinite(whole.sum()) for whole in wholes.values())
