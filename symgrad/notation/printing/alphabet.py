@@ -36,6 +36,7 @@ class Alphabet(ABC):
 
     stacks: bool  # whether it has fraction bars
     transpose: str
+    by: str  # between two sizes
 
     def __init__(self, style: Style) -> None:
         self.style = style
@@ -50,7 +51,12 @@ class Alphabet(ABC):
         """A name without its subscript."""
 
     @abstractmethod
-    def function(self, name: str) -> str: ...
+    def function(self, name: str) -> str:
+        """By its own sign, if it has one."""
+
+    @abstractmethod
+    def operator(self, name: str) -> str:
+        """A function by its name."""
 
     @abstractmethod
     def word(self, word: str) -> str:

@@ -129,7 +129,7 @@ def _product(layout: Layout, node: Times) -> Printed:
 def dimensions(layout: Layout, *sizes: Node) -> str:
     """m×n"""
     texts = [layout.small.held(size, Level.PRODUCT) for size in sizes]
-    return (r" \times " if layout.marks.stacks else "×").join(texts)
+    return layout.marks.by.join(texts)
 
 
 def _is_chain(node: Node) -> bool:
@@ -251,7 +251,7 @@ def _function(layout: Layout, node: Apply) -> Printed:
     if name in _OWN_NOTATION and (printed := _OWN_NOTATION[name](layout.inner, argument)):
         return printed
     if name == "sigmoid" and layout.is_taken("sigma"):
-        return layout.call(r"\operatorname{sigmoid}" if marks.stacks else name, argument)
+        return layout.call(marks.operator(name), argument)
     call = layout.call(marks.function(name), *node.args)
     if name in _BARE_ARGUMENT and _is_single(layout, argument):
         return Printed(f"{marks.function(name)} {layout.text(argument)}", Level.OPEN, call)

@@ -34,6 +34,7 @@ _MOST_ROWS = 40  # that fit on a page
 
 class Latex(Alphabet):
     stacks = True
+    by = r" \times "
 
     def __init__(self, style: Style) -> None:
         super().__init__(style)
@@ -56,7 +57,10 @@ class Latex(Alphabet):
 
     def function(self, name: str) -> str:
         own = FUNCTIONS[name].latex if name in FUNCTIONS else _OPERATORS.get(name)
-        return own or rf"\operatorname{{{name}}}"
+        return own or self.operator(name)
+
+    def operator(self, name: str) -> str:
+        return rf"\operatorname{{{name}}}"
 
     def word(self, word: str) -> str:
         return rf"\text{{{word}}}"

@@ -29,6 +29,7 @@ _NEAR = 24  # characters that can bear on the space between two factors
 class Unicode(Alphabet):
     stacks = False
     transpose = "ᵀ"
+    by = "×"
 
     def sign(self, signs: str) -> str:
         return signs
@@ -43,6 +44,9 @@ class Unicode(Alphabet):
 
     def function(self, name: str) -> str:
         return (name in FUNCTIONS and FUNCTIONS[name].unicode) or name
+
+    def operator(self, name: str) -> str:
+        return name
 
     def word(self, word: str) -> str:
         return word
