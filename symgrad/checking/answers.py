@@ -98,7 +98,7 @@ def _finding(given: Given, text: str, truth: Node) -> Finding:
         kind=slip.kind,
         message=slip.message,
         corrected=slip.corrected,
-        counterexample=example and example.prose("the derivative", "the answer"),
+        counterexample=example.prose("the derivative", "the answer") if example else None,
         conditions=(slip.condition,) if slip.condition else (),
     )
 

@@ -126,7 +126,7 @@ def _example(inputs: dict[str, Any], names: Sequence[Name], found: Any, expected
 
 
 def _brief(value: Any) -> str:
-    style = {"float_kind": "{:.4g}".format}
+    style: Any = {"float_kind": "{:.4g}".format}
     text = np.array2string(
         np.asarray(value, float), 10**6, separator=", ", formatter=style, threshold=24
     )

@@ -17,17 +17,17 @@ _SCRIPTS = ("sub", "raised")
 
 
 class Run(NamedTuple):
-    """items[start:stop] are `body` for each value of `index` from `first` to `last`."""
+    """items[start:stop] are `body` for each value of `letter` from `first` to `last`."""
 
     start: int
     stop: int
     body: Syntax
-    index: Syntax
+    letter: Syntax
     first: Syntax
     last: Syntax
 
     def series(self, sign: str) -> Syntax:
-        return self.body.over("series", self.body, self.index, self.first, self.last, text=sign)
+        return self.body.over("series", self.body, self.letter, self.first, self.last, text=sign)
 
 
 def without_dots(statements: list[Syntax]) -> list[Syntax]:
@@ -41,7 +41,7 @@ def _declarations(statements: list[Syntax]) -> list[Syntax]:
     for at, statement in enumerate(statements):
         listed = statement.op in ("relation", "described") and _is_dots(statement.args[0])
         if listed and (run := _run(statements, at, "i")):
-            extent = run.body.over("range", run.index, run.first, run.last)
+            extent = run.body.over("range", run.letter, run.first, run.last)
             return [
                 *statements[: run.start],
                 run.body,
@@ -82,7 +82,7 @@ def _call(syntax: Syntax) -> Syntax | None:
 def _vector(items: Sequence[Syntax]) -> Syntax | None:
     """x, for x₁, …, xₙ."""
     run = _whole_run(items)
-    plain = run and run.body.op == "sub" and run.body.args[1:] == (run.index,)
+    plain = run and run.body.op == "sub" and run.body.args[1:] == (run.letter,)
     return run.body.args[0] if run and plain else None
 
 

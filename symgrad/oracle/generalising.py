@@ -44,7 +44,7 @@ def generalised(formulas: Sequence[Node]) -> tuple[list[Node], list[Relation]] |
             return Name(node.text, (rows, columns), node.traits, node.look)
         return node
 
-    kept = Number(max(count for count in (1, *counts) if count <= MAX_KEPT))
+    kept = Number(max((count for count in counts if count <= MAX_KEPT), default=1))
     order = [Relation(b, ">", a) for a, b in pairwise([kept, *letters.values()])]
     try:
         return list(transform(_Together(*formulas), change).args), order

@@ -1,5 +1,6 @@
 """What checking found: the verdict, the first wrong line, and each relation's outcome."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -12,14 +13,9 @@ from symgrad.results.reading import reading
 
 EXIT_STATUS = {"correct": 0, "wrong": 1, "incomplete": 3}
 SLIPS = {
-    "factor": "wrong factor",
-    "sign": "wrong sign",
-    "transpose": "wrong transpose",
-    "order": "factors in the wrong order",
-    "chain": "chain rule left unfinished",
+    **{kind: f"{kind} slip" for kind in ("factor", "sign", "transpose", "order", "index", "shape")},
+    "chain": "chain rule slip",
     "dropped": "dropped term",
-    "index": "wrong index",
-    "shape": "wrong shape",
     "assumption": "unstated assumption",
 }
 MAX_LISTED = 12  # relations that were not checked, and conditions; `findings` has them all
@@ -143,9 +139,9 @@ def _opening(finding: Finding) -> str:
 
 
 def _clause(message: Prose) -> Prose:
-    """A message without its full stop, or the excerpt that a syntax error ends in."""
+    """The first sentence of a refusal, without its remedy or the excerpt that it ends in."""
     if all(isinstance(part, str) for part in message.parts):
-        return Prose("{}", message.partition("\n")[0].rstrip("."))
+        return Prose("{}", re.split(r"\.\s+(?=[A-Z])|\n", message)[0].rstrip(".?"))
     return message
 
 

@@ -21,7 +21,7 @@ Test = Callable[[Node], bool]
 @dataclass(frozen=True)
 class Slip:
     kind: Kind
-    message: Prose  # a clause, such as "the sign of 2x is wrong"
+    message: Prose  # a clause, such as "2x has the wrong sign"
     corrected: Node | None = None  # checked by the oracle
     condition: Prose | None = None  # under which the line would have been right
 
@@ -77,7 +77,9 @@ def diagnose_step(
             or not follows(premises, guess, facts, unknowns).equal
         ):
             return False
-        return not compare(*guess.args, facts=facts).equal  # an identity follows from anything
+        return not compare(
+            guess.left, guess.right, facts
+        ).equal  # an identity follows from anything
 
     if repair := _first(edited(conclusion, reference), is_right):
         return Slip(repair.kind, repair.message, repair.formula)

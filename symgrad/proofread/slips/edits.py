@@ -73,7 +73,7 @@ def _built(make: Callable[..., Node], *args: object) -> Node | None:
 def flip_sign(site: Site, _: Reference) -> Changes:
     node = site.node
     if site.is_term or site.is_argument:
-        yield negative(node), "the sign of {} is wrong", (node,)
+        yield negative(node), "{} has the wrong sign", (node,)
     for k in range(1, len(node.args) - 1) if isinstance(node, Plus) else ():
         flipped = plus(*node.args[:k], *map(negative, node.args[k:]))
         yield flipped, "the signs are wrong from {} on", (node.args[k],)

@@ -59,7 +59,9 @@ class Site(NamedTuple):
     def is_argument(self) -> bool:
         """Whether a function is applied to it, as to the x of eˣ."""
         outer = self.parent.node if self.parent else None
-        return isinstance(outer, Apply | Use) or (isinstance(outer, Power) and outer.base is E)
+        if isinstance(outer, Power):
+            return outer.base is E and self.position == 1
+        return isinstance(outer, Apply | Use)
 
     @property
     def bound(self) -> list[Index]:

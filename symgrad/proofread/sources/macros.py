@@ -14,7 +14,9 @@ MAX_INPUTS = 200
 FAILURE = "\ue000"  # encloses, in expanded text, the reason why something is missing there
 
 _UNREAD = "verbatim|Verbatim|comment|lstlisting|minted|tikzpicture|algorithmic|thebibliography"
-_WORDS = r"\\(?:begin|end) ?\{[^{}\n]{1,40}\}|\\[A-Za-z@]+|\\.|#+\d|[{}\[\]*\n]|[^\\{}\[\]*\n#%]+|."
+_WORDS = (
+    r"\\(?:begin|end) ?\{[^{}\n]{1,40}\}|\\[A-Za-z@]+|\\.|#{1,4}\d|[{}\[\]*\n]|[^\\{}\[\]*\n#%]+|."
+)
 _TOKEN = re.compile(_WORDS, re.DOTALL)
 _TEX_TOKEN = re.compile(
     rf"(?P<unread>%[^\n]*|\\begin\{{(?P<env>{_UNREAD})\*?\}}.*?(?:\\end\{{(?P=env)\*?\}}|\Z)"
@@ -32,7 +34,7 @@ class Token(NamedTuple):
 
 class Macro(NamedTuple):
     body: list[Token]
-    count: int = 0
+    arity: int = 0
     default: list[Token] | None = None  # of the first argument, if that is optional
     starred: bool = False  # whether a * may follow the name
 
@@ -135,9 +137,9 @@ class Expander:
         if macro.default is not None:
             given = stream.optional()
             arguments.append(macro.default if given is None else given)
-        arguments += [stream.argument() for _ in range(macro.count - len(arguments))]
+        arguments += [stream.argument() for _ in range(macro.arity - len(arguments))]
         numbered = {f"#{number}": tokens for number, tokens in enumerate(arguments, 1)}
-        tokens = []
+        tokens: list[Token] = []
         for text, _, depth in macro.body:
             own = Token(text.replace("##", "#"), name.line, depth if depth < 0 else name.depth + 1)
             found = numbered.get(text, (own,))

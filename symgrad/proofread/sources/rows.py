@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from symgrad.proofread.sources.passages import Passage, blanked, group_end
 
+MAX_DISPLAY = 50_000  # characters
+
 _GROUP = r"\{(?:[^{}]|\{[^{}]*\})*+\}"
 _NUMBERING = re.compile(
     rf"(?<!\\)%[^\n]*|\\(?:label|tag\*?|vspace\*?|numberthis)\s*{_GROUP}|\\eqno\b[^\n]*"
@@ -38,6 +40,9 @@ def without_numbering(formula: Passage) -> Passage:
 
 def rows(display: Passage) -> Iterator[Passage]:
     """Each row, and as prose what stands between rows. Matrices and cases stay whole."""
+    if len(display.text) > MAX_DISPLAY:
+        yield replace(display, text="…", problem=f"it has more than {MAX_DISPLAY:,} characters")
+        return
     rest = _unwrapped(without_numbering(display))
     text, start, depth, braces = rest.text, 0, 0, 0
     for match in _STRUCTURE.finditer(text):
