@@ -115,7 +115,7 @@ class _Data:
         rows = max(sizes, key=self.size)
         widths = [self.volume(op) // self.size(rows) for op in ops if op.shape.count(rows) == 1]
         width = max(widths, default=1)
-        return (rows, width) if self.size(rows) > 2 * block_length(width) else (None, 0)
+        return (rows, width) if self.size(rows) > block_length(width) else (None, 0)
 
 
 @lru_cache(maxsize=256)

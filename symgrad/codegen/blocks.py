@@ -1,43 +1,82 @@
 """The one way in which symgrad passes over the rows of large data."""
 
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import copy_context
+from functools import cache
+from threading import Lock, Thread
 from typing import Any
 
-BLOCK_NUMBERS = 200_000  # read by one block, so that it is still in the cache for a second use
-LONGEST_BLOCK = 16_000
-SHORTEST_BLOCK = 256
-THREADED_ROWS = 200_000
+BLOCK_NUMBERS = 320_000  # read by one block, so that it is still in the cache for a second use
+LONGEST_BLOCK = 32_000
+SHORTEST_BLOCK = 1000
+WIDE = 256  # numbers a row, from which matrix products dominate and BLAS is left to its threads
+THREADED_BLOCKS = 4
 MOST_THREADS = 4
+
+Sums = Sequence[Any]
+_BLAS_HELD = Lock()
 
 
 def block_length(width: int) -> int:
-    return max(SHORTEST_BLOCK, min(LONGEST_BLOCK, BLOCK_NUMBERS // max(width, 1)))
+    return min(LONGEST_BLOCK, max(SHORTEST_BLOCK, BLOCK_NUMBERS // max(width, 1)))
 
 
 def sum_over_blocks(
-    function: Callable[[slice], Sequence[Any]], rows: int, width: int = 1
+    function: Callable[[slice], Sums], rows: int, width: int = 1
 ) -> tuple[Any, ...]:
     """The sums of what `function` gives for each block of rows. It reads `width` numbers a row.
 
-    On many rows, several threads call it at once, each for blocks of its own.
+    On many rows, several threads call it at once. The sums are always taken in the same order.
     """
-    length = block_length(width)
-    blocks = [slice(start, start + length) for start in range(0, max(rows, 1), length)]
-    threads = min(os.cpu_count() or 1, MOST_THREADS) if rows >= THREADED_ROWS else 1
-    if threads == 1:
+    count = max(1, -(-rows // block_length(width)))
+    blocks = [slice(rows * k // count, rows * (k + 1) // count) for k in range(count)]
+    if count == 1 or width >= WIDE or not _BLAS_HELD.acquire(blocking=False):
         return _summed(map(function, blocks))
-    from concurrent.futures import ThreadPoolExecutor
+    try:
+        # On blocks this small, BLAS's own threads cost more than they gain, and would fight ours.
+        allowed = min((library.num_threads for library in _blas().lib_controllers), default=1)
+        with _blas().limit(limits=1):
+            threads = min(allowed, MOST_THREADS) if count >= THREADED_BLOCKS else 1
+            return _summed(_in_threads(function, blocks, threads))
+    finally:
+        _BLAS_HELD.release()
 
-    shares = [map(function, blocks[first::threads]) for first in range(threads)]
-    with ThreadPoolExecutor(threads - 1) as pool:
-        others = [pool.submit(copy_context().run, _summed, share) for share in shares[1:]]
-        return _summed(iter([_summed(shares[0]), *(other.result() for other in others)]))
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
-def _summed(parts: Any) -> tuple[Any, ...]:
-    totals = next(parts)
-    for part in parts:
+def _in_threads(function: Callable[[slice], Sums], blocks: list[slice], threads: int) -> list[Sums]:
+    """Each thread takes the next block when it is free, so a busy core holds nothing up."""
+    parts: list[Sums] = [()] * len(blocks)
+    waiting = iter(range(len(blocks)))
+    failures: list[BaseException] = []
+
+    def work() -> None:
+        try:
+            for number in waiting:
+                if not failures:
+                    parts[number] = function(blocks[number])
+        except BaseException as failure:
+            failures.append(failure)
+
+    helpers = [Thread(target=copy_context().run, args=[work]) for _ in range(threads - 1)]
+    for helper in helpers:
+        helper.start()
+    work()
+    for helper in helpers:
+        helper.join()
+    if failures:
+        raise failures[0]
+    return parts
+
+
+def _summed(parts: Iterable[Sums]) -> tuple[Any, ...]:
+    remaining = iter(parts)
+    totals = next(remaining)
+    for part in remaining:
         totals = [total + value for total, value in zip(totals, part, strict=True)]
     return tuple(totals)

@@ -112,8 +112,11 @@ class Kernel(Writer):
         return f"{name}[{':, ' * op.shape.index(self.rows)}block]"
 
     def _statements(self, ops: list[Op]) -> list[str]:
-        lines, own = [], set(ops)
+        lines, own = [], {op for op in ops if op.kind != "input"}
         for op in ops:
+            if op.kind == "input":
+                self.known[op] = self.expression(op)
+                continue
             name = self.identifiers(op)
             lines.append(f"{name} = {self._call(op, own)}")
             self.known[op] = Code(name)

@@ -157,6 +157,8 @@ def _without_eyes(factors: list[Factor], over: dict[Axis, Node]) -> list[Factor]
 
 def _sum_to_open(factors: list[Factor], over: Sizes) -> int | None:
     """The position of a sum that would be needlessly large if it were added up first."""
+    if len(factors) == 1 and factors[0][1] == 1 and _is_sum_of_dots(factors[0][0], over):
+        return 0
     wide = [
         position
         for position, (tensor, power) in enumerate(factors)
@@ -164,6 +166,16 @@ def _sum_to_open(factors: list[Factor], over: Sizes) -> int | None:
     ]
     terms = math.prod(len(factors[position][0].op.operands) for position in wide)
     return wide[0] if wide and (len(wide) == 1 or terms <= MOST_TERMS) else None
+
+
+def _is_sum_of_dots(total: Tensor, over: Sizes) -> bool:
+    """Σ (ab + cd) is two dot products. A difference stays whole, since its terms may cancel."""
+    return (
+        total.kind == "sum"
+        and len(total.axes) == 1
+        and total.axes[0] in over
+        and all(term.kind == "product" and term.scale > 0 for term in total.op.operands)
+    )
 
 
 def _is_wasteful(total: Tensor, over: Sizes) -> bool:

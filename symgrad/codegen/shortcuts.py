@@ -6,6 +6,7 @@ from symgrad.codegen.scheduling import Schedule
 from symgrad.codegen.tensors import Op, Tensor, call, constant, reachable
 
 ZERO, ONE = constant(0), constant(1)
+LONG = 1000  # entries, from which a few more calls cost less than a slower function
 
 
 class FastSchedule(Schedule):
@@ -13,29 +14,45 @@ class FastSchedule(Schedule):
 
     def run(self, outputs: Sequence[Tensor]) -> list[Tensor]:
         ops = reachable(tensor.op for tensor in outputs)
-        self._logits = {_logit(op) for op in ops if op.kind == "softplus"}
-        self._sigmoids = {op.operands[0] for op in ops if op.kind == "sigmoid"}
+        self._calls = {
+            (op.kind, op.operands[0]) for op in ops if op.kind in ("sigmoid", "softplus")
+        }
         return super().run(outputs)
 
     def computed(self, op: Op) -> Tensor:
-        if op.kind not in ("sigmoid", "softplus"):
-            return super().computed(op)
-        [operand] = op.operands
-        if op.kind == "sigmoid" and not (
-            _logit(op) in self._logits or operand.times(-1) in self._sigmoids
-        ):
-            power = call("exp", self.value(operand.times(-1)))
-            return call("divide", ONE, call("add", power, ONE))
-        logit, rising = self.value(_logit(op)), operand.scale > 0
-        small = call("exp", call("negative", call("abs", logit)))
+        if op.kind == "sigmoid":
+            return self._sigmoid(*op.operands)
         if op.kind == "softplus":
-            kink = call("max" if rising else "min", logit, ZERO)
-            return call("add" if rising else "subtract", call("log1p", small), kink)
-        top = call("max", small, call("greater" if rising else "less", logit, ZERO))
+            return self._softplus(*op.operands)
+        return super().computed(op)
+
+    def _sigmoid(self, z: Tensor) -> Tensor:
+        opposite = z.times(-1)
+        if self._calls.isdisjoint([("softplus", z), ("softplus", opposite), ("sigmoid", opposite)]):
+            return call("divide", ONE, call("add", call("exp", self.value(opposite)), ONE))
+        logit, small = self._logit_and_decay(z)
+        top = call("max", small, call("greater" if z.scale > 0 else "less", logit, ZERO))
         return call("divide", top, call("add", small, ONE))
 
+    def _softplus(self, z: Tensor) -> Tensor:
+        logit, small = self._logit_and_decay(z)
+        if z.scale > 0:
+            return call("add", self._log1p(small), call("max", logit, ZERO))
+        return call("subtract", self._log1p(small), call("min", logit, ZERO))
 
-def _logit(op: Op) -> Tensor:
-    """The operand, without its sign."""
-    [operand] = op.operands
-    return operand.times(-1) if operand.scale < 0 else operand
+    def _logit_and_decay(self, z: Tensor) -> tuple[Tensor, Tensor]:
+        """z without the sign of its scale, and exp(−|z|)."""
+        logit = self.value(z.times(-1) if z.scale < 0 else z)
+        if {("softplus", z), ("softplus", z.times(-1))} <= self._calls:
+            exponent = call("subtract", call("min", logit, ZERO), call("max", logit, ZERO))
+        else:
+            exponent = call("negative", call("abs", logit))
+        return logit, call("exp", exponent)
+
+    def _log1p(self, small: Tensor) -> Tensor:
+        """For 0 ≤ x ≤ 1, log(1 + x) plus what the sum rounded away is as exact, and faster."""
+        if max(map(self.contractor.estimate, small.op.shape), default=0) < LONG:
+            return call("log1p", small)
+        total = call("add", small, ONE)
+        lost = call("subtract", small, call("subtract", total, ONE))
+        return call("add", call("log", total), lost)

@@ -59,6 +59,9 @@ def stable_log(tensor: Tensor) -> Tensor:
         return add([exponent, constant(math.log(mantissa.scale))])
     if (other := _beside_one(mantissa)) and _constant_term(mantissa) == 1:
         return add([exponent, call("log1p", other)])
+    factors, over = factors_of(mantissa)
+    if factors and not over and all(power < 0 for _, power in factors):
+        return subtract(exponent, call("log", multiply([(mantissa, -1)])))
     return add([exponent, call("log", mantissa)])
 
 
