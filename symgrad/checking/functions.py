@@ -67,8 +67,8 @@ class _Comparer:
     def __init__(self, given: Given, fixed: list[tuple[Name, Node]], run: Run) -> None:
         self.names, self.facts, self.fixed, self.run = given.names, given.facts, fixed, run
 
-    def points(self, formulas: list[Node]) -> list[Point]:
-        return list(float_points(formulas, self.facts, self.names, self.fixed))
+    def points(self, formula: Node, guesses: Sequence[Node] = ()) -> list[Point]:
+        return list(float_points([formula], self.facts, self.fixed, [*guesses, *self.names]))
 
     def finding(self, truth: Node, answer: Node | None) -> Finding:
         try:
@@ -79,7 +79,7 @@ class _Comparer:
             return Finding("not checked", 0, "", message=Prose("{}", str(error)))
 
     def _by_values(self, truth: Node, answer: Node | None) -> Finding:
-        for inputs, (expected,) in self.points([truth]):
+        for inputs, (expected, *_) in self.points(truth):
             found = self.run(inputs)
             if not floats_agree(found, expected):
                 kind, message = self._slip(answer, found, expected)
@@ -111,7 +111,7 @@ class _Comparer:
             return "shape", Prose("the result has shape {}", shapes)
         guesses = [] if answer is None else list(islice(slipped_forms(answer), MAX_GUESSES))
         if answer is not None:
-            points = self.points([answer, *(guess.formula for guess in guesses)])
+            points = self.points(answer, [guess.formula for guess in guesses])
             results = [self.run(point.inputs) for point in points]
             for number, guess in enumerate(guesses, 1):
                 pairs = zip(results, points, strict=True)

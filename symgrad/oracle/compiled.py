@@ -1,6 +1,6 @@
 """Checking a NumPy function against the formula that it should compute."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -22,19 +22,20 @@ class Point(NamedTuple):
     """Values in floats, as compiled functions take them: vectors are 1-D."""
 
     inputs: dict[str, Any]
-    values: list[np.ndarray | None]  # of each formula; None where it is undefined
+    values: list[np.ndarray | None]  # of the formulas and then the others; None if undefined
 
 
 def float_points(
-    formulas: list[Node],
+    formulas: Sequence[Node],
     facts: Iterable[Relation] = (),
-    names: Iterable[Name] = (),
     values: Iterable[tuple[Name, Node]] = (),
+    others: Sequence[Node] = (),
 ) -> Iterator[Point]:
-    """Points in the domain of the first formula, with inputs for the formulas and `names`."""
-    names = names_in(*formulas, *names)
-    sampler = Sampler([*formulas, *names], facts, values)
-    wanted = 5 if formulas[0] in sampler.survey.branching else 2
+    """Points in the domain of the formulas. The `others` are evaluated too, where they can be."""
+    names = names_in(*formulas, *others)
+    sampler = Sampler([*formulas, *others], facts, values)
+    wanted = 2 if sampler.survey.branching.isdisjoint(formulas) else 5
+    evaluate = partial(_points, sampler, formulas, others, names)
     failure: Exception | None = None
     count = 0
     for seed in range(wanted + SPARE_POINTS):
@@ -42,7 +43,7 @@ def float_points(
             recipe = sampler.recipe(seed)
             # Far from the origin, float64 loses digits that no formula is to blame for.
             recipe = recipe if recipe.mode in (Mode.NEAR, Mode.POSITIVE) else _usual(recipe)
-            yield from sampler.within_domain(recipe, partial(_points, sampler, formulas, names))
+            yield from sampler.within_domain(recipe, evaluate)
             count += 1
         except Undefined as undefined:
             failure = failure or undefined
@@ -60,7 +61,11 @@ def _usual(recipe: Recipe) -> Recipe:
 
 
 def _points(
-    sampler: Sampler, formulas: list[Node], names: list[Name], recipe: Recipe
+    sampler: Sampler,
+    formulas: Sequence[Node],
+    others: Sequence[Node],
+    names: list[Name],
+    recipe: Recipe,
 ) -> list[Point]:
     precision = sampler.precisions[0]
     with precision.context():
@@ -70,7 +75,7 @@ def _points(
         return [
             Point(
                 {name.text: _input(scope, name) for name in names},
-                [_floats(scope, formulas[0]), *(_if_defined(scope, f) for f in formulas[1:])],
+                [_floats(scope, f) for f in formulas] + [_if_defined(scope, f) for f in others],
             )
             for scope in ends
         ]
@@ -104,13 +109,19 @@ def floats_agree(found: Any, expected: np.ndarray | None) -> bool:
 
 
 def verify_function(
-    node: Node, function: Callable[[dict[str, Any]], Any], facts: Iterable[Relation] = ()
+    formulas: Node | Sequence[Node],
+    function: Callable[[dict[str, Any]], Any],
+    facts: Iterable[Relation] = (),
 ) -> None:
-    """Raise VerificationError unless function({name: value}) computes the node."""
-    for inputs, (expected,) in float_points([node], facts):
-        found = function(dict(inputs))
-        if not floats_agree(found, expected):
-            raise VerificationError(
-                f"The NumPy function for {node} failed the numeric check, so it is withheld: it "
-                f"gives {found} in place of {expected} at {inputs}. This is a fault in symgrad."
-            )
+    """Raise VerificationError unless function({name: value}) gives the formula, or all of them."""
+    nodes = [formulas] if isinstance(formulas, Node) else formulas
+    for inputs, values in float_points(nodes, facts):
+        results = function(dict(inputs))
+        results = [results] if isinstance(formulas, Node) else results
+        for node, found, expected in zip(nodes, results, values, strict=True):
+            if not floats_agree(found, expected):
+                raise VerificationError(
+                    f"The NumPy function for {node} failed the numeric check, so it is withheld: "
+                    f"it gives {found} in place of {expected} at {inputs}. "
+                    "This is a fault in symgrad."
+                )
