@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from symgrad.model import fit
     from symgrad.problem import Problem
     from symgrad.results.derivation import Derivation
+    from symgrad.results.fit import Fit
     from symgrad.results.report import Report
     from symgrad.results.solution import Solution
+    from symgrad.sheets import sheet
 
 # Each job loads its own modules on first use, so that no command pays for the others.
 _HOMES = {
@@ -22,9 +24,22 @@ _HOMES = {
     "Report": "results.report",
     "fit": "model",
     "Solution": "results.solution",
+    "Fit": "results.fit",
+    "sheet": "sheets",
 }
 
-__all__ = ["Derivation", "Problem", "Report", "Solution", "SymgradError", "check", "fit", "grade"]
+__all__ = [
+    "Derivation",
+    "Fit",
+    "Problem",
+    "Report",
+    "Solution",
+    "SymgradError",
+    "check",
+    "fit",
+    "grade",
+    "sheet",
+]
 
 
 def __getattr__(name: str) -> Any:

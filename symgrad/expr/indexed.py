@@ -27,6 +27,17 @@ class Part(Node):
     def origins(self) -> tuple[int, ...]:
         return self.tag
 
+    @property
+    def axes(self) -> tuple[int, ...]:
+        """The axis of the base along which each index runs."""
+        across = isinstance(self, Column) or (isinstance(self, Entry) and self.base.is_row)
+        return (1,) if across and len(self.indices) == 1 else (0, 1)[: len(self.indices)]
+
+    @property
+    def counts(self) -> tuple[Node, ...]:
+        """The length of each of those axes."""
+        return tuple(self.base.shape[axis] for axis in self.axes)
+
 
 class Entry(Part):
     """vᵢ of a column or a row, or Aᵢⱼ."""
