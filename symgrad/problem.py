@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import sympy
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from symgrad.results.solution import Solution
 
 Values = Mapping[Any, Any]
-Formula = str | sympy.Basic
+Formula: TypeAlias = str | sympy.Basic
 
 
 class Problem:
@@ -156,12 +156,15 @@ class Problem:
 
     # Checking
 
-    def check(self, answer: str | Callable[..., Any]) -> Report:
-        """Compare a formula for the gradient, or a NumPy function for it, with the true one."""
+    def check(self, answer: str | Callable[..., Any], *, at: Values | None = None) -> Report:
+        """Compare a formula for the gradient, or a NumPy function for it, with the true one.
+
+        A function is tried on random values, or on those in `at`.
+        """
         from symgrad.checking import check_answer, check_function
 
         if callable(answer):
-            return check_function(self.given, answer)
+            return check_function(self._settled(at), answer, at)
         return check_answer(self.given, answer)
 
     # Solving
@@ -202,8 +205,8 @@ class Problem:
 
 
 def _shape(key: Any, value: Any) -> tuple[int, ...] | None:
-    if isinstance(value, str | Node):
-        return None
+    if isinstance(value, str | Node) or (isinstance(value, int) and value == 0):
+        return None  # 0 is also the zero vector
     try:
         return np.shape(value)
     except ValueError:

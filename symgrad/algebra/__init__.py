@@ -1,6 +1,10 @@
 """Algebra on formulas: tidy, collect, factor, and move between index and matrix form."""
 
-from symgrad.algebra.assumptions import (
+from symgrad.algebra.expansion import expand
+from symgrad.algebra.keys import ratio, same
+from symgrad.algebra.measure import ink, is_negative, shortest
+from symgrad.algebra.parts import apart_from, column, entry, row, take, unit
+from symgrad.algebra.properties import (
     has_full_column_rank,
     is_invertible,
     is_nonnegative,
@@ -9,11 +13,7 @@ from symgrad.algebra.assumptions import (
     is_positive_semidefinite,
     is_symmetric,
 )
-from symgrad.algebra.expansion import expand
-from symgrad.algebra.keys import ratio, same
-from symgrad.algebra.measure import ink, is_negative, shortest
-from symgrad.algebra.parts import apart_from, column, entry, row, take, unit
 from symgrad.algebra.simplification import simplifications, simplify
 from symgrad.algebra.stacking import effort, stack, vectorise
 from symgrad.algebra.terms import Term, factorise, terms_of
-from symgrad.algebra.tidy import inner, negated, tidy, total, transposed
+from symgrad.algebra.tidying import inner, negated, tidy, total, transposed

@@ -6,7 +6,7 @@ from math import prod
 
 from symgrad.algebra.parts import take
 from symgrad.algebra.terms import Term, factorise, product, terms_of
-from symgrad.algebra.tidy import inner, operands, tidy, transposed, with_operands
+from symgrad.algebra.tidying import inner, operands, tidy, transposed, with_operands
 from symgrad.errors import LimitError
 from symgrad.expr import (
     TWO,

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from math import gcd, lcm
 
-from symgrad.algebra.expansion import expand, multiplied_out
+from symgrad.algebra.expansion import multiplied_out
 from symgrad.algebra.keys import Key, key, same
 from symgrad.algebra.measure import ink, shortest
-from symgrad.algebra.parts import apart_from, is_guard, is_unit, sift
+from symgrad.algebra.parts import is_guard
 from symgrad.algebra.rules import ALWAYS, outcome, rule
 from symgrad.algebra.terms import (
     Factor,
@@ -19,34 +19,26 @@ from symgrad.algebra.terms import (
     product,
     terms_of,
 )
-from symgrad.algebra.tidy import merged, tidy
+from symgrad.algebra.tidying import merged, tidy
 from symgrad.expr import (
     Cases,
     Diagonal,
     Hadamard,
-    Index,
-    Indicator,
-    Inner,
     MatrixPower,
     Node,
     Plus,
     Power,
     Quotient,
-    Sum,
     Times,
-    Total,
-    Trace,
     is_zero,
     plus,
     spread,
-    substitute,
     times,
-    walk,
 )
 
 PRODUCTS = (Times, Hadamard, Quotient, Power)
 
-_MOST_TERMS = 32  # longer sums are left as they are: searching them costs more than it shows
+MOST_TERMS = 32  # longer sums are left as they are: searching them costs more than it shows
 
 
 def _best(forms: Iterable[Node]) -> Node | None:
@@ -125,7 +117,7 @@ def _groups(terms: Sequence[Term]) -> dict[tuple[int, ...], bool]:
 @rule(Plus, "factor", "A in R^(n x n); x in R^n; A x + A^T x", saving=ALWAYS)
 def factor(node: Plus) -> Node | None:
     """A shared vector or matrix is worth its brackets even where they cost one symbol more."""
-    if len(node.args) > _MOST_TERMS:
+    if len(node.args) > MOST_TERMS:
         return None
     terms = [factorise(part) for part in node.args]
     best, most = None, 0
@@ -139,7 +131,7 @@ def factor(node: Plus) -> Node | None:
     return best
 
 
-def _refactored(node: Node) -> Node:
+def refactored(node: Node) -> Node:
     node = tidy(node)
     while (shorter := outcome(factor, node)) is not None:
         node = shorter
@@ -149,19 +141,19 @@ def _refactored(node: Node) -> Node:
 @rule(Plus, "multiply out and collect", "y in R; p in R; -y (1 - p) + (1 - y) p")
 def multiply_out(node: Plus) -> Node | None:
     parts: list[Node] = []
-    for part in node.args[:_MOST_TERMS]:
+    for part in node.args[:MOST_TERMS]:
         squared = any(e > 2 and isinstance(base, Plus) for base, e in factorise(part).factors)
         parts += (None if squared else multiplied_out(part, lambda _: True, 9)) or [part]
-    if len(node.args) > _MOST_TERMS or len(parts) == len(node.args):
+    if len(node.args) > MOST_TERMS or len(parts) == len(node.args):
         return None
     flat = tidy(plus(*parts))
     count = len(terms_of(flat))
-    return _refactored(flat) if count < len(parts) and count <= len(node.args) + 1 else None
+    return refactored(flat) if count < len(parts) and count <= len(node.args) + 1 else None
 
 
 def _brackets(term: Term) -> Iterator[Factor]:
     for base, exponent in term.factors:
-        if isinstance(base, Plus) and len(base.args) <= _MOST_TERMS:
+        if isinstance(base, Plus) and len(base.args) <= MOST_TERMS:
             yield base, exponent
 
 
@@ -223,7 +215,7 @@ def _one_fraction(bracket: Node) -> Term | None:
     whole = lcm(*(term.number.denominator for term in terms))
     divisor = product(below.values()).scaled(Fraction(1, whole))
     top = tidy(plus(*((term * divisor**-1).node for term in terms)))
-    return factorise(shortest(_refactored(top), outcome(multiply_out, top) or top)) * divisor
+    return factorise(shortest(refactored(top), outcome(multiply_out, top) or top)) * divisor
 
 
 @rule((Plus, *PRODUCTS), "common denominator", "x in R; y in R; 1/(1 + y^2/x^2) y/x^2")
@@ -255,80 +247,3 @@ def factor_cases(node: Cases) -> Node | None:
             _divided(factorise(args[at]), common).node if not is_zero(args[at]) else Term(0).node
         )
     return (factorise(node.with_args(args)) * common).node
-
-
-@rule(Plus, "join the sums", "x in R^n; y in R^n; sum_{i=1}^n x_i y_i + sum_{j=1}^n x_j")
-def join_sums(node: Plus) -> Node | None:
-    found: list[tuple[int, Term, Sum]] = []
-    for at, term in enumerate(map(factorise, node.args)):
-        sums = [base for base, e in term.factors if isinstance(base, Sum) and e == 1]
-        if len(sums) != 1:
-            continue
-        for before, other, series in found:
-            if series.index.args == sums[0].index.args:
-                series = apart_from(series, node)
-                second = substitute(sums[0].body, {sums[0].index: series.index})
-                bodies = (other * factorise(series.body), term.without(sums[0]) * factorise(second))
-                joint = Sum(_refactored(plus(*(body.node for body in bodies))), series.index)
-                parts = [joint if n == before else p for n, p in enumerate(node.args) if n != at]
-                return plus(*parts)
-        found.append((at, term.without(sums[0]), sums[0]))
-    return None
-
-
-@rule(
-    Sum,
-    "a Kronecker delta picks one term of its sum",
-    r"x in R^n; \sum_{i=1}^n x_i \delta_{ik}",
-    saving=ALWAYS,
-)
-def pick_term(node: Sum) -> Node | None:
-    index = node.index
-
-    def has_delta(part: Node) -> bool:
-        return index in part.free and any(
-            isinstance(inner, Indicator) and index in inner.free and _compares_indices(inner)
-            for inner in walk(part)
-        )
-
-    if not has_delta(node.body):
-        return None
-    parts = [
-        tidy(piece)
-        for part in terms_of(node.body)
-        for piece in multiplied_out(part, has_delta, _MOST_TERMS) or [part]
-    ]
-    sifted = [sift(spread(part, node.shape), index) for part in parts]
-    if all(result is None for result in sifted):
-        return None
-    left = [part for part, result in zip(parts, sifted, strict=True) if result is None]
-    rest = [Sum(spread(plus(*left), node.shape), index)] if left else []
-    return plus(*(result for result in sifted if result is not None), *rest)
-
-
-def _compares_indices(indicator: Indicator) -> bool:
-    return indicator.args[0].sign == "=" and all(name.is_scalar for name in indicator.free)
-
-
-@rule(Sum, "split the sum", "x in R^n; c in R; sum_{i=1}^n (x_i + c/n)", saving=3)
-def split_sum(node: Sum) -> Node | None:
-    if not isinstance(node.body, Plus):
-        return None
-    return plus(*(Sum(spread(part, node.shape), node.index) for part in node.body.args))
-
-
-@rule(
-    (Times, Trace, Inner, Total),
-    "a unit vector picks one entry",
-    "A in R^(n x n); tr(A (e_k e_l^T + e_l e_k^T))",
-    saving=ALWAYS,
-)
-def pick_entry(node: Node) -> Node | None:
-    def holds_unit(part: Node) -> bool:
-        return any(is_unit(inner) and inner.free <= node.free for inner in walk(part))
-
-    if not node.is_scalar or factorise(node).factors != ((node, 1),):
-        return None
-    if not any(isinstance(name, Index) for name in node.free) or not holds_unit(node):
-        return None
-    return expand(node, holds_unit)

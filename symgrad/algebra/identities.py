@@ -8,7 +8,7 @@ from symgrad.algebra.measure import is_negative
 from symgrad.algebra.parts import entry
 from symgrad.algebra.rules import rule
 from symgrad.algebra.terms import Rational, Term, factorise, is_ones, product, terms_of
-from symgrad.algebra.tidy import negated, tidy
+from symgrad.algebra.tidying import negated, tidy
 from symgrad.expr import (
     ONE,
     TWO,

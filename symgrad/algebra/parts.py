@@ -41,6 +41,7 @@ from symgrad.expr import (
     substitute,
     times,
     transpose,
+    walk,
     zeros,
 )
 
@@ -259,3 +260,10 @@ def is_guard(node: Node) -> bool:
     """Whether these are cases on an index, which may shield an entry that does not exist."""
     conditions = [condition for _, condition in node.branches] if isinstance(node, Cases) else []
     return any(counts_with(c, i) for c in conditions for i in c.free if isinstance(i, Index))
+
+
+def origin_of(count: Node, *formulas: Node) -> int:
+    """Where the user starts to count along an axis of this length."""
+    parts = (node for node in walk(*formulas) if isinstance(node, Part))
+    places = (place for part in parts for place in zip(part.counts, part.origins, strict=True))
+    return next((origin for own, origin in places if own is count), 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from symgrad.algebra.measure import ink, memoised
-from symgrad.algebra.tidy import operands, tidy, with_operands
+from symgrad.algebra.tidying import operands, tidy, with_operands
 from symgrad.expr import Node, Prose, spread
 
 Rewrite = Callable[[Any], Node | None]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from symgrad.algebra import assumptions, factoring, identities
+from symgrad.algebra import assumptions, factoring, identities, series
 from symgrad.algebra.rules import Rules, rewrites, rewritten
-from symgrad.algebra.tidy import tidy
+from symgrad.algebra.tidying import tidy
 from symgrad.expr import Node, Prose
 
 # Naming a known function first lets its own short derivative do the work.
@@ -25,8 +25,8 @@ _ASSUMING: Rules = (
 )
 
 RULES: Rules = (
-    factoring.pick_term,
-    factoring.pick_entry,
+    series.pick_term,
+    series.pick_entry,
     identities.cancel_inverse,
     identities.log_of_exp,
     factoring.cancel,
@@ -43,10 +43,10 @@ RULES: Rules = (
     factoring.multiply_out,
     factoring.factor,
     factoring.factor_cases,
-    factoring.join_sums,
+    series.join_sums,
     factoring.distribute,
     factoring.join_fractions,
-    factoring.split_sum,
+    series.split_sum,
     identities.recognise_norm,
 )
 

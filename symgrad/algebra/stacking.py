@@ -9,7 +9,7 @@ from symgrad.algebra.measure import ink, memoised
 from symgrad.algebra.parts import ENTRYWISE, apart_from, at_least_zero, counts_with, is_guard, unit
 from symgrad.algebra.simplification import shorten
 from symgrad.algebra.terms import Term, factorise, is_ones, product, terms_of
-from symgrad.algebra.tidy import inner, operands, tidy, total, transposed, with_operands
+from symgrad.algebra.tidying import inner, operands, tidy, total, transposed, with_operands
 from symgrad.errors import LimitError
 from symgrad.expr import (
     ONE,
@@ -167,15 +167,14 @@ def _stacked_part(part: Part, index: Index) -> Node:
         if isinstance(part, Entry) and base.is_column and index not in part.indices[0].free:
             return Column(_stacked(base, index), *part.indices, origins=part.origins)
         raise _Stuck
-    axes = [1] if isinstance(part, Column) or base.is_row else [0, 1]
     running = []
-    for own, origin, axis in zip(part.indices, part.origins, axes, strict=False):
+    for own, origin, count in zip(part.indices, part.origins, part.counts, strict=True):
         running.append(index in own.free)
         starts_right = offset(own, index.first, less=[index]) is Number(origin)
-        if running[-1] and not (starts_right and length(index) is base.shape[axis]):
+        if running[-1] and not (starts_right and length(index) is count):
             raise _Stuck
     if running == [True]:
-        return transposed(base) if axes == [1] else base
+        return transposed(base) if part.axes == (1,) else base
     if all(running):
         return Diagonal(base)
     kept = running.index(False)

@@ -202,7 +202,8 @@ def _build(term: Term) -> Node:
     inside = letters if after_fraction else [factor for factor in top if _rank(factor) <= 1]
     above = [Number(upper, term.decimal)] * (upper != 1) + _raised(inside)
     after = [*_raised(top[len(inside) :]), *chain]
-    if not inside and not over_letters and not any(map(_is_pending, after)):
+    single = len(after) == 1 and isinstance(after[0], Name) and upper == 1 and bottom
+    if not inside and (single or not over_letters) and not any(map(_is_pending, after)):
         above, after = above + after, []
     below = _joined(Times, [Number(lower)] * (lower != 1) + _raised(bottom))
     sign = [MINUS_ONE] * (term.number < 0)

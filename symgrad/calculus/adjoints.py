@@ -121,18 +121,13 @@ def _inner(node: Inner, weight: Node, carries: Carries) -> Shares:
 
 
 def _part(node: Part, weight: Node, carries: Carries) -> Shares:
-    base = node.base
-    axes = (1,) if isinstance(node, Column) or base.is_row else (0, 1)
-    units = [
-        unit(base.shape[axis], index, origin)
-        for axis, index, origin in zip(axes, node.indices, node.origins, strict=False)
-    ]
+    first, *second = map(unit, node.counts, node.indices, node.origins)
     if isinstance(node, Row):
-        yield base, times(units[0], transpose(weight))
-    elif axes == (1,):
-        yield base, times(weight, transpose(units[0]))
+        yield node.base, times(first, transpose(weight))
+    elif node.axes == (1,):
+        yield node.base, times(weight, transpose(first))
     else:
-        yield base, times(weight, units[0], *map(transpose, units[1:]))
+        yield node.base, times(weight, first, *map(transpose, second))
 
 
 def _under(binder: Node, bound: Name, weight: Node, carries: Carries) -> Shares:

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 
-from symgrad.algebra import factorise, simplify, take, terms_of, tidy, vectorise
-from symgrad.algebra.factoring import common_factor, pick_term
+from symgrad.algebra import effort, factorise, simplify, take, terms_of, tidy, vectorise
+from symgrad.algebra.factoring import common_factor
 from symgrad.algebra.parts import is_unit
 from symgrad.algebra.rules import rewritten
+from symgrad.algebra.series import pick_term
 from symgrad.calculus.adjoints import isolate
+from symgrad.calculus.conclusion import conclude
 from symgrad.calculus.derivatives import change, stand_in, symmetrised
 from symgrad.calculus.directions import gradient_of
 from symgrad.calculus.motion import Motion
 from symgrad.calculus.naming import own_nodes, shown
 from symgrad.calculus.rules import function_caption
-from symgrad.calculus.setting import Setting
+from symgrad.calculus.setting import Setting, termwise
 from symgrad.expr import (
     ONE,
     Apply,
@@ -74,7 +76,7 @@ def open_up(setting: Setting) -> None:
         shorter = vectorise(body, keep=lambda series: series.index in samples)
         if any(isinstance(n, Part) and not isinstance(n.base, Name | Use) for n in walk(shorter)):
             shorter = vectorise(body)
-        if _count_sums(shorter) < _count_sums(body):
+        if _count_sums(shorter) < _count_sums(body) and effort(shorter) <= effort(body):
             setting.restate(shorter, "write sums as matrix products")
     if not has_stages(setting):
         setting.name_parts(always=True)
@@ -136,6 +138,8 @@ class _Backward:
         part = shown(stage.definition)[0]
         left = Derivative(self.cost, part, "partial" if part.is_scalar else "nabla")
         formula = self._by(stage, self.written)
+        if not any(user is not self.cost and _is_activation(user) for user in self.users[stage]):
+            formula = termwise(formula)
         if self.is_deep:
             text = self.setting.namer.letter([f"delta_{self.stages_left}"], stage.is_matrix)
             signal = Definition(Name(text, stage.shape), _whole(stage, simplify(formula)))
@@ -145,7 +149,7 @@ class _Backward:
             self.written[stage] = Use(signal)
         else:
             self.script.start(left, formula, self._reason(stage))
-            if (value := self._by(stage, self.values)) is not formula:
+            if (value := self._by(stage, self.values)) is not self._by(stage, self.written):
                 self.script.simplify()
                 self.script.then(value, "substitute")
             self.written[stage] = _whole(stage, left)
@@ -165,7 +169,7 @@ class _Backward:
         self.script.then(symmetrised(value, variable), "substitute")
         value = self.script.simplify()
         if not self.is_deep or any(isinstance(node, Sum) for node in own_nodes(value)):
-            value = self.setting.conclude(value, to_matrices=not variable.is_scalar)
+            value = conclude(self.setting, value, to_matrices=not variable.is_scalar)
         return equation(left, value)
 
 

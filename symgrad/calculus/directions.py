@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from symgrad.algebra import ink, tidy
 from symgrad.calculus.adjoints import isolate
+from symgrad.calculus.conclusion import conclude
 from symgrad.calculus.derivatives import symmetrised
 from symgrad.calculus.motion import Motion
 from symgrad.calculus.setting import Setting, termwise
@@ -112,7 +113,7 @@ def write_gradient_by_direction(setting: Setting, variable: Name) -> Relation:
             paired(even), Prose("{} is symmetric, so only the symmetric part counts", direction)
         )
         gradient = script.simplify(even, paired)
-    gradient = setting.conclude(gradient, paired)
+    gradient = conclude(setting, gradient, paired)
     left = gradient_of(setting, variable)
     script.start(left, gradient, Prose("this holds for every {}", direction))
     return equation(left, gradient)

@@ -3,30 +3,26 @@
 from collections.abc import Mapping
 
 from symgrad.algebra import transposed
-from symgrad.algebra.identities import exponent_of
+from symgrad.algebra.parts import origin_of
 from symgrad.calculus import chain, directions, partials, second_order
-from symgrad.calculus.naming import is_matrix_product
+from symgrad.calculus.conclusion import conclude
+from symgrad.calculus.naming import is_function, is_matrix_product
 from symgrad.calculus.script import Script
-from symgrad.calculus.setting import Setting, origin_of
+from symgrad.calculus.setting import Setting
 from symgrad.errors import ShapeError, SymgradError, Unsupported
 from symgrad.expr import (
-    ONE,
-    Apply,
     Blocks,
-    Cases,
     Derivative,
     Determinant,
     Entry,
     Given,
     Index,
-    LogSumExp,
     MatrixPower,
     Name,
     Node,
     Number,
     Prose,
     Relation,
-    Softmax,
     Sum,
     Trace,
     Working,
@@ -67,17 +63,15 @@ def _best_method(setting: Setting) -> str:
 
 def _is_curved_in_many_entries(node: Node) -> bool:
     """A function of a vector, or of each sample: the kind that the chain rule is made for."""
-    curved = isinstance(node, Apply | Softmax | LogSumExp | Cases) or exponent_of(node) is not None
     indexed = any(isinstance(name, Index) for name in node.free)
-    return curved and (indexed or not all(arg.is_scalar for arg in node.args))
+    return is_function(node) and (indexed or not all(arg.is_scalar for arg in node.args))
 
 
 def _is_met_alike(entry: Entry) -> bool:
     """Whether a sum meets every entry in the same way, so that no partial is a special case."""
-    counts = [count for count in entry.base.shape if count is not ONE]
     return all(
         not index.free or (isinstance(index, Index) and length(index) is count)
-        for index, count in zip(entry.indices, counts, strict=False)
+        for index, count in zip(entry.indices, entry.counts, strict=True)
     )
 
 
@@ -168,7 +162,7 @@ def directional(
     setting.name_parts()
     moves = moves or {v: directions.new_direction(setting, v) for v in setting.variables}
     result = directions.write_directional(setting, moves)
-    value = setting.conclude(setting.script.simplify())
+    value = conclude(setting, setting.script.simplify())
     return setting.script.finish("Directional derivative", equation(result.left, value))
 
 

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from itertools import permutations
 
 from symgrad.algebra import ink, same
-from symgrad.algebra.tidy import operands, with_operands
+from symgrad.algebra.identities import exponent_of
+from symgrad.algebra.tidying import operands, with_operands
 from symgrad.calculus.motion import Motion
 from symgrad.expr import (
     ONE,
     ZERO,
     Apply,
+    Cases,
     Definition,
     Determinant,
     E,
@@ -33,7 +35,6 @@ from symgrad.expr import (
     Times,
     Transpose,
     Use,
-    definitions_in,
     fresh_text,
     names_in,
     substitute,
@@ -152,7 +153,7 @@ class Namer:
                         named(arg, roles[at]) if at in roles else arg
                         for at, arg in enumerate(new.args)
                     )
-                    role = activation_role(new) if definitions_in(new) else None
+                    role = activation_role(new)
                     done[node] = self.name(new, role) if role and node is not root else new
             return done[node]
 
@@ -201,3 +202,7 @@ def activation_role(node: Node) -> str | None:
     if isinstance(node, Apply):
         return {"sigmoid": "probability", "tanh": "activation"}.get(node.function)
     return "probability" if isinstance(node, Softmax) else None
+
+
+def is_function(node: Node) -> bool:
+    return isinstance(node, Apply | Softmax | LogSumExp | Cases) or exponent_of(node) is not None

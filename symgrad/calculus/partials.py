@@ -4,10 +4,12 @@ import dataclasses
 from collections.abc import Callable, Sequence
 
 from symgrad.algebra import entry, factorise, row, stack, vectorise
+from symgrad.algebra.parts import origin_of
+from symgrad.calculus.conclusion import conclude
 from symgrad.calculus.derivatives import derivative, direction_of
 from symgrad.calculus.motion import Motion
 from symgrad.calculus.naming import own_nodes
-from symgrad.calculus.setting import Setting, origin_of
+from symgrad.calculus.setting import Setting
 from symgrad.calculus.stepping import Stepper
 from symgrad.expr import (
     ONE,
@@ -116,7 +118,7 @@ def write_partial(setting: Setting, by: Node, to_matrices: bool = False) -> Rela
     left = Derivative(setting.cost, by, sign)
     opening = len(setting.script.steps)
     line = setting.script.simplify(setting.differentiate(left, setting.body, stepper))
-    value = setting.conclude(line, to_matrices=to_matrices)
+    value = conclude(setting, line, to_matrices=to_matrices)
     _name_columns(setting, opening)
     return equation(left, value)
 
@@ -162,7 +164,7 @@ def write_gradient_by_partials(setting: Setting, variable: Name, in_components: 
         whole = derivative(setting.body, variable)
         if not any(isinstance(node, Table | Series) for node in own_nodes(whole)):
             script.then(whole, "in matrix form")
-    return equation(left, setting.conclude(script.last))
+    return equation(left, conclude(setting, script.last))
 
 
 def _listed_entries(setting: Setting, variable: Name) -> list[Entry]:

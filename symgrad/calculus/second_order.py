@@ -1,6 +1,7 @@
 """Jacobians, and the Hessian as the Jacobian of the gradient."""
 
 from symgrad.algebra import transposed
+from symgrad.calculus.conclusion import conclude
 from symgrad.calculus.derivatives import as_matrix
 from symgrad.calculus.directions import gradient_of, new_direction
 from symgrad.calculus.motion import Motion
@@ -29,14 +30,14 @@ def write_jacobian(
     if variable.is_scalar:
         stepper = Stepper(Motion({variable: ONE}), lambda node: Derivative(node, variable, sign))
         line = script.simplify(setting.differentiate(left, body, stepper))
-        return equation(left, setting.conclude(line, to_matrices=not line.is_scalar))
+        return equation(left, conclude(setting, line, to_matrices=not line.is_scalar))
     direction = new_direction(setting, variable)
     stepper = Stepper(Motion({variable: direction}), lambda n: Directional(n, variable, direction))
     along = Directional(function, variable, direction)
     linear = script.simplify(setting.differentiate(along, body, stepper))
     matrix = as_matrix(linear, direction)
     script.start(left, matrix, Prose("the matrix that multiplies {}", direction))
-    return equation(left, setting.conclude(script.simplify()))
+    return equation(left, conclude(setting, script.simplify()))
 
 
 def write_hessian(setting: Setting, gradients: list[Relation]) -> Relation:

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from symgrad.algebra import ink
 from symgrad.calculus.motion import Inside, Motion
 from symgrad.calculus.rules import Rule, apply_rule
-from symgrad.expr import Apply, Derivative, Directional, Node, Part, Prose, Use, rebuild, zeros
+from symgrad.expr import Derivative, Directional, Node, Part, Prose, Use, rebuild, zeros
 
 Pending = Callable[[Node], Node]  # writes "the derivative of", such as ∂/∂xₖ or D[u]
+
+WRITTEN_OUT = "the formula, written out"
 
 _OBVIOUS = 4  # symbols: the derivative of x² or log x is never left pending
 _LONG_INNER = 4
@@ -23,7 +25,7 @@ class Stepper:
 
     def __init__(self, motion: Motion, pending: Pending, shows_inner: bool = False) -> None:
         self._motion = motion
-        self._pending = pending
+        self.pending = pending
         self._shows_inner = shows_inner
         self._opened: dict[Node, Node] = dict(motion.directions)
         self._rules: dict[Node, tuple[Rule, list[Node]]] = {}
@@ -33,8 +35,8 @@ class Stepper:
     def first_line(self, body: Node) -> tuple[Node, Prose]:
         """The derivative of a whole formula, taken as far as linearity goes."""
         line = self._open(body)
-        reason = self._reason("linearity" if line is not self._pending(body) else "")
-        return line, reason or Prose("the formula, written out")
+        reason = self._reason("linearity" if line is not self.pending(body) else "")
+        return line, reason or Prose(WRITTEN_OUT)
 
     def advance(self, line: Node) -> tuple[Node, Prose] | None:
         """The next line and its reason, or None when nothing is pending."""
@@ -42,7 +44,7 @@ class Stepper:
 
         def visit(node: Node) -> Node:
             if node not in done:
-                if isinstance(node, Derivative | Directional) and self._pending(node.body) is node:
+                if isinstance(node, Derivative | Directional) and self.pending(node.body) is node:
                     done[node] = self._take(node.body)
                 else:
                     args = [*node.args] if isinstance(node, Use) else [visit(a) for a in node.args]
@@ -80,7 +82,7 @@ class Stepper:
             elif self._is_obvious(node):
                 return self._take(node)
             else:
-                self._opened[node] = self._pending(node)
+                self._opened[node] = self.pending(node)
         return self._opened[node]
 
     def _take(self, node: Node) -> Node:
@@ -91,7 +93,7 @@ class Stepper:
             return self._open(node)
         reason = rule.reason(node)
         composite = len(inner) == 1 and not self._is_variable(inner[0])
-        if composite and (isinstance(node, Apply) or reason == "power rule"):
+        if composite and (callable(rule.caption) or reason == "power rule"):
             self._reasons.append(Prose("chain rule"))
         if not (composite and reason == "power rule"):
             self._reasons.append(reason)
@@ -100,7 +102,7 @@ class Stepper:
     def _inner(self, operand: Node) -> Node:
         shown = self._shows_inner and ink(operand) > _LONG_INNER and not self.height(operand)
         return (
-            self._pending(operand) if shown and self._motion.moves(operand) else self._open(operand)
+            self.pending(operand) if shown and self._motion.moves(operand) else self._open(operand)
         )
 
     def _is_variable(self, node: Node) -> bool:

@@ -1,0 +1,53 @@
+"""Tidying from the leaves up, by a table with one entry for each kind of node."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from symgrad.algebra.measure import memoised
+from symgrad.expr import (
+    Definition,
+    Derivative,
+    Directional,
+    Filled,
+    Identity,
+    Name,
+    Node,
+    Part,
+)
+
+# Rewriting never enters these: a name must keep its meaning, and a derivative its variable.
+SEALED = (Name, Definition, Derivative, Directional, Filled, Identity)
+
+
+Tidier = Callable[[Any], Node]  # takes a node whose operands are tidy
+
+_TIDIERS: dict[type, Tidier] = {}
+
+
+def tidies(*kinds: type) -> Callable[[Tidier], Tidier]:
+    def register(tidier: Tidier) -> Tidier:
+        _TIDIERS.update(dict.fromkeys(kinds, tidier))
+        return tidier
+
+    return register
+
+
+def operands(node: Node) -> tuple[Node, ...]:
+    """The operands that algebra may rewrite. They come first among the node's args."""
+    if isinstance(node, SEALED):
+        return ()
+    return node.args[:1] if isinstance(node, Part) else node.args
+
+
+def with_operands(node: Node, new: Sequence[Node]) -> Node:
+    return node.with_args([*new, *node.args[len(new) :]])
+
+
+@memoised
+def tidy(node: Node) -> Node:
+    inner = operands(node)
+    if not inner:
+        return node
+    node = with_operands(node, [tidy(operand) for operand in inner])
+    tidier = _TIDIERS.get(type(node))
+    return tidier(node) if tidier else node

@@ -1,0 +1,185 @@
+"""Merging equal factors, and neighbours in a matrix product."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from symgrad.algebra.keys import Key, key, ratio, same
+from symgrad.algebra.measure import is_negative
+from symgrad.algebra.parts import column, entry, is_unit, row
+from symgrad.algebra.terms import Factor, Term, factorise, from_chain, is_ones, product
+from symgrad.algebra.tidying.engine import tidies, tidy
+from symgrad.algebra.tidying.sums import collect, negated, positive_first
+from symgrad.algebra.tidying.transposes import inner, transposed
+from symgrad.expr import (
+    ONE,
+    ZERO,
+    Apply,
+    Determinant,
+    Diagonal,
+    E,
+    Hadamard,
+    Identity,
+    MatrixPower,
+    Node,
+    Number,
+    Plus,
+    Power,
+    Quotient,
+    Times,
+    Transpose,
+    hadamard,
+    is_zero,
+    matrix_power,
+    ones,
+    plus,
+    power,
+    times,
+    transpose,
+    zeros,
+)
+
+
+@tidies(Times, Hadamard, Quotient)
+def _multiply(node: Node) -> Node:
+    if isinstance(node, Times) and any(map(is_zero, node.args)):
+        return zeros(node.shape)
+    if isinstance(node, Hadamard | Quotient) and is_zero(node.args[0]):
+        return zeros(node.shape)
+    term = factorise(node)
+    result = Term(term.number, (), node.shape, term.decimal)
+    for base, exponent in term.factors:
+        if is_zero(base) and exponent > 0:
+            return zeros(node.shape)
+        own = _linked(base.args) if isinstance(base, Times) else Term(1, ((base, 1),), base.shape)
+        whole = exponent.denominator == 1 and own.number
+        result *= own ** int(exponent) if whole else product([(base, exponent)])
+    match result := merged(result):
+        case Term(-1, ((Plus() as bracket, 1),)) if bracket.shape == node.shape:
+            return collect(negated(bracket))
+    return result.node
+
+
+def merged(term: Term) -> Term:
+    """Equal bases as one power, and each bracket opening with a plus."""
+    number = term.number
+    factors: list[Factor] = []
+    places: dict[Key, int] = {}
+    for base, exponent in _with_unit_vectors_picked(term.factors):
+        if isinstance(base, Plus) and exponent.denominator == 1:
+            sign, base = _upright(base)
+            number *= sign ** (int(exponent) % 2)
+        at = places.setdefault(key(base)[1], len(factors))
+        scale = ratio(base, factors[at][0]) if at < len(factors) else None
+        if scale == 1 or (scale and exponent.denominator == 1):
+            number *= Fraction(scale) ** int(exponent) if scale != 1 else 1
+            factors[at] = (factors[at][0], factors[at][1] + exponent)
+        else:
+            factors.append((base, exponent))
+    term = Term(number, tuple(f for f in factors if f[1]), term.shape, term.decimal)
+    for base, exponent in term.factors:
+        if isinstance(base, Apply) and base.function == "sqrt" and exponent % 2 == 0:
+            return merged(term.without(base) * factorise(base.args[0]) ** int(exponent // 2))
+    return term
+
+
+def _upright(bracket: Plus) -> tuple[int, Node]:
+    if all(map(is_negative, bracket.args)):
+        return -1, negated(bracket)
+    return 1, Plus(*positive_first(bracket.args))
+
+
+def _with_unit_vectors_picked(factors: Sequence[Factor]) -> Sequence[Factor]:
+    """v ⊙ eₖ = vₖeₖ."""
+    picker = next((base for base, exponent in factors if exponent == 1 and is_unit(base)), None)
+    if picker is None:
+        return factors
+    place = picker.indices[0], picker.origins[0]
+    return [(b if b is picker else tidy(entry(b, *place)), e) for b, e in factors]
+
+
+def _linked(chain: Sequence[Node]) -> Term:
+    """A matrix product in which neighbours that combine have done so."""
+    if all(map(is_ones, chain)) and len(chain) == 2 and chain[0].is_column:
+        return Term(1, (), (chain[0].shape[0], chain[1].shape[1]))
+    if chain[0].is_row and chain[-1].is_column and is_ones(chain[-1]) and not is_ones(chain[0]):
+        chain = [transposed(link) for link in reversed(chain)]  # a total reads best as 𝟏ᵀv
+    sign = 1
+    links: list[Node] = []
+    for link in chain:
+        if isinstance(link, Plus):
+            own_sign, link = _upright(link)
+            sign *= own_sign
+        links.append(link)
+    for at in range(len(links) - 1):
+        combined = _neighbours(links[at], links[at + 1])
+        if combined is not None:
+            return factorise(tidy(Times(*links[:at], combined, *links[at + 2 :]))).scaled(sign)
+    return from_chain(links).scaled(sign)
+
+
+def _as_power(link: Node) -> tuple[Node, Node]:
+    if isinstance(link, Transpose) and isinstance(link.body, MatrixPower):
+        return Transpose(link.body.base), link.body.exponent
+    return (link.base, link.exponent) if isinstance(link, MatrixPower) else (link, ONE)
+
+
+def _neighbours(left: Node, right: Node) -> Node | None:
+    if left.shape[1] is ONE:
+        return None
+    if isinstance(left, Identity) or isinstance(right, Identity):
+        return right if isinstance(left, Identity) else left
+    if is_unit(right):
+        return column(left, right.indices[0], right.origins[0])
+    if isinstance(left, Transpose) and is_unit(left.body):
+        return transpose(row(right, left.body.indices[0], left.body.origins[0]))
+    if is_ones(left) and is_ones(right):
+        return times(left.shape[1], ones((left.shape[0], right.shape[1])))
+    if is_ones(left) and left.is_row and isinstance(right, Hadamard) and right.is_column:
+        return inner(right.args[0], hadamard(*right.args[1:]))
+    left_diagonal, right_diagonal = (isinstance(m, Diagonal) and m.is_matrix for m in (left, right))
+    if left_diagonal and right_diagonal:
+        return Diagonal(hadamard(as_column(left.body), as_column(right.body)))
+    if left_diagonal and right.is_column:
+        return hadamard(as_column(left.body), right)
+    if right_diagonal and left.is_row:
+        return Transpose(hadamard(transpose(left), as_column(right.body)))
+    (base, first), (other, second) = _as_power(left), _as_power(right)
+    if left.is_matrix and same(base, other):
+        return matrix_power(base, tidy(plus(first, second)))
+    return None
+
+
+def as_column(vector: Node) -> Node:
+    return transpose(vector) if vector.is_row else vector
+
+
+@tidies(Power)
+def _power(node: Power) -> Node:
+    if isinstance(node.exponent, Number) and node.base is not E:
+        simple = power(node.base, node.exponent)
+        return _multiply(simple) if isinstance(simple, Power) else simple
+    return power(node.base, node.exponent)
+
+
+@tidies(MatrixPower)
+def _matrix_power(node: MatrixPower) -> Node:
+    base, exponent = node.args
+    whole = isinstance(exponent, Number) and exponent.value.denominator == 1
+    if whole and isinstance(base, MatrixPower):
+        return matrix_power(base.base, tidy(times(base.exponent, exponent)))
+    if whole and isinstance(base, Transpose):
+        return transposed(MatrixPower(base.body, exponent))
+    return matrix_power(base, exponent)
+
+
+@tidies(Apply)
+def _apply(node: Apply) -> Node:
+    argument = node.args[0]
+    if node.function == "log" and argument in (ONE, E):
+        return ZERO if argument is ONE else ONE
+    return ONE if node.function == "exp" and argument is ZERO else node
+
+
+@tidies(Determinant)
+def _determinant(node: Determinant) -> Node:
+    return node.body if node.body.is_scalar else node
