@@ -24,7 +24,7 @@ def example_source(working: Working) -> str:
     formulas = [result.right for result in working.results] + ([given.cost] if given.cost else [])
     # One formula that has a value only where all of them do.
     together = plus(*(Total(formula) for formula in formulas if not isinstance(formula, Space)))
-    inputs = next(oracle.float_points([together], given.facts, names.values())).inputs
+    inputs = next(oracle.float_points([together], given.facts, others=[*names.values()])).inputs
     values = [f"{text} = {_literal(inputs[name.text], len(text))}" for text, name in names.items()]
     return "\n".join(["# Made-up values. Put your own here.", *values, "", *calls.values()])
 
