@@ -135,7 +135,7 @@ class Equations:
             tried.append((step, self.judge.decide(step)))
             if tried[-1][1].status == "holds":
                 return tried[-1]
-        doubtful = (pair for pair in tried if pair[1].status == "not checked" and pair[1].reading)
+        doubtful = (pair for pair in tried if pair[1].is_doubtful)
         return next(doubtful, tried[0]) if tried else None
 
     def take(self, claim: Claim, thread: Thread, identity: Outcome) -> tuple[Claim, Outcome] | None:
@@ -144,7 +144,8 @@ class Equations:
         left, right = ([self._unmarked(s) for s in side] for side in (claim.left, claim.right))
         claim = replace(claim, left=left, right=right)
         if claim.sign not in ("=", "in", "perp"):
-            return self._inequality(claim, thread, identity)
+            message = identity.message or Prose("this inequality does not hold for all values")
+            return claim, replace(identity, status="not checked", message=message)
         sets_gradient = not thread.solving and (claim.head or written).has(*PENDING)
         expected = self.expects(claim, thread) or thread.solving or (self.current and thread.implied)
         is_case = thread.cue.is_condition or (thread.cue.inline and not (self.is_sought or self.solves_for(written) and not thread.cue.supposes or thread.implied))
@@ -194,16 +195,6 @@ class Equations:
         else:
             return step, outcome
         return step, replace(outcome, status="not checked", message=doubt)
-
-    def _inequality(self, claim: Claim, thread: Thread, outcome: Outcome) -> tuple[Claim, Outcome] | None:
-        left, right = claim.left[0], claim.right[0]
-        is_claim = thread.links or left.has(*PENDING) or left.spelling in self.knowledge.scope.defined
-        if is_claim and not thread.cue.is_condition:
-            message = outcome.message or Prose("this inequality does not hold for all values")
-            return claim, replace(outcome, status="not checked", message=message)
-        passing = thread.cue.is_condition or prose.is_passing(thread.cue.words)
-        self.knowledge.assume(left.over("relation", left, right, text=claim.sign), passing)
-        return None
 
     def continued(self, head: Syntax, value: Syntax) -> None:
         """x = value is the latest form of a solution."""

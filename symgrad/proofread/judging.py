@@ -60,6 +60,11 @@ class Outcome:
     misfit: ShapeError | None = None
     is_false: bool = False  # as an identity, although that may be no fault of the writer's
 
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether it was read and may yet be right."""
+        return self.status == "not checked" and bool(self.comparison and not self.comparison.different)
+
 
 class Judge:
     def __init__(self, knowledge: Knowledge) -> None:
@@ -78,14 +83,17 @@ class Judge:
         usual = outcomes[0]
         if usual.status != "wrong":
             return usual
-        if doubt := next((o for o in outcomes if o.status == "not checked" and o.reading), None):
+        if doubt := next((o for o in outcomes if o.is_doubtful), None):
             return doubt
         return next((o for o in outcomes if o.reading and _fits(o.reading)), usual) if usual.reading else usual
 
     def _outcomes(self, claim: Claim) -> Iterator[Outcome]:
         knowledge = self.knowledge
         pairs = combinations(claim.left, claim.right)
-        yield from self._under(claim, knowledge.scope, pairs)
+        scopes = filter(None, [knowledge.scope, knowledge.with_examples()])
+        is_numeric = not claim.right[0].letters or claim.right[0].has("matrix", "list")
+        for scope in list(scopes)[:: -1 if is_numeric else 1]:
+            yield from self._under(claim, scope, pairs)
         if fresh := knowledge.without_earlier_sections():
             yield from self._under(claim, fresh, pairs)
         sides = [*pairs[0], *(s for left, _, right in claim.premises for s in (left, right))]

@@ -39,7 +39,10 @@ class Knowledge:
         self.denied: set[tuple[str, str]] = set()
         self.fixed: set[str] = set()  # the names of a problem's statement
         self.words: set[str] = set()
-        self.squared: set[tuple[str, str]] = set()  # (L, sigma) after L(μ, σ²) = …
+        self.of_variance: set[str] = set()  # L, after L(μ, σ²) = …
+        self.examples: dict[str, Defined] = {}  # numbers given for names that were in use already
+        self.before_cost: set[str] = set()  # the names declared before the latest cost
+        self.of_earlier_cost: set[str] = set()
         self._before_case: dict[str, Declaration] | None = None
 
     @property
@@ -50,7 +53,8 @@ class Knowledge:
     def parses(self, text: str, is_head: bool = False) -> list[Syntax]:
         if is_head and (word := _WORD.match(text)) and not _is_built_in(word[1]):
             self.words.add(word[1])
-        found = [self._unsquared(syntax, is_head) for syntax in parses(text, self.vocabulary)]
+        found = [self._as_head(s) if is_head else s for s in parses(text, self.vocabulary)]
+        found = [self._normalised(syntax) for syntax in found]
         self.survey.indices |= Survey(found[:1]).indices
         return found
 
@@ -59,22 +63,29 @@ class Knowledge:
             return parse(" ".join(text.split()), self.vocabulary)
         return []
 
-    def _unsquared(self, syntax: Syntax, is_head: bool) -> Syntax:
-        """L(μ, σ²) is a function of σ."""
-        applied = syntax.op == "times" and len(syntax.args) == 2 and syntax.args[1].op == "list"
-        if is_head and applied and syntax.args[0].spelling:
-            syntax = syntax.over("call", syntax.args[0], *syntax.args[1].args)
-        if syntax.op == "call":
-            label, arguments = syntax.args[0].spelling, list(syntax.args[1:])
-            for n, argument in enumerate(arguments):
-                if argument.op == "power" and argument.args[0].spelling == "sigma":
-                    if is_head and not self.scope.is_function(label):
-                        self.squared.add((label, "sigma"))
-                    arguments[n] = argument.args[0] if (label, "sigma") in self.squared else argument
-            syntax = syntax.with_args(syntax.args[0], *arguments)
-        if not self.squared:
-            return syntax
-        return syntax.with_args(*(self._unsquared(arg, False) for arg in syntax.args))
+    def _as_head(self, syntax: Syntax) -> Syntax:
+        """On the left of =, w′ is a new name, and L(μ, σ²) a function of μ and σ."""
+        scope, args = self.scope, syntax.args
+        if syntax.op == "prime" and args[0].op == "name" and args[0].text not in scope.defined:
+            return syntax.over("name", text=args[0].text + "_prime")
+        if syntax.op == "times" and len(args) == 2 and args[0].spelling and args[1].text[:1] == "(":
+            rows = args[1].args if args[1].op == "matrix" else (args[1],)
+            cells = [cell for row in rows for cell in row.args]
+            syntax = syntax.over("call", args[0], *cells) if any(map(_is_variance, cells)) else syntax
+        if syntax.op == "call" and any(map(_is_variance, syntax.args[1:])):
+            known = scope.defined.get(syntax.args[0].spelling)
+            if not known or len(known.parameters) != len(syntax.args[1:]):
+                self.of_variance.add(syntax.args[0].spelling)
+        return syntax
+
+    def _normalised(self, syntax: Syntax) -> Syntax:
+        args = [self._normalised(arg) for arg in syntax.args]
+        if syntax.op == "call" and args[0].spelling in self.of_variance:
+            args = [arg.args[0] if _is_variance(arg) else arg for arg in args]
+        for n in reversed(range(len(args) - 1)) if syntax.op == "times" else ():
+            if args[n].spelling == "phi" and (features := _features(args[n], args[n + 1])):
+                args[n : n + 2] = [features]
+        return args[0] if syntax.op == "times" and not args[1:] else syntax.with_args(*args)
 
     def start_section(self, heading: str) -> None:
         self.section += 1
@@ -95,6 +106,13 @@ class Knowledge:
         same = len(fresh.declared) + len(fresh.defined) == len(self.scope.declared) + len(self.scope.defined)
         return None if same or self.is_old(fresh.subject) else fresh
 
+    def with_examples(self) -> Scope | None:
+        scope = self.scope.copy()
+        for example in self.examples.values():
+            scope.declared.pop(example.text, None)
+            scope.define(example)
+        return scope if self.examples else None
+
     # Declarations
 
     def is_declaration(self, statement: Syntax) -> bool:
@@ -110,6 +128,9 @@ class Knowledge:
         found = declared_by(statement) if statement.op != "range" else None
         if found and found[0].spelling in self.fixed and found[1].traits and not passing:
             return  # a submission cannot add to what its problem assumes
+        sizes = found[1].sizes or () if found else ()
+        if any(size and size.has("over", "power", "dots", "apply", "list") for size in sizes):
+            return
         if passing and self._before_case is None:
             self._before_case = dict(scope.declared)
         before = dict(scope.declared)
@@ -122,6 +143,7 @@ class Knowledge:
         for text, said in scope.declared.items():
             if said is not before.get(text):
                 self.sections[text] = self.section
+                self.before_cost.discard(text)
 
     def read_words(self, sentence: prose.Sentence) -> None:
         """Take in what a sentence says in words of the names in it."""
@@ -199,8 +221,17 @@ class Knowledge:
         is_used = scope.subject in scope.defined and defined.text in scope.defined[scope.subject].body.letters
         is_cost = defined.parameters or defined.text in ("L", "J", "E", "C", "f", "ell", "loss")
         if is_cost and not is_used and not (is_helper and scope.subject and defined.text == "sigma"):
+            self.of_earlier_cost, self.before_cost = self.before_cost, set(scope.declared)
+            self.examples = {} if scope.subject and self.is_new_problem else self.examples
             scope.subject = defined.text
             scope.variables = defined.parameters
+
+    def is_in_use(self, text: str) -> bool:
+        bodies = (defined.body for defined in self.scope.defined.values())
+        return text in self.scope.defined or any({text, text.lower()} & b.letters for b in bodies)
+
+    def is_stale(self, text: str) -> bool:
+        return text not in self.fixed and (self.is_old(text) or text in self.of_earlier_cost)
 
     def forget(self, text: str) -> None:
         self.scope.defined.pop(text, None)
@@ -241,6 +272,21 @@ class Knowledge:
 
 def _is_built_in(word: str) -> bool:
     return parse(f"{word}(x)")[0].op != "times" or not head_of(parse(f"{word}(x)")[0])
+
+
+def _is_variance(syntax: Syntax) -> bool:
+    return syntax.op == "power" and syntax.args[0].spelling == "sigma" and syntax.args[1].is_number("2")
+
+
+def _features(phi: Syntax, bracket: Syntax) -> Syntax | None:
+    """An undefined φ(xᵢ) is the vector φᵢ."""
+    if bracket.op == "transpose":
+        inner = _features(phi, bracket.args[0])
+        return inner and bracket.with_args(inner)
+    sample = bracket.bare
+    if bracket.op == "group" and sample.stem.text == "x" and len(sample.scripts) == 1:
+        return sample.with_args(phi, *sample.args[1:])
+    return None
 
 
 def _subject(statement: Syntax) -> Syntax | None:

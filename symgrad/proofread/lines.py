@@ -66,6 +66,7 @@ class Thread:
     cue: Cue
     implied: bool
     links: int = 0
+    anchor: Syntax | None = None  # settles the shapes, if the head cannot be read
     gap: bool = False  # a side after `last` could not be used
     exact: bool = True  # every sign so far is =
     solving: bool = False  # it is an equation, not an identity
@@ -172,6 +173,9 @@ class Follower:
             if sign == ":=" or defined.text not in knowledge.scope.defined:
                 thread.exact = False
                 return True
+        if self.is_example(thread, defined):
+            knowledge.examples[defined.text] = defined
+            return True
         if sign == "=" and not thread.awaited and not self.is_definition(thread, defined, right):
             return False
         if thread.awaited and thread.links > 1 or thread.awaited and not thread.cue.inline:
@@ -179,12 +183,24 @@ class Follower:
         self.define(thread, defined, right)
         return True
 
+    def is_example(self, thread: Thread, defined: Defined) -> bool:
+        """Whether it gives numbers for a name that the formulas so far leave general."""
+        knowledge, scope = self.knowledge, self.knowledge.scope
+        if defined.body.letters or defined.parameters or not knowledge.is_in_use(defined.text):
+            return False
+        if self.equations.solves_for(defined.head) and (thread.implied or self.equations.current):
+            return prose.is_passing(thread.cue.words) and not thread.implied
+        if defined.text not in scope.defined:
+            return not defined.head.scripts or not defined.head.scripts[0].letters
+        general = scope.depends_on(defined.head) - scope.defined.keys() - knowledge.examples.keys()
+        return bool(general) and not knowledge.examples.keys() & scope.depends_on(defined.head)
+
     def is_definition(self, thread: Thread, defined: Defined, right: Formula) -> bool:
         head, scope = thread.head.syntax, self.knowledge.scope
         if self.equations.solves_for(head) and not (thread.cue.introduces and not thread.implied and not self.equations.is_sought):
             return False
         if defined.text not in scope.defined and not (head.op == "apply" and not head.args[1:]):
-            is_case = not defined.parameters and (
+            is_case = not defined.parameters and not (head.scripts and right.syntax.has("list", "matrix")) and (
                 head.stem.text in scope.variables
                 or head.spelling in ("i", "j", "k", *self.knowledge.survey.indices)
                 or (not right.syntax.letters and (head.scripts or prose.is_passing(thread.cue.words)) and right.syntax.op != "matrix" and right.syntax.op != "list")
@@ -210,7 +226,8 @@ class Follower:
             return True
         is_value = old and not old.body.letters and not old.parameters
         fresh = thread.cue.introduces and not thread.cue.same_display
-        return bool(fresh or is_value) or self.knowledge.is_old(defined.text)
+        is_old = self.knowledge.is_old(defined.text) and not prose.rewrites(thread.cue.words)
+        return bool(fresh or is_value or is_old)
 
     def define(self, thread: Thread, defined: Defined, right: Formula) -> None:
         knowledge = self.knowledge
@@ -234,15 +251,15 @@ class Follower:
         if isinstance(misfit := readings[-1], ShapeError):
             letters = {p.stem.text for p in defined.body.walk() if p.op == "name"} & defined.body.letters
             stated = all(knowledge.is_declared(n) or knowledge.is_declared(n.upper()) for n in letters - {"I"})
-            stated &= not any(map(knowledge.is_old, letters))
+            stated &= not any(map(knowledge.is_stale, letters))
             claim = Claim([defined.body], "=", [defined.body])
             status = "wrong" if stated and not self.judge.holds_entrywise(claim) else "not checked"
-            if status == "wrong" or not any(map(knowledge.is_old, letters)):
+            if status == "wrong" or not any(map(knowledge.is_stale, letters)):
                 self.report(thread, right, None, Outcome(status, Prose("{}", str(readings[0])), misfit=misfit))
                 knowledge.forget(defined.text)
                 thread.label = ""
             else:
-                for letter in filter(knowledge.is_old, letters):
+                for letter in filter(knowledge.is_stale, letters):
                     knowledge.scope.declared.pop(letter, None)
 
     def names_last(self, thread: Thread, right: Formula) -> bool:
@@ -266,7 +283,17 @@ class Follower:
         sign = {":=": "=", "=:": "=", "=!": "="}.get(right.side.sign, right.side.sign)
         head = thread.head.syntax if thread.head.parses and thread.exact else thread.last.syntax
         claim = Claim(thread.last.parses, sign, right.parses, head)
-        outcome = self.judge.decide(claim)
+        if sign not in ("=", "in", "perp") and self.is_side_condition(thread, claim):
+            passing = thread.cue.is_condition or prose.is_passing(thread.cue.words)
+            self.knowledge.assume(head.over("relation", claim.left[0], right.syntax, text=sign), passing)
+            return True
+        outcome = self.judge.decide(replace(claim, head=thread.anchor or head))
+        if outcome.status == "not checked" and not outcome.reading and not self.can_read(claim.left[0]):
+            if not (_is_zero(right.syntax) and head.has(*PENDING)) and (not thread.cue.inline or head.has(*PENDING)):
+                self.report(thread, right, claim, outcome)
+            thread.anchor = right.syntax
+            self.remember(thread, claim, outcome)
+            return True
         if outcome.status != "holds" and self.is_equation(thread, claim, outcome, right):
             solved = self.equations.take(claim, thread, outcome)
             if solved is not None:
@@ -274,7 +301,7 @@ class Follower:
                 self.answer = self.equations.answer or self.answer
             return True
         if outcome.status == "wrong":
-            outcome = self.excused(thread, claim, outcome)
+            outcome = self.excused(thread, replace(claim, head=thread.anchor or head), outcome)
         if not (outcome.status == "not checked" and thread.cue.inline and not head.has(*PENDING)):
             self.report(thread, right, claim, outcome)
         if outcome.reading is None:
@@ -283,6 +310,12 @@ class Follower:
             return False
         self.remember(thread, claim, outcome)
         return True
+
+    def is_side_condition(self, thread: Thread, claim: Claim) -> bool:
+        """An inequality is assumed, unless it is about something that has been worked out."""
+        head = claim.head or claim.left[0]
+        is_worked = thread.results or head.has(*PENDING) or head.spelling in self.knowledge.scope.defined
+        return thread.cue.is_condition or not is_worked or (thread.cue.inline and thread.cue.supposes)
 
     def is_equation(self, thread: Thread, claim: Claim, outcome: Outcome, right: Formula) -> bool:
         """Whether a relation that is no identity was meant as a condition on its names."""
@@ -319,6 +352,8 @@ class Follower:
         doubt = None
         if strangers := self.judge.strangers(claim, outcome):
             doubt = Prose("I do not know how {} relates to the other names", strangers[0])
+        elif thread.links and _puts_numbers_in(claim, {*self.knowledge.examples, *self.knowledge.scope.defined}):
+            doubt = Prose("I do not know which numbers are put in")
         elif thread.gap and outcome.reading:
             doubt = Prose("the side before it could not be used")
         elif outcome.misfit and self.judge.holds_entrywise(claim):
@@ -332,6 +367,12 @@ class Follower:
             if defined and defined.text in self.knowledge.scope.defined and strangers:
                 self.knowledge.define(defined)
         return replace(outcome, status="not checked", message=doubt) if doubt else outcome
+
+    def can_read(self, formula: Syntax) -> bool:
+        try:
+            return bool(next(Reader(self.knowledge.scope).readings([(formula, formula)])))
+        except SymgradError:
+            return False
 
     def is_readable(self, claim: Claim) -> bool:
         left = claim.left[0]
@@ -356,7 +397,7 @@ class Follower:
             self.answer = self.equations.answer or self.answer
         elif head.has(*PENDING) and not right.has(*PENDING):
             self.answer = Claim([head], "=", claim.right, head)
-            self.equations.derived(head, right, thread.astray)
+            self.equations.derived(head, right, thread.astray or thread.anchor is not None)
         defined = self.knowledge.definition_in(head, right)
         if defined and defined.text in scope.defined:
             old = scope.defined[defined.text]
@@ -376,6 +417,13 @@ def _until_one_fits(readings: Iterator) -> Iterator:
 
 def _is_zero(syntax: Syntax) -> bool:
     return syntax.bare.is_number("0") or syntax.stem.op == "zeros" or (syntax.op == "transpose" and _is_zero(syntax.args[0]))
+
+
+def _puts_numbers_in(claim: Claim, valued: set[str]) -> bool:
+    left, right = claim.left[0], claim.right[0]
+    arrays = any(p.op in ("list", "matrix") and not p.letters for p in right.walk())
+    fewer = right.letters < left.letters and not left.has(*PENDING, "list", "matrix")
+    return fewer and (arrays or not right.letters) and not left.letters - right.letters <= valued
 
 
 def _values(texts: set[str], side: Syntax, scope) -> set[str]:

@@ -65,7 +65,8 @@ def _says(pattern: str) -> Callable[[str], bool]:
 
 introduces = _says(
     r"let\b|defin|consider|denote|put\b|take\b|write\b|suppose|given\b|where\b|instead|another|"
-    r"now for|next\b|new\b|set\b(?!.*zero)|(?:minimi|maximi)[sz]e\b|for\s*$"
+    r"now for|next\b|new\b|set\b(?!.*zero)|(?:minimi|maximi)[sz]e\b|for\s*$|"
+    r"(?:for|when|if)\s*\ufffc|case\b"
 )
 rewrites = _says(r"expand|rewrit|simplif|multipl|equivalent|same\b|becomes|can (?:be )?writ|form\b")
 supposes = _says(

@@ -383,11 +383,13 @@ def _power(sketch: Sketch, syntax: Syntax) -> Draft:
     base, exponent = sketch.draft(written), sketch.draft(above)
     inverts = above.op == "negative" or above.bare.op == "over"
 
+    is_algebra = written.spelling or (sketch.scope.is_document and not written.has("times"))
+
     def is_matrix_power() -> bool:
         return base.kind == MATRIX and exponent.kind == SCALAR and syntax.text != "⊙"
 
     def measure_square() -> None:
-        if is_matrix_power() and (inverts or (written.spelling and not sketch.survey.has_totals)):
+        if is_matrix_power() and (inverts or (is_algebra and not sketch.survey.has_totals)):
             base.axes[0].merge(base.axes[1])
 
     def build() -> Node:

@@ -108,6 +108,8 @@ def _arguments(sketch: Sketch, found: Meaning, syntax: Syntax) -> list[Draft]:
 def _prime(sketch: Sketch, syntax: Syntax) -> Draft:
     """f′ is a derivative, and X′ a transpose."""
     head = syntax.args[0]
+    if head.spelling and head.spelling + "_prime" in sketch.scope:
+        return named(sketch, head.spelling + "_prime", head)
     while head.op == "prime":
         head = head.args[0]
     if _function(sketch, head)[0]:

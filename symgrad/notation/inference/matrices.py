@@ -65,7 +65,8 @@ def filled(sketch: Sketch, what: str, sizes: Sequence[Syntax] = ()) -> Draft:
 
     square = what == "identity" or lengths[1:]
     result = sketch.new(SCALAR | MATRIX if square else COLUMN if lengths else ANY, build, measure)
-    sketch.wish(Rank.FIRM, MATRIX if square else COLUMN | MATRIX, result)
+    rank = Rank.FIRM if square else Rank.LIKELY
+    sketch.wish(rank, MATRIX if square else COLUMN | MATRIX, result)
     sketch.wish(Rank.SMALL, COLUMN, result)
     return result
 

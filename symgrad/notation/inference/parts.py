@@ -186,6 +186,8 @@ def _part_of_name(sketch: Sketch, syntax: Syntax) -> Draft | None:
     if len(indices) == 2:
         return _of_matrix(sketch, syntax, text, indices, raised)
     member = Member(sketch, syntax, text, indices[0], raised)
+    if text in sketch.scope.defined and sketch.scope.is_indexed(text):
+        return member
     if any(_is_bound(sketch, n) for n in indices[0].letters) or not is_present(sketch, text):
         return member
     return _member_or_name(sketch, syntax, member)
@@ -294,8 +296,8 @@ class Member(Draft):
         super().__init__(sketch, slot, self._pick, self._measure_axes)
         if is_new:
             self._wish(is_present(sketch, text))
-        if place.stem.font == "bold" and not is_present(sketch, text):
-            sketch.wish(Rank.FIRM, COLUMN, self)
+        if place.stem.font == "bold":
+            sketch.wish(Rank.APPLIED if is_present(sketch, text) else Rank.FIRM, COLUMN, self)
 
     def _wish(self, present: bool) -> None:
         sketch, scope = self.sketch, self.sketch.scope
@@ -313,7 +315,7 @@ class Member(Draft):
             sketch.wish(Rank.STATED, COLUMN, self)
         elif scope.declaration(self.text).index:
             sketch.wish(Rank.STATED, SCALAR, self)
-        elif has_matrix or scope.declaration(self.text).kinds != COLUMN:
+        elif has_matrix or scope.is_document or scope.declaration(self.text).kinds != COLUMN:
             sketch.open.append(self)
         sketch.wish(Rank.COEFFICIENT, COLUMN if has_matrix and not present else SCALAR, self)
 

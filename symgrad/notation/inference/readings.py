@@ -26,6 +26,7 @@ class Conventions:
 
     def __init__(self, sketch: Sketch) -> None:
         self.possible, self.wishes = list(sketch.possible), list(sketch.wishes)
+        self.reasons = set(self.wishes)
         self.slots = list(dict.fromkeys(name.slot for name in sketch.open))
         self.usual = solve(self.possible, self.wishes)
 
@@ -47,17 +48,17 @@ class Conventions:
             for slot in self.slots
             if (kind := self.usual.possible[slot]) in swapped
         ]
+        kept = [Wish(Rank.STATED, (slot,), self.usual.possible[slot]) for slot in self.slots]
         for change in changes[: MAX_CHANGES * 200 // max(200, len(self.wishes))]:
-            solver = solve(self.possible, self.wishes, [change])
-            if change not in solver.refused:
-                yield solver
+            yield solve(self.possible, self.wishes, [change, *kept])  # it alone changes
+            yield solve(self.possible, self.wishes, [change])
 
     def _is_sensible(self, solver: Solver) -> bool:
         """It keeps the matrices, and goes against no firm reason but that terms are alike."""
         matrices = (slot for slot in self.slots if self.usual.possible[slot] == MATRIX)
         if any(solver.possible[slot] != MATRIX for slot in matrices):
             return False
-        strain = Counter(wish.rank for wish in solver.refused)
+        strain = Counter(wish.rank for wish in solver.refused if wish in self.reasons)
         strain.subtract(wish.rank for wish in self.usual.refused)
         allowed = {Rank.MATCHED: 1, Rank.POWERED: len(self.wishes), Rank.NAMESAKE: len(self.wishes)}
         return all(n <= allowed.get(rank, 0) for rank, n in strain.items() if rank <= Rank.COST)

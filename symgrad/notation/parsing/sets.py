@@ -32,7 +32,7 @@ def members(parser: Parser) -> Syntax:
     if listed in _LISTED:
         parser.position += end + 1
         name = _LISTED[listed]
-    elif token.text in _LETTERS and (token.font or token.text not in parser.vocabulary.functions):
+    elif token.text in _LETTERS and not parser.sees("(", ahead=1):
         parser.position += 1
         name = _LETTERS[token.text]
     else:
@@ -71,7 +71,7 @@ def _sizes(parser: Parser) -> list[Syntax]:
 def _crosses(token: Token, bracketed: bool) -> list[Token]:
     """The x of "m x n" and "mxn" separates two sizes."""
     cross = token._replace(kind="sign", text="," if bracketed else "×")
-    if token.text in ("×", "x") or (bracketed and token.text == "*"):
+    if token.text in ("×", "x", "·") or (bracketed and token.text == "*"):
         return [cross]
     if token.text == "⊤":
         return [token._replace(kind="name", text="T")]

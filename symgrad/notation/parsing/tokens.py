@@ -66,7 +66,7 @@ _PATTERN = re.compile(
 _ARGUMENT = re.compile(r"\s*(\\[A-Za-z]+|[^\s}])")
 _BRACE = re.compile(r"\\.|[{}]")
 _SIZED = re.compile(r"left|right|middle|[bB]igg?[lrm]?")
-_BOLD = {"mathbf", "boldsymbol", "bm", "pmb", "vec", "bold", "symbf", "mathbfit", "underline"}
+_BOLD = {"mathbf", "boldsymbol", "bm", "pmb", "vec", "bold", "symbf", "mathbfit", "underline", "vect", "mat"}
 _DECORATIVE = {"mathcal", "mathscr", "mathfrak", "mathbb", "mathbbm", "mathds", "Bbb"}
 _UPRIGHT = {"mathrm", "operatorname", "mathsf", "mathit", "mathtt", "mathop"}
 _TEXT = {"text", "textrm", "textit", "textbf", "textsf", "texttt", "textnormal", "mbox", "emph"}
@@ -144,6 +144,8 @@ class _Scanner:
         if text == "<-" and self.source[at + 2 : at + 3].strip():  # x<-1 compares
             self.add("sign", "<", at)
             sign = "-"
+        elif self.side and sign in "<>":
+            sign = "⟨" if sign == "<" else "⟩"
         elif self.side and sign == ".":
             sign = "\\" + self.side + "."
         self.add("sign", sign, at)
@@ -196,6 +198,8 @@ class _Scanner:
             self.side = "left" if name[0] == "l" else "right"
         if "\\" + name in SIGNS:
             self.add("sign", SIGNS["\\" + name], at)
+        elif name == "R":
+            self.add("name", name, at, "\\mathbb")
         elif name.removeprefix("var") in GREEK:
             self.add("name", name.removeprefix("var"), at)
         elif name in FUNCTION_WORDS or name in ("lim", "arg"):
@@ -203,6 +207,7 @@ class _Scanner:
         elif _SIZED.fullmatch(name):
             sides = {"left": "left", "right": "right", "l": "left", "r": "right"}
             self.side = sides.get(name) or sides.get(name[-1], "")
+            self.side = self.side or "any" * self.source.startswith(("<", ">"), after)
         elif name in ("quad", "qquad", "enspace", "hfill"):
             self.gap = FAR
         elif name not in _UNSEEN:
@@ -272,6 +277,7 @@ class _Scanner:
             self.tokens[inside[0]] = token._replace(kind="name", text=accented)
             return
         font = "bold" if command in _BOLD else "\\mathbb" if "b" in command else "\\" + command
-        for i in inside:
+        is_formula = any(token.text in "+-=" for token in self.tokens[first:])  # set off in bold
+        for i in () if is_formula and font == "bold" else inside:
             if i == first or self.tokens[i - 1].text not in ("_", "^"):
                 self.tokens[i] = self.tokens[i]._replace(font=font.replace("mathds", "mathbb"))
