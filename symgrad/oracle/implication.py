@@ -15,7 +15,7 @@ from symgrad.oracle.judge import Comparison, decide, refuted, trials
 from symgrad.oracle.provisos import provisos
 from symgrad.oracle.samples import Recipe, Sampler
 from symgrad.oracle.scope import TooMuchWork, Undefined
-from symgrad.oracle.trial import Trial, try_at
+from symgrad.oracle.trial import NOISE, Trial, measure
 
 SOLUTIONS = 4
 OTHER_SOLUTIONS = 8
@@ -57,12 +57,13 @@ def _likely_unknowns(premises: list[Relation], conclusion: Relation) -> list[Nam
 
 
 def _after_failure(sampler: Sampler, claim: Claim, failure: Trial) -> Comparison:
+    glance = partial(measure, sampler, claim, precision=sampler.precisions[0])
     for seed in range(100, 100 + OTHER_SOLUTIONS):
         recipe = sampler.recipe(0)._replace(seed=seed, sizes=failure.recipe.sizes)
         if seed % 4 == 0:
             recipe = recipe._replace(mode=sampler.recipe(4).mode)
         try:
-            if not sampler.within_domain(recipe, partial(try_at, sampler, claim)).gap:
+            if sampler.within_domain(recipe, glance).gap < NOISE:
                 return Comparison("undecided", "it holds for some solutions but not for all")
         except Undefined:
             continue

@@ -12,6 +12,7 @@ Vector = list[Value]
 MAX_JACOBIANS = 14
 MAX_HALVINGS = 6
 NUDGE = 2.0**-44
+RUNAWAY = 5  # a point that has grown this much after a few rounds is chasing a root at infinity
 FAST = 1e-4  # while a step gains this much, the Jacobian is still good
 
 
@@ -21,9 +22,11 @@ def root(residuals: Callable[[Vector], Vector], start: Vector, tolerance: Value)
     The Jacobian is in floats and the residuals are precise, as in iterative refinement.
     """
     point, errors = start, residuals(start)
-    for _ in range(MAX_JACOBIANS):
+    for rounds in range(MAX_JACOBIANS):
         if _length(errors) <= tolerance:
             return point
+        if rounds > 3 and _length(point) > RUNAWAY * (1 + _length(start)):
+            return None
         jacobian = _jacobian(residuals, point, errors)
         if not np.isfinite(jacobian).all():
             return None

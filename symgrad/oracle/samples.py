@@ -196,7 +196,11 @@ class Sampler:
         return found
 
     def _draw(self, recipe: Recipe, precision: Precision) -> Sample:
-        sample = Sample(self, recipe, precision, {})
+        rough = self._samples.get((recipe, self.precisions[0]))
+        # Starting from the rough solution of the equations keeps every precision on one root.
+        sample = Sample(
+            self, recipe, precision, dict(rough.raw) if isinstance(rough, Sample) else {}
+        )
         if self.equations:
             sample = self._on_equations(sample)
         for fact in self.inequalities:

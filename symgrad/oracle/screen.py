@@ -7,11 +7,10 @@ from symgrad.expr import Name, Node, Relation
 from symgrad.oracle.claims import Claim, ShapesDiffer
 from symgrad.oracle.samples import Recipe, Sampler
 from symgrad.oracle.scope import TooMuchWork, Undefined
-from symgrad.oracle.trial import measure
+from symgrad.oracle.trial import NOISE, measure
 
 POINTS = 2
 SEEDS = 4
-NOISE = 1e-12
 
 
 class Screen:

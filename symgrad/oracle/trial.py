@@ -22,6 +22,7 @@ from symgrad.oracle.scope import (
     largest,
 )
 
+NOISE = 1e-12  # at a glance, a smaller gap may well be rounding
 SHRUNK = 2.0**-30  # an error of rounding shrinks at least this much as the precision rises
 STEADY = 2.0**-10  # a real difference changes by less than this
 

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from symgrad.algebra import expand, simplify
+from symgrad.algebra import expand, ink, simplify, tidy, transposed
 from symgrad.calculus import evaluate_derivatives
 from symgrad.errors import SymgradError
-from symgrad.expr import Name, Node, Prose, Relation, equation
+from symgrad.expr import Name, Node, Prose, Relation, Transpose, Use, equation, unfold
 from symgrad.oracle import Screen, compare, follows
 from symgrad.proofread.slips.assumptions import Assumption, all_assumptions, on_order
 from symgrad.proofread.slips.edits import LAST_RESORTS, LOSSES, Edited, Kind, edited
@@ -44,7 +44,7 @@ def diagnose(wrong: Node, truth: Node, facts: Iterable[Relation] = ()) -> Slip:
     if repair and wrong.shape == truth.shape:
         excusable = repair.kind in ("transpose", "order", "index")
         condition = first_excuse(on_order(truth, wrong)) if excusable else None
-        return Slip(repair.kind, repair.message, repair.formula, condition)
+        return Slip(repair.kind, repair.message, _neat(repair.formula, facts), condition)
     if wrong.shape != truth.shape:
         return _shape_slip(wrong, truth, repair, facts)
     answer = right_answer(truth, facts)
@@ -102,10 +102,19 @@ def worked_out(formula: Node) -> Node | None:
 def right_answer(truth: Node, facts: Iterable[Relation] = ()) -> Node | None:
     """A short form of `truth` without pending derivatives, which the oracle has confirmed."""
     with suppress(SymgradError):
-        answer = simplify(evaluate_derivatives(truth))
+        answer = simplify(evaluate_derivatives(unfold(truth) if isinstance(truth, Use) else truth))
         if compare(truth, answer, facts).equal:
             return answer
     return None
+
+
+def _neat(line: Node, facts: list[Relation]) -> Node:
+    """The corrected line as its writer would put it: 2n/(2σ) as n/σ, and (uvᵀ)ᵀ as vuᵀ."""
+    with suppress(SymgradError):
+        tidied = tidy(transposed(line.body) if isinstance(line, Transpose) else line)
+        if ink(tidied) < ink(line) and compare(line, tidied, facts).equal:
+            return tidied
+    return line
 
 
 def _first(guesses: Iterable[Edited], test: Test) -> Edited | None:
@@ -125,12 +134,13 @@ def _shape_slip(wrong: Node, truth: Node, repair: Edited | None, facts: list[Rel
     if repair is None:
         return Slip("shape", shapes, right_answer(truth, facts))
     if repair.kind in ("transpose", "order"):
-        return Slip("shape", shapes, repair.formula)
+        return Slip("shape", shapes, _neat(repair.formula, facts))
     return Slip(repair.kind, Prose("{}: {}", shapes, repair.message), repair.formula)
 
 
 def _shape(node: Node) -> Prose:
-    return Prose("a scalar") if node.is_scalar else Prose("{} × {}", *node.shape)
+    counts = (Prose("({})" if count.args else "{}", count) for count in node.shape)
+    return Prose("a scalar") if node.is_scalar else Prose("{} × {}", *counts)
 
 
 def _with_losses(truth: Node, answer: Node | None, reference: Reference) -> Iterator[Edited]:

@@ -73,5 +73,6 @@ def _links_of(part: Node, variable: Node) -> Iterator[tuple[Node, Node]]:
     elif isinstance(part, Power) and part.base is E:
         yield part, part
     for inside in part.args:
-        if moved.free <= inside.free and inside is not moved:
+        whole = inside.base if isinstance(inside, Part) else inside
+        if moved.free <= inside.free and whole is not moved:
             yield derivative(inside, variable), inside

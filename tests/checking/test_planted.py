@@ -1,0 +1,41 @@
+"""One slip planted in a derivation of symgrad's own is found on its line."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+import pytest
+
+import symgrad as sg
+from symgrad.expr import Link, equation
+from symgrad.proofread.slips import plant_slip
+from symgrad.results.derivation import Derivation
+
+COSTS = json.loads((Path(__file__).parent.parent / "cases" / "costs.json").read_text("utf-8"))
+
+
+def with_slip(working, seed):
+    """The working with a slip on the right side of one line, and the lines after it left out."""
+    claims = [k for k, s in enumerate(working.steps) if s.link in (Link.STARTS, Link.CONTINUES)]
+    for k in Random(seed).sample(claims, len(claims)):
+        step = working.steps[k]
+        if planted := plant_slip(step.formula.right, seed, working.given.facts):
+            slipped = replace(step, formula=equation(step.formula.left, planted[0]))
+            return [
+                replace(working, steps=(*working.steps[:k], last), results=())
+                for last in (step, slipped)
+            ]
+    raise AssertionError("no slip could be planted")
+
+
+@pytest.mark.parametrize("seed", range(len(COSTS)), ids=[case["id"] for case in COSTS])
+def test_the_planted_line_is_the_first_error(seed):
+    case = COSTS[seed]
+    working = sg.Problem(case["latex"], case["wrt"], case["let"]).gradient().working
+    right, wrong = (Derivation(w, False).latex().split("\n") for w in with_slip(working, seed))
+    changed = next(n for n, (a, b) in enumerate(zip(right, wrong, strict=False), 1) if a != b)
+    # A long line is broken over rows, and a finding is at the row of its sign.
+    starts = max(n for n, row in enumerate(wrong[:changed], 1) if "&=" in row.replace(" ", ""))
+    report = sg.check("\n".join(wrong))
+    assert report.first_error and report.first_error.line == starts, "\n".join(wrong)
