@@ -16,7 +16,9 @@ from symgrad.algebra import (
     tidy,
 )
 from symgrad.algebra.parts import at_least_zero
-from symgrad.algebra.tidy import operands
+from symgrad.algebra.tidying import operands
+from symgrad.calculus.derivatives import change, evaluate_derivatives
+from symgrad.calculus.motion import Motion
 from symgrad.errors import SymgradError, Unsupported
 from symgrad.expr import (
     ONE,
@@ -24,6 +26,7 @@ from symgrad.expr import (
     At,
     Cases,
     Definition,
+    Derivative,
     Entry,
     Index,
     Indicator,
@@ -41,6 +44,7 @@ from symgrad.expr import (
     Trait,
     Transpose,
     Use,
+    expand_definitions,
     fresh_text,
     index_over,
     is_zero,
@@ -62,7 +66,7 @@ _LONGEST_INTEGRAND = 150  # symbols: SymPy may search for minutes on a longer on
 
 
 def work_integrals(node: Node) -> Node:
-    """The formula with the integrals that can be done, done. Take inner derivatives first."""
+    """The formula with the integrals that can be done, done."""
     for form, _ in integrations(node):
         node = form
     return node
@@ -71,12 +75,30 @@ def work_integrals(node: Node) -> Node:
 def integrations(node: Node) -> Iterator[tuple[Node, Prose]]:
     """The forms on the way to `work_integrals(node)`, each with its reason."""
     for integral in reversed([n for n in walk(node) if isinstance(n, Integral)]):
-        frame, form = node, integral
+        frame, form = node, expand_definitions(integral)
+        if form is not integral:
+            yield (node := replace(frame, {integral: form})), Prose("write out the integrand")
         while found := _advanced(form):
             form, reason = found
             yield (node := replace(frame, {integral: form})), reason
-        if quadratic := _quadratic_form(form, integral, letters_in(frame)):
+        if quadratic := _quadratic_form(form, expand_definitions(integral), letters_in(frame)):
             yield (node := replace(frame, {integral: quadratic})), Prose("as a quadratic form")
+
+
+def integrates_sums(node: Node) -> bool:
+    """Whether an integral holds a sum, as a smoothness penalty does."""
+    return any(isinstance(part, Integral) and _holds_sum(part) for part in walk(node))
+
+
+def differentiated(pending: Node) -> Node:
+    """A pending derivative, taken. By a scalar the sums stay sums, as an integral needs them to."""
+    match pending:
+        case Derivative(body, Name() as variable) if variable.is_scalar and pending.is_scalar:
+            inner = (
+                differentiated(body) if isinstance(body, Derivative) else evaluate_derivatives(body)
+            )
+            return simplify(change(tidy(expand_definitions(inner)), Motion({variable: ONE})))
+    return evaluate_derivatives(pending)
 
 
 def _advanced(form: Node) -> tuple[Node, Prose] | None:
@@ -173,6 +195,8 @@ def _by_antiderivative(integral: Integral) -> Node | None:
     scalars = Scalars([x])
     with suppress(Unsupported, NotImplementedError):
         body, symbol, *ends = map(scalars.out, integral.args)
+        if body.has(sympy.Abs, sympy.Max, sympy.Min, sympy.sign, sympy.Piecewise):
+            return None  # the numeric check cannot integrate across a kink
         value = sympy.integrate(body, (symbol, *ends))
         if value.has(sympy.oo, -sympy.oo, sympy.zoo, sympy.nan, sympy.AccumBounds):
             raise SymgradError(f"The integral {integral} does not converge.")
@@ -196,6 +220,7 @@ def _at_the_ends(at: At) -> Node | None:
 
 
 _RULES: tuple[tuple[type, Callable[..., Node | None], str], ...] = (
+    (Derivative, differentiated, "differentiate"),
     (Sum, _without_first_term, "leave out the terms that are 0"),
     (Integral, _opened, "multiply out"),
     (Integral, _multiplied_sums, "a product of sums is a double sum"),

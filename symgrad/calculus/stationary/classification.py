@@ -1,5 +1,7 @@
 """Whether a stationary point is a minimum, a maximum or a saddle."""
 
+from dataclasses import replace
+
 from symgrad.algebra import expand, factorise, ink, is_nonnegative, is_positive, vectorise
 from symgrad.calculus.script import Script
 from symgrad.calculus.stationary.curvature import (
@@ -9,17 +11,21 @@ from symgrad.calculus.stationary.curvature import (
     write_sign,
 )
 from symgrad.calculus.stationary.design import cost_of
-from symgrad.calculus.stationary.elimination import Point, value_at
+from symgrad.calculus.stationary.elimination import Point, as_letter, value_at
 from symgrad.calculus.working_out.explicit import Exact, column_of, grid_of, numbers_in
 from symgrad.expr import (
+    Apply,
     Blocks,
     Definition,
     Directional,
     Given,
+    Link,
     Name,
     Node,
     Prose,
     Relation,
+    Step,
+    Sum,
     Use,
     equation,
     expand_definitions,
@@ -27,9 +33,11 @@ from symgrad.expr import (
     is_zero,
     letters_in,
     substitute,
+    walk,
     zeros,
 )
 
+_WHAT_KIND = Prose("To see what kind of point this is:")
 _SHORT = 30  # symbols: a longer point is not repeated in a sentence
 
 
@@ -38,7 +46,7 @@ def write_global_verdict(script: Script, given: Given, where: str = "") -> bool:
     aside = Script(given)
     _, bend, strictly = write_sign(aside, given, write_second_derivative(aside, given))
     if bend is not None:
-        script.steps += aside.steps
+        script.steps += [replace(aside.steps[0], intro=_WHAT_KIND), *aside.steps[1:]]
         kind = "minimum" if bend == "convex" else "maximum"
         label = cost_of(given).definition.label
         shape, which = (f"strictly {bend}", "the only") if strictly else (bend, "a")
@@ -65,7 +73,10 @@ class Classifier:
         there = None if isinstance(self._hessian.left, Directional) else value_at(hessian, packed)
         kind, why = _kind(there) if there is not None else ("", "")
         if there is not None and why:
-            self._script.start(self._at(point), there, why)
+            long = any(isinstance(node, Sum) for node in walk(*point.values()))
+            letters = {name: as_letter(name, value) for name, value in point.items()}
+            left = self._at(letters if long else point)
+            self._script.start(left, there, why, Prose("At this point:") if long else None)
         place = equation(column_of(point), column_of(point.values()))
         subject = Prose("{}", place) if ink(place) < _SHORT else Prose("This")
         if kind:
@@ -93,7 +104,8 @@ class Classifier:
             given = self._script.given
             label = Name(fresh_text("HG", letters_in(*given.names, *given.definitions)), left.shape)
             self._named = Use(Definition(label, left, *point), *point)
-            self._script.define(self._named, left, "the Hessian")
+            naming = equation(self._named, left)
+            self._script.add(Step(naming, Prose("the Hessian"), Link.DEFINES, intro=_WHAT_KIND))
             self._script.then(right, "differentiate twice")
         return Use(self._named.definition, *point.values())
 
@@ -137,8 +149,15 @@ def _diagonal_of(hessian: Node) -> list[Node]:
     )
 
 
+def _is_open_root(node: Node) -> bool:
+    return isinstance(node, Apply) and node.function == "sqrt" and not is_nonnegative(node.args[0])
+
+
 def _is_above_zero(node: Node) -> bool:
-    """A divisor that is not negative is positive."""
+    """What is not negative is positive if it divides, or is a root with that as its condition."""
     term = factorise(node)
-    signs = (is_positive(b) or (e < 0 and is_nonnegative(b)) for b, e in term.factors)
+    signs = (
+        is_positive(b) or (is_nonnegative(b) and (e < 0 or _is_open_root(b)))
+        for b, e in term.factors
+    )
     return node.is_scalar and term.number > 0 and all(signs)

@@ -24,6 +24,7 @@ from symgrad.calculus.script import Script
 from symgrad.calculus.stationary.affine import is_affine, sandwiches
 from symgrad.calculus.stationary.design import Restatement, cost_of
 from symgrad.calculus.stationary.matrix_form import use_matrices
+from symgrad.calculus.working_out.arithmetic import worked
 from symgrad.calculus.working_out.calculator import Calculator
 from symgrad.calculus.working_out.explicit import Exact, matrix, numbers_in
 from symgrad.calculus.working_out.values import UserValues, read_values
@@ -97,6 +98,7 @@ def second_derivative(given: Given) -> Relation:
         first = Derivative(cost, down, slope_sign(down, variables))
         second = Derivative(first, across, slope_sign(across, variables))
         value = derivative(derivative(cost, down), across)
+        value = value if value.free else worked(value)
         turned = down.is_scalar and not across.is_scalar
         return equation(Transpose(second), transposed(value)) if turned else equation(second, value)
 

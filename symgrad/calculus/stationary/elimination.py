@@ -97,9 +97,8 @@ def eliminate(stages: Sequence[Stage], unknowns: Sequence[Name]) -> Solved | Non
     others = [name for name in unknowns if name is not unknown]
     # A value that is final and long stays a letter in the other equations.
     final = value.free.isdisjoint(others) and ink(value) > _SHORT_VALUE
-    stand_in = Use(Definition(Name(unknown.text, unknown.shape, look=unknown.look), value))
     rest = [
-        _with(s, unknown, stand_in if final else value)
+        _with(s, unknown, as_letter(unknown, value) if final else value)
         for s in stages
         if s.start is not stage.start
     ]
@@ -111,6 +110,11 @@ def eliminate(stages: Sequence[Stage], unknowns: Sequence[Name]) -> Solved | Non
         if (there := value_at(value, point)) is not None
     ]
     return Solved([stage, *later.stages], points)
+
+
+def as_letter(unknown: Name, value: Node) -> Use:
+    """The value, written as the unknown's own letter."""
+    return Use(Definition(Name(unknown.text, unknown.shape, look=unknown.look), value))
 
 
 def _solvable(stages: Sequence[Stage], unknowns: Sequence[Name]) -> Iterator[tuple[Stage, Name]]:

@@ -6,18 +6,22 @@ from dataclasses import dataclass
 from symgrad.calculus.stationary.classification import global_kind
 from symgrad.calculus.stationary.curvature import definiteness, second_derivative, slope_sign
 from symgrad.calculus.stationary.design import Restatement, cost_of
+from symgrad.calculus.stationary.lagrange import write_eigenvectors
 from symgrad.calculus.stationary.least_squares import design_of
 from symgrad.calculus.stationary.squares import squares_of
 from symgrad.calculus.stationary.systems import System, unstacked, write_numeric_system
+from symgrad.calculus.working_out.admissible import broken_trait
 from symgrad.calculus.working_out.calculator import Calculator
+from symgrad.calculus.working_out.claims import check_conditions
 from symgrad.calculus.working_out.explicit import numbers_in
 from symgrad.calculus.working_out.subspaces import write_equations
 from symgrad.calculus.working_out.values import UserValues, read_values
-from symgrad.errors import Unsupported
+from symgrad.errors import NoSolution, Unsupported
 from symgrad.expr import (
     ZERO,
     Derivative,
     Link,
+    Name,
     Node,
     Prose,
     Relation,
@@ -38,12 +42,15 @@ class Ending:
     results: list[Relation]
     system: System | None = None  # if the results solve one
     projects: bool = False
+    eigen: bool = False  # whether the result is Su = λu
 
     def finish(self, title: str, values: UserValues) -> Working:
         form, given = self.form, self.form.script.given
         form.spell_out()
         results = [form.spelt(result) for result in self.results]
         calculator = Calculator(form.script, read_values(given, values).without(given.variables))
+        if calculator.values and self.system is None:
+            check_conditions(calculator, {})
         if self.system is not None:
             system = System(*map(form.spelt, self.system))
             if calculator.values or not system.matrix.free:
@@ -55,7 +62,14 @@ class Ending:
     def _carry_on(self, calculator: Calculator, result: Relation) -> Relation:
         if calculator.values.sized(result).free.isdisjoint(calculator.known):
             return result
-        return calculator.carry_on(Step(result, Prose("from above"), Link.POSES))
+        if self.eigen:
+            write_eigenvectors(calculator, result)
+            return result
+        found = calculator.carry_on(Step(result, Prose("from above"), Link.POSES))
+        grid = numbers_in(found.right) if isinstance(found.left, Name) else None
+        if grid and (broken := broken_trait(found.left, grid)):
+            raise NoSolution(f"With these numbers {found}, but {found.left} {broken.value}.")
+        return found
 
     def _solve(self, calculator: Calculator, system: System) -> list[Relation]:
         script, given = calculator.script, calculator.script.given

@@ -12,11 +12,13 @@ from symgrad.algebra import (
     terms_of,
     tidy,
 )
-from symgrad.calculus.stationary.affine import apart, sandwiches
+from symgrad.calculus.stationary.affine import apart, coefficients, sandwiches
 from symgrad.calculus.stationary.design import Restatement
 from symgrad.calculus.stationary.elimination import Stage
 from symgrad.calculus.stationary.moves import Goal, Move
 from symgrad.calculus.stationary.rearranging import moves_towards
+from symgrad.calculus.working_out.calculator import Calculator
+from symgrad.calculus.working_out.explicit import Exact, matrix, numbers_in
 from symgrad.errors import Unsupported
 from symgrad.expr import (
     MINUS_ONE,
@@ -31,6 +33,7 @@ from symgrad.expr import (
     Power,
     Prose,
     Relation,
+    Times,
     Trait,
     Use,
     equation,
@@ -116,6 +119,25 @@ def eigen_remarks(form: Restatement, ending: Relation, unknown: Name) -> list[Pr
             )
         )
     return remarks
+
+
+def write_eigenvectors(calculator: Calculator, ending: Relation) -> None:
+    """Sv = λv for each eigenvalue of a matrix in numbers, where they are short to write."""
+    *links, unknown = factorise(ending.right).chain
+    sides = coefficients(ending.left, unknown) if unknown.is_column and not links else None
+    grid = sides and numbers_in(calculator.value(sides[0]))
+    if not grid:
+        return
+    exact = Exact()
+    stock = exact.out(grid)
+    if any(factor.degree() > 2 for factor, _ in stock.charpoly().factor_list()[1]):
+        calculator.script.remarks.append(Prose("These eigenvalues have no short closed form."))
+        return
+    pairs = [(value, vector) for value, _, basis in stock.eigenvects() for vector in basis]
+    for value, vector in sorted((pair for pair in pairs if pair[0].is_real), key=lambda p: -p[0]):
+        (scaled,), factor = exact.basis([vector.expand()]), exact.back(value)
+        reason = Prose("an eigenvector for {}", factor)
+        calculator.script.start(Times(matrix(grid), scaled), Times(factor, scaled), reason)
 
 
 def _squared(vector: Node) -> Node:

@@ -61,15 +61,15 @@ def design_of(residual: Node, unknown: Name, purpose: str = "Least squares") -> 
     return times(sides[0], identity(unknown.shape[0])) if square else sides[0], target
 
 
-def stack_squares(form: Restatement) -> tuple[Node, Node] | None:
+def stack_squares(form: Restatement, purpose: str) -> tuple[Node, Node] | None:
     """Restate several squares as ‖Bθ − z‖². Gives BᵀB and Bᵀz in the user's letters."""
-    squares = _squares(form, "Stacking")
+    squares = _squares(form, purpose)
     (unknown,), weight = form.variables, squares[0].weight
     if len(squares) == 1 and squares[0].metric is ONE:
         return None
     doubtful = [s.weight for s in squares if not is_nonnegative(s.weight)]
     form.script.require(Prose("{}", Relation(each, ">", ZERO)) for each in doubtful)
-    designs = [design_of(square.residual, unknown, "Stacking") for square in squares]
+    designs = [design_of(square.residual, unknown, purpose) for square in squares]
     tops, bottoms = (
         [
             tidy(s._replace(residual=design[side]).scaled_to(weight))

@@ -1,7 +1,7 @@
-"""Several variables as one vector θ, with a matrix for each part of the cost that is linear in it."""
+"""A cost in matrix form: the design matrix, and several variables as one vector θ."""
 
 from symgrad.algebra import factorise, ink, terms_of, tidy, vectorise
-from symgrad.algebra.tidy import operands
+from symgrad.algebra.tidying import operands
 from symgrad.calculus.derivatives import derivative
 from symgrad.calculus.stationary.affine import apart, is_affine
 from symgrad.calculus.stationary.design import Restatement

@@ -27,6 +27,7 @@ from symgrad.expr import (
     Trait,
     Transpose,
     equation,
+    inverse,
     residual_name,
     times,
     zeros,
@@ -89,9 +90,15 @@ def is_always_singular(matrix: Node) -> bool:
     return oracle.compare(Determinant(matrix), ZERO).equal
 
 
+def inverted(side: Node) -> Node:
+    """(2A)⁻¹ is ½A⁻¹."""
+    term = factorise(side)
+    return times((term.scalar**-1).node, *([inverse(times(*term.chain))] if term.chain else []))
+
+
 def if_invertible(matrix: Node) -> tuple[Prose, ...]:
     """When a matrix has an inverse: for BᵀDB with D ≻ 0, when B has independent columns."""
-    if is_invertible(matrix):
+    if is_invertible(matrix) or not matrix.free:
         return ()
     match factorise(matrix).chain:
         case (first, *middle, last) if same(transposed(first), last) and (
@@ -101,4 +108,4 @@ def if_invertible(matrix: Node) -> tuple[Prose, ...]:
                 return (Prose("{} has full row rank", last.body),)
             trivial = equation(Space("ker", last), Space("span", zeros((last.shape[1], ONE))))
             return (Prose("{} has full column rank, that is, {}", last, trivial),)
-    return (Prose("{} is invertible", matrix),)
+    return (Prose("{} is invertible", times(*factorise(matrix).chain)),)

@@ -44,7 +44,7 @@ def normal_equations(given: Given, method: str = "gradient", values: UserValues 
         raise Unsupported(f"The method of {method} takes no constraints. Use the default method.")
     form = Restatement(Script(given))
     use_matrices(form)
-    unstacked = stack_squares(form)
+    unstacked = stack_squares(form, method.title())
     if method == "projection":
         stage = write_projection(form)
     else:
@@ -82,7 +82,7 @@ def stationary_points(given: Given, values: UserValues = None) -> Working:
     if len(form.variables) == 1 and (eigen := as_eigenproblem(stages[0], unknowns[0])):
         eigen.write(script)
         script.remarks += eigen_remarks(form, eigen.end, unknowns[0])
-        return Ending(form, [eigen.end]).finish("Stationary points", values)
+        return Ending(form, [eigen.end], eigen=True).finish("Stationary points", values)
     if all(gradient.right.free.isdisjoint(unknowns) for gradient in gradients):
         raise NoSolution(f"The cost is linear, so no point stands out: {gradients[0]} everywhere.")
     solved = eliminate(stages, unknowns)

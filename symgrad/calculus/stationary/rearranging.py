@@ -26,6 +26,7 @@ from symgrad.calculus.stationary.moves import (
     Move,
     if_invertible,
     if_nonzero,
+    inverted,
     is_always_singular,
 )
 from symgrad.expr import (
@@ -85,7 +86,8 @@ def _scale(now: Relation, goal: Goal) -> Move | None:
     number = Fraction(1) if any(term.decimal for term in terms) and len(terms) > 1 else number
     sign = -1 if all(n < 0 for n in numbers) else 1
     divisor = product(shared)
-    multiplier = (product(_denominators(terms)) * divisor**-1).scaled(sign * number)
+    below = [(b, e) for b, e in _denominators(terms) if b.is_scalar or goal.holds(b)]
+    multiplier = (product(below) * divisor**-1).scaled(sign * number)
     if not multiplier.factors and multiplier.number == 1:
         return None
     left = tidy(spread(plus(*((term * multiplier).node for term in terms)), now.shape))
@@ -125,12 +127,12 @@ def _cancel_matrix(now: Relation, goal: Goal) -> Move | None:
 def _end_to_remove(chains: list[tuple[Node, ...]], end: int, goal: Goal) -> Node:
     ends = [chain[end] for chain in chains if len(chain) > 1]
     for link in ends:
-        inverted = isinstance(link, MatrixPower) and link.exponent is MINUS_ONE
+        undone = isinstance(link, MatrixPower) and link.exponent is MINUS_ONE
         square = link.shape[0] is link.shape[1]
         shared = len(ends) == len(chains) and all(same(link, other) for other in ends)
-        if inverted and goal.holds(link) and (shared or _occurs_twice(chains, goal)):
+        if undone and goal.holds(link) and (shared or _occurs_twice(chains, goal)):
             return link.base
-        if shared and square and not goal.holds(link) and (inverted or is_invertible(link)):
+        if shared and square and not goal.holds(link) and (undone or is_invertible(link)):
             return inverse(link)
     return ONE
 
@@ -210,7 +212,7 @@ def _divide(now: Relation, goal: Goal) -> Move | None:
         goal.may_divide_by(s) or is_invertible(s) or (forced and s.is_scalar) for s in sides
     ):
         return None
-    left, right = (_inverse(side) for side in (before, after))
+    left, right = (inverted(side) for side in (before, after))
     value = tidy(times(left, now.right, right))
     value = shortest(value, simplify(value))
     conditions = [
@@ -225,11 +227,6 @@ def _divide(now: Relation, goal: Goal) -> Move | None:
         lambda residual: times(left, residual, right),
         tuple(conditions),
     )
-
-
-def _inverse(side: Node) -> Node:
-    term = factorise(side)
-    return times((term.scalar**-1).node, *([inverse(times(*term.chain))] if term.chain else []))
 
 
 def _division_reason(sides: list[Node]) -> Prose:

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from symgrad import oracle
 from symgrad.algebra import is_nonnegative, is_positive, is_positive_definite
 from symgrad.calculus.stationary.affine import is_affine
 from symgrad.calculus.stationary.classification import Classifier, write_global_verdict
 from symgrad.calculus.stationary.design import Restatement
 from symgrad.calculus.stationary.elimination import Point, Stage, value_at
 from symgrad.calculus.stationary.moves import if_nonzero
-from symgrad.calculus.working_out.admissible import check_traits
+from symgrad.calculus.working_out.admissible import broken_trait
 from symgrad.calculus.working_out.explicit import column_of, numbers_in
-from symgrad.errors import DataError
 from symgrad.expr import (
     FUNCTIONS,
     ZERO,
@@ -27,21 +27,22 @@ from symgrad.expr import (
     minus,
     substitute,
     walk,
+    zeros,
 )
 from symgrad.expr.stock import to_sympy
 
 
 def admissible(form: Restatement, point: Point, stages: Sequence[Stage]) -> bool:
-    """Clearing fractions and squaring can bring in numbers at which the cost makes no sense."""
+    """Clearing fractions and squaring can bring in numbers that solve nothing."""
     grids = {name: numbers_in(value) for name, value in point.items()}
-    try:
-        for name, grid in grids.items():
-            if grid is not None:
-                check_traits(name, grid)
-    except DataError:
+    if any(grid and broken_trait(name, grid) for name, grid in grids.items()):
         return False
-    formulas = [form.body, *(minus(*stage.start.args) for stage in stages)]
-    return not all(grids.values()) or None not in [value_at(f, point) for f in formulas]
+    if not all(grids.values()):
+        return True
+    gaps = [value_at(minus(*stage.start.args), point) for stage in stages]
+    return value_at(form.body, point) is not None and all(
+        gap is not None and not oracle.compare(gap, zeros(gap.shape)).different for gap in gaps
+    )
 
 
 def _requirements(name: Name, value: Node) -> Iterator[Prose]:

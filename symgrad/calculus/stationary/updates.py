@@ -5,14 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symgrad.algebra import ink, tidy, transposed
-from symgrad.calculus.conditions import invertibility
+from symgrad.algebra import expand, ink, simplify, tidy, transposed
 from symgrad.calculus.derivatives import derivative
 from symgrad.calculus.methods import partial
 from symgrad.calculus.script import Script
 from symgrad.calculus.stationary.curvature import second_derivative, write_second_derivative
 from symgrad.calculus.stationary.design import Restatement
-from symgrad.calculus.stationary.moves import is_always_singular
+from symgrad.calculus.stationary.moves import (
+    if_invertible,
+    if_nonzero,
+    inverted,
+    is_always_singular,
+)
 from symgrad.calculus.stationary.slopes import gradients_of
 from symgrad.calculus.stationary.squares import squares_of
 from symgrad.calculus.working_out.calculator import Calculator
@@ -133,11 +137,13 @@ def _newton(form: Restatement) -> list[Update]:
             f"Newton's method inverts the Hessian, and {hessian.right} is singular everywhere. "
             "Add a regulariser, or use gradient descent."
         )
-    step = tidy(times(MINUS_ONE, _solved(hessian.right, value)))
-    script.require(invertibility(step))
+    step = tidy(times(MINUS_ONE, inverted(hessian.right), value))
+    script.require(if_nonzero(hessian.right) if hessian.is_scalar else if_invertible(hessian.right))
     newton = Update(unknown, _less(unknown, _solved(hessian.left, slope)), plus(unknown, step))
     newton.write(script, "to the stationary point of the second-order expansion")
-    return [newton._replace(value=script.simplify()) if form.is_quadratic else newton]
+    if form.is_quadratic and not form.varies(landing := simplify(expand(newton.value))):
+        script.then(landing, "the cost is quadratic, so one step is enough")
+    return [newton._replace(value=script.last)]
 
 
 def _gauss_newton(form: Restatement) -> list[Update]:

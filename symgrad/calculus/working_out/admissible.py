@@ -5,7 +5,6 @@ from collections.abc import Callable
 import sympy
 
 from symgrad.calculus.working_out.explicit import Exact, Grid
-from symgrad.errors import DataError
 from symgrad.expr import Name, Trait
 
 Test = Callable[[sympy.Matrix], object]
@@ -49,10 +48,7 @@ _TESTS: dict[Trait, Test] = {
 }
 
 
-def check_traits(name: Name, grid: Grid) -> None:
-    for trait, test in _TESTS.items():
-        if name.assumed(trait) and not test(Exact().out(grid)):
-            raise DataError(
-                f"The problem says that {name} {trait.value}, but the value given for it is not "
-                "like that. Change the value, or drop the assumption."
-            )
+def broken_trait(name: Name, grid: Grid) -> Trait | None:
+    """An assumption on the name that its value does not meet."""
+    tests = ((trait, test) for trait, test in _TESTS.items() if name.assumed(trait))
+    return next((trait for trait, test in tests if not test(Exact().out(grid))), None)

@@ -5,7 +5,7 @@ from itertools import product as combinations
 from math import prod
 
 from symgrad.algebra import expand, shortest, simplify
-from symgrad.algebra.tidy import operands, with_operands
+from symgrad.algebra.tidying import operands, with_operands
 from symgrad.calculus.working_out.explicit import (
     cells_of,
     column_of,

@@ -9,7 +9,7 @@ from symgrad import oracle
 from symgrad.algebra import ink
 from symgrad.calculus.naming import shown
 from symgrad.calculus.script import Script
-from symgrad.calculus.working_out.admissible import check_traits
+from symgrad.calculus.working_out.admissible import broken_trait
 from symgrad.calculus.working_out.arithmetic import rounds, with_numbers, worked, written_out
 from symgrad.calculus.working_out.explicit import cells_of, matrix, numbers_in
 from symgrad.calculus.working_out.symbolic import Form, symbolic_forms
@@ -42,13 +42,18 @@ class Calculator:
     def __init__(self, script: Script, values: Values) -> None:
         self.script, self.values = script, values
         self.known: dict[Node, Node] = {n: worked(v) for n, v in values.numbers.items()}
-        self._intro = Prose("With the numbers put in:") if script.steps else None
+        self._intro = Prose("With the numbers put in:") if values and script.steps else None
         if values and script.steps:
             # From here on the oracle takes the numbers as given, but these lines hold for any.
             oracle.verify(script.finish(""))
+        self._worked: dict[Node, Node] = {}  # the right sides that have a chain already
         for name in values.numbers:
-            if grid := numbers_in(self.known[name]):
-                check_traits(name, grid)
+            grid = numbers_in(self.known[name])
+            if grid and (trait := broken_trait(name, grid)):
+                raise DataError(
+                    f"The problem says that {name} {trait.value}, but its value does not fit that. "
+                    "Change the value, or drop the assumption."
+                )
         for fact in script.given.facts:
             if fact.sign in Relation.ENTRYWISE and ZERO in self.cells(Indicator(fact)):
                 raise DataError(f"The problem assumes {fact}, which these numbers do not meet.")
@@ -96,7 +101,8 @@ class Calculator:
         formula = symbolic[-1][0] if symbolic else formula
         for use in _named_parts(formula):
             if use not in self.known and use.free <= self.known.keys():
-                self.known[use] = self.work(use, unfold(use)).right
+                body = unfold(use)
+                self.known[use] = self._worked.get(body) or self.work(use, body).right
         return chain(symbolic, self._numeric_forms(formula))
 
     def _numeric_forms(self, formula: Node) -> Iterator[Form]:
@@ -126,6 +132,7 @@ class Calculator:
         self.script.add(replace(opening, formula=line, reason=Prose("{}", reason), intro=intro))
         for form, reason in rest:
             self.script.then(form, reason)
+        self._worked[formula.right] = self.script.last
         return formula.with_args([formula.left, self.script.last])
 
     def finish(self, title: str, *results: Relation) -> Working:

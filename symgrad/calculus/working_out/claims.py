@@ -4,17 +4,23 @@ from symgrad.algebra import expand, simplify
 from symgrad.calculus.script import Script
 from symgrad.calculus.working_out.calculator import Calculator
 from symgrad.calculus.working_out.explicit import Exact, Grid, cells_of, flipped, matrix, numbers_in
+from symgrad.errors import DataError
 from symgrad.expr import (
     ONE,
     ZERO,
+    Blocks,
+    Derivative,
+    Index,
     Indicator,
     Link,
     Name,
     Node,
+    Norm,
     Prose,
     Relation,
     Space,
     Step,
+    Table,
     Times,
     equation,
     expand_definitions,
@@ -22,9 +28,31 @@ from symgrad.expr import (
     is_zero,
     letters_in,
     minus,
+    names_in,
     plus,
+    substitute,
     times,
+    walk,
 )
+
+
+def check_conditions(calculator: Calculator, point: dict[Name, Node]) -> None:
+    """A derivation says nothing where the numbers break one of its conditions, as at a kink."""
+    script = calculator.script
+    nodes = walk(*(step.formula for step in script.steps))
+    # A vector under a round norm must differ from 0 as a whole, and not in every entry.
+    wholes = {node.body for node in nodes if isinstance(node, Norm) and node.order is not ONE}
+    for condition in script.conditions:
+        for test in condition.parts:
+            if not isinstance(test, Relation) or test.sign not in ("!=", ">", ">="):
+                continue
+            verdict = substitute(Indicator(test), point)
+            for index in [name for name in names_in(verdict) if isinstance(name, Index)]:
+                verdict = verdict if verdict.is_matrix else Table(verdict, index)
+            verdicts = calculator.cells(verdict)
+            whole = test.left in wholes or isinstance(test.left, Derivative | Blocks)
+            if ZERO in verdicts and not (whole and ONE in verdicts):
+                raise DataError(f"These numbers break a condition of the derivation: {condition}.")
 
 
 def write_solutions(script: Script, posed: Relation, left: Grid, right: Grid) -> Relation | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy
 
-from symgrad.algebra import expand, is_negative, shortest, tidy
+from symgrad.algebra import expand, ink, is_negative, shortest, tidy
 from symgrad.calculus.working_out.explicit import (
     Exact,
     Grid,
@@ -19,7 +19,7 @@ from symgrad.calculus.working_out.explicit import (
     tabulate,
 )
 from symgrad.calculus.working_out.subspaces import work_space
-from symgrad.errors import DataError
+from symgrad.errors import DataError, LimitError
 from symgrad.expr import (
     INFINITY,
     MINUS_ONE,
@@ -58,6 +58,7 @@ from symgrad.expr.stock import Scalars
 
 Outcome = tuple[Node, str] | None
 
+_SHORT = 40  # symbols: a longer sum with letters is not multiplied out to see if it shrinks
 _HIGHEST_POWER = 64  # of a matrix
 
 _VERBS = {Plus: "add", Times: "multiply", Hadamard: "multiply", Quotient: "divide"}
@@ -80,6 +81,8 @@ def scalar_value(node: Node) -> Node:
             return live[0][0] if live else node.otherwise
         return node
     neat = node if isinstance(node, Power | Apply) and not node.free else tidy(node)
+    if neat.free and isinstance(neat, Plus) and ink(neat) < _SHORT:
+        return shortest(neat, expand(neat))
     if neat.free or isinstance(neat, Number | Relation):
         return neat
     if (
@@ -98,7 +101,7 @@ def _constant(node: Node) -> Node:
     stock = scalars.out(node)
     if stock.is_extended_real is False or stock.has(sympy.nan, sympy.zoo):
         raise _undefined(node)
-    if stock.is_Rational:
+    if stock.is_Rational or (stock**2).is_Integer:
         return scalars.back(stock)
     roots = all(isinstance(p.exp, sympy.Rational) for p in stock.atoms(sympy.Pow))
     if stock.atoms(sympy.Function) or not roots:
@@ -116,7 +119,7 @@ def _refuse_huge(node: Node, scalars: Scalars) -> None:
         and abs(size) > 1000
         and base**2 != abs(base)
     ):
-        raise DataError(f"{node} is too large to write out. Keep a letter in it.")
+        raise LimitError(f"{node} is too large to write out. Keep a letter in it.")
 
 
 def _undefined(node: Node) -> DataError:
@@ -169,25 +172,27 @@ def _entrywise(node: Node) -> Outcome:
 
 def _added(node: Plus) -> Outcome:
     """The terms that are written out become one, in the place of the first."""
-    terms = [_signed(term) for term in node.args]
+    terms = [_scaled_in(term) for term in node.args]
     ready = [at for at, term in enumerate(terms) if grid_of(term)]
     if node.is_scalar or len(ready) < 2 or all(terms[at].is_scalar for at in ready):
         return _entrywise(node) if node.is_scalar else None
     total = _on_cells(Plus(*terms), ready)
     kept = [total if at == ready[0] else t for at, t in enumerate(node.args) if at not in ready[1:]]
-    subtracts = all(terms[at] is not node.args[at] for at in ready[1:])
+    subtracts = all(is_negative(node.args[at]) for at in ready[1:])
     return Plus(*kept) if len(kept) > 1 else total, "subtract" if subtracts else "add"
 
 
-def _signed(term: Node) -> Node:
+def _scaled_in(term: Node) -> Node:
     match term:
-        case Times(args=(sign, body)) if sign is MINUS_ONE and (grid := grid_of(body)):
-            return _scaled(MINUS_ONE, grid)
+        case Times(args=(*scalars, body)) if all(s.is_scalar for s in scalars) and (
+            grid := grid_of(body)
+        ):
+            return _scaled(times(*scalars), grid)
     return term
 
 
 def _scaled(factor: Node, grid: Grid) -> Node:
-    return matrix([[scalar_value(Times(factor, cell)) for cell in row] for row in grid])
+    return matrix([[scalar_value(times(factor, cell)) for cell in row] for row in grid])
 
 
 def _multiplied(node: Times) -> Outcome:
@@ -201,7 +206,7 @@ def _multiplied(node: Times) -> Outcome:
         left, right = grid_of(chain[at]), grid_of(chain[at + 1])
         if left and right:
             both = _pairings(left, right) if len(left) == len(right[0]) == 1 else None
-            chain[at : at + 2] = [both or matrix(product(left, right))]
+            chain[at : at + 2] = [both or _scaled(ONE, product(left, right))]
             rest = [*scalars, *chain]
             return Times(*rest) if len(rest) > 1 else rest[0], "multiply"
     factor = scalar_value(Times(*scalars)) if len(scalars) > 1 else times(*scalars)

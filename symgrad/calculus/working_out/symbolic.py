@@ -2,27 +2,21 @@
 
 from collections.abc import Callable, Iterator
 
-from symgrad.algebra import simplify, tidy
-from symgrad.calculus.derivatives import change, evaluate_derivatives
-from symgrad.calculus.integrals import integrations
-from symgrad.calculus.motion import Motion
+from symgrad.calculus.integrals import differentiated, integrations
 from symgrad.calculus.working_out.arithmetic import with_numbers
 from symgrad.calculus.working_out.limits import limit_forms
 from symgrad.calculus.working_out.subspaces import complement
 from symgrad.errors import Unsupported
 from symgrad.expr import (
-    ONE,
     At,
     Definition,
     Derivative,
     Directional,
     Integral,
     Limit,
-    Name,
     Node,
     Prose,
     Use,
-    expand_definitions,
     replace,
     substitute,
     unfold,
@@ -78,19 +72,7 @@ def _definitions(formula: Node) -> Iterator[Form]:
 
 def _derivatives(formula: Node) -> Iterator[Form]:
     if pending := outermost(formula, _is_derivative):
-        yield replace(formula, {node: _taken(node) for node in pending}), "differentiate"
-
-
-def _taken(node: Node) -> Node:
-    """By a scalar, the sums stay sums: an integral around them needs that."""
-    match node:
-        case Derivative(body, Name() as variable) if variable.is_scalar and node.is_scalar:
-            body = replace(
-                body, {inner: _taken(inner) for inner in outermost(body, _is_derivative)}
-            )
-            plain = tidy(expand_definitions(evaluate_derivatives(body)))
-            return simplify(change(plain, Motion({variable: ONE})))
-    return evaluate_derivatives(node)
+        yield replace(formula, {node: differentiated(node) for node in pending}), "differentiate"
 
 
 def _points(formula: Node) -> Iterator[Form]:

@@ -10,42 +10,35 @@ from symgrad.algebra import entry
 from symgrad.calculus.script import Script
 from symgrad.calculus.working_out.arithmetic import values_of
 from symgrad.calculus.working_out.calculator import Calculator
-from symgrad.calculus.working_out.claims import work_relation
+from symgrad.calculus.working_out.claims import check_conditions, work_relation
 from symgrad.calculus.working_out.explicit import column_of
 from symgrad.calculus.working_out.features import write_features
 from symgrad.calculus.working_out.pending import take_over, write_derivative
 from symgrad.calculus.working_out.subspaces import write_equations
 from symgrad.calculus.working_out.values import UserValues, read_values
-from symgrad.errors import DataError, ShapeError, SymgradError
+from symgrad.errors import ShapeError, SymgradError
 from symgrad.expr import (
-    ONE,
-    ZERO,
     At,
-    Derivative,
     Directional,
     Given,
     Index,
     Link,
     Name,
     Node,
-    Norm,
     Number,
     Prose,
     Relation,
     Space,
     Step,
-    Table,
     Use,
     Working,
     describe,
     equation,
     fresh_text,
     letters_in,
-    minus,
     names_in,
     substitute,
     transpose,
-    walk,
 )
 from symgrad.expr.stock import literal
 from symgrad.notation import read_formula
@@ -61,7 +54,7 @@ def put_in(working: Working, values: UserValues) -> Working:
     script = Script(working.given)
     take_over(script, working)
     calculator = Calculator(script, found)
-    _refuse_kinks(calculator, {})
+    check_conditions(calculator, {})
     results = [
         calculator.work(*each.args)
         for result in working.results
@@ -78,24 +71,6 @@ def _for_each_index(calculator: Calculator, result: Relation) -> Iterator[Relati
         ranges = [[index] for index in free]
     for places in product(*ranges):
         yield substitute(result, dict(zip(free, places, strict=True)))
-
-
-def _refuse_kinks(calculator: Calculator, point: dict[Name, Node]) -> None:
-    """A derivative says nothing at a point that breaks one of its conditions."""
-    script = calculator.script
-    formulas = [step.formula for step in script.steps]
-    wholes = {n.body for n in walk(*formulas) if isinstance(n, Norm) and n.order is not ONE}
-    for condition in script.conditions:
-        for apart in condition.parts:
-            if not isinstance(apart, Relation) or apart.sign != "!=":
-                continue
-            gap = substitute(minus(*apart.args), point)
-            for index in [name for name in names_in(gap) if isinstance(name, Index)]:
-                gap = gap if gap.is_matrix else Table(gap, index)
-            gaps = calculator.cells(gap)
-            entrywise = apart.left not in wholes and not isinstance(apart.left, Derivative)
-            if gaps and (any if entrywise else all)(cell is ZERO for cell in gaps):
-                raise DataError(f"These numbers break a condition of the derivation: {condition}.")
 
 
 def along(
@@ -146,8 +121,11 @@ def work_out(
     results = []
     for side, (result, point) in zip(sides, derived, strict=True):
         if result is not None:
-            _refuse_kinks(calculator, point)
-        results.append(_work_side(calculator, side, result))
+            check_conditions(calculator, point)
+        if isinstance(side, Name) and isinstance(formula, Relation):
+            results.append(equation(found.sized(side), calculator.value(side)))
+        else:
+            results.append(_work_side(calculator, side, result))
     if isinstance(formula, Relation):
         results = work_relation(calculator, formula, results)
     if not script.steps:
