@@ -5,31 +5,27 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
 
 from symgrad.errors import DataError, SymgradError
 from symgrad.expr import (
-    Blocks,
     Name,
     Prose,
-    Times,
     equation,
-    fresh_text,
-    letters_in,
 )
 from symgrad.notation.printing import statement
 from symgrad.render.page import Grid, Heading, Page, Paragraph, Stated
 from symgrad.results import plots
-from symgrad.results.numbers import exactly, figure, is_short, jsonable, rounded
+from symgrad.results.linear_form import features_of, linear_form, normal_equations
+from symgrad.results.numbers import exactly, figure, is_short, jsonable
 from symgrad.results.solution import Solution
 from symgrad.solvers.regression import Regression
 from symgrad.solvers.run import Run
-from symgrad.solvers.statistics import statistics
+from symgrad.solvers.statistics import Statistics
 from symgrad.tables import match_headers, open_table
-
-_SHOWN_EQUATIONS = 6
 
 
 @dataclass(frozen=True)
@@ -50,13 +46,20 @@ class Fit(Solution):
 
     def __init__(self, regression: Regression, run: Run, source: Source) -> None:
         super().__init__(regression, run)
-        self.source, self.statistics = source, statistics(regression, run)
+        self.source, self.statistics = source, Statistics(regression, run)
         self.columns = dict(regression.headers)
-        self.rss, self.r_squared = self.statistics.rss, self.statistics.r_squared
         self.covariance = self.statistics.covariance
         errors = regression.layout.named(np.sqrt(np.abs(self.covariance.diagonal())))
         self.stderr = errors | dict.fromkeys(source.fixed, np.nan)
         self.params |= source.fixed
+
+    @property
+    def rss(self) -> float:
+        return self.statistics.rss
+
+    @property
+    def r_squared(self) -> float:
+        return self.statistics.r_squared
 
     @cached_property
     def residuals(self) -> np.ndarray:
@@ -146,67 +149,48 @@ class Fit(Solution):
             )
             page.append(Paragraph(text, "doubtful"))
         page.append(Stated("Cost", [statement(given.definitions[0])]))
-        return page + self._linear_form(digits)
-
-    def _linear_form(self, digits: int | None) -> Page:
-        """φ(x), and the normal equations with the numbers in."""
-        regression = self.problem
-        curve, task = regression.model.curve, regression.task
-        if curve.nonlinear or not 1 < len(curve.parameters) <= _SHOWN_EQUATIONS:
-            return []
-        theta, features = (
-            Blocks([[node] for node in nodes]) for nodes in (curve.parameters, curve.slopes)
-        )
-        taken = letters_in(*curve.parameters, *curve.columns)
-        phi = Name(fresh_text(["phi", "psi"], taken), features.shape)
-        text = "The model is linear in its parameters, with the features {} = ({})."
-        page: Page = [Paragraph(Prose(text, phi, Prose.listing(curve.slopes)))]
-        if not task.cost.quadratic or task.limits.any:
-            return page
-        if self.exact and self.run.exact and is_short(self.run.exact.cost.hessian):
-            cost = self.run.exact.cost
-            matrix, right = exactly(cost.hessian, True), exactly(-cost.gradient, True)
-        else:
-            with np.errstate(all="ignore"):
-                _, gradient, curvature = task.cost.local(np.zeros(len(curve.parameters)))
-            matrix, right = rounded(curvature.hessian, digits or 6), rounded(-gradient, digits or 6)
-        return [*page, Stated("Normal equations", [equation(Times(matrix, theta), right)])]
+        return page + linear_form(regression, self.run, digits)
 
     def _answer(self, digits: int | None) -> Page:
-        names, statistics = self.problem.model.parameters, self.statistics
+        names, model = self.problem.model.parameters, self.problem.model
         page: Page = []
         if self.exact and is_short(list(self.exact.values())):
             page.append(Stated("So", [equation(n, exactly(self.exact[n.text])) for n in names]))
-        header, rows = (
-            ["", "estimate"],
-            [[Prose("{}", n), figure(self.params[n.text], digits)] for n in names],
-        )
-        if not statistics.lacking:
-            header += ["standard error", "95% from", "to"]
-            intervals = self.confidence()
-            for row, name in zip(rows, names, strict=True):
-                row += [
-                    figure(x, min(digits or 5, 5))
-                    for x in (self.stderr[name.text], *intervals[name.text])
-                ]
-        summary = [f"Cost {self._cost_text(digits)}"]
-        if self.problem.model.errors != "likelihood":
-            summary.append(f"residual sum of squares {figure(self.rss, digits)}")
-            summary += [f"R² {figure(self.r_squared, digits or 6)}"] * (
-                not np.isnan(self.r_squared)
-            )
-        page += [Grid(header, rows), Paragraph(Prose(", ".join(summary) + "."))]
-        if statistics.lacking:
-            page.append(Paragraph(Prose(f"No standard errors are given, as {statistics.lacking}.")))
-        resting = [
-            n
-            for n, held in zip(names, self.problem.bounds.at_bound(self.run.point), strict=True)
-            if held
-        ]
-        if resting:
-            page.append(
-                Paragraph(
-                    Prose("On a bound, so with no standard error: {}.", Prose.listing(resting))
-                )
-            )
+        summary = f"Cost {self._cost_text(digits)}"
+        if model.errors != "likelihood":
+            summary += f", residual sum of squares {figure(self.rss, digits)}"
+            if not np.isnan(self.r_squared):
+                summary += f", R² {figure(self.r_squared, digits or 6)}"
+        page += [self._estimates(digits), Paragraph(Prose(f"{summary}."))]
+        if lacking := self.statistics.lacking:
+            page.append(Paragraph(Prose(f"No standard errors are given, as {lacking}.")))
+        if resting := list(compress(names, self.problem.bounds.at_bound(self.run.point))):
+            page.append(Paragraph(Prose("On a bound: {}.", Prose.listing(resting))))
         return page
+
+    def _estimates(self, digits: int | None) -> Grid:
+        names = self.problem.model.parameters
+        rows = [[Prose("{}", name), figure(self.params[name.text], digits)] for name in names]
+        if self.statistics.lacking:
+            return Grid(["", "estimate"], rows)
+        intervals, few = self.confidence(), min(digits or 5, 5)
+        for row, name in zip(rows, names, strict=True):
+            error, ends = self.stderr[name.text], intervals[name.text]
+            row += [
+                figure(error, few),
+                *(figure(end, _digits_for(end, error, few)) for end in ends),
+            ]
+        return Grid(["", "estimate", "standard error", "95% from", "to"], rows)
+
+    def _remarks(self) -> list[Prose]:
+        remarks = [features_of(self.problem)]
+        if not self._has_few_numbers and (system := normal_equations(self.problem, self.run, None)):
+            remarks.append(Prose("With the data put in, the normal equations are {}.", system))
+        return [remark for remark in remarks if remark]
+
+
+def _digits_for(value: float, error: float, least: int) -> int:
+    """Enough to show an error beside a much larger value, as in 1950.12 ± 0.03."""
+    return (
+        int(np.clip(np.log10(abs(value) / error) + 3, least, 15)) if error > 0 and value else least
+    )

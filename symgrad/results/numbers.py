@@ -2,11 +2,13 @@
 
 import math
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from symgrad.expr import Blocks, Node, Number
+from symgrad.expr import Blocks, Node, Number, Prose
+from symgrad.solvers.layout import Layout
 
 DIGITS = 10
 _LONGEST_FRACTION = 10**12
@@ -14,6 +16,13 @@ _LONGEST_FRACTION = 10**12
 
 def figure(value: float, digits: int | None = None) -> str:
     return "" if math.isnan(value) else f"{value + 0.0:.{digits or DIGITS}g}".replace("-", "−")
+
+
+def entry_labels(layout: Layout, most: int) -> list[Prose | str]:
+    """Scalars as they are printed, and the entries of arrays as NumPy indexes them."""
+    if layout.size == len(layout.names):
+        return [Prose("{}", name) for name in layout.names[:most]]
+    return list(islice(layout.labels(), most))
 
 
 def is_short(values: Any) -> bool:

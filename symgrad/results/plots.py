@@ -12,7 +12,7 @@ import numpy as np
 from symgrad.errors import SymgradError, Unsupported
 from symgrad.expr import Node
 from symgrad.render.figures import descent, fits
-from symgrad.results.numbers import figure
+from symgrad.results.numbers import entry_labels, figure
 from symgrad.solvers.cost import Expansion
 from symgrad.solvers.descent import first_steps
 from symgrad.solvers.methods import minimise
@@ -84,8 +84,7 @@ def _landscape(problem: Solvable, run: Run, size: int) -> tuple[Callable[[Array]
 
 
 def _labels(problem: Solvable) -> list[str]:
-    layout = problem.layout
-    return list(map(str, layout.names)) if layout.size == len(layout.names) else layout.labels()
+    return list(map(str, entry_labels(problem.layout, problem.layout.size)))
 
 
 def _history(problem: Solvable, run: Run, ax: Any, rates: Any = None, steps: Any = None) -> Any:
@@ -179,7 +178,7 @@ def _strengths(regression: Regression, run: Run, ax: Any, strengths: Any = None)
     single = len(regression.model.inputs) == 1
     usual = _around(regression, np.linspace(-3, 3, 3 if single else 13))
     chosen = sorted(usual if strengths is None else _numbers(strengths, "strengths"))
-    points = {f"weight {figure(s, 3)}": _refitted(regression, run, s) for s in chosen}
+    points = {f"λ = {figure(s, 3)}": _refitted(regression, run, s) for s in chosen}
     if single:
         return _over_data(regression, points, ax)
     lines = dict(zip(_labels(regression), np.transpose([*points.values()]), strict=True))

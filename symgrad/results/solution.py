@@ -13,30 +13,24 @@ from typing import Any, ClassVar
 import numpy as np
 
 from symgrad import calculus
-from symgrad.errors import LimitError, SymgradError, Unsupported
-from symgrad.expr import Given, Link, Name, Prose, Relation, Step, Working, equation, zeros
+from symgrad.errors import SymgradError
+from symgrad.expr import Given, Name, Prose, Relation, Working, equation
 from symgrad.render.figures.files import save_figure
 from symgrad.render.page import Display, Grid, Heading, Page, Paragraph, Picture
 from symgrad.results import plots
+from symgrad.results.comparison import Comparison, count_steps
 from symgrad.results.derivation import Derivation, verified
 from symgrad.results.history import History
-from symgrad.results.numbers import exactly, figure, is_short, jsonable, rounded
+from symgrad.results.numbers import entry_labels, exactly, figure, is_short, jsonable, rounded
 from symgrad.results.printable import Printable
 from symgrad.results.reading import reading
 from symgrad.solvers.exact import as_fraction
-from symgrad.solvers.methods import minimise
+from symgrad.solvers.methods import METHOD_NAMES, minimise
 from symgrad.solvers.options import Options
 from symgrad.solvers.position import length
 from symgrad.solvers.run import Run, Solvable
 from symgrad.solvers.stated import Stated
 
-METHOD_NAMES = {
-    "closed-form": "the closed form",
-    "gd": "gradient descent",
-    "newton": "Newton's method",
-    "gauss-newton": "Gauss–Newton with Levenberg–Marquardt damping",
-    "lbfgs": "L-BFGS",
-}
 _SHOWN_ENTRIES = 60  # of one unknown
 _TABLE_COLUMNS = 6
 _SHOWN_NUMBERS = 80  # of the data, in a derivation
@@ -59,9 +53,14 @@ class Solution(Printable):
         self.problem, self.run = problem, run
         self.params: dict[str, Any] = problem.task.named(run.point)
         self.cost = float(run.value)
-        self.gradient_norm = length(run.slope)
         self.converged, self.method, self.why = run.converged, run.method, run.why
         self.notes = [*run.doubts, *run.notes]
+
+    @cached_property
+    def gradient_norm(self) -> float:
+        """Of the derived gradient on all the data, less what bounds and an L1 term take up."""
+        with np.errstate(all="ignore"):
+            return length(self.problem.task.slope(self.run.point))
 
     @cached_property
     def exact(self) -> dict[str, Any] | None:
@@ -82,33 +81,38 @@ class Solution(Printable):
         """The equations that the solution satisfies; with the numbers in, if they are few."""
         from symgrad.calculus.stationary import stationary_points
 
-        given, task = self.problem.given, self.problem.task
-        if task.cost.quadratic and not task.limits.any:
-            values = self.problem.values
-            few = self.exact and sum(map(np.size, values.values())) <= _SHOWN_NUMBERS
-            with suppress(Unsupported, LimitError):
-                return verified(stationary_points(given, values if few else None))
-        return verified(self._gradient_equations())
+        given = self.problem.given
+        if not self.problem.task.limits.any:
+            # A closed form too ill-conditioned to be checked is withheld, and the gradient remains.
+            with suppress(SymgradError):
+                values = self.problem.values if self._has_few_numbers else None
+                return self._derivation_of(stationary_points(given, values))
+        return self._derivation_of(calculus.gradient(replace(given, constraints=())))
 
-    def _gradient_equations(self) -> Working:
-        working = calculus.gradient(replace(self.problem.given, constraints=()))
-        if self.problem.task.limits.any or self.problem.given.constraints:
-            return working
-        reason = Prose("at a minimum")
-        zero = [equation(r.right, zeros(r.right.shape)) for r in working.results]
-        return replace(
-            working, steps=(*working.steps, *(Step(e, reason, Link.POSES) for e in zero))
+    @property
+    def _has_few_numbers(self) -> bool:
+        exact = self.run.exact
+        few = sum(map(np.size, self.problem.values.values())) <= _SHOWN_NUMBERS
+        return bool(
+            few and self.exact and exact and is_short([*exact.point, *exact.cost.hessian.flat])
         )
+
+    def _derivation_of(self, working: Working) -> Derivation:
+        return verified(replace(working, remarks=(*working.remarks, *self._remarks())))
+
+    def _remarks(self) -> list[Prose]:
+        """What the data adds to a derivation."""
+        return []
 
     def compare(self, **options: Any) -> Comparison:
         """Gradient descent with these options beside the direct method, on the same data."""
         task, start = self.problem.task, self.run.path.arrays()[1][0]
-        direct = minimise(task, start, Options()) if self.method == "gd" else self.run
-        again = options or self.method != "gd"
-        descent = (
-            minimise(task, start, Options.of({**options, "method": "gd"})) if again else self.run
-        )
-        return Comparison(Solution(self.problem, direct), Solution(self.problem, descent))
+        direct = descent = self.run
+        if self.method == "gd":
+            direct = minimise(task, start, Options())
+        if options or self.method != "gd":
+            descent = minimise(task, start, Options.of({**options, "method": "gd"}))
+        return Comparison(self.problem, direct, descent)
 
     # Figures
 
@@ -156,16 +160,12 @@ class Solution(Printable):
 
     def step_table(self, count: int = 5, digits: int | None = None) -> Grid:
         """The start and the first steps, with the first few unknowns."""
-        history, layout = self.history, self.problem.layout
-        labels = [Prose("{}", name) for name in layout.names]
-        header = labels if layout.size == len(labels) else layout.labels()
-        rows = [
-            [str(step), *(figure(x, digits) for x in point[:_TABLE_COLUMNS]), figure(cost, digits)]
-            for step, point, cost in zip(
-                history.steps[: count + 1], history.points, history.costs, strict=False
-            )
-        ]
-        return Grid(["step", *header[:_TABLE_COLUMNS], "cost"], rows)
+        history, labels = self.history, entry_labels(self.problem.layout, _TABLE_COLUMNS)
+        numbers = np.column_stack(
+            [history.points[: count + 1, : len(labels)], history.costs[: count + 1]]
+        )
+        rows = [[str(step), *(figure(x, digits) for x in row)] for step, row in enumerate(numbers)]
+        return Grid(["step", *labels, "cost"], rows)
 
     def _pictures(self) -> Page:
         return [self.picture("history")] if self.run.path.steps > 1 else []
@@ -224,7 +224,7 @@ class Solution(Printable):
         size = f"has length {self.gradient_norm:.2g}".replace("-", "−")
         if not self.converged:
             text = (
-                f"The run stopped after {self.run.path.steps:,} steps, at its cap, so this is not "
+                f"The run stopped after {count_steps(self.run)}, at its cap, so this is not "
                 f"confirmed as a minimum. The gradient {size}."
             )
             return Paragraph(Prose(text), "doubtful")
@@ -242,28 +242,3 @@ class Solution(Printable):
 def _denoised(values: Any) -> Any:
     """Without entries that are rounding errors beside the largest."""
     return np.where(np.abs(values) < 1e-14 * np.abs(values).max(), 0.0, values)
-
-
-class Comparison(Printable):
-    """Two ways to the same minimum."""
-
-    def __init__(self, direct: Solution, descent: Solution) -> None:
-        self.direct, self.descent = direct, descent
-        self.points = [side.problem.whole(side.run.point) for side in (direct, descent)]
-        self.difference = float(np.abs(self.points[0] - self.points[1]).max())
-
-    def page(self, digits: int | None = None) -> Page:
-        sides = (self.direct, self.descent)
-        labels = self.direct.problem.layout.labels()[:_SHOWN_ENTRIES]
-        rows = [
-            [label, *(figure(p[k], digits) for p in self.points)] for k, label in enumerate(labels)
-        ]
-        rows.append(["cost", *(figure(side.cost, digits) for side in sides)])
-        page: Page = [Grid(["", *(METHOD_NAMES[side.method] for side in sides)], rows)]
-        if not (digits and self.descent.converged):
-            ending = "took" if self.descent.converged else "was stopped after"
-            steps, gap = self.descent.run.path.steps, figure(self.difference, 2)
-            page.append(
-                Paragraph(Prose(f"Descent {ending} {steps:,} steps, and differs by at most {gap}."))
-            )
-        return page

@@ -66,9 +66,11 @@ class Blend(Cost):
         return total
 
     def _total(self, slopes: list[tuple[float, Array]]) -> tuple[float, Array]:
-        weights = np.array([weight for weight, _ in self.parts])
-        values, gradients = zip(*slopes, strict=True)
-        return float(weights @ values), weights @ np.array(gradients)
+        value, gradient = 0.0, np.zeros(len(slopes[0][1]))
+        for (weight, _), (own_value, own_gradient) in zip(self.parts, slopes, strict=True):
+            value += weight * own_value
+            gradient += weight * own_gradient
+        return value, gradient
 
 
 class Frozen(Cost):

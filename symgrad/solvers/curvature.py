@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -126,9 +126,9 @@ def weighted_sum(parts: list[tuple[float, Curvature]]) -> Curvature:
     has_root = any(part.root for _, part in parts) and all(weight >= 0 for weight, _ in parts)
     bends = [weight * part.bend for weight, part in parts if part.bend is not None]
     return Curvature(
-        np.sum([weight * part.matrix for weight, part in parts], axis=0),
+        reduce(np.add, [weight * part.matrix for weight, part in parts]),
         root if has_root else None,
-        np.sum(bends, axis=0) if bends else None,
+        reduce(np.add, bends) if bends else None,
     )
 
 

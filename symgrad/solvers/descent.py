@@ -11,7 +11,7 @@ from symgrad.errors import NoSolution, Unsupported
 from symgrad.solvers.cost import Expansion
 from symgrad.solvers.curvature import Array
 from symgrad.solvers.options import Options
-from symgrad.solvers.position import Position, length
+from symgrad.solvers.position import length
 from symgrad.solvers.run import Path, Run, Task, not_finite
 from symgrad.solvers.trust import lower_ground
 
@@ -63,7 +63,7 @@ class Descent:
                 return self._finish(point)
         if cap is None:
             raise self._exhaustion(point)
-        run = Run.unexamined(self.task, point, self.path, converged=False)
+        run = Run(point, self.task.value(point), self.path, converged=False)
         if run.value > self.first_value and self.rate >= self.stable_rate(self.start):
             raise self._divergence(point[None], point)
         return run
@@ -145,15 +145,14 @@ class Descent:
         """A small gradient proves little in a narrow valley, so ask how far Newton would go."""
         tolerance = self.options.tolerance or TOLERANCE
         if not self.dense:
-            slope = self.task.limits.slope(point, self.task.cost.slope(point)[1])
-            return length(slope) <= tolerance * length(self.first_gradient)
+            return length(self.task.slope(point)) <= tolerance * length(self.first_gradient)
         here = self.task.position(point)
         size = np.abs(point) + 1e-3 * max(np.abs(point).max(), np.abs(self.start).max())
         return here.finite and bool((np.abs(here.step) <= tolerance * size).all())
 
     def _finish(self, point: Array) -> Run:
         if not self.dense:
-            return Run.unexamined(self.whole, point, self.path, converged=True)
+            return Run(point, self.task.value(point), self.path, converged=True)
         here = self.task.position(point)
         if lower_ground(self.task, here) is not None:
             raise self.task.failure(
@@ -161,9 +160,7 @@ class Descent:
                 "the cost is lower nearby. Start somewhere else.",
                 point,
             )
-        local = self.whole.cost.slope(point)
-        here = Position(point, here.local._replace(value=local[0], gradient=local[1]), here.limits)
-        return Run.ending_at(here, self.path)
+        return Run(point, self.whole.value(point), self.path, True, here)
 
     def _divergence(self, finite_points: Array, before: Array) -> NoSolution:
         stable = self.stable_rate(self.start)

@@ -1,7 +1,7 @@
 """The unknowns of a problem, laid end to end in one flat vector."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -39,13 +39,13 @@ class Layout:
         parts = zip(self.names, self.split(np.array(point, float)), strict=True)
         return {name.text: part if np.ndim(part) else float(part) for name, part in parts}
 
-    def labels(self) -> list[str]:
+    def labels(self) -> Iterator[str]:
         """A name for each entry, indexed as NumPy does."""
-        return [
+        return (
             name.text + (f"[{', '.join(map(str, index))}]" if shape else "")
             for name, shape in zip(self.names, self.shapes, strict=True)
             for index in np.ndindex(shape)
-        ]
+        )
 
     def partial(self, values: Mapping[str, Any] | None, purpose: str) -> Array:
         """A point from values for some of the names. The rest are NaN."""

@@ -18,11 +18,12 @@ def lbfgs(task: Task, start: Array, tolerance: float, cap: int | None) -> Run:
     from scipy.optimize import Bounds, minimize
 
     limits = task.limits
-    first = Run.unexamined(task, start, Path(start, task.value(start)), converged=False)
-    if not math.isfinite(first.value + first.slope.sum()):
+    first_value, first_slope = task.value(start), task.slope(start)
+    if not math.isfinite(first_value + first_slope.sum()):
         raise not_finite(task, start)
+    path = Path(start, first_value)
     if cap == 0:
-        return first
+        return Run(start, first_value, path, converged=False)
     # A variable under |·| is split into a positive and a negative part, which is smooth.
     split, size = limits.weights > 0, len(start)
     weights = np.concatenate([limits.weights, limits.weights[split]])
@@ -41,16 +42,16 @@ def lbfgs(task: Task, start: Array, tolerance: float, cap: int | None) -> Run:
         value, gradient = task.cost.slope(joined(halves))
         if not math.isfinite(value + gradient.sum()):
             # SciPy's line search backs away from a high value, but gives up at an infinite one.
-            return first.value + abs(first.value) + 1, np.zeros(len(halves))
+            return first_value + abs(first_value) + 1, np.zeros(len(halves))
         return value + weights @ halves, np.concatenate([gradient, -gradient[split]]) + weights
 
     def record(intermediate_result: Any) -> None:  # SciPy looks for this name
-        first.path.add(joined(intermediate_result.x), intermediate_result.fun)
+        path.add(joined(intermediate_result.x), intermediate_result.fun)
         if np.abs(intermediate_result.x).max() > far:
             raise StopIteration
 
     far = 1e12 * (1 + np.abs(start).max())  # SciPy would walk down an endless slope for long
-    most, small = cap or MAX_STEPS, tolerance * np.abs(first.slope).max()
+    most, small = cap or MAX_STEPS, tolerance * np.abs(first_slope).max()
     found = minimize(
         objective,
         parts(start, start),
@@ -60,6 +61,6 @@ def lbfgs(task: Task, start: Array, tolerance: float, cap: int | None) -> Run:
         callback=record,
         options={"maxiter": most, "maxfun": 20 * most, "ftol": 0, "gtol": small, "maxls": 50},
     )
-    run = Run.unexamined(task, joined(found.x), first.path, converged=False)
-    run.converged = length(run.slope) <= _CLOSE_ENOUGH * length(first.slope)
-    return run
+    point = joined(found.x)
+    arrived = length(task.slope(point)) <= _CLOSE_ENOUGH * length(first_slope)
+    return Run(point, task.value(point), path, arrived)

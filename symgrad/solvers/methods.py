@@ -16,6 +16,13 @@ from symgrad.solvers.run import Path, Run, Stopped, Task, not_finite
 from symgrad.solvers.sampling import by_sample
 from symgrad.solvers.trust import TrustRegion
 
+METHOD_NAMES = {
+    "closed-form": "the closed form",
+    "gd": "gradient descent",
+    "newton": "Newton's method",
+    "gauss-newton": "Gauss–Newton with Levenberg–Marquardt damping",
+    "lbfgs": "L-BFGS",
+}
 _TOLERANCE = 1e-11
 _MANY_ROWS = 100_000
 
@@ -185,7 +192,7 @@ def _lbfgs(task: Task, start: Array, options: Options) -> Run:
         return replace(run, converged=False)
     if dense:
         here = task.position(run.point)
-        run = TrustRegion(task, here, options.tolerance or _TOLERANCE, run.path).run()
+        run = TrustRegion(task, here, options.tolerance or _TOLERANCE, path=run.path).run()
         run.why = ", and Newton's method finishes and confirms the result"
         return run
     if not task.limits.bounded and task.value(2 * run.point) < run.value:
@@ -193,7 +200,7 @@ def _lbfgs(task: Task, start: Array, options: Options) -> Run:
     if not run.converged:
         raise task.failure(
             f"L-BFGS stopped after {run.path.steps:,} steps with a gradient of length "
-            f"{length(run.slope):.3g}, short of a minimum. Rescale the data, or add a regulariser.",
+            f"{length(task.slope(run.point)):.3g}, short of a minimum. Rescale the data, or add a regulariser.",
             run.point,
         )
     return run

@@ -40,7 +40,8 @@ def objective(given: Given, values: Mapping[Any, Any]) -> Callable[..., tuple[fl
                 f"{n.text} {s}" for n, s in zip(unknowns, layout.shapes, strict=True)
             )
             raise DataError(f"Pass {wanted}, or one vector of all {layout.size} entries.")
-        return _flattened(function, layout)
+        plain = arguments[0].ndim == 1 and not any(layout.shapes)
+        return _of_scalars(function) if plain else _flattened(function, layout)
 
     def value_and_gradient(*arguments: Any) -> tuple[float, Any]:
         try:
@@ -59,6 +60,14 @@ def _gathered(function: Callable[..., Any]) -> Callable[..., tuple[float, Any]]:
     def call(*values: Any) -> tuple[float, Any]:
         value, *gradients = function(*values)
         return value, tuple(gradients)
+
+    return call
+
+
+def _of_scalars(function: Callable[..., Any]) -> Callable[..., tuple[float, Any]]:
+    def call(point: np.ndarray) -> tuple[float, Any]:
+        value, *slopes = function(*point)
+        return value, np.array(slopes)
 
     return call
 

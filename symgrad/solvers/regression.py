@@ -201,7 +201,10 @@ class Regression:
     def _confounded(self, run: Run) -> DataError:
         assert run.position is not None
         free = run.position.free
-        bowl, names = run.position.curvature.unbent.bowl(free), np.array(self.layout.labels())[free]
+        bowl, names = (
+            run.position.curvature.unbent.bowl(free),
+            np.array([*self.layout.labels()])[free],
+        )
         involved = names[np.abs(bowl.vectors[:, bowl.flat]).max(axis=1) > 1e-6].tolist()
         listed = " and ".join(filter(None, [", ".join(involved[:-1]), involved[-1]]))
         if len(involved) == 1:

@@ -20,6 +20,10 @@ from symgrad.solvers.curvature import Array, Curvature, triangular
 from symgrad.solvers.curve import PREDICTION, Curve, Loss, column_function, mend_limits
 from symgrad.solvers.exact import Irrational, Quadratic, evaluate, fractions, weighted_products
 
+# Once it has freed a chunk of some size, glibc keeps smaller ones for reuse. Without this, every
+# block's arrays are fresh pages from the system, which takes longer than the arithmetic on them.
+np.empty(1 << 20)
+
 
 class Block(NamedTuple):
     value: float
@@ -107,7 +111,8 @@ class RowCost(Cost):
         def of_rows(rows: slice) -> Any:
             return sums(self._block(point, [column[rows] for column in self.columns], exact))
 
-        return sum_over_blocks(of_rows, len(self.columns[0]), len(self.columns) + len(point))
+        width = 2 * len(self.columns) + len(point)
+        return sum_over_blocks(of_rows, len(self.columns[0]), width)
 
     def _block(self, point: Array, columns: list[Array], exact: bool) -> Block:
         curve, shape = self.curve, columns[0].shape

@@ -43,6 +43,10 @@ class Task:
     def value(self, point: Array) -> float:
         return self.cost.slope(point)[0] + self.limits.cost(point)
 
+    def slope(self, point: Array) -> Array:
+        """The derived gradient, less what bounds and an L1 term take up."""
+        return self.limits.slope(point, self.cost.slope(point)[1])
+
     def position(self, point: Array, exact: bool = True) -> Position:
         return Position.at(point, self.cost, self.limits, exact)
 
@@ -124,7 +128,6 @@ class Path:
 class Run:
     point: Array
     value: float
-    slope: Array  # the derived gradient there, less what bounds and an L1 term take up
     path: Path
     converged: bool  # false only if the user capped the steps
     position: Position | None = None  # unless the run was capped, or the Hessian is too large
@@ -145,20 +148,14 @@ class Run:
             return
         self.exact, self.point, self.value = exact, exact.point.astype(float), float(exact.value)
         local = Local(*task.cost.slope(self.point), self.position.curvature)
-        self.slope = task.confirmed(Position(self.point, local, task.limits)).slope
+        task.confirmed(Position(self.point, local, task.limits))
         self.path = Path(np.zeros(len(self.point)), float(exact.cost.value))
         self.path.add(self.point, self.value)
 
     @classmethod
     def ending_at(cls, position: Position, path: Path, converged: bool = True) -> Run:
         known = position if converged else None
-        return cls(position.point, position.value, position.slope, path, converged, known)
-
-    @classmethod
-    def unexamined(cls, task: Task, point: Array, path: Path, converged: bool) -> Run:
-        value, gradient = task.cost.slope(point)
-        slope = task.limits.slope(point, gradient)
-        return cls(point, value + task.limits.cost(point), slope, path, converged)
+        return cls(position.point, position.value, path, converged, known)
 
 
 def not_finite(task: Task, point: Array) -> NoSolution:

@@ -1,5 +1,6 @@
 """Minimising over many rows: most of the way on a sample, and only the last steps on them all."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,14 +10,16 @@ from symgrad.errors import SymgradError
 from symgrad.solvers.cost import Frozen
 from symgrad.solvers.curvature import Array
 from symgrad.solvers.position import Position
-from symgrad.solvers.run import Path, Run, Task
+from symgrad.solvers.run import Run, Task
 from symgrad.solvers.trust import TrustRegion
 
 _ROWS_EACH = 200  # in a sample, for each unknown
 _LEAST_ROWS = 1000
 _SMALLEST_SHARE = 8  # a sample is at most this part of the rows
-_SLACK = 1e-17  # of the cost: a step that gains less is far below the parameters' own uncertainty
 _COSTLY_HESSIAN = 8  # unknowns, from which a Hessian costs several gradients
+
+# Shares of the cost. A Newton step that gains less than the first is the last that matters.
+_LAST_STEP, _SAMPLING_ERROR = 1e-12, 1e-3
 
 
 def by_sample(task: Task, start: Array, exact: bool, tolerance: float, seed: int) -> Run | None:
@@ -31,23 +34,24 @@ def by_sample(task: Task, start: Array, exact: bool, tolerance: float, seed: int
         return replace(task, cost=task.cost.sample(rows))
 
     with suppress(SymgradError):
-        small = sample(count)
-        first = small.position(start, exact)
-        if not _alike(first, sample(count).position(start, exact)):
-            return None
-        rough = TrustRegion(small, first, 1e-4, slack=1e-4).run(100)
-        if rough.position is None or rough.position.bowl.flat.any():
-            return None
-        if task.convex and len(start) >= _COSTLY_HESSIAN:
-            # Any stationary point is then the minimum, and a sample's Hessian is enough to steer.
-            curvature = sample(4 * count).position(rough.point).curvature
-            steered = replace(task, cost=Frozen(task.cost, curvature))
-            rough = _polished(steered, rough.point, tolerance, None, cap=12)
-            if rough.position and not rough.position.bowl.flat.any():
-                return rough
-            return _polished(task, rough.point, tolerance, rough.path)
-        return _polished(task, rough.point, tolerance, None)
+        if rough := _roughly(task, sample, count, start, exact):
+            return _on_all_rows(task, rough, tolerance)
     return None
+
+
+def _roughly(
+    task: Task, sample: Callable[[int], Task], count: int, start: Array, exact: bool
+) -> Position | None:
+    small = sample(count)
+    first = small.position(start, exact)
+    if not (task.convex or _alike(first, sample(count).position(start, exact))):
+        return None
+    here = TrustRegion(small, first, 1e-4, _SAMPLING_ERROR).run(100).position
+    if here is None or here.bowl.flat.any():
+        return None
+    if (more := task.cost.rows // 20) > 2 * count:
+        here = sample(more).position(here.target)
+    return here if here.finite and here.gain <= 0.05 * abs(here.value) + here.noise else None
 
 
 def _alike(one: Position, other: Position) -> bool:
@@ -56,7 +60,17 @@ def _alike(one: Position, other: Position) -> bool:
     return bool(((ratios > 0.75) & (ratios < 1 / 0.75)).all())
 
 
-def _polished(
-    task: Task, point: Array, tolerance: float, path: Path | None, cap: int | None = None
-) -> Run:
-    return TrustRegion(task, task.position(point), tolerance, path, _SLACK).run(cap)
+def _on_all_rows(task: Task, rough: Position, tolerance: float) -> Run:
+    point, run = rough.target, None
+    if task.convex and len(point) >= _COSTLY_HESSIAN and not rough.bowl.flat.any():
+        # Any stationary point is then the minimum, and a sample's Hessian is enough to steer.
+        steered = replace(task, cost=Frozen(task.cost, rough.curvature))
+        run = TrustRegion(steered, steered.position(point), tolerance, _LAST_STEP / 10).run(12)
+        point = run.point
+    if run is None or not run.converged:
+        path = run and run.path
+        run = TrustRegion(task, task.position(point), tolerance, _LAST_STEP, path).run()
+    if (here := run.position) and here.gain < _LAST_STEP * abs(here.value):
+        run.point, run.value = here.target, here.value - here.gain
+        run.path.add(run.point, run.value)
+    return run

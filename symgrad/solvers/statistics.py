@@ -1,6 +1,6 @@
 """How well a fit does, and how far its parameters can be trusted."""
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,33 +12,48 @@ from symgrad.solvers.regression import Regression
 from symgrad.solvers.run import Run
 
 
-@dataclass(frozen=True)
 class Statistics:
-    rss: float
-    r_squared: float
-    freedom: int  # the rows that count, less the parameters
-    covariance: Array  # NaN where there is none
-    lacking: str  # why there is none at all, if so
-
-
-def statistics(regression: Regression, run: Run) -> Statistics:
-    with np.errstate(all="ignore"):
-        rows, total = _spread_of_observed(regression)
-        if regression.model.errors == "residuals" and not regression.is_penalised:
-            rss = 2 * run.value
-        else:
-            rss = _residual_squares(regression, run.point)
-        size = len(run.point)
+    def __init__(self, regression: Regression, run: Run) -> None:
+        self.regression, self.run = regression, run
         free = ~regression.task.limits.at_bound(run.point)
-        freedom = int(rows - free.sum())
-        covariance = np.full((size, size), np.nan)
-        lacking = _why_no_errors(regression, run, freedom)
-        if not lacking:
-            covariance[np.ix_(free, free)] = _covariance(regression, run, free, rss, freedom)
-        return Statistics(rss, 1 - rss / total if total else np.nan, freedom, covariance, lacking)
+        with np.errstate(all="ignore"):
+            rows, self._spread = _spread_of_observed(regression)
+            self.freedom = int(rows - free.sum())
+            self.lacking = _why_no_errors(regression, run, self.freedom)
+            self.covariance = np.full((len(free), len(free)), np.nan)
+            if not self.lacking:
+                self.covariance[np.ix_(free, free)] = self._covariance(free)
+
+    @cached_property
+    def rss(self) -> float:
+        regression = self.regression
+        if regression.model.errors == "residuals" and not regression.is_penalised:
+            return 2 * self.run.value
+        with np.errstate(all="ignore"):
+            return _residual_squares(regression, self.run.point)
+
+    @property
+    def r_squared(self) -> float:
+        return 1 - self.rss / self._spread if self._spread else np.nan
+
+    def _covariance(self, free: Array) -> Array:
+        run, errors = self.run, self.regression.model.errors
+        assert run.position is not None
+        curvature = run.position.curvature
+        if run.exact:
+            inverse = run.exact.inverse_hessian
+        else:
+            inverse = (
+                (curvature.unbent if errors == "residuals" else curvature).bowl(free).inverse()
+            )
+        if errors == "sandwich":
+            scatter = self.regression.data_cost.scatter(run.point)[np.ix_(free, free)]
+            return inverse @ scatter @ inverse * (self.freedom + free.sum()) / self.freedom
+        return inverse * (self.rss / self.freedom if errors == "residuals" else 1)
 
 
 def _why_no_errors(regression: Regression, run: Run, freedom: int) -> str:
+    """Empty if there are standard errors."""
     if run.position is None:
         return "the run stopped short of the minimum"
     if regression.is_penalised:
@@ -48,29 +63,18 @@ def _why_no_errors(regression: Regression, run: Run, freedom: int) -> str:
     return ""
 
 
-def _covariance(regression: Regression, run: Run, free: Array, rss: float, freedom: int) -> Array:
-    assert run.position is not None
-    errors, curvature = regression.model.errors, run.position.curvature
-    if run.exact:
-        inverse = run.exact.inverse_hessian
-    else:
-        inverse = (curvature.unbent if errors == "residuals" else curvature).bowl(free).inverse()
-    if errors == "sandwich":
-        scatter = regression.data_cost.scatter(run.point)[np.ix_(free, free)]
-        return inverse @ scatter @ inverse * (freedom + free.sum()) / freedom
-    return inverse * (rss / freedom if errors == "residuals" else 1)
-
-
 def _spread_of_observed(regression: Regression) -> tuple[int, float]:
     """How many rows have weight, and their weighted sum of squares about the mean."""
     model = regression.model
     observed = regression.evaluate(model.observed)
     if model.weight is ONE:
         deviations = observed - observed.sum() / len(observed)
-        return len(observed), float(deviations @ deviations)
+        return len(observed), float(np.einsum("i,i", deviations, deviations))
     weights = regression.evaluate(model.weight)
     deviations = observed - np.average(observed, weights=weights)
-    return int(np.count_nonzero(weights)), float(weights @ deviations**2)
+    return int(np.count_nonzero(weights)), float(
+        np.einsum("i,i,i", weights, deviations, deviations)
+    )
 
 
 def _residual_squares(regression: Regression, point: Array) -> float:

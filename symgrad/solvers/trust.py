@@ -13,6 +13,7 @@ from symgrad.solvers.run import Path, Run, Stopped, Task, not_finite
 
 MAX_STEPS = 1000
 _NEAR = 1e-3  # the share of the cost left to gain, below which JᵀJ gives way to the Hessian
+_MOST_SHRINKS = 300
 _HUGE = 1e100
 _PROBES = (1e-6, 1e-4, 1e-2, 1.0)
 
@@ -25,8 +26,8 @@ class TrustRegion:
         task: Task,
         here: Position,
         tolerance: float,
-        path: Path | None = None,
         slack: float = 0,
+        path: Path | None = None,
     ) -> None:
         if not here.finite:
             raise not_finite(task, here.point)
@@ -77,13 +78,13 @@ class TrustRegion:
     def _search(self) -> None:
         """Shrink the region until a step within it lowers the cost."""
         here = self.here
-        while True:
+        for _ in range(_MOST_SHRINKS):
             fits = length(self.metric * here.step) <= 1.1 * self.radius
             target = here.target if fits else here.target_within(self.radius, self.metric)
             step = target - here.point
             gain = here.gain if fits else here.gain_of(step)
             if not gain > 1e-3 * here.noise or not step.any():
-                return self._stall()
+                break
             near = fits and gain <= _NEAR * abs(here.value)
             there = self.task.position(target, self.always_exact or near)
             share = (here.value - there.value) / gain if there.finite else -math.inf
@@ -94,6 +95,7 @@ class TrustRegion:
                 self.radius = math.inf if self.task.cost.quadratic else 2 * distance
             if share > 1e-4:
                 return self._move(there)
+        return self._stall()
 
     def _stall(self) -> None:
         here = self.here

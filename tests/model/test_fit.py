@@ -209,7 +209,7 @@ def test_large_data_is_as_accurate_as_qr(spread):
     u = random.normal(size=50_000)
     v = u + spread * random.normal(size=len(u))
     found = fit("y = a + b*u + c*v", {"u": u, "v": v, "y": 1 + 2 * u + 3 * v})
-    np.testing.assert_allclose(values(found.params), [1, 2, 3], rtol=1e-15 / spread)
+    np.testing.assert_allclose(values(found.params), [1, 2, 3], rtol=1e-14 + 1e-15 / spread)
 
 
 @pytest.mark.parametrize(

@@ -71,4 +71,4 @@ def against_strength(
     heights = np.array([*lines.values()])
     if heights.min() > 0 and heights.max() > 30 * heights.min():
         ax.set_yscale("log")
-    return finish(ax, "weight of the regulariser", label)
+    return finish(ax, "λ, the weight of the regulariser", label)
