@@ -117,11 +117,11 @@ class Node(Basic):
         return f"${self._latex(None)}$"
 
     def __str__(self) -> str:
-        return self.printers.get("unicode", repr)(self)
+        printer = self.printers.get("unicode")
+        return printer(self) if printer else f"{type(self).__name__}{(*self.args, self.tag)}"
 
     def __repr__(self) -> str:
-        parts = [*self.args] if self.tag is None else [*self.args, self.tag]
-        return f"{type(self).__name__}({', '.join(map(repr, parts))})"
+        return str(self)
 
 
 def operand(position: int) -> Any:
