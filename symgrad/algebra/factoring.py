@@ -19,7 +19,7 @@ from symgrad.algebra.terms import (
     product,
     terms_of,
 )
-from symgrad.algebra.tidying import merged, tidy
+from symgrad.algebra.tidying import merged, tidy, total
 from symgrad.expr import (
     Cases,
     Diagonal,
@@ -30,6 +30,8 @@ from symgrad.expr import (
     Power,
     Quotient,
     Times,
+    Transpose,
+    hadamard,
     is_zero,
     plus,
     spread,
@@ -96,36 +98,37 @@ def factored(terms: Sequence[Term]) -> Node:
     return (letters * factorise(bracket) * others).node
 
 
-def _groups(terms: Sequence[Term]) -> dict[tuple[int, ...], bool]:
-    """The sets of terms that share a factor, and whether it is a vector or matrix."""
-    sharing: dict[tuple[str, object, bool], list[int]] = {}
+def _groups(terms: Sequence[Term]) -> dict[tuple[int, ...], int]:
+    """The sets of terms that share a factor, and how many symbols it is worth to show that."""
+    sharing: dict[tuple[str, Key, int], list[int]] = {}
     for at, term in enumerate(terms):
         marks = [("power" if exponent > 0 else "divisor", base) for base, exponent in term.factors]
         if len(chain := term.chain) > 1:
             marks += [("left", chain[0]), ("right", chain[-1])]
         for side, base in marks:
-            sharing.setdefault((side, key(base)[1], not base.is_scalar), []).append(at)
-    groups: dict[tuple[int, ...], bool] = {}
-    for (_, _, is_array), places in sharing.items():
+            worth = 2 if not base.is_scalar or (side == "divisor" and term.chain) else 0
+            sharing.setdefault((side, key(base)[1], worth), []).append(at)
+    groups: dict[tuple[int, ...], int] = {}
+    for (_, _, worth), places in sharing.items():
         if len(group := tuple(dict.fromkeys(places))) > 1:
-            groups[group] = is_array or groups.get(group, False)
+            groups[group] = max(worth, groups.get(group, 0))
     if len({abs(term.number) for term in terms}) == 1 and terms[0].number.denominator > 1:
-        groups.setdefault(tuple(range(len(terms))), False)
+        groups.setdefault(tuple(range(len(terms))), 0)
     return groups
 
 
 @rule(Plus, "factor", "A in R^(n x n); x in R^n; A x + A^T x", saving=ALWAYS)
 def factor(node: Plus) -> Node | None:
-    """A shared vector or matrix is worth its brackets even where they cost one symbol more."""
+    """A shared array, or divisor of one, is worth its brackets even if they cost a symbol more."""
     if len(node.args) > MOST_TERMS:
         return None
     terms = [factorise(part) for part in node.args]
     best, most = None, 0
-    for group, is_array in _groups(terms).items():
+    for group, worth in _groups(terms).items():
         parts = [part for at, part in enumerate(node.args) if at not in group[1:]]
         parts[group[0]] = factored([terms[at] for at in group])
         form = tidy(spread(plus(*parts), node.shape))
-        saved = ink(node) - ink(form) + 2 * (is_array and len(terms_of(form)) < len(terms))
+        saved = ink(node) - ink(form) + worth * (len(terms_of(form)) < len(terms))
         if saved > most:
             best, most = form, saved
     return best
@@ -173,6 +176,14 @@ def cancel(node: Node) -> Node | None:
             rest = term.without(bracket, *(base for base, _ in moving))
             forms.append((rest * factorise(plus(*(part.node for part in moved)))).node)
     return _best(forms)
+
+
+@rule(Times, "cancel", "y in R^n; p in R^n; (y ./ p)^T p")
+def cancel_entrywise(node: Times) -> Node | None:
+    match node.args:
+        case (Transpose(left), right) if node.is_scalar and Quotient in (type(left), type(right)):
+            return total(tidy(hadamard(left, right)))
+    return None
 
 
 @rule(PRODUCTS, "multiply out", "A in R^(n x n); x in R^n; b in R^n; A^-1 (A x - b)")

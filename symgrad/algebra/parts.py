@@ -243,6 +243,8 @@ def _guarded(kept: Node, value: Node, index: Index) -> Node:
         )
         if not at_least_zero(room)
     ]
+    if isinstance(value, Number) and isinstance(index.last, Name):
+        tests = [test for test in tests if test.sign == ">="]  # whoever names x₂ has that many
     return Cases(kept, Indicator(*tests), zeros(kept.shape)) if tests else kept
 
 

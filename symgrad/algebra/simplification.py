@@ -30,6 +30,7 @@ RULES: Rules = (
     identities.cancel_inverse,
     identities.log_of_exp,
     factoring.cancel,
+    factoring.cancel_entrywise,
     *_ASSUMING,
     *RECOGNITION,
     identities.recognise_tangent,

@@ -12,7 +12,7 @@ from symgrad.calculus.conclusion import conclude
 from symgrad.calculus.derivatives import change, stand_in, symmetrised
 from symgrad.calculus.directions import gradient_of
 from symgrad.calculus.motion import Motion
-from symgrad.calculus.naming import own_nodes, shown
+from symgrad.calculus.naming import is_function, is_matrix_product, own_nodes, shown
 from symgrad.calculus.rules import function_caption
 from symgrad.calculus.setting import Setting, termwise
 from symgrad.expr import (
@@ -24,9 +24,11 @@ from symgrad.expr import (
     Index,
     Name,
     Node,
+    Number,
     Part,
     Prose,
     Relation,
+    Softmax,
     Sum,
     Table,
     Times,
@@ -52,9 +54,13 @@ def _mentioned(body: Node) -> list[Node]:
 
 
 def _is_activation(part: Use) -> bool:
-    """A fixed function of one named part, as a = tanh(z). It gets no line of its own."""
+    """A fixed function of one name, as a = tanh(z). It gets no line of its own."""
     inside = _mentioned(part.definition.body)
-    return len(inside) == 1 and isinstance(inside[0], Use) and inside[0].shape == part.shape
+    return (
+        len(inside) == 1
+        and inside[0].shape == part.shape
+        and is_function(shown(part.definition)[1])
+    )
 
 
 def _named_parts(setting: Setting) -> list[Use]:
@@ -71,26 +77,46 @@ def open_up(setting: Setting) -> None:
     """Give the cost named parts: one set for each sample, where it sums over samples."""
     body = expand_definitions(setting.body, keep=lambda definition: not definition.bound)
     setting.restate(body, "write out the definitions")
-    samples = _sample_indices(body, setting.variables)
+    samples = _sample_indices(body, [*setting.variables, *filter(_is_whole, _named_parts(setting))])
     if any(isinstance(node, Sum) and node.index not in samples for node in own_nodes(body)):
         shorter = vectorise(body, keep=lambda series: series.index in samples)
         if any(isinstance(n, Part) and not isinstance(n.base, Name | Use) for n in walk(shorter)):
             shorter = vectorise(body)
         if _count_sums(shorter) < _count_sums(body) and effort(shorter) <= effort(body):
             setting.restate(shorter, "write sums as matrix products")
+    setting.redefine(lambda part: _with_named_argument(setting, part))
     if not has_stages(setting):
         setting.name_parts(always=True)
+
+
+def _with_named_argument(setting: Setting, part: Definition) -> tuple[Node, str] | None:
+    """a = tanh(Wx + b) as z = Wx + b and a = tanh(z), since the signal that matters is at z."""
+    function = shown(part)[1]
+    if not isinstance(function, Apply | Softmax) or len(function.args) > 1:
+        return None
+    argument = function.args[0]
+    if not any(map(is_matrix_product, own_nodes(argument))):
+        return None
+    name = setting.namer.name(argument, "argument")
+    if name is argument:
+        return None
+    setting.script.define(name, argument)
+    return _whole(Use(part), function.with_args([name])), "in these names"
 
 
 def _count_sums(body: Node) -> int:
     return sum(isinstance(node, Sum) for node in own_nodes(body))
 
 
-def _sample_indices(body: Node, variables: Sequence[Name]) -> set[Index]:
-    """The indices of the outermost sums, unless they run over a variable's own parts."""
+def _is_whole(part: Use) -> bool:
+    return not isinstance(part.definition.body, Table)
+
+
+def _sample_indices(body: Node, wholes: Sequence[Node]) -> set[Index]:
+    """The indices of the outermost sums, unless they run over the parts of one of the `wholes`."""
     sums = [node for node in walk(body) if isinstance(node, Sum)]
     inner = {n for series in sums for n in walk(series.body) if isinstance(n, Sum)}
-    picked = {i for n in walk(body) if isinstance(n, Part) and n.base in variables for i in n.free}
+    picked = {i for n in walk(body) if isinstance(n, Part) and n.base in wholes for i in n.free}
     return {series.index for series in sums if series not in inner} - picked
 
 
@@ -123,6 +149,13 @@ class _Backward:
             whole = _part_of_signal(whole, part)
         return self.setting.folded(whole, [user.definition for user in users])
 
+    def _opening(self, target: Node) -> Node:
+        """The first line for a target. What an activation's slope will cancel is left in view."""
+        formula = self._by(target, self.written)
+        users = self.users.get(target, [])
+        activated = any(user in self.held and _is_activation(user) for user in users)
+        return formula if activated else termwise(formula)
+
     def _reason(self, target: Use) -> Prose:
         if self.users.get(target) == [self.cost]:
             return Prose("differentiate by {}", shown(target.definition)[0])
@@ -137,10 +170,10 @@ class _Backward:
     def write_stage(self, stage: Use) -> None:
         part = shown(stage.definition)[0]
         left = Derivative(self.cost, part, "partial" if part.is_scalar else "nabla")
-        formula = self._by(stage, self.written)
-        if not any(user is not self.cost and _is_activation(user) for user in self.users[stage]):
-            formula = termwise(formula)
-        if self.is_deep:
+        formula = self._opening(stage)
+        if isinstance(formula, Number):  # as for the terms of a sum: too plain for a line
+            self.written[stage] = self.values[stage] = _whole(stage, formula)
+        elif self.is_deep:
             text = self.setting.namer.letter([f"delta_{self.stages_left}"], stage.is_matrix)
             signal = Definition(Name(text, stage.shape), _whole(stage, simplify(formula)))
             self.script.define(shown(signal)[0], left)
@@ -150,7 +183,7 @@ class _Backward:
         else:
             self.script.start(left, formula, self._reason(stage))
             if (value := self._by(stage, self.values)) is not self._by(stage, self.written):
-                self.script.simplify()
+                self.script.tidy(formula)
                 self.script.then(value, "substitute")
             self.written[stage] = _whole(stage, left)
             self.values[stage] = _whole(stage, self.script.simplify())
@@ -158,7 +191,7 @@ class _Backward:
 
     def write_variable(self, variable: Name) -> Relation:
         left = gradient_of(self.setting, variable)
-        formula, value = (tidy(self._by(variable, s)) for s in (self.written, self.values))
+        formula, value = self._opening(variable), tidy(self._by(variable, self.values))
         if symmetrised(value, variable) is value:
             self.script.start(left, formula, "chain rule")
         else:
@@ -166,7 +199,8 @@ class _Backward:
                 "chain rule; {} is symmetric, so only the symmetric part counts", variable
             )
             self.script.start(left, symmetrised(formula, variable), reason)
-        self.script.then(symmetrised(value, variable), "substitute")
+        if tidy(formula) is not value:
+            self.script.then(symmetrised(value, variable), "substitute")
         value = self.script.simplify()
         if not self.is_deep or any(isinstance(node, Sum) for node in own_nodes(value)):
             value = conclude(self.setting, value, to_matrices=not variable.is_scalar)

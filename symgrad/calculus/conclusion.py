@@ -6,7 +6,6 @@ from symgrad.algebra import (
     negated,
     simplify,
     terms_of,
-    tidy,
     vectorise,
 )
 from symgrad.algebra.terms import is_ones
@@ -26,7 +25,6 @@ from symgrad.expr import (
     Times,
     Transpose,
     definitions_in,
-    expand_definitions,
     plus,
     transpose,
     walk,
@@ -38,15 +36,14 @@ def conclude(
 ) -> Node:
     """The last lines for `node`, which stands in its line as `frame(node)`. Gives the result."""
     script = setting.script
-    introduced = [d for d in setting.namer.definitions if d not in setting.lasting]
-    plain = tidy(expand_definitions(node, keep=lambda d: d not in introduced))
+    plain = setting.written_out(node)
     if to_matrices and any(isinstance(n, Sum | Table) for n in walk(plain)):
         matrix_form = vectorise(plain)
         if _reads_better(matrix_form, plain):
             script.then(frame(matrix_form), _stacking_reason(plain))
             plain = node = matrix_form
     if plain is not node:
-        used = [d.label for d in definitions_in(node) if d in introduced]
+        used = [d.label for d in definitions_in(node) if d not in definitions_in(plain)]
         script.then(frame(plain), Prose("write out {}", Prose.listing(used)))
     result = _without_leading_minus(script.simplify(plain, frame))
     script.amend(frame(result))

@@ -202,6 +202,11 @@ def jacobian(given: Given, detail: str = "normal") -> Working:
     ]
     if len(results) > 1 and setting.cost.is_column:
         left, right = (Blocks([[result.args[side] for result in results]]) for side in (0, 1))
+        if all(
+            isinstance(block, Blocks) and block.shape[0] is Number(len(block.args))
+            for block in right.args
+        ):
+            right = Blocks(list(zip(*(block.args for block in right.args), strict=True)))
         setting.script.start(left, right, "side by side")
         results = [equation(left, right)]
     return setting.script.finish("Jacobian", *results)

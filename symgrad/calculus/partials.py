@@ -118,25 +118,23 @@ def write_partial(setting: Setting, by: Node, to_matrices: bool = False) -> Rela
     left = Derivative(setting.cost, by, sign)
     opening = len(setting.script.steps)
     line = setting.script.simplify(setting.differentiate(left, setting.body, stepper))
-    value = conclude(setting, line, to_matrices=to_matrices)
-    _name_columns(setting, opening)
-    return equation(left, value)
+    conclude(setting, line, to_matrices=to_matrices)
+    _name_column(setting, opening)
+    return equation(left, setting.script.last)
 
 
-def _name_columns(setting: Setting, opening: int) -> None:
+def _name_column(setting: Setting, opening: int) -> None:
     """A column has no usual spelling, so call it cₖ in the lines from `opening` on."""
     steps = setting.script.steps
     columns = [
         node
-        for node in walk(steps[-1].formula)
+        for node in own_nodes(setting.script.last)
         if isinstance(node, Column) and isinstance(node.base, Name) and not node.base.look.column
     ]
     if len(columns) == 1 and isinstance(columns[0].indices[0], Index):
         name = setting.namer.name(columns[0], "column")
-        named = [replace(step.formula, {columns[0]: name}) for step in steps[opening:]]
-        steps[opening:] = [
-            dataclasses.replace(s, formula=f) for s, f in zip(steps[opening:], named, strict=True)
-        ]
+        for at, step in enumerate(steps[opening:], opening):
+            steps[at] = dataclasses.replace(step, formula=replace(step.formula, {columns[0]: name}))
         reason = Prose("column {} of {}", columns[0].indices[0], columns[0].base)
         steps.insert(opening, Step(equation(name, columns[0]), reason, Link.DEFINES))
 
@@ -153,6 +151,7 @@ def write_gradient_by_partials(setting: Setting, variable: Name, in_components: 
     by = general_entry(setting, variable)
     by_entries = any(isinstance(n, Entry) and n.base is variable for n in own_nodes(setting.body))
     stacked = write_partial(setting, by, in_components or by_entries or variable.is_matrix).right
+    stacked = setting.written_out(stacked)
     for index in reversed(by.indices):
         stacked = stack(stacked, index)
     stacked = vectorise(stacked, keep=lambda _: True)

@@ -1,6 +1,6 @@
 """What all methods share: the cost, readied for differentiating, and its named parts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from symgrad.algebra import (
     ink,
@@ -66,6 +66,7 @@ class Setting:
         script.require(conditions(self.body, self.motion))
         for form, reason in preparations(self.body):
             self.restate(form, reason)
+        self.redefine(lambda part: next(reversed([*preparations(part.body)]), None))
         self._name_features()
 
     def restate(self, body: Node, reason: str) -> None:
@@ -130,6 +131,20 @@ class Setting:
                 self.lasting.append(definition)
                 self.script.define(*shown(definition))
         return folded(formula, self.lasting)
+
+    def written_out(self, node: Node) -> Node:
+        """The formula without the names that were introduced only for the steps."""
+        passing = set(self.namer.definitions).difference(self.lasting)
+        return tidy(expand_definitions(node, keep=lambda definition: definition not in passing))
+
+    def redefine(self, change: Callable[[Definition], tuple[Node, str] | None]) -> None:
+        """Give the user's named parts the equal bodies that `change` offers, with its reasons."""
+        for label in [d.label for d in definitions_in(self.body) if not d.bound]:
+            old = next(d for d in definitions_in(self.body) if d.label is label)
+            if self.motion.moves(Use(old)) and (found := change(old)):
+                new = old.with_args([found[0]])
+                self.script.start(*shown(new), found[1])
+                self.body = replace(self.body, {old: new})
 
     def folded(self, node: Node, definitions: Sequence[Definition] | None = None) -> Node:
         return folded(
