@@ -229,10 +229,12 @@ class Sampler:
         first = [number for name in moved for number in start.raw_numbers(name)]
         list(residuals(start, self.equations))  # draws the other names once for all
         self.budget.spend(len(first) ** 2)
+        # Differences err by about one step, and so do equations that should repeat each other.
+        differenced = any(self.survey.order(side) for c in self.equations for side in c[::2])
         point = newton.root(
             lambda point: list(residuals(at(point), self.equations)),
             first,
-            start.precision.small(1.5),
+            start.precision.small(0.85 if differenced else 1.5),
         )
         return None if point is None else at(point)
 

@@ -139,9 +139,9 @@ def _opening(finding: Finding) -> str:
 
 
 def _clause(message: Prose) -> Prose:
-    """The first sentence of a refusal, without its remedy or the excerpt that it ends in."""
+    """A message without its last mark, or the hint or excerpt that a refusal ends in."""
     if all(isinstance(part, str) for part in message.parts):
-        return Prose("{}", re.split(r"\.\s+(?=[A-Z])|\n", message)[0].rstrip(".?"))
+        return Prose("{}", re.sub(r"(?s)\. Is .*\?$|\n.*", "", message).rstrip("."))
     return message
 
 

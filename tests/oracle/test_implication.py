@@ -18,6 +18,7 @@ EIGEN = "S in R^(n x n); S = S^T; u in R^n; lambda in R"
         (SYSTEM, "x", "A^T A x = A^T b", "A x = b", "different"),
         (SYSTEM, "x", "A x = b", "A^T A x = A^T b", "equal"),
         (SYSTEM, "x", "A x = b", "x = A^T (A A^T)^-1 b", "different"),
+        (SYSTEM, "x", "grad_x ||A x - b||^2 = 0", "x = A^T (A A^T)^-1 b", "different"),
         (SYSTEM, "x", "b - A x in ker(A^T)", "A^T A x = A^T b", "equal"),
         (SYSTEM, "x", "A^T (A x - b)/m + lambda x = 0", "A^T A x + lambda x = A^T b", "different"),
         (GAUSS, "s", "d/ds L(s) = 0", "s^2 = sum_{i=1}^n (x_i - mu)^2 / n", "equal"),
