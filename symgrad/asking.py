@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from symgrad.errors import DataError, SymgradError
-from symgrad.expr import Blocks, Given, Node
+from symgrad.expr import Blocks, Given, Node, Relation, Space, walk
 from symgrad.notation import read_formula
 from symgrad.problem import Problem
 from symgrad.results.derivation import Derivation
@@ -26,7 +26,6 @@ FINDINGS: dict[str, Callable[..., Derivation]] = {
     "convexity": Problem.convexity,
 }
 _STATES = re.compile(r"[=<>∈≻⪰≥≤]|\\(?:in|succ|succeq|geq?|leq?)\b")
-_ARRAY_FILES = (".csv", ".tsv", ".txt", ".dat", ".npy")
 
 
 def derivation(problem: Problem, find: str = "gradient", **options: Any) -> Derivation:
@@ -106,14 +105,14 @@ def float_value(text: str) -> Any:
     return lambdify(_value(text))()
 
 
-def value_or_file(text: str, folder: Path = Path()) -> Any:
-    return folder / text if text.lower().endswith(_ARRAY_FILES) else float_value(text)
+def is_array_file(text: str) -> bool:
+    return text.lower().endswith((".csv", ".tsv", ".txt", ".dat", ".npy"))
 
 
 def _value(text: str) -> Node:
     bare = text.lstrip()[:1] not in "[(\\" and ("," in text or ";" in text)
     node = read_formula(f"[{text}]" if bare else text, Given(()))
-    if node.free:
+    if node.free or any(isinstance(part, Relation | Space) for part in walk(node)):
         raise DataError(
             f"{text[:60]!r} is not a value. Write numbers, as in 0.5, [1, 2] or [1, 1; 1, 2]."
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,7 +45,7 @@ def is_file(text: str) -> bool:
 def problem_from(cost: str, wrt: tuple[str, ...], let: tuple[str, ...]) -> Problem:
     from symgrad.problem import Problem
 
-    variables = [name.strip() for names in wrt for name in names.split(",")] or None
+    variables = re.findall(r"[^,\s]+", ",".join(wrt)) or None
     if not is_file(cost):
         return Problem(cost, variables, let)
     from symgrad.asking import problem_in

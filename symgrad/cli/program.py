@@ -78,7 +78,9 @@ class Command(click.Command):
             if isinstance(option, click.Option)
             for spelling in option.opts
         }
-        options, arguments, words = [], [], iter(args)
+        options: list[str] = []
+        arguments: list[str] = []
+        words = iter(args)
         for word in words:
             if word == "--":
                 arguments += words

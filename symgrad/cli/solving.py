@@ -130,10 +130,8 @@ def solve(
       symgrad solve "||A x - b||^2 + lambda ||x||^2" --wrt x \\
           --with A=a.csv --with b=b.csv --with lambda=0.1
     """
-    from symgrad.asking import value_or_file
-
-    values = assignments("--with", given, value_or_file)
-    first = assignments("--start", start, value_or_file)
+    values = assignments("--with", given, _value_or_file)
+    first = assignments("--start", start, _value_or_file)
     files = [value for value in (*values.values(), *first.values()) if isinstance(value, Path)]
     for target in (output.path, plot):
         spare_inputs(target, [cost, *files])
@@ -148,6 +146,12 @@ def solve(
 
 def _chosen(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
+
+
+def _value_or_file(text: str) -> Any:
+    from symgrad.asking import float_value, is_array_file
+
+    return Path(text) if is_array_file(text) else float_value(text)
 
 
 def _interval(text: str) -> tuple[float | None, float | None]:

@@ -4,17 +4,22 @@ from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
 from string import ascii_lowercase
+from typing import Any
 
 from symgrad.errors import SymgradError
-from symgrad.expr import Given, Prose
-from symgrad.render.page import Block, Heading, Page, Paragraph
+from symgrad.expr import Prose
+from symgrad.render.page import Block, Grid, Heading, Page, Paragraph
 from symgrad.results.printable import Printable
+from symgrad.sheets import deriving, solving
 from symgrad.sheets.entries import TABLES, TEXT, Entry, read_entry
+from symgrad.sheets.posing import Posed, Task
 from symgrad.sheets.prose import paragraphs
-from symgrad.sheets.tasks import Posed, task_of
 
 MAX_EXERCISES = 500
-_PROSE_KEYS = ("text", "solution", "task")
+TASKS = deriving.TASKS | solving.TASKS
+_TELLING_KEYS = {"model": "fit", "file": "mark", "with": "solve", "cost": "derive"}
+_OWN_KEYS = ("text", "solution", "task")
+_CHECKED = Paragraph(Prose("✓ every line of these derivations checked numerically"), "good")
 
 
 class Sheet(Printable):
@@ -37,39 +42,43 @@ def sheet(
         raise SymgradError(f"Give the path of a .toml file, not a {type(path).__name__}.")
     root = read_entry(Path(path))
     root.allow(["title", "text", "exercise"])
-    tables = root.need("exercise", TABLES)
-    if len(tables) > MAX_EXERCISES:
-        raise root.error("exercise", f"A sheet has at most {MAX_EXERCISES} exercises.")
+    tables = root.own("exercise", TABLES, [])
+    if not 1 <= len(tables) <= MAX_EXERCISES:
+        raise root.error("exercise", f"Give 1 to {MAX_EXERCISES}, each under a line [[exercise]].")
     title = root.own("title", TEXT)
     page: Page = [Heading(title)] if title else []
-    page += _prose(root, "text", Given(()))
+    page += _prose(root, "text")
     checked = False
     for number, table in enumerate(tables, 1):
         exercise = _Exercise(root, table, number)
-        page += exercise.blocks(solutions)
+        for block in exercise.blocks(solutions):
+            if not (isinstance(block, Grid) and block in exercise.stated and block in page):
+                page.append(block)  # a table of data is printed only once
         checked |= any(posed.checked for _, posed in exercise.parts)
         if progress:
             progress(number, len(tables))
-    if solutions and checked:
-        page.append(
-            Paragraph(Prose("✓ every line of these derivations checked numerically"), "good")
-        )
-    return Sheet(page, root.files)
+    return Sheet([*page, _CHECKED] if solutions and checked else page, root.files)
 
 
-def _prose(entry: Entry, key: str, given: Given) -> Page:
-    with entry.blaming(key):
-        return paragraphs(entry.own(key, TEXT, ""), given)
+def _task(entry: Entry) -> Task:
+    """The task that is named, or else the one that the keys tell, the entry's own first."""
+    inherited = entry.parent.table if entry.parent else {}
+    own = entry.table.keys() - ({"cost"} if "with" in inherited else set())
+    told = (task for keys in (own, inherited) for key, task in _TELLING_KEYS.items() if key in keys)
+    name = entry.get("task", TEXT, next(told, "discuss"))
+    if name not in TASKS:
+        raise entry.error("task", f"Choose from {', '.join(TASKS)}, not {name[:60]!r}.")
+    return TASKS[name]
 
 
 class _Exercise:
     """One task, or several parts that share the exercise's keys."""
 
-    def __init__(self, root: Entry, table: dict[str, object], number: int) -> None:
+    def __init__(self, root: Entry, table: dict[str, Any], number: int) -> None:
         entry = self.entry = root.child(table, f"exercise {number}")
         label, title = entry.own("label", TEXT, f"Exercise {number}"), entry.own("title", TEXT)
         self.heading = Heading(f"{label}. {title}" if title else label, 2)
-        if names := [entry.own(key, TEXT)[:40] for key in ("label", "title") if key in table]:
+        if names := [table[key][:40] for key in ("label", "title") if key in table]:
             entry.place += f" ({', '.join(names)})"
         tables = entry.own("part", TABLES, [])
         if len(tables) > len(ascii_lowercase):
@@ -78,49 +87,47 @@ class _Exercise:
             entry.child(part, f"part {letter}", inherits=True)
             for letter, part in zip(ascii_lowercase, tables, strict=False)
         ]
-        keys = [key for part in parts or [entry] for key in task_of(part).keys]
-        entry.allow(["label", "title", "part", *_PROSE_KEYS, *keys])
+        keys = [key for part in parts or [entry] for key in _task(part).keys]
+        entry.allow(["label", "title", "part", *_OWN_KEYS, *keys], others=_TELLING_KEYS)
         for part in parts:
-            part.allow([*_PROSE_KEYS, *task_of(part).keys])
-        self.parts = [(part, task_of(part).pose(part)) for part in parts or [entry]]
+            part.allow([*_OWN_KEYS, *_task(part).keys], others=_TELLING_KEYS)
+        self.parts = [(part, _task(part).pose(part)) for part in parts or [entry]]
+        self.stated = [block for _, posed in self.parts for block in posed.statement]
 
     def blocks(self, solutions: bool) -> Iterator[Block]:
         yield self.heading
         first, posed = self.parts[0]
         if first is self.entry:
-            yield from _question(first, posed, "")
-            yield from posed.statement
-            yield from _solution(first, posed) if solutions else ()
+            yield from _part(first, posed, "", [], solutions)
             return
-        yield from _prose(self.entry, "text", posed.given)
-        stated = _shared([each.statement for _, each in self.parts if each.statement])
-        yield from stated
+        yield from _prose(self.entry, "text")
+        shared = _shared([each.statement for _, each in self.parts])
+        yield from shared
         for letter, (part, each) in zip(ascii_lowercase, self.parts, strict=False):
-            yield from _question(part, each, f"({letter}) ")
-            yield from (block for block in each.statement if block not in stated)
-            yield from _solution(part, each) if solutions else ()
-        yield from _prose(self.entry, "solution", posed.given) if solutions else ()
+            yield from _part(part, each, f"({letter}) ", shared, solutions)
+        closing = _prose(self.entry, "solution")
+        yield from closing if solutions else ()
 
 
 def _shared(statements: list[Page]) -> Page:
-    """What every part would state."""
-    if len(statements) < 2:
+    """What every part would state, of those that state a problem."""
+    stating = [page for page in statements if any(not isinstance(b, Grid) for b in page)]
+    if len(stating) < 2:
         return []
-    return [block for block in statements[0] if all(block in other for other in statements)]
+    return [block for block in stating[0] if all(block in other for other in stating)]
 
 
-def _question(entry: Entry, posed: Posed, mark: str) -> Page:
-    return _opened(mark, _prose(entry, "text", posed.given) or [Paragraph(posed.question)])
-
-
-def _solution(entry: Entry, posed: Posed) -> Page:
-    page = posed.solution + _prose(entry, "solution", posed.given)
-    return [Heading("Solution", 3), *page] if page else []
-
-
-def _opened(mark: str, page: Page) -> Page:
-    """The mark joins the first paragraph."""
-    first, *rest = page
+def _part(entry: Entry, posed: Posed, mark: str, shared: Page, solutions: bool) -> Page:
+    first, *rest = _prose(entry, "text") or [Paragraph(posed.question)]
     if isinstance(first, Paragraph):
-        return [Paragraph(Prose("{}{}", mark, first.text)), *rest]
-    return [Paragraph(Prose("{}", mark)), *page]
+        page: Page = [Paragraph(Prose("{}{}", mark, first.text)), *rest]
+    else:
+        page = [Paragraph(Prose("{}", mark)), first, *rest]
+    page += [block for block in posed.statement if block not in shared]
+    solution = posed.solution + _prose(entry, "solution")
+    return [*page, Heading("Solution", 3), *solution] if solutions and solution else page
+
+
+def _prose(entry: Entry, key: str) -> Page:
+    with entry.blaming(key):
+        return paragraphs(entry.own(key, TEXT, ""))

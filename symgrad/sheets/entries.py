@@ -102,12 +102,15 @@ class Entry:
         self.files.append(self.folder / name)
         return self.files[-1]
 
-    def allow(self, keys: Collection[str]) -> None:
+    def allow(self, keys: Collection[str], others: Collection[str] = ()) -> None:
+        """The `others` are keys that would bring in more."""
+        offered = list(dict.fromkeys([*keys, *others]))
         for key in self.table:
             if key not in keys:
-                near = "".join(f" Is {word} meant?" for word in get_close_matches(key, keys, 1))
-                known = ", ".join(dict.fromkeys(keys))
-                raise self.error(key, f"There is no such key here.{near} The keys are {known}.")
+                near = get_close_matches(key, set(offered) - {key}, 1)
+                hint = f"Is {near[0]} meant? " if near else ""
+                known = ", ".join(word for word in offered if word != key)
+                raise self.error(key, f"There is no such key here. {hint}The keys are {known}.")
 
     def error(self, key: str, message: str) -> SheetError:
         return SheetError(f"{self.place}, key {key[:60]}: {message}")

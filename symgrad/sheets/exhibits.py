@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from symgrad.expr import Given
 from symgrad.problem import Problem
 from symgrad.render.page import Page, Picture
 from symgrad.sheets.entries import ITEMS, MANY_VALUES, NUMBER, NUMBERS, TEXT, WHOLE, Entry, Kind
@@ -31,7 +30,7 @@ def problem_exhibits(entry: Entry, problem: Problem, at: dict[str, Any]) -> Page
         "slice": figure("slice", {"direction": NUMBERS, "reach": NUMBER}),
         "projection": figure("projection", {}),
     }
-    return list(_shown(entry, exhibits, problem.given))
+    return list(_shown(entry, exhibits))
 
 
 def solution_exhibits(entry: Entry, solution: Solution) -> Page:
@@ -59,10 +58,10 @@ def solution_exhibits(entry: Entry, solution: Solution) -> Page:
         "strengths": figure("strengths", strengths=NUMBERS),
         "overfitting": figure("overfitting", strengths=NUMBERS),
     }
-    return list(_shown(entry, exhibits, Given(())))
+    return list(_shown(entry, exhibits))
 
 
-def _shown(entry: Entry, exhibits: dict[str, Exhibit], given: Given) -> Iterator[Any]:
+def _shown(entry: Entry, exhibits: dict[str, Exhibit]) -> Iterator[Any]:
     for number, table in enumerate(entry.get("show", ITEMS, ["report"]), 1):
         item = entry.child({"kind": table} if isinstance(table, str) else table, f"show {number}")
         kind = item.need("kind", TEXT)
@@ -72,12 +71,12 @@ def _shown(entry: Entry, exhibits: dict[str, Exhibit], given: Given) -> Iterator
         item.allow(["kind", "caption", *options])
         with item.blaming("kind", *options):
             for block in blocks(**item.chosen(options)):
-                yield _drawn(block, item, given) if isinstance(block, Picture) else block
+                yield _drawn(block, item) if isinstance(block, Picture) else block
 
 
-def _drawn(picture: Picture, item: Entry, given: Given) -> Picture:
+def _drawn(picture: Picture, item: Entry) -> Picture:
     """Drawn at once, so that an error still knows its place."""
     figure = picture.draw()
     with item.blaming("caption"):
-        caption = sentence(item.get("caption", TEXT, ""), given) or picture.caption
+        caption = sentence(item.get("caption", TEXT, "")) or picture.caption
     return replace(picture, draw=lambda: figure, caption=caption)

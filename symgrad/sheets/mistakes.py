@@ -12,7 +12,7 @@ from symgrad.proofread.findings import Finding
 from symgrad.proofread.slips import diagnose, plant_slip
 from symgrad.results.derivation import Derivation
 
-_TRIES = 4  # slips for each line
+_TRIES = 6  # slips for each line
 
 
 def with_slip(working: Working, seed: int) -> tuple[tuple[Step, ...], int, Finding]:
@@ -34,10 +34,15 @@ def _slipped(working: Working, random: Random) -> Iterator[tuple[tuple[Step, ...
         inner = list(chain[1:-1])
         for at in [*random.sample(inner, len(inner)), chain[-1]]:
             for _ in range(_TRIES):
-                planted = plant_slip(steps[at].formula.right, random.randrange(2**32), facts)
-                carried = planted and _carried(steps[at : chain.stop], planted[0], facts)
-                if carried:
+                wrong = _natural_slip(steps[at].formula.right, random, facts)
+                if wrong and (carried := _carried(steps[at : chain.stop], wrong, facts)):
                     yield (*steps[:at], *carried), at
+
+
+def _natural_slip(right: Node, random: Random, facts: Sequence[Relation]) -> Node | None:
+    """Nobody puts a stray sign or factor in front of a whole line."""
+    planted = plant_slip(right, random.randrange(2**32), facts)
+    return planted[0] if planted and right not in planted[0].args else None
 
 
 def _chains(steps: Sequence[Step]) -> Iterator[range]:

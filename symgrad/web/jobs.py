@@ -11,7 +11,7 @@ from symgrad.errors import DataError, SymgradError, Unsupported
 from symgrad.notation.printing import Style
 from symgrad.problem import Problem
 from symgrad.render.html import html
-from symgrad.render.page import Page
+from symgrad.render.page import Page, Picture
 from symgrad.results.printable import Printable
 from symgrad.results.reading import reading
 
@@ -101,7 +101,7 @@ def _check(form: Form) -> Reply:
 def _fit(form: Form) -> Reply:
     from symgrad.model import fit
 
-    name, content = form.file or Upload("The table", form.text("table").encode())
+    name, content = form.file or Upload("the table", form.text("table").encode())
     table = io.BytesIO(content)
     table.name = name
     start = form.values("start", asking.float_value)
@@ -112,7 +112,10 @@ def _fit(form: Form) -> Reply:
     except SymgradError as error:
         form.blamed = "table" if isinstance(error, DataError) else "model"
         raise
-    return {"html": _fragment(solution.titled_page()), "copies": _copies(solution)}
+    page = solution.titled_page()
+    plot = next(block for block in page if isinstance(block, Picture))
+    page = [plot, *(block for block in page[1:] if block is not plot)]  # in the heading's place
+    return {"html": _fragment(page), "copies": _copies(solution)}
 
 
 JOBS: dict[str, Callable[[Form], Reply]] = {

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from symgrad.render.figures.canvas import COLOURS, axes
+from symgrad.render.figures.canvas import INK, axes, finish, line_style
 
 
 def draw_slice(
@@ -13,12 +13,9 @@ def draw_slice(
     """`labels` name the step, the curve and the slope."""
     step, curve, derivative = labels
     ax = axes(ax)
-    ax.plot(steps, heights, color=COLOURS[0], label=curve)
+    ax.plot(steps, heights, label=curve, **line_style(0))
     near = 0.7 * steps[[0, -1]]
     tangent = f"tangent, of slope {derivative} = {slope:.4g}".replace("= -", "= −")
-    ax.plot(near, value + slope * near, "--", color=COLOURS[1], label=tangent)
-    ax.plot([0], [value], "o", color="black", markersize=4)
-    ax.set_xlabel(step)
-    ax.set_ylabel(curve)
-    ax.legend(frameon=False)
-    return ax
+    ax.plot(near, value + slope * near, label=tangent, **line_style(1))
+    ax.plot([0], [value], "o", color=INK, markersize=4)
+    return finish(ax, step, curve)

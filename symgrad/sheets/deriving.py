@@ -1,0 +1,105 @@
+"""The tasks that are done in letters or exact numbers."""
+
+from dataclasses import replace
+
+from symgrad import asking
+from symgrad.expr import Prose
+from symgrad.problem import Problem
+from symgrad.render.page import Display, Lines, Page, Paragraph, Verbatim
+from symgrad.results.derivation import Derivation
+from symgrad.results.reading import reading
+from symgrad.sheets.entries import FLAG, ITEMS, TEXT, TEXTS, VALUE, WHOLE, Entry, Kind
+from symgrad.sheets.exhibits import problem_exhibits
+from symgrad.sheets.posing import PROBLEM_KEYS, Posed, Task, problem_of, statement_at, values_of
+
+_OPTIONS = {
+    "method": TEXT,
+    "by": Kind("a name or a whole number", lambda value: TEXT.fits(value) or WHOLE.fits(value)),
+    "direction": VALUE,
+    "unit": FLAG,
+    "steps": WHOLE,
+    "detail": TEXT,
+    "layout": TEXT,
+}
+# For these, naming the left side of the result would say too little, or give the answer away.
+_QUESTIONS = {
+    "normal-equations": "Find the normal equations, and solve them.",
+    "stationary": "Find the stationary points.",
+    "update": "Find the update rule.",
+    "taylor": "Expand it to second order.",
+    "convexity": "Is it convex?",
+}
+
+
+def _derivation(entry: Entry, problem: Problem) -> Derivation:
+    options, at = entry.chosen(_OPTIONS), values_of(entry, "at")
+    with entry.blaming("find", "at", *options):
+        find = entry.get("find", TEXT, "gradient")
+        return asking.derivation(problem, find, at=at or None, **options)
+
+
+def _pictures(entry: Entry, problem: Problem) -> Page:
+    return problem_exhibits(entry, problem, values_of(entry, "at", asking.float_value))
+
+
+def _derive(entry: Entry) -> Posed:
+    problem = problem_of(entry)
+    derivation = _derivation(entry, problem)
+    working = derivation.working
+    statement = reading(working.given, working.values)
+    solution = derivation.page()[len(statement) : -1]  # the sheet says once that it was checked
+    if entry.get("shapes", FLAG):
+        solution = [replace(b, shapes=True) if isinstance(b, Display) else b for b in solution]
+    if entry.get("show", ITEMS):
+        solution += _pictures(entry, problem)
+    asked = Prose("Find {}.", Prose.listing([result.left for result in working.results]))
+    question = Prose(_QUESTIONS.get(entry.get("find", TEXT), "")) or asked
+    return Posed(question, statement, solution, checked=True)
+
+
+def _plot(entry: Entry) -> Posed:
+    problem = problem_of(entry)
+    entry.need("show", ITEMS)
+    with entry.blaming("at"):
+        statement = statement_at(problem.given, values_of(entry, "at"))
+    return Posed(Prose("Sketch it."), statement, _pictures(entry, problem))
+
+
+def _mistake(entry: Entry) -> Posed:
+    from symgrad.results.report import explanation
+    from symgrad.sheets.mistakes import with_slip
+
+    working = _derivation(entry, problem_of(entry)).working
+    with entry.blaming("task"):
+        steps, at, finding = with_slip(working, entry.get("seed", WHOLE, 0))
+    numbered = [replace(step, reason=Prose(f"({n})")) for n, step in enumerate(steps, 1)]
+    solution: Page = [
+        Paragraph(Prose("Line ({}): {}. It should read", str(at + 1), explanation(finding))),
+        Display(working.steps[at].formula.right),
+    ]
+    if finding.counterexample:
+        solution.append(Paragraph(Prose("Counterexample: {}.", finding.counterexample)))
+    question = Prose("One step below is wrong. Find it, and put it right.")
+    statement = [*reading(working.given, working.values), Lines(numbered)]
+    return Posed(question, statement, solution)
+
+
+def _mark(entry: Entry) -> Posed:
+    from symgrad.checking import check
+    from symgrad.proofread.sources.documents import file_text
+
+    path = entry.file(entry.need("file", TEXT))
+    with entry.blaming("file", "let", "cost"):
+        report = check(path, entry.get("let", TEXTS, ()), entry.get("cost", TEXT))
+        lines = file_text(path).splitlines()
+    source = "\n".join(f"{number:>3}  {line}".rstrip() for number, line in enumerate(lines, 1))
+    return Posed(Prose("Mark {}.", path.name), [Verbatim(source)], report.page())
+
+
+TASKS = {
+    "derive": Task(_derive, (*PROBLEM_KEYS, "find", "at", *_OPTIONS, "shapes", "show")),
+    "plot": Task(_plot, (*PROBLEM_KEYS, "at", "show")),
+    "mistake": Task(_mistake, (*PROBLEM_KEYS, "find", "at", *_OPTIONS, "seed")),
+    "mark": Task(_mark, ("file", "cost", "let")),
+    "discuss": Task(lambda _: Posed(), ()),
+}

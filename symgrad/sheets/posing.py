@@ -1,0 +1,50 @@
+"""What all tasks share: the record of a posed question, and the keys that state a problem."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from symgrad.asking import exact_value
+from symgrad.calculus.working_out.values import read_values
+from symgrad.expr import Given, Prose
+from symgrad.problem import Problem
+from symgrad.render.page import Page
+from symgrad.results.reading import reading
+from symgrad.sheets.entries import TEXT, TEXTS, VALUES, Entry
+
+PROBLEM_KEYS = ("cost", "wrt", "let")
+
+
+@dataclass(frozen=True)
+class Posed:
+    question: Prose = Prose()  # what is asked, if the sheet does not say
+    statement: Page = field(default_factory=list)
+    solution: Page = field(default_factory=list)
+    checked: bool = False  # whether the solution is a derivation that passed the numeric check
+
+
+class Task(NamedTuple):
+    pose: Callable[[Entry], Posed]
+    keys: tuple[str, ...]
+
+
+def problem_of(entry: Entry) -> Problem:
+    cost, wrt, let = entry.need("cost", TEXT), entry.get("wrt", TEXTS), entry.get("let", TEXTS, ())
+    with entry.blaming(*PROBLEM_KEYS):
+        return Problem(cost, wrt, let)
+
+
+def values_of(entry: Entry, key: str, read: Callable[[str], Any] = exact_value) -> dict[str, Any]:
+    """A table of values, in which `read` gives the meaning of any text."""
+
+    def value(item: Any) -> Any:
+        if isinstance(item, list):
+            return [value(each) for each in item]
+        return read(item) if isinstance(item, str) else item
+
+    with entry.blaming(key):
+        return {name: value(item) for name, item in entry.get(key, VALUES, {}).items()}
+
+
+def statement_at(given: Given, values: dict[str, Any]) -> Page:
+    return reading(given, read_values(given, values).numbers.items())

@@ -1,0 +1,152 @@
+import tomllib
+from random import Random
+
+import pytest
+
+from symgrad.errors import SymgradError
+from symgrad.expr import expand_definitions
+from symgrad.oracle import compare
+from symgrad.problem import Problem
+from symgrad.render.page import Picture
+from symgrad.sheets import sheet
+from symgrad.sheets.mistakes import with_slip
+
+WEEK = r"""
+title = "Week 3"
+text = 'It costs \$5 to learn $\theta$.'
+
+[[exercise]]
+title = "Least squares"
+cost = "f(x) = ||A x - b||^2"
+at = { A = "[1, 1; 1, 2; 1, 3]", b = [3, 0, 0] }
+
+[[exercise.part]]
+text = 'Find $\nabla f(x)$.'
+
+[[exercise.part]]
+find = "normal-equations"
+show = [{ kind = "projection", caption = "The nearest point." }]
+solution = "As promised."
+
+[[exercise]]
+model = "y = a + b*t"
+data = { t = [0, 1, 2], y = [1, 2, 4] }
+show = ["report", "residuals"]
+
+[[exercise]]
+cost = "g(x) = (x - c)^2 + x"
+with = { c = "9/4" }
+"""
+
+
+@pytest.fixture
+def build(tmp_path):
+    def built(text, **options):
+        (tmp_path / "week.toml").write_text(text, encoding="utf-8")
+        return sheet(tmp_path / "week.toml", **options)
+
+    return built
+
+
+def pictures(built):
+    return [block for block in built.page() if isinstance(block, Picture)]
+
+
+def test_questions_and_solutions_come_from_one_source(build):
+    solutions, questions = build(WEEK), build(WEEK, solutions=False)
+    for asked in ["Week 3", "It costs $5 to learn θ.", "Exercise 1. Least squares", "(b) Find"]:
+        assert asked in str(solutions) and asked in str(questions)
+    for answer in ["2Aᵀ(Ax − b)", "[4; −3/2]", "As promised.", "5/6", "7/4", "✓"]:
+        assert answer in str(solutions) and answer not in str(questions)
+    assert str(questions).count("‖Ax − b‖²") == 1
+    assert (len(pictures(solutions)), len(pictures(questions))) == (2, 0)
+    assert pictures(solutions)[0].caption == "The nearest point."
+
+
+def test_prose_never_reaches_tex_as_commands(build):
+    built = build("[[exercise]]\ntitle = '\\input{a}'\ntext = '\\input{b} <b>50%</b> $x^T x$'")
+    assert r"\input" not in built.latex() and r"50\%" in built.latex()
+    assert r"x ^\top x" in built.latex() and "<b>" not in built.html()
+    with pytest.raises(SymgradError, match="key text"):
+        build("[[exercise]]\ntext = '$\\input{a}$'")
+
+
+SECOND = '[[exercise]]\ntext = "One."\n[[exercise]]\ntitle = "Two"\n'
+COST = 'cost = "f(x) = x^T x"\n'
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ('cost = "f(x) = ("', "key cost: "),
+        ("cost = 3", "key cost: It must be text"),
+        (COST + 'metod = "chain"', "key metod: There is no such key here. Is method meant?"),
+        (COST + 'method = "magic"', "key method: Unknown method"),
+        (COST + 'at = { x = "q" }', "key at: "),
+        (COST + 'task = "sing"', "key task: Choose from"),
+        (COST + 'text = "$\\theta$"', "key text: TOML has taken a backslash"),
+        (COST + 'solution = "5$"', "key solution: A $ opens maths"),
+        (COST + 'show = ["contours"]', "key show: Choose from slice, projection"),
+        (COST + '[[exercise.part]]\nfind = "(("', "part a, key find: "),
+        ('model = "y = a*x"', "key data: It is missing"),
+        ('model = "y = a*x"\ndata = "lost.csv"', "data: Cannot open"),
+        ('file = "lost.tex"', "key file: "),
+    ],
+)
+def test_an_error_names_the_exercise_and_the_key(build, keys, expected):
+    with pytest.raises(SymgradError) as raised:
+        build(SECOND + keys)
+    assert str(raised.value).startswith("week.toml, exercise 2 (Two), ")
+    assert expected in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "title = ", 'text = "\\lambda"', "a = " + "[" * 50_000, "#" * 1_000_001, "a = 9" * 9],
+)
+def test_a_file_that_is_no_sheet(build, text):
+    with pytest.raises(SymgradError, match="week.toml"):
+        build(text)
+
+
+@pytest.mark.parametrize(
+    "cost", ["f(x) = ||A x - b||^2", "f(x) = x^3 sin(2 x)", "f(X) = tr(A X B X)"]
+)
+def test_exactly_one_step_is_wrong_and_later_ones_follow(cost):
+    steps, at, finding = with_slip(Problem(cost).gradient().working, seed=3)
+    sides = [map(expand_definitions, step.formula.args) for step in steps]
+    assert [n for n, pair in enumerate(sides) if not compare(*pair).equal] == [at]
+    assert finding.status == "wrong"
+
+
+def test_the_seed_fixes_the_mistake(build):
+    source = '[[exercise]]\ntask = "mistake"\ncost = "f(x) = ||A x - b||^2"\nseed = {}'
+    texts = [str(build(source.format(seed))) for seed in (1, 1, 2)]
+    assert texts[0] == texts[1] != texts[2]
+    assert "Line (" in texts[0] and "Line (" not in str(build(source.format(1), solutions=False))
+
+
+def test_mangled_sheets_raise_only_symgrad_errors(build):
+    lines, random, refused = WEEK.replace("show =", "# show =").splitlines(), Random(0), 0
+    keys = [*tomllib.loads(WEEK)["exercise"][0], "task", "steps", "seed", "digits", "let", "start"]
+    values = [
+        "1",
+        "-1",
+        "nan",
+        "true",
+        '""',
+        '"x"',
+        "[]",
+        "[[1], 2]",
+        "{}",
+        "{ x = [] }",
+        "1979-05-27",
+    ]
+    for _ in range(60):
+        mangled = list(lines)
+        mangled[random.randrange(len(lines))] = f"{random.choice(keys)} = {random.choice(values)}"
+        try:
+            build("\n".join(mangled))
+        except SymgradError:
+            refused += 1
+    assert 0 < refused < 60
