@@ -16,6 +16,7 @@ from symgrad.model.losses import LOSS_LETTERS, LOSSES, REGULARISERS, named_loss
 from symgrad.model.naming import Vocabulary, words_in
 from symgrad.model.reading import Reading, build_model, read_penalty, read_statement
 from symgrad.results.fit import Fit, Source
+from symgrad.solvers.estimation import estimate
 from symgrad.solvers.layout import Layout, by_name
 from symgrad.solvers.model import Model
 from symgrad.solvers.options import Options
@@ -67,7 +68,8 @@ def fit(
     positions = [vocabulary.positions[name.text] for name in unpenalised.columns]
     columns = table.columns(positions, drop_bad_rows)
     layout = Layout(unpenalised.parameters)
-    first = layout.partial(start, "start")
+    starts = by_name(start, reading.parameters, "start")
+    first = layout.partial({n.text: x for n, x in starts.items() if n not in held}, "start")
     regression = Regression(
         unpenalised,
         columns.arrays,
@@ -86,7 +88,7 @@ def fit(
     dropped = [table.place(index) for index in columns.dropped[:10]]
     values = {name.text: float(number.value) for name, number in held.items()}
     source = Source(table.name, len(columns.dropped), dropped, values)
-    return Fit(regression, regression.solve(first, settings), source)
+    return Fit(regression, estimate(regression, first, settings), source)
 
 
 def _with(regression: Regression, model: Model, penalty: Any) -> Regression:
@@ -119,7 +121,8 @@ def _check_arguments(
 
 def _declared(parameters: Iterable[str], *mappings: Any) -> set[str]:
     """The names that the user has called parameters, one way or another."""
-    listed = [parameters] if isinstance(parameters, str) else parameters or ()
+    single = isinstance(parameters, str) or not isinstance(parameters, Iterable)
+    listed = [parameters] if single else parameters
     keys = [key for mapping in mappings if isinstance(mapping, Mapping) for key in mapping]
     return set(map(str, [*listed, *keys]))
 
@@ -184,6 +187,6 @@ def _penalty(text: str, regression: Regression, reading: Reading, held: dict[Nam
 
 def _huber_threshold(least_squares: Regression, start: np.ndarray) -> Node:
     """A robust measure of the residuals, to two digits, so that the units of y do not matter."""
-    residuals = least_squares.residuals(least_squares.solve(start, Options()).point)
+    residuals = least_squares.residuals(estimate(least_squares, start, Options()).point)
     spread = np.median(np.abs(residuals - np.median(residuals))) or np.abs(residuals).mean() or 1
     return literal(float(f"{_HUBER_SCALE * spread:.2g}"))

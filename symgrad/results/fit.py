@@ -98,6 +98,8 @@ class Fit(Solution):
 
     def _new_columns(self, data: Any) -> dict[Name, np.ndarray]:
         inputs = self.problem.model.inputs
+        if not inputs:
+            raise DataError("The model depends on no column, so there is nothing to predict from.")
         table = open_table(data, [name.text for name in inputs] + list(self.columns.values()))
         found = match_headers([self.columns[name.text] for name in inputs], table.headers)
         by_name = match_headers([name.text for name in inputs], table.headers)
@@ -107,7 +109,7 @@ class Fit(Solution):
             if position is None:
                 raise DataError(f"To predict, {table.name} needs the column {name.text}.")
             positions.append(position)
-        return dict(zip(inputs, table.numbers(positions) if inputs else [], strict=True))
+        return dict(zip(inputs, table.numbers(positions), strict=True))
 
     def to_dict(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in ("stderr", "rss", "r_squared", "columns")}

@@ -15,6 +15,7 @@ from symgrad.render.figures import descent, fits
 from symgrad.results.numbers import entry_labels, figure
 from symgrad.solvers.cost import Expansion
 from symgrad.solvers.descent import first_steps
+from symgrad.solvers.estimation import estimate
 from symgrad.solvers.methods import minimise
 from symgrad.solvers.options import Options
 from symgrad.solvers.regression import Regression
@@ -167,7 +168,7 @@ def _residuals(regression: Regression, run: Run, ax: Any) -> Any:
 def _refitted(regression: Regression, run: Run, strength: float) -> Array:
     if regression.model.penalty is None:
         raise Unsupported("This plot needs a fit with a regulariser, such as ridge or smoothness.")
-    return replace(regression, strength=strength).solve(run.point, Options()).point
+    return estimate(replace(regression, strength=strength), run.point, Options()).point
 
 
 def _around(regression: Regression, decades: Array) -> list[float]:

@@ -137,9 +137,11 @@ class Solution(Printable):
 
     def to_dict(self) -> dict[str, Any]:
         """For JSON: arrays as lists, fractions as text, and None where there is no number."""
-        names = ("params", "exact", "cost", "gradient_norm", "converged", "method", "why", "notes")
+        short = self.exact and all(map(is_short, self.exact.values()))
+        names = ("params", "cost", "gradient_norm", "converged", "method", "why", "notes")
         return jsonable(
-            {name: getattr(self, name) for name in names} | {"steps": self.run.path.steps}
+            {name: getattr(self, name) for name in names}
+            | {"exact": self.exact if short else None, "steps": self.run.path.steps}
         )
 
     def page(self, digits: int | None = None) -> Page:

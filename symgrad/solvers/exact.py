@@ -35,6 +35,7 @@ from symgrad.solvers.curvature import Array
 MAX_UNKNOWNS = 24
 MAX_NUMBERS = 12_000  # in the design matrix, or in all the arrays of a problem
 _MAX_BITS = 2000  # of a column's common denominator
+_MAX_TOTAL_BITS = 10_000  # of the normal equations' diagonal and right side
 
 
 class Irrational(Exception):
@@ -140,6 +141,9 @@ class Quadratic(NamedTuple):
     def minimum(self) -> Exact:
         """By Gauss–Jordan elimination, which needs no pivoting on a positive definite matrix."""
         size = len(self.gradient)
+        parts = [*self.hessian.diagonal(), *self.gradient]
+        if sum(max(abs(x.numerator), x.denominator).bit_length() for x in parts) > _MAX_TOTAL_BITS:
+            raise Irrational
         table = np.column_stack([self.hessian, -self.gradient, np.identity(size, object)])
         for k in range(size):
             if table[k, k] <= 0:

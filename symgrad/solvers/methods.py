@@ -12,7 +12,7 @@ from symgrad.solvers.descent import Descent
 from symgrad.solvers.lbfgs import lbfgs
 from symgrad.solvers.options import Options
 from symgrad.solvers.position import Position, length
-from symgrad.solvers.run import Path, Run, Stopped, Task, not_finite
+from symgrad.solvers.run import NoMinimum, Path, Run, Task, not_finite
 from symgrad.solvers.sampling import by_sample
 from symgrad.solvers.trust import TrustRegion
 
@@ -45,7 +45,7 @@ def best_of(task: Task, starts: Iterable[Array], options: Options) -> tuple[Run,
     for start in starts:
         try:
             runs.append(minimise(task, start, options))
-        except Stopped as stopped:
+        except NoMinimum as stopped:
             failures.append(stopped)
     if not runs:
         raise failures[0]
@@ -200,7 +200,8 @@ def _lbfgs(task: Task, start: Array, options: Options) -> Run:
     if not run.converged:
         raise task.failure(
             f"L-BFGS stopped after {run.path.steps:,} steps with a gradient of length "
-            f"{length(task.slope(run.point)):.3g}, short of a minimum. Rescale the data, or add a regulariser.",
+            f"{length(task.slope(run.point)):.3g}, short of a minimum. Rescale the data, or add a "
+            "regulariser.",
             run.point,
         )
     return run

@@ -24,7 +24,7 @@ _QUIET_SECONDS = 2.0
 _KEPT_NUMBERS = 4_000_000  # past this many, the path keeps only the end of each stretch
 
 
-class Stopped(NoSolution):
+class NoMinimum(NoSolution):
     """`point` is the last iterate as the method saw it."""
 
     point: Array
@@ -50,8 +50,8 @@ class Task:
     def position(self, point: Array, exact: bool = True) -> Position:
         return Position.at(point, self.cost, self.limits, exact)
 
-    def failure(self, message: str, point: Array) -> Stopped:
-        stopped = Stopped(message, self.named(point))
+    def failure(self, message: str, point: Array) -> NoMinimum:
+        stopped = NoMinimum(message, self.named(point))
         stopped.point = point
         return stopped
 
@@ -161,6 +161,7 @@ class Run:
 def not_finite(task: Task, point: Array) -> NoSolution:
     return task.failure(
         "The cost or its derivatives are not finite at the starting point. Give a start inside "
-        "the domain, and look for a logarithm or root of a negative number or a division by zero.",
+        "the domain. Look for a logarithm or root of a negative number, a division by zero, or "
+        "numbers so large that they overflow.",
         point,
     )

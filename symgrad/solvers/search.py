@@ -21,7 +21,6 @@ class Findings:
     points: Array  # the best of each distinct minimum, the lowest first
     costs: Array
     agreeing: int  # how many refined starts reached the lowest
-    tried: int
 
 
 def search(
@@ -29,8 +28,11 @@ def search(
     draw: Callable[[int], Array],
     known: Mapping[int, float],
     random: np.random.Generator,
-) -> Findings:
-    """`draw` gives random starts. The first round keeps the `known` values in place."""
+) -> Findings | None:
+    """`draw` gives random starts. The first round keeps the `known` values in place.
+
+    None if the model is nowhere finite.
+    """
     free = int((~surface.linear).sum())
     count = min(_DRAWS_EACH * free, _MOST_DRAWS)
     starts = draw(count)
@@ -46,18 +48,20 @@ def search(
         found = _best_refined(surface, _redrawn(parents, draw(count), surface, random), random)
         points, costs = np.vstack([points, found[0]]), np.concatenate([costs, found[1]])
         idle = 0 if costs.min() < best * (1 - 10 * _SAME) else idle + 1
+    if not np.isfinite(costs.min()):
+        return None
     lowest = np.flatnonzero(costs <= costs.min() * (1 + _SAME) + floor)
     chosen = np.union1d(lowest[:_REFINED], _distinct(costs, floor)[:6])
     points[chosen], costs[chosen] = surface.refined(points[chosen], 200, 1e-11)
     leaders = _distinct(costs, floor)[:4]
     ceiling = costs.min() * (1 + 1e-7) + floor
-    if leaders and known:
+    if known:
         # The earliest of equals came from the given values, so its terms are in their order.
         leaders[0] = int(np.argmax(costs <= ceiling))
-    elif leaders:
+    else:
         points[leaders[0]] = plainest(surface, points[leaders[0]], ceiling)
     agreeing = int(np.sum(costs <= costs.min() * (1 + _SAME) + floor))
-    return Findings(points[leaders], costs[leaders], agreeing, len(costs))
+    return Findings(points[leaders], costs[leaders], agreeing)
 
 
 def _best_refined(

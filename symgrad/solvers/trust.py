@@ -9,7 +9,7 @@ import numpy as np
 
 from symgrad.solvers.curvature import Array
 from symgrad.solvers.position import Position, length
-from symgrad.solvers.run import Path, Run, Stopped, Task, not_finite
+from symgrad.solvers.run import NoMinimum, Path, Run, Task, not_finite
 
 MAX_STEPS = 1000
 _NEAR = 1e-3  # the share of the cost left to gain, below which JᵀJ gives way to the Hessian
@@ -112,7 +112,7 @@ class TrustRegion:
             + 1e-6 * self.here.extent * self.here.extent
         )
 
-    def _stuck(self) -> Stopped:
+    def _stuck(self) -> NoMinimum:
         return self.task.failure(
             f"No minimum was reached: no step lowers the cost from {self.here.value:.6g}, yet its "
             "derivatives there show none. The cost may have a kink, a pole or the edge of its "

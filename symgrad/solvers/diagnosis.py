@@ -1,0 +1,86 @@
+"""Why a fit has no answer, in terms of the data."""
+
+import numpy as np
+
+from symgrad.errors import DataError
+from symgrad.solvers.curvature import Array
+from symgrad.solvers.position import Position
+from symgrad.solvers.regression import Regression
+from symgrad.solvers.run import Run
+
+_SATURATED = 15  # a logit or logarithm beyond which a prediction is as good as certain
+
+
+def explain(regression: Regression, last: Array) -> None:
+    """After a run has failed at `last`, raise a more telling error if there is one."""
+    curve = regression.model.curve
+    for node in (curve.offset, *curve.slopes):
+        if node.free.isdisjoint(curve.parameters):
+            finite = np.isfinite(regression.evaluate(node))
+            regression.require(finite, f"{node} is not a finite number")
+    _refuse_separable(regression, last)
+    _refuse_vanished_term(regression, regression.task.position(last, exact=False))
+
+
+def require_determined(regression: Regression, run: Run) -> None:
+    if run.position is None:
+        return
+    if is_confounded(run.position):
+        _refuse_separable(regression, run.point)
+        raise _confounded(regression, run.position)
+    _refuse_vanished_term(regression, run.position)
+
+
+def is_confounded(here: Position | None) -> bool:
+    """Whether some change of the parameters leaves every prediction as it is."""
+    if here is None or not here.finite:
+        return False
+    return bool(here.curvature.unbent.bowl(here.free).flat.any())
+
+
+def _refuse_vanished_term(regression: Regression, here: Position) -> None:
+    """An amplitude that is 0 but for rounding leaves the parameters of its term without effect."""
+    curve = regression.model.curve
+    if not (curve.nonlinear and here.finite):
+        return
+    vanished = here.scale * np.abs(here.point) < 1e-13 * here.extent
+    vanished &= [name in curve.linear for name in curve.parameters]
+    if vanished.any() or here.value <= here.noise:
+        there = regression.task.position(np.where(vanished, 0, here.point), exact=False)
+        if is_confounded(there):
+            raise _confounded(regression, there)
+
+
+def _refuse_separable(regression: Regression, point: Array) -> None:
+    """The likelihood has no maximum if some rows can be fitted ever more certainly."""
+    model = regression.model
+    if model.predictor is model.mean or regression.is_penalised:
+        return
+    if np.abs(model.curve.value(*point, *regression.columns)[0]).max() > _SATURATED:
+        unweighted = regression.by_least_squares().task.position(point, exact=False)
+        if is_confounded(unweighted):
+            raise _confounded(regression, unweighted)
+        raise regression.task.failure(
+            "The cost has no minimum, as the data is separable: the model can predict some rows "
+            "with certainty, and does better the larger its parameters grow. Add a regulariser, "
+            "such as ridge, or remove the column that gives the answer away.",
+            point,
+        )
+
+
+def _confounded(regression: Regression, here: Position) -> DataError:
+    bowl, count = here.curvature.unbent.bowl(here.free), len(here.point)
+    names = np.array([*regression.layout.labels()])[here.free]
+    *others, last = names[np.abs(bowl.vectors[:, bowl.flat]).max(axis=1) > 1e-6]
+    if others:
+        fault = f"tell {', '.join(others)} and {last} apart: a change in one is undone by the rest"
+    else:
+        fault = f"determine {last}: at the best fit, changing it changes nothing"
+    if regression.rows < count:
+        cause = f"There are {regression.rows} rows for {count} parameters."
+    else:
+        cause = "Look for a misspelt or repeated column, or centre one that is far from 0."
+    return DataError(
+        f"The data cannot {fault}. {cause} Fix or remove a parameter, or add a regulariser. "
+        f"(Read as columns: {', '.join(regression.headers)}.)"
+    )

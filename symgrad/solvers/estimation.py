@@ -1,0 +1,119 @@
+"""Estimating a regression's parameters: from which starts, and with what to say of them."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from symgrad.solvers import diagnosis
+from symgrad.solvers.curvature import Array
+from symgrad.solvers.guesses import Guesser
+from symgrad.solvers.methods import best_of, is_lower, minimise
+from symgrad.solvers.options import Options
+from symgrad.solvers.projection import Projection
+from symgrad.solvers.regression import Regression
+from symgrad.solvers.run import NoMinimum, Run
+from symgrad.solvers.search import search
+
+_SEARCHED_ROWS = 600
+_FROM_THE_START = "This is the minimum reached from the given start; without one, many are tried."
+
+_guesser = lru_cache(maxsize=64)(Guesser)
+
+
+def estimate(regression: Regression, start: Array, options: Options) -> Run:
+    """`start` is NaN where the user gave none."""
+    with np.errstate(all="ignore"):
+        try:
+            run = (_nonlinear if regression.model.curve.nonlinear else _linear)(
+                regression, start, options
+            )
+        except NoMinimum as failure:
+            diagnosis.explain(regression, failure.point)
+            raise
+        diagnosis.require_determined(regression, run)
+        run.redo_in_fractions(regression.task, regression.rows * len(start))
+    return run
+
+
+def _linear(regression: Regression, start: Array, options: Options) -> Run:
+    """From 0; but far from the data a robust loss is flat, so that starts from least squares."""
+    task, first = regression.task, np.zeros(len(start))
+    if regression.model.errors == "sandwich" and not (options.descends or task.cost.quadratic):
+        fitted = minimise(regression.by_least_squares().task, first, Options()).point
+        first = first if task.value(first) < task.value(fitted) else fitted
+    return minimise(task, np.where(np.isnan(start), first, start), options)
+
+
+def _nonlinear(regression: Regression, start: Array, options: Options) -> Run:
+    model, unset = regression.model, np.isnan(start)
+    linear = np.array([name in model.mean_curve.linear for name in model.parameters])
+    if (unset & ~linear).any():
+        return _searched(regression, start, options)
+    if unset.any():
+        fitted = _projection(regression, options).completed(np.nan_to_num(start)[None])[0][0]
+        start = np.where(unset, np.nan_to_num(fitted), start)
+    may_search = options.method == "auto" and not options.descends and options.steps is None
+    try:
+        run = minimise(regression.task, start, options)
+        if not (may_search and diagnosis.is_confounded(run.position)):
+            run.notes += [_FROM_THE_START] * run.converged
+            return run
+    except NoMinimum:
+        if not may_search:
+            raise
+    run = _searched(regression, np.where(linear, np.nan, start), options)
+    run.notes.insert(0, "The given start led to no minimum, so others were searched for.")
+    return run
+
+
+def _projection(regression: Regression, options: Options) -> Projection:
+    model, part = regression.model, regression
+    if regression.rows > _SEARCHED_ROWS:
+        random = np.random.default_rng(options.seed)
+        part = regression.on_rows(random.choice(regression.rows, _SEARCHED_ROWS, replace=False))
+    target, weights = map(part.evaluate, (model.observed, model.weight))
+    return Projection(model.mean_curve, part.columns, target, weights, regression.bounds)
+
+
+def _searched(regression: Regression, start: Array, options: Options) -> Run:
+    model, task, surface = regression.model, regression.task, _projection(regression, options)
+    guesser = _guesser(model.mean_curve, model.observed)
+    random = np.random.default_rng(options.seed)
+    known = {int(k): start[k] for k in np.flatnonzero(~np.isnan(start))}
+    found = search(surface, lambda n: guesser.draw(n, surface.columns, random), known, random)
+    if found is None:
+        raise task.failure(
+            "No values of the parameters were found at which the model is finite in every row. "
+            "Look for a logarithm or root of a negative number, or give a start.",
+            np.nan_to_num(start),
+        )
+    # The search ranks by plain squares on a sample, which need not be the order of the true cost.
+    plain = model.errors == "residuals" and not (regression.is_penalised or task.limits.any)
+    if options.descends or (plain and regression.rows <= _SEARCHED_ROWS):
+        run, gaps = minimise(task, found.points[0], options), found.costs[1:] / found.costs[0] - 1
+    else:
+        run, reached = best_of(task, found.points, options)
+        higher = [cost for cost in reached if is_lower(run.value, replace(run, value=cost))]
+        gaps = (np.array(higher) - run.value) / abs(run.value)
+    _describe_search(run, gaps, alone=found.agreeing == 1 and not task.limits.any)
+    return run
+
+
+def _describe_search(run: Run, gaps: Array, alone: bool) -> None:
+    """`gaps` say by what share the other minima are higher."""
+    run.notes.append("The start was found by a seeded search over the scales of the data.")
+    if alone:
+        run.doubts.append(
+            "The starts disagree: only one of them reached this minimum, so a lower one may "
+            "exist. Look at the plot, or give a start."
+        )
+    elif (gaps < 0.05).any():
+        run.doubts.append(
+            "The starts disagree: some stopped at other parameters, whose cost is within 5% of "
+            "this one. This is the lowest that was found."
+        )
+    elif len(gaps):
+        run.notes.append(
+            "The starts disagree: several reached this minimum, and others higher ones."
+        )
