@@ -12,7 +12,6 @@ from symgrad.render.page import Grid, Heading, Lines, Page, Paragraph, Picture, 
 from symgrad.render.pictures import embedded
 from symgrad.render.rows import Row, set_chain
 from symgrad.render.typeset import Typeset
-from symgrad.render.writer import style_for
 
 _ROOM = 44.0  # em; page.css gives a little more
 _CONVERTER = LatexToMathML()
@@ -25,7 +24,7 @@ def stylesheet() -> str:
 
 def html(page: Page, style: Style, document: bool = True) -> str:
     """A whole file, or only the element that `stylesheet` styles."""
-    blocks = Html(style_for(page, style), _ROOM).write(page)
+    blocks = Html(style, _ROOM).write(page)
     body = f'<article class="symgrad">\n{blocks}\n</article>\n'
     if not document:
         return body

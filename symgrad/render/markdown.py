@@ -9,7 +9,6 @@ from symgrad.render.pictures import embedded
 from symgrad.render.rows import Row, set_chain
 from symgrad.render.typeset import Typeset, aligned_row, environment
 from symgrad.render.words import Maths
-from symgrad.render.writer import style_for
 
 _ROOM = 50.0  # em, in GitHub's column
 
@@ -27,7 +26,7 @@ _ENTITIES = {"\\": "&#92;", "$": r"<span>\$</span>", "<": "&lt;", ">": "&gt;", "
 
 
 def markdown(page: Page, style: Style, address: Callable[[Picture], str] = embedded) -> str:
-    return Markdown(style_for(page, style), address).write(page) + "\n"
+    return Markdown(style, address).write(page) + "\n"
 
 
 def _safe(source: str) -> str:

@@ -7,22 +7,16 @@ from typing import Any
 
 from symgrad.notation.printing import Style
 from symgrad.render.markdown import Markdown
-from symgrad.render.page import Heading, Page
+from symgrad.render.page import Page
 from symgrad.render.pictures import Album
-from symgrad.render.writer import style_for
+from symgrad.render.writer import chapters
 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def notebook(page: Page, style: Style, code: Sequence[str] = ()) -> str:
-    """One cell of text for each heading, with its pictures attached."""
-    style = style_for(page, style)
-    parts: list[Page] = []
-    for block in page:
-        if isinstance(block, Heading) or not parts:
-            parts.append([])
-        parts[-1].append(block)
-    cells = [_text_cell(part, style) for part in parts]
+    """One cell of text for each chapter, with its pictures attached."""
+    cells = [_text_cell(chapter, style) for chapter in chapters(page)]
     cells += [_cell("code", source) | {"execution_count": None, "outputs": []} for source in code]
     content = {
         "cells": [cell | {"id": f"cell-{number}"} for number, cell in enumerate(cells, 1)],

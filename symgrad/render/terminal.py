@@ -23,7 +23,7 @@ from symgrad.render.page import (
     is_numeric,
 )
 from symgrad.render.rows import Setter, Word, column_limit, set_chain, wrap
-from symgrad.render.writer import Writer, style_for
+from symgrad.render.writer import Writer
 
 COLUMNS = 100
 _NARROWEST = 40
@@ -33,7 +33,7 @@ _FLAT_ENTRY = 12  # but a vector of shorter entries stays on its line
 
 
 def terminal(page: Page, columns: int = COLUMNS) -> str:
-    return Terminal(style_for(page, Style()), max(columns, _NARROWEST)).write(page)
+    return Terminal(Style(), max(columns, _NARROWEST)).write(page)
 
 
 def columns_of(text: str) -> int:

@@ -11,7 +11,6 @@ from symgrad.render.page import Grid, Heading, Lines, Page, Paragraph, Picture, 
 from symgrad.render.rows import Row, column_limit, set_chain
 from symgrad.render.typeset import Typeset, aligned_row, environment
 from symgrad.render.words import SCRIPTS, SYMBOLS
-from symgrad.render.writer import style_for
 
 # In em at 11pt on A4: between the margins of a plain article, and between those of _PREAMBLE.
 _FRAGMENT_ROOM, _DOCUMENT_ROOM = 32.5, 41.0
@@ -52,7 +51,7 @@ def tex(
 ) -> str:
     """Pictures are included if there is a place to put their `files`, and then need graphicx."""
     room = _DOCUMENT_ROOM if document else _FRAGMENT_ROOM
-    body = Tex(style_for(page, style), room, files).write(page)
+    body = Tex(style, room, files).write(page)
     # A blank line beside a display would add an empty line to the page.
     body = re.sub(r"\n\n(?=\\\[|\\begin\{align)", "\n", body)
     body = re.sub(r"(?<=\\\])\n\n(?=[a-z])|(?<=\\end\{align\*\})\n\n(?=[a-z])", "\n", body)

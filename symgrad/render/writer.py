@@ -20,8 +20,14 @@ from symgrad.render.page import (
 from symgrad.render.rows import sections
 
 
-def style_for(page: Page, style: Style) -> Style:
-    return replace(style, letters=letters_used(*formulas_on(page)))
+def chapters(page: Page) -> list[Page]:
+    """The page, cut before each main heading. Letters may change their meaning there."""
+    parts: list[Page] = []
+    for block in page:
+        if not parts or (isinstance(block, Heading) and block.level <= 2):
+            parts.append([])
+        parts[-1].append(block)
+    return parts
 
 
 def blocks_of(page: Page) -> list[Block]:
@@ -36,8 +42,14 @@ def blocks_of(page: Page) -> list[Block]:
 class Writer(ABC):
     """A format. It has one method for each kind of block, named after it."""
 
+    style: Style
+
     def write(self, page: Page) -> str:
-        return "\n\n".join(filter(None, map(self.block, blocks_of(page))))
+        texts = []
+        for chapter in chapters(page):
+            self.style = replace(self.style, letters=letters_used(*formulas_on(chapter)))
+            texts += [self.block(block) for block in blocks_of(chapter)]
+        return "\n\n".join(filter(None, texts))
 
     def block(self, block: Block) -> str:
         return getattr(self, type(block).__name__.lower())(block)

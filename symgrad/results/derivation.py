@@ -50,14 +50,14 @@ class Derivation(Printable):
         return [_written_out(result.right) for result in self.working.results]
 
     @cached_property
-    def _functions(self) -> list[Callable[..., Any]]:
-        return [codegen.lambdify(formula, self.working.given.names) for formula in self._formulas]
+    def _function(self) -> Callable[..., Any]:
+        return codegen.lambdify(_one_or_all(self._formulas), self.working.given.names)
 
     @cached_property
     def _has_function(self) -> bool:
         """A subspace has none, for one."""
         try:
-            return bool(self._functions)
+            return bool(self._formulas and self._function)
         except Unsupported:
             return False
 
@@ -75,10 +75,7 @@ class Derivation(Printable):
 
     def lambdify(self) -> Callable[..., Any]:
         """The result as a NumPy function of a mapping or keywords. Several results give a tuple."""
-        functions = self._functions
-        if len(functions) == 1:
-            return functions[0]
-        return lambda *mapping, **named: tuple(f(*mapping, **named) for f in functions)
+        return self._function
 
     def python(self) -> str:
         return codegen.module_source(self.working)
@@ -108,19 +105,20 @@ def verified(working: Working) -> Derivation:
     oracle.verify(working)
     derivation = Derivation(working, True)
     if derivation._has_function:
-        for result, function in zip(working.results, derivation._functions, strict=True):
-            _verify_function(result.right, function, working.given.facts)
+        formulas = [result.right for result in working.results]
+        _verify_function(formulas, derivation.lambdify(), working.given.facts)
     return derivation
 
 
 def _verify_function(
-    formula: Node, function: Callable[..., Any], facts: Sequence[Relation]
+    formulas: list[Node], function: Callable[..., Any], facts: Sequence[Relation]
 ) -> None:
-    """Fixed sizes that are too large to try are checked through the same formula in letters."""
-    if general := oracle.generalised([formula, *facts]):
-        (formula, *facts), order = general
-        function, facts = codegen.lambdify(_written_out(formula)), [*facts, *order]
-    oracle.verify_function(formula, function, facts)
+    """Fixed sizes that are too large to try are checked through the same formulas in letters."""
+    if general := oracle.generalised([*formulas, *facts]):
+        nodes, order = general
+        formulas, facts = nodes[: len(formulas)], [*nodes[len(formulas) :], *order]
+        function = codegen.lambdify(_one_or_all([_written_out(formula) for formula in formulas]))
+    oracle.verify_function(_one_or_all(formulas), function, facts)
 
 
 def _written_out(formula: Node) -> Node:

@@ -1,7 +1,7 @@
 import pytest
 
-from symgrad.expr import ONE, TWO, Blocks, Link, Name, Prose, Step, equation, plus, power, times
-from symgrad.render.page import Display, Grid, Lines
+from symgrad.expr import ONE, TWO, Blocks, E, Link, Name, Prose, Step, equation, plus, power, times
+from symgrad.render.page import Display, Grid, Heading, Lines
 from symgrad.render.terminal import columns_of, terminal
 
 x, y, z = Name("x"), Name("y"), Name("z")
@@ -53,3 +53,9 @@ def test_no_control_character_gets_through(awkward_page):
 def test_a_long_cell_wraps():
     lines = terminal([Grid(["line", "finding"], [["7", "word " * 12]])], 40).splitlines()
     assert lines[2:] == ["   7  " + " ".join(["word"] * 7), "      " + " ".join(["word"] * 5)]
+
+
+def test_letters_are_taken_only_within_their_chapter():
+    growth = Display(power(E, x))
+    page = [Heading("One", 2), Display(Name("e")), growth, Heading("Two", 2), growth]
+    assert terminal(page).split("\n\n") == ["One", "e", "exp(x)", "Two", "eˣ"]

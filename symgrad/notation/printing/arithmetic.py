@@ -128,7 +128,7 @@ def _product(layout: Layout, node: Times) -> Printed:
 
 def dimensions(layout: Layout, *sizes: Node) -> str:
     """m×n"""
-    texts = [layout.small.held(size, Level.PRODUCT) for size in sizes]
+    texts = [layout.small.held(size, Level.PRODUCT if sizes[1:] else Level.SUM) for size in sizes]
     return layout.marks.by.join(texts)
 
 

@@ -39,6 +39,7 @@ from symgrad.notation.printing.arithmetic import dimensions, exponent_text, rais
 from symgrad.notation.printing.layout import Layout, Level, Printed, prints
 from symgrad.notation.printing.spelling import GREEK, Spelling, spell
 
+_RUN_TOGETHER = frozenset("ijklmn0123456789")  # other pairs, as in x_rs, look like a label
 _CALLED = {
     Trace: "tr",
     Determinant: "det",
@@ -156,7 +157,7 @@ def _name_of(node: Node) -> Name:
 def subscripts(layout: Layout, *indices: Node) -> str:
     """ij, or i,j + 1."""
     texts = [layout.small.text(index) for index in indices]
-    return ("" if all(len(text) == 1 for text in texts) else ",").join(texts)
+    return ("" if _RUN_TOGETHER.issuperset(texts) else ",").join(texts)
 
 
 def _letter(layout: Layout, part: Part) -> Spelling | None:
