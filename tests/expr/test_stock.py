@@ -39,7 +39,7 @@ from symgrad.expr import (
     size,
     walk,
 )
-from symgrad.expr.stock import from_sympy, given_from_sympy, literal, through_sympy, to_sympy
+from symgrad.expr.stock import Scalars, from_sympy, given_from_sympy, literal, to_sympy
 
 x, y = sp.symbols("x y")
 s = sp.Symbol("s", positive=True)
@@ -169,9 +169,10 @@ def test_a_subspace_has_no_sympy_form():
 def test_scalar_algebra_holds_matrix_parts():
     t, length = Name("t"), Norm(Name("w", (size("n"), ONE)), TWO)
     formula = Plus(Times(t, length), Times(TWO, t, length))
-    assert through_sympy(sp.diff, formula, t) is Times(Number(3), length)
+    scalars = Scalars([t])
+    assert scalars.back(scalars.out(formula).diff(scalars.out(t))) is Times(Number(3), length)
     with pytest.raises(Unsupported):
-        through_sympy(sp.diff, Norm(Times(t, length.body), TWO), t)
+        scalars.out(Norm(Times(t, length.body), TWO))
 
 
 @pytest.mark.parametrize("number", [1.1, np.float64(1.1), np.float32(1.1), Decimal("1.1")])

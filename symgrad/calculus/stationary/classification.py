@@ -5,15 +5,16 @@ from dataclasses import replace
 from symgrad.algebra import expand, factorise, ink, is_nonnegative, is_positive, vectorise
 from symgrad.calculus.script import Script
 from symgrad.calculus.stationary.curvature import (
-    definiteness,
     second_derivative,
     write_second_derivative,
     write_sign,
 )
+from symgrad.calculus.stationary.definiteness import definiteness
 from symgrad.calculus.stationary.design import cost_of
 from symgrad.calculus.stationary.elimination import Point, as_letter, value_at
 from symgrad.calculus.working_out.explicit import Exact, column_of, grid_of, numbers_in
 from symgrad.expr import (
+    ONE,
     Apply,
     Blocks,
     Definition,
@@ -77,8 +78,7 @@ class Classifier:
             letters = {name: as_letter(name, value) for name, value in point.items()}
             left = self._at(letters if long else point)
             self._script.start(left, there, why, Prose("At this point:") if long else None)
-        place = equation(column_of(point), column_of(point.values()))
-        subject = Prose("{}", place) if ink(place) < _SHORT else Prose("This")
+        subject = _mention(point)
         if kind:
             remarks.append(Prose("{} is a {}.", subject, kind))
         elif hessian.free and hessian.free.isdisjoint(point) and there is not None:
@@ -108,6 +108,14 @@ class Classifier:
             self._script.add(Step(naming, Prose("the Hessian"), Link.DEFINES, intro=_WHAT_KIND))
             self._script.then(right, "differentiate twice")
         return Use(self._named.definition, *point.values())
+
+
+def _mention(point: Point) -> Prose:
+    if all(name.shape[1] is ONE for name in point):
+        place = equation(column_of(point), column_of(point.values()))
+        if ink(place) < _SHORT:
+            return Prose("{}", place)
+    return Prose("This")
 
 
 def global_kind(hessian: Node) -> str:
@@ -149,15 +157,16 @@ def _diagonal_of(hessian: Node) -> list[Node]:
     )
 
 
-def _is_open_root(node: Node) -> bool:
+def is_open_root(node: Node) -> bool:
+    """Whether this is a root that comes with the condition that it is of something positive."""
     return isinstance(node, Apply) and node.function == "sqrt" and not is_nonnegative(node.args[0])
 
 
 def _is_above_zero(node: Node) -> bool:
-    """What is not negative is positive if it divides, or is a root with that as its condition."""
+    """What is not negative is positive if it divides, or is an open root."""
     term = factorise(node)
     signs = (
-        is_positive(b) or (is_nonnegative(b) and (e < 0 or _is_open_root(b)))
+        is_positive(b) or (is_nonnegative(b) and (e < 0 or is_open_root(b)))
         for b, e in term.factors
     )
     return node.is_scalar and term.number > 0 and all(signs)

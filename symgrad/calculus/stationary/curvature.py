@@ -5,14 +5,9 @@ from typing import Literal
 
 from symgrad.algebra import (
     expand,
-    factorise,
-    is_nonnegative,
     is_positive,
     is_positive_definite,
-    is_positive_semidefinite,
-    negated,
-    same,
-    terms_of,
+    shortest,
     tidy,
     transposed,
 )
@@ -21,12 +16,14 @@ from symgrad.calculus.derivatives import change, derivative, evaluate_derivative
 from symgrad.calculus.methods import write_hessian
 from symgrad.calculus.motion import Motion
 from symgrad.calculus.script import Script
-from symgrad.calculus.stationary.affine import is_affine, sandwiches
+from symgrad.calculus.stationary.affine import apart, coefficients, is_affine
+from symgrad.calculus.stationary.definiteness import definiteness
 from symgrad.calculus.stationary.design import Restatement, cost_of
 from symgrad.calculus.stationary.matrix_form import use_matrices
+from symgrad.calculus.stationary.slopes import gradients_of
 from symgrad.calculus.working_out.arithmetic import worked
 from symgrad.calculus.working_out.calculator import Calculator
-from symgrad.calculus.working_out.explicit import Exact, matrix, numbers_in
+from symgrad.calculus.working_out.explicit import matrix, numbers_in
 from symgrad.calculus.working_out.values import UserValues, read_values
 from symgrad.expr import (
     FUNCTIONS,
@@ -34,139 +31,95 @@ from symgrad.expr import (
     ZERO,
     Apply,
     Derivative,
-    Diagonal,
     Directional,
     E,
     Given,
-    Identity,
     Inner,
     Link,
     MatrixPower,
     Name,
     Node,
-    Norm,
     Number,
     Power,
     Prose,
     Quotient,
     Relation,
-    Softmax,
     Step,
-    Times,
+    Table,
     Trait,
     Transpose,
     Working,
     equation,
     expand_definitions,
     fresh_text,
+    identity,
     letters_in,
+    times,
     walk,
-    zeros,
 )
 
 Bend = Literal["convex", "concave"]
 
 
-def slope_sign(variable: Name, variables: tuple[Name, ...]) -> str:
-    return "nabla" if not variable.is_scalar else "d" if len(variables) == 1 else "partial"
+def slope_of(given: Given, body: Node, variable: Name) -> Derivative:
+    """The pending derivative, written with ∇, d or ∂ as suits the problem's variables."""
+    alone = len(given.variables) == 1
+    return Derivative(
+        body, variable, "nabla" if not variable.is_scalar else "d" if alone else "partial"
+    )
 
 
 def second_derivative(given: Given) -> Relation:
-    """The Hessian, or D[U]D[U]f where the variable is a matrix."""
-    cost, variables = cost_of(given), given.variables
-    if any(variable.is_matrix or variable.is_row for variable in variables):
-        taken = letters_in(cost, *given.names)
-        pairs: list[Node] = []
-        for variable in variables:
-            taken.add(text := fresh_text("UVHE", taken))
-            symmetric = [Trait.SYMMETRIC] * variable.assumed(Trait.SYMMETRIC)
-            pairs += [variable, Name(text, variable.shape, symmetric)]
-        left = Directional(Directional(cost, *pairs), *pairs)
-        if len(variables) > 1:
-            return equation(left, evaluate_derivatives(left))
-        change = evaluate_derivatives(Directional(derivative(cost, pairs[0]), *pairs))
-        return equation(left, Inner(change, pairs[1]))
-
-    if (
-        len(variables) == 1
-        and variables[0].is_scalar
-        and (plain := _term_by_term(cost, *variables))
-    ):
-        return equation(Derivative(Derivative(cost, *variables, "d"), *variables, "d"), plain)
-
-    def block(down: Name, across: Name) -> Relation:
-        first = Derivative(cost, down, slope_sign(down, variables))
-        second = Derivative(first, across, slope_sign(across, variables))
-        value = derivative(derivative(cost, down), across)
-        value = value if value.free else worked(value)
-        turned = down.is_scalar and not across.is_scalar
-        return equation(Transpose(second), transposed(value)) if turned else equation(second, value)
-
-    blocks = [[block(down, across) for across in variables] for down in variables]
-    return equation(*(matrix([[b.args[side] for b in row] for row in blocks]) for side in (0, 1)))
+    """The Hessian, or D[U]D[U]f where a variable is a matrix."""
+    variables = given.variables
+    if any(variable.shape[1] is not ONE for variable in variables):
+        return _along_a_direction(given)
+    blocks = [[_block(given, down, across) for across in variables] for down in variables]
+    left, right = (matrix([[b.args[side] for b in row] for row in blocks]) for side in (0, 1))
+    if right.is_scalar and not definiteness(right):
+        loose = _term_by_term(cost_of(given), *variables)
+        right = loose if definiteness(loose) else right
+    return equation(left, right)
 
 
-def _term_by_term(cost: Node, variable: Name) -> Node | None:
-    """The second derivative with its terms left apart, if only that form shows its sign."""
-    if definiteness(derivative(derivative(cost, variable), variable)):
-        return None
+def _block(given: Given, down: Name, across: Name) -> Relation:
+    cost = cost_of(given)
+    second = slope_of(given, slope_of(given, cost, down), across)
+    value = derivative(derivative(cost, down), across)
+    value = value if value.free else worked(value)
+    if len(given.variables) == 1 and any(isinstance(node, Table) for node in walk(value)):
+        value = shortest(value, _read_off(given) or value)
+    turned = down.is_scalar and not across.is_scalar
+    return equation(Transpose(second), transposed(value)) if turned else equation(second, value)
+
+
+def _read_off(given: Given) -> Node | None:
+    """The matrix of a gradient that is linear, which is plain to see while its sums are kept."""
+    (variable,), (gradient,) = given.variables, gradients_of(Script(given), given)
+    sides = coefficients(apart(gradient.right, [variable])[0], variable)
+    return sides and times(sides[0], identity(variable.shape[0]))
+
+
+def _term_by_term(cost: Node, variable: Name) -> Node:
+    """The second derivative with its terms left apart: a common denominator can hide its sign."""
     form = tidy(expand_definitions(cost))
     for _ in range(2):
         form = expand(change(form, Motion({variable: ONE})), lambda part: variable in part.free)
-    return form if definiteness(form) else None
+    return form
 
 
-def definiteness(hessian: Node) -> tuple[Relation, Prose] | None:
-    """H ⪰ 0, H ≻ 0, H ⪯ 0 or H ≺ 0, if the form of H shows it. The last two are said of −H."""
-    for candidate in (hessian, tidy(negated(hessian))):
-        if (strictly := _is_definite(candidate)) is not None:
-            signs = (">=", ">") if hessian.is_scalar else ("succeq", "succ")
-            claim = Relation(candidate, signs[strictly], zeros(hessian.shape))
-            return claim, _why_definite(candidate, strictly)
-    return None
-
-
-def _is_definite(hessian: Node) -> bool | None:
-    """True if positive definite, False if only semidefinite, None if neither is shown."""
-    if (grid := numbers_in(hessian)) is not None:
-        stock = Exact().out(grid)
-        return bool(stock.is_positive_definite) if stock.is_positive_semidefinite else None
-    if isinstance(hessian, Inner) and isinstance(hessian.right, Name):
-        parts = sandwiches(expand(hessian.left, lambda n: hessian.right in n.free), hessian.right)
-        shown = parts and all(
-            is_nonnegative(weight.node) and all(map(is_positive_semidefinite, sides))
-            for weight, *sides in parts
-        )
-        return False if shown else None
-    for form in (hessian, expand(hessian)):
-        if is_positive_semidefinite(form):
-            return is_positive_definite(form)
-    return None
-
-
-def _why_definite(hessian: Node, strictly: bool) -> Prose:
-    if hessian.is_scalar and not isinstance(hessian, Inner):
-        return Prose("by the signs of its parts" if hessian.free else "")
-    if not hessian.free:
-        return Prose("its eigenvalues are " + ("positive" if strictly else "not negative"))
-    match factorise(hessian).chain:
-        case (first, last) if same(transposed(first), last):
-            v = Name(
-                fresh_text("vuzw", letters_in(hessian)), (last.shape[1], hessian.shape[0].shape[0])
-            )
-            squared = Power(Norm(Times(last, v), Number(2)), Number(2))
-            return Prose("{}", equation(Times(Transpose(v), first, last, v), squared))
-    if isinstance(hessian, Inner):
-        return Prose("⟨LUR, U⟩ ≥ 0 for positive semidefinite L and R")
-    if any(isinstance(node, Softmax) for node in walk(hessian)):
-        return Prose("vᵀ(diag(p) − ppᵀ)v is a variance, as p sums to one")
-    match factorise(hessian).chain:
-        case (Diagonal(),):
-            return Prose("by the signs on its diagonal")
-        case (Name() | Identity() | MatrixPower() as only,):
-            return Prose("{} is positive {}definite", only, "semi" * (not strictly))
-    each = "each term" if len(terms_of(hessian)) > 1 else "it"
-    return Prose(f"{each} has the form BᵀDB with D ⪰ 0")
+def _along_a_direction(given: Given) -> Relation:
+    cost, taken = cost_of(given), letters_in(*given.names, *given.definitions)
+    pairs: list[Node] = []
+    for variable in given.variables:
+        taken.add(text := fresh_text("UVHE" if variable.is_matrix else "uvhe", taken))
+        symmetric = [Trait.SYMMETRIC] * variable.assumed(Trait.SYMMETRIC)
+        pairs += [variable, Name(text, variable.shape, symmetric)]
+    left = Directional(Directional(cost, *pairs), *pairs)
+    if len(given.variables) > 1:
+        return equation(left, evaluate_derivatives(left))
+    moved = evaluate_derivatives(Directional(derivative(cost, pairs[0]), *pairs))
+    return equation(left, Inner(moved, pairs[1]))
 
 
 def _obstacles(given: Given) -> Iterator[Node]:
@@ -222,7 +175,7 @@ def write_sign(
         return hessian, None, False
     claim, reason = found
     convex = claim.left is hessian.right
-    if not convex and claim.is_scalar and claim.left.is_scalar:
+    if not convex and hessian.is_scalar:
         claim = Relation(hessian.right, claim.sign.replace(">", "<"), ZERO)
     continues = claim.left is script.last
     script.add(Step(claim, reason, Link.CONTINUES if continues else Link.STARTS))
@@ -232,7 +185,7 @@ def write_sign(
 
 def _derive_hessian(form: Restatement) -> Relation:
     """With all its steps, unless only another form of it shows its sign."""
-    if not any(name.shape[1] is not ONE for name in form.variables):
+    if all(name.shape[1] is ONE for name in form.variables):
         hessian = write_hessian(aside := Script(form.given))[1]
         if definiteness(hessian.right) or not definiteness(second_derivative(form.given).right):
             form.script.steps += aside.steps

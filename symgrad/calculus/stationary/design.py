@@ -5,14 +5,16 @@ from dataclasses import replace as changed
 
 from symgrad.algebra import tidy
 from symgrad.calculus.derivatives import derivative, evaluate_derivatives
+from symgrad.calculus.integrals import work_integrals
 from symgrad.calculus.naming import shown
 from symgrad.calculus.script import Script
 from symgrad.calculus.stationary.affine import is_affine
-from symgrad.calculus.working_out.symbolic import symbolic_forms
+from symgrad.calculus.working_out.explicit import column_of, count_of
 from symgrad.errors import ShapeError, SymgradError
 from symgrad.expr import (
     ONE,
     Definition,
+    Entry,
     Given,
     Integral,
     Name,
@@ -30,6 +32,8 @@ from symgrad.expr import (
     unfold,
     walk,
 )
+
+_ENTRYWISE_TRAITS = {Trait.POSITIVE, Trait.NONNEGATIVE, Trait.PROBABILITY}
 
 
 def cost_of(given: Given) -> Use:
@@ -97,12 +101,35 @@ class Restatement:
             prose[:] = [_mapped_prose(item, self.spelt) for item in prose]
 
     def _work_integrals(self) -> None:
-        *_, (body, _) = symbolic_forms(self.body)
+        body = work_integrals(self.body)
+        if body is self.body:
+            return
         for definition in definitions_in(body):
             label = definition.label
             named = self.name([label.text], definition.body, "from the integral", *label.traits)
             body = replace(body, {Use(definition): named})
         self.restate(body, "work out the integral")
+
+    def use_components(self) -> None:
+        """A cost that is written in x₁, x₂, … alone has those scalars as its variables."""
+        vector = self.variables[0]
+        entries = [n for n in walk(self.body) if isinstance(n, Entry) and n.base is vector]
+        count = count_of(vector.shape[0])
+        if (
+            len(self.variables) > 1
+            or not entries
+            or count != len(entries)
+            or any(e.indices[0].free for e in entries)
+        ):
+            return
+        entries.sort(key=lambda entry: entry.indices[0].value)
+        names = {
+            e: Name(f"{vector.text}_{e.indices[0]}", traits=vector.traits & _ENTRYWISE_TRAITS)
+            for e in entries
+        }
+        if not self.varies(body := replace(self.body, names)):
+            self.cost = Use(self.cost.definition, column_of(names.values()))
+            self.restate(body, "in components", tuple(names.values()))
 
     def varies(self, node: Node) -> bool:
         return not node.free.isdisjoint(self.variables)

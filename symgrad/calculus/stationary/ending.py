@@ -4,7 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from symgrad.calculus.stationary.classification import global_kind
-from symgrad.calculus.stationary.curvature import definiteness, second_derivative, slope_sign
+from symgrad.calculus.stationary.curvature import second_derivative, slope_of
+from symgrad.calculus.stationary.definiteness import definiteness
 from symgrad.calculus.stationary.design import Restatement, cost_of
 from symgrad.calculus.stationary.lagrange import write_eigenvectors
 from symgrad.calculus.stationary.least_squares import design_of
@@ -19,7 +20,6 @@ from symgrad.calculus.working_out.values import UserValues, read_values
 from symgrad.errors import NoSolution, Unsupported
 from symgrad.expr import (
     ZERO,
-    Derivative,
     Link,
     Name,
     Node,
@@ -49,8 +49,7 @@ class Ending:
         form.spell_out()
         results = [form.spelt(result) for result in self.results]
         calculator = Calculator(form.script, read_values(given, values).without(given.variables))
-        if calculator.values and self.system is None:
-            check_conditions(calculator, {})
+        check_conditions(calculator, {})
         if self.system is not None:
             system = System(*map(form.spelt, self.system))
             if calculator.values or not system.matrix.free:
@@ -72,7 +71,7 @@ class Ending:
         return found
 
     def _solve(self, calculator: Calculator, system: System) -> list[Relation]:
-        script, given = calculator.script, calculator.script.given
+        script, given, sized = calculator.script, calculator.script.given, calculator.values.sized
         design = self._design()
         if design and self.projects and calculator.cells(design[0]):
             write_equations(script, *calculator.work(Space("im", design[0])).args)
@@ -82,27 +81,25 @@ class Ending:
         if numbers_in(solution.right) is None:
             return results
         if results != [solution]:
-            slopes = [
-                Derivative(cost_of(given), x, slope_sign(x, given.variables))
-                for x in given.variables
-            ]
-            flat = tuple(calculator.values.sized(equation(s, zeros(s.shape))) for s in slopes)
+            slopes = [slope_of(given, cost_of(given), name) for name in given.variables]
+            flat = tuple(sized(equation(slope, zeros(slope.shape))) for slope in slopes)
             reason = Prose("every partial derivative is 0 here")
             script.steps += [Step(line, reason, Link.SOLVES, premises=flat) for line in results]
         if design:
             self._write_fit(calculator, *design, solution)
-        there = substitute(
-            calculator.values.sized(cost_of(given)), {r.left: r.right for r in results}
-        )
+        there = substitute(sized(cost_of(given)), {line.left: line.right for line in results})
         script.start(there, calculator.value(there), "the cost there")
-        hessian = second_derivative(self.form.given)
-        if definiteness(hessian.right) is None and calculator.values:
-            numeric = calculator.work(*self.form.spelt(hessian).args)
-            if numbers_in(numeric.right):
-                script.remarks.append(
-                    Prose("With these numbers it is {}.", global_kind(numeric.right))
-                )
+        self._write_kind(calculator)
         return results
+
+    def _write_kind(self, calculator: Calculator) -> None:
+        """Numbers settle what the Hessian in letters leaves open."""
+        hessian = second_derivative(self.form.given)
+        if calculator.values and definiteness(hessian.right) is None:
+            numeric = calculator.work(*self.form.spelt(hessian).args).right
+            if numbers_in(numeric):
+                kind = global_kind(numeric)
+                calculator.script.remarks.append(Prose("With these numbers it is {}.", kind))
 
     def _design(self) -> tuple[Node, Node] | None:
         """The A and y of a plain least-squares cost."""

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from symgrad.algebra import (
+    expand,
     factorise,
     inner,
     is_negative,
@@ -55,7 +56,8 @@ def write_lagrangian(form: Restatement) -> tuple[Given, list[Name]]:
     for constraint in given.constraints:
         if constraint.sign != "=" or any(isinstance(name, Index) for name in constraint.free):
             raise Unsupported(
-                f"Lagrange multipliers need equations without a free index, unlike {constraint}."
+                f"Lagrange multipliers cannot take {constraint}: they need an equation, "
+                "in whole vectors and not entry by entry."
             )
         gap = expand_definitions(minus(*constraint.args))
         letters = ["Lambda", "Gamma"] if gap.is_matrix else ["lambda", "mu", "nu", "kappa"]
@@ -78,7 +80,7 @@ def as_eigenproblem(stage: Stage, unknown: Name) -> Stage | None:
     moves = moves_towards(stage.start, Goal(unknown))[:1]
     if moves and not is_zero(moves[0].equation.right):
         moves = []
-    parts = terms_of(apart((moves[0].equation if moves else stage.start).left, [unknown])[0])
+    parts = terms_of(expand((moves[0].equation if moves else stage.start).left))
     scaled = [part for part in parts if _eigenvalue(part, unknown) is not None]
     if len(scaled) != 1 or len(parts) == 1 or not is_negative(scaled[0]):
         return None

@@ -33,6 +33,7 @@ from symgrad.expr import (
     equation,
     identity,
     minus,
+    over,
     plus,
     times,
     transpose,
@@ -64,45 +65,33 @@ def design_of(residual: Node, unknown: Name, purpose: str = "Least squares") -> 
 def stack_squares(form: Restatement, purpose: str) -> tuple[Node, Node] | None:
     """Restate several squares as ‖Bθ − z‖². Gives BᵀB and Bᵀz in the user's letters."""
     squares = _squares(form, purpose)
-    (unknown,), weight = form.variables, squares[0].weight
     if len(squares) == 1 and squares[0].metric is ONE:
         return None
-    doubtful = [s.weight for s in squares if not is_nonnegative(s.weight)]
+    (unknown,), weight = form.variables, squares[0].weight
+    doubtful = [square.weight for square in squares if not is_nonnegative(square.weight)]
     form.script.require(Prose("{}", Relation(each, ">", ZERO)) for each in doubtful)
-    designs = [design_of(square.residual, unknown, purpose) for square in squares]
-    tops, bottoms = (
-        [
-            tidy(s._replace(residual=design[side]).scaled_to(weight))
-            for s, design in zip(squares, designs, strict=True)
-        ]
-        for side in (0, 1)
-    )
-    independent = any(
-        has_full_column_rank(top)
-        and (is_positive(s.weight) or s.weight in doubtful)
-        and s.metric is ONE
-        for s, (top, _) in zip(squares, designs, strict=True)
-    )
+
+    tops, bottoms, grams, moments = [], [], [], []
+    independent = False
+    for square in squares:
+        design, target = design_of(square.residual, unknown, purpose)
+        tops.append(tidy(square._replace(residual=design).scaled_to(weight)))
+        bottoms.append(tidy(square._replace(residual=target).scaled_to(weight)))
+        pulled = times(over(square.weight, weight), transposed(design), square.metric)
+        grams.append(times(pulled, design))
+        moments.append(times(pulled, target))
+        counts = square.metric is ONE and (is_positive(square.weight) or square.weight in doubtful)
+        independent |= counts and has_full_column_rank(design)
+
+    reason = "full column rank, as one block has" if independent else "the matrices, stacked"
     traits = [Trait.FULL_COLUMN_RANK] * independent
-    reason = (
-        "full column rank, as one of its blocks has" if independent else "the matrices, stacked"
-    )
-    matrix = form.name(["B", "C", "D"], column_of(tops), reason, *traits)
-    target = form.name(
-        ["Z" if unknown.is_matrix else "z", "c"], column_of(bottoms), "the targets, stacked"
-    )
+    stacked = form.name(["B", "C", "D"], column_of(tops), reason, *traits)
+    letters = ["Z", "C"] if unknown.is_matrix else ["z", "c"]
+    targets = form.name(letters, column_of(bottoms), "the targets, stacked")
+    squared = Power(Norm(minus(times(stacked, unknown), targets), TWO), TWO)
     constants = [part for part in terms_of(vectorise(form.body)) if unknown not in part.free]
-    squared = Power(Norm(minus(times(matrix, unknown), target), TWO), TWO)
     form.restate(plus(times(weight, squared), *constants), "squared norms add up over the blocks")
-
-    def summed(side: int) -> Node:
-        shares = (
-            times(s.weight, factorise(weight).__pow__(-1).node, transposed(d[0]), s.metric, d[side])
-            for s, d in zip(squares, designs, strict=True)
-        )
-        return tidy(plus(*map(tidy, shares)))
-
-    return summed(0), summed(1)
+    return tidy(plus(*grams)), tidy(plus(*moments))
 
 
 def write_projection(form: Restatement) -> Stage:

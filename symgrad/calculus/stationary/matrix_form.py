@@ -125,6 +125,13 @@ def _as_form(form: Restatement, square: Node, theta: Name) -> Node:
     return Times(Transpose(theta), named, theta)
 
 
+def _scales_a_sum(form: Restatement, node: Node) -> bool:
+    """In y ⊙ (Xw + b), the design matrix is that of the bracket."""
+    return not isinstance(node, Plus) and any(
+        isinstance(n, Plus) and form.varies(n) for n in walk(node)
+    )
+
+
 def _affine_parts(form: Restatement, body: Node) -> list[Node] | None:
     """The largest columns that are affine in the variables, if they hold every use of them."""
     found: list[Node] = []
@@ -132,7 +139,8 @@ def _affine_parts(form: Restatement, body: Node) -> list[Node] | None:
     for node in pending:
         if node in found or not form.varies(node):
             continue
-        if (node.is_column or isinstance(node, Name)) and is_affine(node, form.variables):
+        whole = isinstance(node, Name) or (node.is_column and not _scales_a_sum(form, node))
+        if whole and is_affine(node, form.variables):
             found.append(node)
         elif node.is_matrix or not operands(node):
             return None

@@ -73,6 +73,8 @@ def stationary_points(given: Given, values: UserValues = None) -> Working:
     script = form.script
     if not given.constraints and form.is_quadratic:
         use_matrices(form)
+    elif not given.constraints and not values:
+        form.use_components()
     problem, multipliers = write_lagrangian(form) if given.constraints else (form.given, [])
     gradients = gradients_of(script, problem)
     stages = _set_to_zero(gradients)
@@ -145,7 +147,8 @@ def _without_closed_form(
     """Each equation, solved for its own unknown where that can be done; then the update."""
     script, stuck, ends = form.script, [], []
     for stage, unknown in zip(stages, unknowns, strict=True):
-        attempt = rearranged(stage, unknown, ()) if len(stages) > 1 else stage
+        held = unknowns if script.given.constraints else ()
+        attempt = rearranged(stage, unknown, held) if len(stages) > 1 else stage
         if not is_solved(attempt.end, unknown):
             stuck.append(unknown)
             attempt = stage

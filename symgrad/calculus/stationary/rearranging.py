@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
 from math import gcd, lcm
 
 from symgrad.algebra import (
@@ -11,6 +12,7 @@ from symgrad.algebra import (
     is_positive,
     is_positive_definite,
     negated,
+    ratio,
     same,
     shortest,
     simplify,
@@ -44,6 +46,7 @@ from symgrad.expr import (
     inverse,
     is_zero,
     minus,
+    negative,
     plus,
     replace,
     spread,
@@ -78,24 +81,32 @@ def _scale(now: Relation, goal: Goal) -> Move | None:
     if not is_zero(now.right) or is_zero(now.left):
         return None
     terms = [factorise(part) for part in terms_of(now.left)]
-    shared = [(b, e) for b, e in common_factor(terms).factors if e > 0 and goal.may_divide_by(b)]
-    # A matrix factor can only be cancelled entry by entry if no entry of it is 0.
-    shared = [(b, e) for b, e in shared if b.is_scalar or is_positive(b)]
-    numbers = [Fraction(term.number) for term in terms]
-    number = Fraction(lcm(*(n.denominator for n in numbers)), gcd(*(n.numerator for n in numbers)))
-    number = Fraction(1) if any(term.decimal for term in terms) and len(terms) > 1 else number
-    sign = -1 if all(n < 0 for n in numbers) else 1
-    divisor = product(shared)
-    below = [(b, e) for b, e in _denominators(terms) if b.is_scalar or goal.holds(b)]
-    multiplier = (product(below) * divisor**-1).scaled(sign * number)
-    if not multiplier.factors and multiplier.number == 1:
+    # A vector can only be cancelled entry by entry if no entry of it is 0.
+    divisor = product(
+        (base, exponent)
+        for base, exponent in common_factor(terms).factors
+        if exponent > 0 and goal.may_divide_by(base) and (base.is_scalar or is_positive(base))
+    )
+    below = product(f for f in _denominators(terms) if f[0].is_scalar or goal.holds(f[0]))
+    multiplier = (below * divisor**-1).scaled(_to_whole_numbers(terms))
+    if (by := multiplier.node) is ONE:
         return None
     left = tidy(spread(plus(*((term * multiplier).node for term in terms)), now.shape))
-    by, back = multiplier.node, (multiplier**-1).node
-    whole = multiplier.number.numerator == 1 and all(e < 0 for _, e in multiplier.factors)
-    reason = Prose("divide by {}", back) if whole else Prose("multiply by {}", by)
-    return Move(
-        equation(left, now.right), reason, lambda r: hadamard(by, r), if_nonzero(divisor.node)
+    divides = multiplier.number.numerator == 1 and not below.factors
+    reason = (
+        Prose("divide by {}", (multiplier**-1).node) if divides else Prose("multiply by {}", by)
+    )
+    return Move(equation(left, now.right), reason, partial(hadamard, by), if_nonzero(divisor.node))
+
+
+def _to_whole_numbers(terms: list[Term]) -> Fraction:
+    """What makes the coefficients small whole numbers, not all negative. Decimals are left be."""
+    numbers = [Fraction(term.number) for term in terms]
+    sign = -1 if all(number < 0 for number in numbers) else 1
+    if len(terms) > 1 and any(term.decimal for term in terms):
+        return Fraction(sign)
+    return Fraction(
+        sign * lcm(*(n.denominator for n in numbers)), gcd(*(n.numerator for n in numbers))
     )
 
 
@@ -142,27 +153,20 @@ def _occurs_twice(chains: list[tuple[Node, ...]], goal: Goal) -> bool:
 
 
 def _separate(now: Relation, goal: Goal) -> Move | None:
+    """The terms with the unknown go to the left, the first with a plus; the others to the right."""
     left, right = apart(minus(now.left, now.right), [goal.unknown])
-    if is_zero(left):
+    if is_zero(left) or same(left, now.left):
         return None
-    flip = is_negative(terms_of(left)[0])
-    if flip:
-        left, right = negated(left), tidy(negated(right))
-    if same(left, now.left) and (not flip or len(terms_of(left)) == 1):
-        return None
-    if len(terms_of(now.left)) == 1 and _kernel(now.left, goal) is _kernel(left, goal) is not None:
-        return None if not flip else Move(equation(left, right), Prose("negate"), _negate)
-    opened = not any(
-        same(terms_of(left)[0], p) or same(negated(terms_of(left)[0]), p)
-        for p in terms_of(now.left)
-    )
-    reason = "multiply out, and rearrange" if opened else "rearrange"
-    right = shortest(right, simplify(right))
-    return Move(equation(left, right), Prose(reason), _negate if flip else lambda r: r)
+    first = terms_of(left)[0]
+    stood_there = any(ratio(first, part) for part in terms_of(now.left))
+    reason = Prose("rearrange" if stood_there else "multiply out, and rearrange")
+    if is_negative(first):
+        return Move(equation(negated(left), _short(negated(right))), reason, negative)
+    return Move(equation(left, _short(right)), reason)
 
 
-def _negate(residual: Node) -> Node:
-    return times(MINUS_ONE, residual)
+def _short(side: Node) -> Node:
+    return shortest(tidy(side), simplify(side))
 
 
 def _kernel(left: Node, goal: Goal) -> Node | None:
@@ -192,7 +196,7 @@ def _linear_in_kernel(now: Relation, goal: Goal) -> tuple[Node, Node, Node] | No
 
 def _gather(now: Relation, goal: Goal) -> Move | None:
     parts = _linear_in_kernel(now, goal)
-    if parts is None or same(left := times(*parts), now.left) and not isinstance(now.left, Plus):
+    if parts is None or same(left := times(*parts), now.left):
         return None
     return Move(equation(left, now.right), Prose("factor out {}", parts[1]))
 
@@ -213,8 +217,6 @@ def _divide(now: Relation, goal: Goal) -> Move | None:
     ):
         return None
     left, right = (inverted(side) for side in (before, after))
-    value = tidy(times(left, now.right, right))
-    value = shortest(value, simplify(value))
     conditions = [
         condition
         for side in sides
@@ -222,7 +224,7 @@ def _divide(now: Relation, goal: Goal) -> Move | None:
         for condition in (if_nonzero(side) if side.is_scalar else if_invertible(side))
     ]
     return Move(
-        equation(kernel, value),
+        equation(kernel, _short(times(left, now.right, right))),
         _division_reason(sides),
         lambda residual: times(left, residual, right),
         tuple(conditions),

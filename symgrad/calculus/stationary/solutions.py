@@ -3,9 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from symgrad import oracle
-from symgrad.algebra import is_nonnegative, is_positive, is_positive_definite
+from symgrad.algebra import is_nonnegative, is_positive, is_positive_definite, negated
 from symgrad.calculus.stationary.affine import is_affine
-from symgrad.calculus.stationary.classification import Classifier, write_global_verdict
+from symgrad.calculus.stationary.classification import (
+    Classifier,
+    is_open_root,
+    write_global_verdict,
+)
 from symgrad.calculus.stationary.design import Restatement
 from symgrad.calculus.stationary.elimination import Point, Stage, value_at
 from symgrad.calculus.stationary.moves import if_nonzero
@@ -38,7 +42,8 @@ def admissible(form: Restatement, point: Point, stages: Sequence[Stage]) -> bool
     if any(grid and broken_trait(name, grid) for name, grid in grids.items()):
         return False
     if not all(grids.values()):
-        return True
+        positives = [value for name, value in point.items() if name.assumed(Trait.POSITIVE)]
+        return not any(is_nonnegative(negated(value)) for value in positives)
     gaps = [value_at(minus(*stage.start.args), point) for stage in stages]
     return value_at(form.body, point) is not None and all(
         gap is not None and not oracle.compare(gap, zeros(gap.shape)).different for gap in gaps
@@ -54,7 +59,7 @@ def _requirements(name: Name, value: Node) -> Iterator[Prose]:
                     yield Prose("{}", Relation(inside, ">", ZERO))
             case Quotient(_, bottom) if bottom.free:
                 yield from if_nonzero(bottom)
-    if not value.free or value is name:
+    if not value.free or value is name or is_open_root(value):
         return
     if name.assumed(Trait.PROBABILITY):
         yield Prose("{} lies strictly between 0 and 1", value)

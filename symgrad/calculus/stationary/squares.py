@@ -13,7 +13,7 @@ from symgrad.algebra import (
     vectorise,
 )
 from symgrad.algebra.terms import Term, is_ones
-from symgrad.calculus.working_out.operations import scalar_value
+from symgrad.calculus.working_out.scalars import scalar_value
 from symgrad.errors import Unsupported
 from symgrad.expr import (
     HALF,

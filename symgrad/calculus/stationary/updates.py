@@ -11,6 +11,7 @@ from symgrad.calculus.methods import partial
 from symgrad.calculus.script import Script
 from symgrad.calculus.stationary.curvature import second_derivative, write_second_derivative
 from symgrad.calculus.stationary.design import Restatement
+from symgrad.calculus.stationary.matrix_form import use_matrices
 from symgrad.calculus.stationary.moves import (
     if_invertible,
     if_nonzero,
@@ -182,8 +183,14 @@ def update(given: Given, method: str = "gd", values: UserValues = None, steps: i
         raise SymgradError(f"Unknown method {method!r}. Choose from {', '.join(_METHODS)}.")
     if steps not in range(1, MAX_STEPS + 1):
         raise LimitError(f"Ask for 1 to {MAX_STEPS} steps in exact numbers; solve() takes more.")
+    if given.constraints:
+        raise Unsupported(
+            "These updates would leave the constraints. Ask for the stationary points."
+        )
     write, title = _METHODS[method]
     form = Restatement(Script(given))
+    if method == "newton" and steps == 1 and len(given.variables) > 1:
+        use_matrices(form)
     updates = write(form)
     calculator, results = carry_on_updates(form, updates, values, steps)
     if method == "gd" and calculator.values and form.is_quadratic:

@@ -186,6 +186,10 @@ def _follows_at_once(before: Node, after: Node) -> bool:
     )
 
 
+def _outcome(node: Node) -> tuple[Node, str] | None:
+    return (_picked(node), "pick the entry") if isinstance(node, Part) else operation(node)
+
+
 class _Round:
     """Every operation whose operands are worked out, at once."""
 
@@ -209,12 +213,9 @@ class _Round:
     def _advanced(self, node: Node) -> Node:
         whole = _flattened(node) if isinstance(node, Times) else node
         new = with_operands(whole, [self._operand(o, whole) for o in operands(whole)])
-        if new is not whole and not _follows_at_once(whole, new):
-            return new
-        whole, node = new, new if new is not whole else node
-        if isinstance(node, Part):
-            return self._noted(node, (_picked(node), "pick the entry"))
-        return self._noted(node, operation(whole))
+        if new is whole:
+            return self._noted(node, _outcome(whole))
+        return self._noted(new, _outcome(new)) if _follows_at_once(whole, new) else new
 
     def _noted(self, node: Node, outcome: tuple[Node, str] | None) -> Node:
         if outcome is None or outcome[0] is node:

@@ -35,6 +35,14 @@ from symgrad.expr.stock import to_sympy
 _LONGEST_LINE = 150  # symbols: a longer line of arithmetic is passed over
 _DIGITS = 6
 
+# By whether sums were written out, and whether numbers went in.
+_OPENINGS = {
+    (False, False): "definition",
+    (False, True): "put in the numbers",
+    (True, False): "write out",
+    (True, True): "write out, with the numbers put in",
+}
+
 
 class Calculator:
     """Writes into a script. The formulas that it takes still have their symbolic sizes."""
@@ -111,11 +119,8 @@ class Calculator:
         )
         opened = written_out(plain)
         numeric = with_numbers(opened, self.known)
-        reasons = ["write out"] * (opened is not plain) + ["put in the numbers"] * (
-            numeric is not opened
-        )
         if numeric is not formula:
-            yield numeric, " and ".join(reasons) or "definition"
+            yield numeric, _OPENINGS[opened is not plain, numeric is not opened]
         yield from rounds(numeric)
 
     def _write(self, opening: Step, forms: Iterable[Form]) -> Relation:

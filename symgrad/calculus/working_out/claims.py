@@ -16,6 +16,7 @@ from symgrad.expr import (
     Name,
     Node,
     Norm,
+    Number,
     Prose,
     Relation,
     Space,
@@ -122,10 +123,17 @@ def work_relation(calculator: Calculator, claim: Relation, sides: list[Relation]
 
 
 def _holds(calculator: Calculator, left: Node, sign: str, right: Node) -> bool | None:
+    if isinstance(left, Space) and sign == "=" and left is right:
+        return True
+    if sign in ("succ", "succeq") and (grid := numbers_in(calculator.value(minus(left, right)))):
+        stock = Exact().out(grid)
+        return stock.is_positive_definite if sign == "succ" else stock.is_positive_semidefinite
     if sign not in Relation.ENTRYWISE or isinstance(left, Space) or isinstance(right, Space):
         return None
     if numbers_in(left) and numbers_in(right):
         verdicts = calculator.cells(Indicator(Relation(left, "=" if sign == ":=" else sign, right)))
+        if not all(isinstance(verdict, Number) for verdict in verdicts):
+            return None
         return ONE in verdicts if sign == "!=" else ZERO not in verdicts
     difference = calculator.value(minus(left, right))
     return True if sign == "=" and is_zero(simplify(expand(difference))) else None

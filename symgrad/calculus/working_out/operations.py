@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy
 
-from symgrad.algebra import expand, ink, is_negative, shortest, tidy
+from symgrad.algebra import is_negative
 from symgrad.calculus.working_out.explicit import (
     Exact,
     Grid,
@@ -18,8 +18,9 @@ from symgrad.calculus.working_out.explicit import (
     product,
     tabulate,
 )
+from symgrad.calculus.working_out.scalars import scalar_value
 from symgrad.calculus.working_out.subspaces import work_space
-from symgrad.errors import DataError, LimitError
+from symgrad.errors import DataError
 from symgrad.expr import (
     INFINITY,
     MINUS_ONE,
@@ -50,15 +51,12 @@ from symgrad.expr import (
     Trace,
     Transpose,
     WeightedNorm,
-    is_zero,
     over,
     times,
 )
-from symgrad.expr.stock import Scalars
 
 Outcome = tuple[Node, str] | None
 
-_SHORT = 40  # symbols: a longer sum with letters is not multiplied out to see if it shrinks
 _HIGHEST_POWER = 64  # of a matrix
 
 _VERBS = {Plus: "add", Times: "multiply", Hadamard: "multiply", Quotient: "divide"}
@@ -69,61 +67,6 @@ def operation(node: Node) -> Outcome:
     rule = _RULES.get(type(node))
     found = rule(node) if rule else None
     return None if found is None or found[0] is node else found
-
-
-def scalar_value(node: Node) -> Node:
-    """One operation on scalars, exactly: a value such as sin 2 stays as it is."""
-    if isinstance(node, Quotient) and is_zero(node.bottom):
-        raise _undefined(node)
-    if isinstance(node, Cases):
-        live = [branch for branch in node.branches if branch[1] is not ZERO]
-        if not live or live[0][1] is ONE:
-            return live[0][0] if live else node.otherwise
-        return node
-    neat = node if isinstance(node, Power | Apply) and not node.free else tidy(node)
-    if neat.free and isinstance(neat, Plus) and ink(neat) < _SHORT:
-        return shortest(neat, expand(neat))
-    if neat.free or isinstance(neat, Number | Relation):
-        return neat
-    if (
-        isinstance(node, Power)
-        and isinstance(folded := tidy(node), Number)
-        and node.base is not ZERO
-    ):
-        return folded
-    return _constant(neat)
-
-
-def _constant(node: Node) -> Node:
-    scalars = Scalars()
-    if isinstance(node, Power | Apply):
-        _refuse_huge(node, scalars)
-    stock = scalars.out(node)
-    if stock.is_extended_real is False or stock.has(sympy.nan, sympy.zoo):
-        raise _undefined(node)
-    if stock.is_Rational or (stock**2).is_Integer:
-        return scalars.back(stock)
-    roots = all(isinstance(p.exp, sympy.Rational) for p in stock.atoms(sympy.Pow))
-    if stock.atoms(sympy.Function) or not roots:
-        return shortest(tidy(node), expand(node)) if not stock.is_Symbol else node
-    return shortest(tidy(node), scalars.back(stock), scalars.back(stock.expand()))
-
-
-def _refuse_huge(node: Node, scalars: Scalars) -> None:
-    base, size = (scalars.out(node.args[at]) for at in (0, -1))
-    grows = isinstance(node, Power) or node.function == "factorial"
-    if (
-        grows
-        and base.is_Rational
-        and size.is_Rational
-        and abs(size) > 1000
-        and base**2 != abs(base)
-    ):
-        raise LimitError(f"{node} is too large to write out. Keep a letter in it.")
-
-
-def _undefined(node: Node) -> DataError:
-    return DataError(f"With these numbers the formula needs {node}, which has no real value.")
 
 
 def _on_cells(node: Node, places: list[int]) -> Node:

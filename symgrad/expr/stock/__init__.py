@@ -3,4 +3,4 @@
 from symgrad.expr.stock.incoming import from_sympy, given_from_sympy
 from symgrad.expr.stock.literals import literal
 from symgrad.expr.stock.outgoing import to_sympy
-from symgrad.expr.stock.scalars import Scalars, through_sympy
+from symgrad.expr.stock.scalars import Scalars

@@ -1,6 +1,6 @@
 """SymPy's scalar algebra on formulas. Whatever is not scalar arithmetic is held as a symbol."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import sympy
 
@@ -60,9 +60,3 @@ def _assumptions(node: Node) -> dict[str, bool]:
     if not isinstance(name, Name):
         return {}
     return {word: True for trait, word in ASSUMPTIONS.items() if name.assumed(trait)}
-
-
-def through_sympy(operation: Callable[..., Stock], *nodes: Node) -> Node:
-    """through_sympy(sympy.factor, formula), or (sympy.integrate, formula, x) and the like."""
-    scalars = Scalars(node for node in nodes[1:] if isinstance(node, Name))
-    return scalars.back(operation(*map(scalars.out, nodes)))

@@ -16,6 +16,8 @@ def verdict(cost, **at):
         ("f(x) = ||A x - b||^2 + c ||x||^2; c > 0", "strictly convex"),
         ("f(w) = sum(log(1 + exp(X w)))", "convex"),
         ("f(x) = log(sum(exp(A x + b)))", "convex"),
+        ("f(w, b) = sum_{i=1}^n log(1 + exp(-y_i (w^T x_i + b)))", "convex"),
+        ("f(c) = sum_{i=1}^n w_i ||x_i - c||^2; w in R^n; w > 0", "strictly convex"),
         ("f(X) = log(det(X)); X succ 0", "concave"),
         ("f(x, y) = x^2 + x y + y^2", "strictly convex"),
         ("f(x, y) = x^2 - y^2", "neither convex nor concave"),

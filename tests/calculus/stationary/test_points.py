@@ -65,6 +65,12 @@ def test_closed_forms(cost, expected):
     assert np.allclose(Problem(cost).stationary_points().lambdify()(DATA), expected)
 
 
+def test_mean_and_covariance_together():
+    cost = "l(mu, V) = n log(det(V)) + sum_{i=1}^n (x_i - mu)^T V^-1 (x_i - mu); V succ 0"
+    mean, covariance = Problem(cost).stationary_points().lambdify()(X=X)
+    assert np.allclose(mean, X.mean(0)) and np.allclose(covariance, np.cov(X.T, bias=True))
+
+
 def remarks(cost, **at):
     return " ".join(Problem(cost).stationary_points(at=at or None).working.remarks)
 
@@ -80,6 +86,8 @@ def test_a_rate_in_numbers_and_at_the_edge_of_its_domain():
 def test_principal_components_end_at_an_eigenproblem():
     variance = Problem("f(u) = u^T S u; S = S^T; subject to u^T u = 1")
     assert str(variance.stationary_points().working.results[0]) == "Su = λu"
+    weighted = Problem("f(u) = u^T S u; S = S^T; B succ 0; subject to u^T B u = 1")
+    assert str(weighted.stationary_points().working.results[0]) == "Su = λBu"
     reasons = [step.reason for step in variance.stationary_points(at={"S": [[2, 1], [1, 2]]}).steps]
     assert reasons[-2:] == ["an eigenvector for 3", "an eigenvector for 1"]
 
@@ -87,6 +95,7 @@ def test_principal_components_end_at_an_eigenproblem():
 def test_small_systems_are_solved_and_classified():
     verdicts = remarks("f(x, y) = x^3 - 3 x y + y^3")
     assert "[0; 0] is a saddle point" in verdicts and "[1; 1] is a local minimum" in verdicts
+    assert "[1; 1] is a local minimum" in remarks("f(x) = x_1^3 - 3 x_1 x_2 + x_2^3")
     verdicts = remarks("f(x) = x^2 exp(-x); x in R")
     assert "x = 0 is a local minimum" in verdicts and "x = 2 is a local maximum" in verdicts
     assert "does not plainly show" in remarks("f(x) = x^3; x in R")

@@ -1,0 +1,89 @@
+"""Whether the form of a second derivative shows its sign, and why."""
+
+from symgrad.algebra import (
+    expand,
+    factorise,
+    is_nonnegative,
+    is_positive_definite,
+    is_positive_semidefinite,
+    negated,
+    same,
+    terms_of,
+    tidy,
+    transposed,
+)
+from symgrad.calculus.stationary.affine import sandwiches
+from symgrad.calculus.working_out.explicit import Exact, numbers_in
+from symgrad.expr import (
+    ONE,
+    TWO,
+    Diagonal,
+    Identity,
+    Inner,
+    MatrixPower,
+    Name,
+    Node,
+    Norm,
+    Power,
+    Prose,
+    Relation,
+    Softmax,
+    Times,
+    Transpose,
+    equation,
+    fresh_text,
+    letters_in,
+    walk,
+    zeros,
+)
+
+
+def definiteness(hessian: Node) -> tuple[Relation, Prose] | None:
+    """H ⪰ 0, H ≻ 0, H ⪯ 0 or H ≺ 0, if the form of H shows it. The last two are said of −H."""
+    for candidate in (hessian, tidy(negated(hessian))):
+        if (strictly := _is_definite(candidate)) is not None:
+            signs = (">=", ">") if hessian.is_scalar else ("succeq", "succ")
+            claim = Relation(candidate, signs[strictly], zeros(hessian.shape))
+            return claim, _why_definite(candidate, strictly)
+    return None
+
+
+def _is_definite(hessian: Node) -> bool | None:
+    """True if positive definite, False if only semidefinite, None if neither is shown."""
+    if (grid := numbers_in(hessian)) is not None:
+        stock = Exact().out(grid)
+        return bool(stock.is_positive_definite) if stock.is_positive_semidefinite else None
+    if isinstance(hessian, Inner) and isinstance(hessian.right, Name):
+        parts = sandwiches(expand(hessian.left, lambda n: hessian.right in n.free), hessian.right)
+        shown = parts and all(
+            is_nonnegative(weight.node) and all(map(is_positive_semidefinite, sides))
+            for weight, *sides in parts
+        )
+        return False if shown else None
+    for form in (hessian, expand(hessian)):
+        if is_positive_semidefinite(form):
+            return is_positive_definite(form)
+    return None
+
+
+def _why_definite(hessian: Node, strictly: bool) -> Prose:
+    if hessian.is_scalar and not isinstance(hessian, Inner):
+        return Prose("by the signs of its parts" if hessian.free else "")
+    if not hessian.free:
+        return Prose("its eigenvalues are " + ("positive" if strictly else "not negative"))
+    match factorise(hessian).chain:
+        case (first, last) if same(transposed(first), last):
+            v = Name(fresh_text("vuzw", letters_in(hessian)), (last.shape[1], ONE))
+            squared = Power(Norm(Times(last, v), TWO), TWO)
+            return Prose("{}", equation(Times(Transpose(v), first, last, v), squared))
+    if isinstance(hessian, Inner):
+        return Prose("⟨LUR, U⟩ ≥ 0 for positive semidefinite L and R")
+    if any(isinstance(node, Softmax) for node in walk(hessian)):
+        return Prose("vᵀ(diag(p) − ppᵀ)v is a variance, as p sums to one")
+    match factorise(hessian).chain:
+        case (Diagonal(),):
+            return Prose("by the signs on its diagonal")
+        case (Name() | Identity() | MatrixPower() as only,):
+            return Prose("{} is positive {}definite", only, "semi" * (not strictly))
+    each = "each term" if len(terms_of(hessian)) > 1 else "it"
+    return Prose(f"{each} has the form BᵀDB with D ⪰ 0")

@@ -1,0 +1,74 @@
+"""One operation on scalars, exactly: a value such as sin 2 stays as it is."""
+
+from fractions import Fraction
+
+import sympy
+
+from symgrad.algebra import expand, ink, shortest, tidy
+from symgrad.errors import DataError, LimitError
+from symgrad.expr import (
+    ONE,
+    ZERO,
+    Apply,
+    Cases,
+    Node,
+    Number,
+    Plus,
+    Power,
+    Quotient,
+    Relation,
+    is_zero,
+)
+from symgrad.expr.stock import Scalars
+
+_SHORT = 40  # symbols: a longer sum with letters is not multiplied out to see if it shrinks
+_HIGHEST_EXPONENT = 1000
+
+
+def scalar_value(node: Node) -> Node:
+    """The value of a node whose operands are worked out."""
+    match node:
+        case Quotient(_, bottom) if is_zero(bottom):
+            raise _undefined(node)
+        case Cases():
+            return _chosen(node)
+        case Power(Number(base), Number(exponent)) if _is_huge(base, exponent):
+            raise LimitError(f"{node} is too large to write out. Keep a letter in it.")
+        case Apply("factorial", (Number(count),)) if count > _HIGHEST_EXPONENT:
+            raise LimitError(f"{node} is too large to write out. Keep a letter in it.")
+        case Power(Number(0), _) | Apply() if not node.free:
+            return _constant(node)
+    neat = tidy(node)
+    if isinstance(neat, Number | Relation):
+        return neat
+    if not neat.free:
+        return _constant(neat)
+    return shortest(neat, expand(neat)) if isinstance(neat, Plus) and ink(neat) < _SHORT else neat
+
+
+def _is_huge(base: Fraction, exponent: Fraction) -> bool:
+    return abs(exponent) > _HIGHEST_EXPONENT and abs(base) not in (0, 1)
+
+
+def _chosen(node: Cases) -> Node:
+    live = [branch for branch in node.branches if branch[1] is not ZERO]
+    if not live:
+        return node.otherwise
+    return live[0][0] if live[0][1] is ONE else node
+
+
+def _constant(node: Node) -> Node:
+    """SymPy's form is taken for rationals and roots. Functions keep the user's spelling."""
+    scalars = Scalars()
+    stock = scalars.out(node)
+    if stock.is_extended_real is False or stock.has(sympy.nan, sympy.zoo):
+        raise _undefined(node)
+    if (stock**2).is_Integer or stock.is_Rational:
+        return scalars.back(stock)
+    if stock.atoms(sympy.Function):
+        return shortest(tidy(node), expand(node))
+    return shortest(tidy(node), scalars.back(stock), scalars.back(stock.expand()))
+
+
+def _undefined(node: Node) -> DataError:
+    return DataError(f"With these numbers the formula needs {node}, which has no real value.")
