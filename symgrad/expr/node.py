@@ -14,7 +14,7 @@ from sympy import Basic
 from symgrad.errors import LimitError
 from symgrad.expr.traits import Trait, implies
 
-MAX_DEPTH = 1000
+MAX_DEPTH = 2500  # a layer of a network adds about a dozen levels to its gradient
 MAX_NUMBER_BITS = 13_000  # under the 4,300 digits that Python agrees to print
 
 # Every operation recurses over formulas, a few frames to a level.
