@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Literal
 
 from symgrad.algebra import factorise, ink, same, simplifications, terms_of, tidy
-from symgrad.errors import SymgradError
+from symgrad.errors import LimitError, SymgradError
 from symgrad.expr import (
     Given,
     Link,
@@ -27,6 +27,9 @@ DETAILS = ("brief", "normal", "full")
 
 Frame = Callable[[Node], Node]  # how the formula being worked on stands in its line
 
+MAX_LINE = 50_000
+
+_TAKEN_IN = 300  # symbols: in a longer line, nobody would notice that it repeats the last
 _NOTICEABLE = 7  # symbols that housekeeping must save before it gets a line of its own
 _MOST_SIMPLIFICATIONS = 3  # lines in a row, at normal detail
 
@@ -54,6 +57,11 @@ class Script:
         return self.steps[-1].formula.right
 
     def add(self, step: Step) -> None:
+        if ink(step.formula.right) > MAX_LINE:
+            raise LimitError(
+                f"A line would have more than {MAX_LINE:,} symbols. Give the repeated parts names, "
+                "and use the chain method."
+            )
         self.steps.append(step)
 
     def start(self, left: Node, right: Node, reason: str, intro: Prose | None = None) -> None:
@@ -70,7 +78,7 @@ class Script:
         last = self.steps[-1]
         if last.link is Link.CONTINUES and self.detail == "brief":
             self.amend(right, reason)
-        elif ink(right) == ink(self.last) and str(right) == str(self.last):
+        elif ink(right) == ink(self.last) <= _TAKEN_IN and str(right) == str(self.last):
             self.amend(right)
         else:
             self.add(Step(equation(self.last, right), Prose("{}", reason), Link.CONTINUES))
