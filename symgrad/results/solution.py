@@ -233,7 +233,7 @@ class Solution(Printable):
         zero = "vanishes" if digits or not self.gradient_norm else size
         resting = self.problem.task.limits.resting(self.run.point).any()
         held = ", apart from what bounds or the L1 term hold back" * bool(resting)
-        curved = self.run.position is not None and not self.run.position.bowl.flat.any()
+        curved = self.run.position is not None and not self.run.is_singular
         minimum = "; the Hessian shows a minimum" * curved
         return Paragraph(
             Prose(f"✓ checked against the derived gradient, which {zero} here{held}{minimum}"),

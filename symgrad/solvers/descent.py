@@ -10,10 +10,10 @@ import numpy as np
 from symgrad.errors import NoSolution, Unsupported
 from symgrad.solvers.cost import Expansion
 from symgrad.solvers.curvature import Array
+from symgrad.solvers.degenerate import lower_ground
 from symgrad.solvers.options import Options
 from symgrad.solvers.position import length
 from symgrad.solvers.run import Path, Run, Task, not_finite
-from symgrad.solvers.trust import lower_ground
 
 MAX_STEPS = 100_000
 MAX_QUADRATIC_STEPS = 2_000_000  # these do not touch the data

@@ -16,11 +16,14 @@ from symgrad.calculus.stationary.squares import squares_of
 from symgrad.codegen import bind, sum_over_blocks
 from symgrad.errors import DataError, Unsupported
 from symgrad.expr import (
+    FUNCTIONS,
     ONE,
     TWO,
+    Apply,
     Index,
     Name,
     Node,
+    Norm,
     Part,
     Relation,
     Trait,
@@ -82,6 +85,16 @@ class Formulas:
         return None
 
     @cached_property
+    def has_kinks(self) -> bool:
+        return any(
+            isinstance(node, Relation)
+            or (isinstance(node, Norm) and node.order is not TWO)
+            or (isinstance(node, Apply) and FUNCTIONS[node.function].kink)
+            for node in walk(self.cost)
+            if not node.free.isdisjoint(self.variables)
+        )
+
+    @cached_property
     def sample_sizes(self) -> list[Node]:
         """The sizes over whose entries the cost runs one by one, and which no unknown has."""
         names = [name for name in self.cost.free if not name.is_scalar]
@@ -117,6 +130,7 @@ class FormulaCost(Cost):
         gauss_newton: bool = False,
     ) -> None:
         self.formulas, self.layout, self.data = formulas, layout, data
+        self.numbers = sum(map(np.size, data.values()))
         self.definite = [n.assumed(Trait.POSITIVE_SEMIDEFINITE) for n in layout.names]
         self.quadratic = formulas.quadratic and not any(self.definite)
         self.has_gauss_newton = gauss_newton and formulas.squares is not None

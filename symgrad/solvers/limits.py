@@ -49,6 +49,13 @@ class Limits:
         up = np.where(point < self.upper, np.minimum(rising, 0), 0)
         return up + np.where(point > self.lower, np.maximum(falling, 0), 0)
 
+    def holds(self, point: Array, gradient: Array) -> Array:
+        """Which variables the gradient presses against a bound, or cannot move off a kink."""
+        if not self.any:
+            return np.zeros(len(point), bool)
+        pressed = (gradient != 0) | (self.weights > 0) | (self.lower == self.upper)
+        return self.resting(point) & (self.slope(point, gradient) == 0) & pressed
+
     def box(self, point: Array, slope: Array) -> tuple[Array, Array]:
         """The corners of the region around the point, downhill, in which the cost is smooth."""
         side = np.where(point, np.sign(point), -np.sign(slope))

@@ -141,9 +141,13 @@ def _require_a_floor(task: Task, here: Position) -> None:
         return
     bowl = here.bowl
     level = bowl.directions(bowl.flat)
-    rounding = 1e-6 * length(here.slope / bowl.scale) + np.abs(level) @ here.slope_noise
+    rounding = 1e-9 * length(here.slope / bowl.scale) + np.abs(level) @ here.slope_noise
     if bowl.negative.any() or (np.abs(level @ here.slope) > rounding).any():
-        shape = "curves downwards" if bowl.negative.any() else "slopes and does not curve"
+        shape = (
+            "curves downwards"
+            if bowl.negative.any()
+            else "slopes, with no curvature beyond rounding"
+        )
         raise task.failure(
             f"The cost is unbounded below: it is quadratic, and in some direction it {shape}, so "
             "a stationary point could only be a saddle or a maximum. Check its signs, or add a "

@@ -19,9 +19,7 @@ class Position:
         self.value = float(local.value) + limits.cost(point)
         self.slope = limits.slope(point, local.gradient)
         self.finite = math.isfinite(self.value + self.slope.sum() + self.curvature.hessian.sum())
-        self.free = (
-            (self.slope != 0) | ~limits.resting(point) if limits.any else np.ones(len(point), bool)
-        )
+        self.free = ~limits.holds(point, local.gradient)
 
     @classmethod
     def at(cls, point: Array, cost: Cost, limits: Limits, exact: bool = True) -> Position:

@@ -137,6 +137,16 @@ class Run:
     doubts: list[str] = field(default_factory=list)  # notes that the user must not overlook
     exact: Exact | None = None  # if it was found in fractions
 
+    @property
+    def is_singular(self) -> bool:
+        """Whether the Hessian was examined, and may have a zero eigenvalue."""
+        if self.position is None:
+            return False
+        bowl, curvature = self.position.bowl, self.position.curvature
+        # Away from a closed form, the point's own error disturbs the Hessian.
+        blurred = self.method != "closed-form" and curvature.root is None
+        return bool(bowl.flat.any() or (blurred and (bowl.sizes < 1e-9).any()))
+
     def redo_in_fractions(self, task: Task, numbers: int) -> None:
         """Replace a closed form by the exact one, if the data has few enough `numbers`."""
         small = len(self.point) <= MAX_UNKNOWNS and numbers <= MAX_NUMBERS

@@ -1,10 +1,8 @@
 """Minimising a stated problem on the user's arrays."""
 
-import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,17 +15,17 @@ from symgrad.solvers.assumptions import broken_trait
 from symgrad.solvers.constraints import Region
 from symgrad.solvers.cost import Cost, Restricted
 from symgrad.solvers.curvature import Array
+from symgrad.solvers.degenerate import is_plateau
 from symgrad.solvers.formula import FormulaCost, derived_formulas
 from symgrad.solvers.layout import Layout, by_name
 from symgrad.solvers.limits import Limits
-from symgrad.solvers.methods import best_of, is_lower
+from symgrad.solvers.methods import best_of, is_lower, minimise
 from symgrad.solvers.options import Options
-from symgrad.solvers.run import MAX_HESSIAN, Run, Task
+from symgrad.solvers.run import MAX_HESSIAN, NoMinimum, Run, Task
+from symgrad.solvers.starts import has_one_valley, starting_points
 
 MAX_UNKNOWNS = 10_000_000
 _MAX_HESSIAN_BY_PRODUCTS = 300  # each column is a pass over the data
-_SEARCHED_UNKNOWNS, _SEARCHED_NUMBERS = 30, 50_000
-_START_SIZES = (1, 1, 1, 3, 3, 10, 0.3)
 
 
 def read_data(given: Given, values: Mapping[Any, Any]) -> dict[Name, Any]:
@@ -74,7 +72,6 @@ class Stated:
         self.given, self.options = given, options
         unknowns = given.variables
         self.data = read_data(given, values)
-        self.numbers = sum(map(np.size, self.data.values()))
         starts = {name: values[name.text] for name in unknowns if name.text in values}
         starts |= by_name(_for_the_only(start, unknowns), unknowns, "start")
         self.layout = layout = layout_of(given, self.data, starts)
@@ -90,29 +87,53 @@ class Stated:
         self.task = self._task()
 
     def solve(self) -> Run:
-        starts = self._starts()
+        with np.errstate(all="ignore"):
+            try:
+                starts = starting_points(
+                    self.task, self.cost, self.start, self._inside, self.options
+                )
+                run, reached = best_of(self.task, starts, self.options)
+            except NoSolution:
+                self._require_finite_data()  # only now, as it takes a pass over the data
+                raise
+            if run.is_singular and not self.cost.quadratic:
+                run = self._probed(run)
+            self._check_admissible(run)
+            if not run.is_singular:
+                run.redo_in_fractions(self.task, self.cost.numbers)
+        self._describe(run, reached, len(starts))
+        return run
+
+    def _probed(self, run: Run) -> Run:
+        """A singular Hessian proves nothing, so look for a plateau and for a curved way down."""
+        task, here = self.task, run.position
+        if here and not (self.formulas.has_kinks or task.limits.any) and is_plateau(task, here):
+            raise task.drift(run.point)
+        if task.convex or self.options.descends:
+            return run
+        nudge = np.random.default_rng(self.options.seed).normal(size=len(run.point))
         try:
-            run, reached = best_of(self.task, starts, self.options)
-        except NoSolution:
-            self._require_finite_data()  # only now, as it takes a pass over the data
-            raise
-        self._check_admissible(run)
-        if run.position and run.position.bowl.flat.any():
+            other = minimise(task, run.point + 1e-2 * nudge * (np.abs(run.point) + 1), self.options)
+        except NoMinimum as failure:
+            if is_lower(task.value(failure.point), run):
+                raise
+            return run
+        return other if is_lower(other.value, run) else run
+
+    def _describe(self, run: Run, reached: list[float], starts: int) -> None:
+        if run.is_singular:
             run.doubts.append(_NOT_UNIQUE if self.cost.quadratic else _MAYBE_NOT_UNIQUE)
-        else:
-            run.redo_in_fractions(self.task, self.numbers)
-        if run.converged and run.position is None:
+        if run.converged and run.position is None and not self.cost.convex:
             run.doubts.append("The gradient is zero here, but the Hessian was not examined.")
-        if len(starts) > 1:
-            run.notes.append(f"This is the lowest minimum reached from {len(starts)} starts.")
+        if starts > 1:
+            run.notes.append(f"This is the lowest minimum reached from {starts} starts.")
             if higher := [v for v in reached if is_lower(run.value, replace(run, value=v))]:
                 run.doubts.append(
                     f"The starts disagree: {len(higher)} ended in a higher local minimum, the "
                     f"best of them at {min(higher):.6g}. A still lower one may exist."
                 )
-        elif run.converged and not (self.cost.quadratic or self.cost.convex):
+        elif run.converged and not has_one_valley(self.task, self.cost):
             run.notes.append("The cost is not known to be convex, so this minimum may be local.")
-        return run
 
     @property
     def values(self) -> dict[str, Any]:
@@ -135,39 +156,6 @@ class Stated:
             most = _MAX_HESSIAN_BY_PRODUCTS if formulas.hessian_products else 0
         convex = not cost.quadratic and self.cost.convex
         return Task(cost, limits, lambda point: self.layout.named(self.whole(point)), most, convex)
-
-    def _starts(self) -> list[Array]:
-        """Zero, or the plainest point in the domain, then random ones for a small uneven cost."""
-        unset = np.isnan(self.start)
-        plain = self.layout.join(map(_plain_value, self.layout.names, self.layout.shapes))
-        first = self._inside(np.where(unset, plain, self.start))
-        if self.cost.quadratic or not unset.any() or self._zero_will_do(first):
-            return [first]
-        random = np.random.default_rng(self.options.seed)
-        others = [plain + 1, *(plain + s * random.normal(size=len(plain)) for s in _START_SIZES)]
-        trials = [first, *(self._inside(np.where(unset, p, self.start)) for p in others)]
-        options = self.options
-        small = len(plain) <= _SEARCHED_UNKNOWNS and self.numbers <= _SEARCHED_NUMBERS
-        several = small and not (options.descends or options.steps is not None or self.cost.convex)
-        usable = (point for point in trials if self._can_start_at(point))
-        return list(islice(usable, len(trials) if several else 1)) or [first]
-
-    def _zero_will_do(self, point: Array) -> bool:
-        """For a convex cost on many rows, a few of them tell whether a point is in the domain."""
-        if not (self.task.convex and self.task.cost.rows > 1000):
-            return False
-        return math.isfinite(self.task.cost.sample(np.arange(10)).slope(point)[0])
-
-    def _can_start_at(self, point: Array) -> bool:
-        with np.errstate(all="ignore"):
-            value, gradient = self.task.cost.slope(point)
-        # Where all of a network's weights are 0, its units are alike and stay so.
-        alike = not point.any() and not self.cost.convex and self._has_idle_unknown(gradient)
-        return bool(np.isfinite(value + gradient.sum())) and not alike
-
-    def _has_idle_unknown(self, gradient: Array) -> bool:
-        parts = self.layout.split(gradient) if self.plane is None else []
-        return any(np.ndim(part) and not part.any() for part in parts)
 
     def _require_finite_data(self) -> None:
         for name, value in self.data.items():
@@ -196,20 +184,12 @@ class Stated:
 
 
 _NOT_UNIQUE = (
-    "The minimiser is not unique: the cost is level along some direction, and this is one of "
-    "many. A regulariser would single one out."
+    "The minimiser is not unique: to within rounding, the cost is level along some direction, and "
+    "this is one of many. A regulariser would single one out."
 )
-_MAYBE_NOT_UNIQUE = "The Hessian is singular here, so the minimiser may be not unique."
+_MAYBE_NOT_UNIQUE = "The Hessian is singular here, so the minimiser is perhaps not unique."
 
 
 def _for_the_only(value: Any, unknowns: tuple[Name, ...]) -> Any:
     bare = value is not None and not isinstance(value, Mapping) and len(unknowns) == 1
     return {unknowns[0].text: value} if bare else value
-
-
-def _plain_value(name: Name, shape: tuple[int, ...]) -> Any:
-    if name.is_matrix and (
-        name.assumed(Trait.POSITIVE_SEMIDEFINITE) or name.assumed(Trait.INVERTIBLE)
-    ):
-        return np.eye(shape[0])
-    return 0.5 if name.assumed(Trait.PROBABILITY) else float(name.assumed(Trait.POSITIVE))

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from symgrad.solvers.curvature import Array
+from symgrad.solvers.degenerate import lower_ground
 from symgrad.solvers.position import Position, length
 from symgrad.solvers.run import NoMinimum, Path, Run, Task, not_finite
 
@@ -15,7 +16,6 @@ MAX_STEPS = 1000
 _NEAR = 1e-3  # the share of the cost left to gain, below which JᵀJ gives way to the Hessian
 _MOST_SHRINKS = 300
 _HUGE = 1e100
-_PROBES = (1e-6, 1e-4, 1e-2, 1.0)
 
 
 class TrustRegion:
@@ -37,8 +37,7 @@ class TrustRegion:
         self.first_value = here.value
         self.largest = np.abs(here.point)
         self.metric = np.where(here.scale > 0, here.scale, 1.0)
-        far = task.cost.quadratic or not here.extent
-        self.radius = math.inf if far else 100 * length(self.metric * here.point)
+        self.radius = self._first_radius()
         self.blur = 0.0  # a gain that the cost has proved too coarse to confirm
 
     def run(self, cap: int | None = None) -> Run:
@@ -52,6 +51,14 @@ class TrustRegion:
             f"{self.here.value:.6g}. It may have none. Try another start, or add bounds.",
             self.here.point,
         )
+
+    def _first_radius(self) -> float:
+        here = self.here
+        if self.task.cost.quadratic:
+            return math.inf
+        if here.extent:
+            return 100 * length(self.metric * here.point)
+        return length(self.metric) if here.bowl.flat.any() else math.inf
 
     def _advance(self) -> bool:
         """Take a step, unless the point is stationary."""
@@ -114,9 +121,10 @@ class TrustRegion:
 
     def _stuck(self) -> NoMinimum:
         return self.task.failure(
-            f"No minimum was reached: no step lowers the cost from {self.here.value:.6g}, yet its "
-            "derivatives there show none. The cost may have a kink, a pole or the edge of its "
-            "domain there. Try another start, bounds, or a smooth form such as the Huber loss.",
+            f"No minimum was reached: the run is stuck at the cost {self.here.value:.6g}, where the "
+            "derivatives do not show one. There may be a pole, the edge of the domain, or a kink; "
+            "of kinks, symgrad solves only an L1 term in the unknowns themselves. Try another "
+            "start, bounds, or a smooth form such as the Huber loss.",
             self.here.point,
         )
 
@@ -157,32 +165,3 @@ class TrustRegion:
         self.radius = max(self.radius, length(self.metric * (there.point - self.here.point)))
         self._move(there)
         return True
-
-
-def lower_ground(task: Task, here: Position, faded: Array | None = None) -> Array | None:
-    """A point near a stationary one at which the cost is lower, if the curvature allows one.
-
-    `faded` marks the variables whose curvature has been vanishing, as at the inflection of x³.
-    """
-    bowl = here.bowl
-    doubtful = bowl.directions(bowl.negative | bowl.flat)
-    if len(doubtful) > 1:
-        mixtures = np.random.default_rng(0).normal(size=(4, len(doubtful))) @ doubtful
-        doubtful = np.vstack([doubtful[:4], mixtures])
-    if faded is not None and faded.any():
-        doubtful = np.vstack([doubtful, np.eye(len(bowl.scale))[faded[here.free]][:8]])
-    for part in doubtful:
-        direction = np.zeros(len(here.point))
-        direction[here.free] = part / np.abs(part).max()
-        reach = max(np.abs(direction * here.point).max(), 1.0)
-        trials = [
-            task.limits.clip(here.point + sign * stride * reach * direction)
-            for stride in _PROBES
-            for sign in (1, -1)
-        ]
-        values = np.nan_to_num([task.value(trial) for trial in trials], nan=np.inf)
-        # Far along flat ground, large terms cancel and leave their rounding errors.
-        rounding = 1e3 * here.noise + 1e-13 * length(here.scale * reach * direction) ** 2
-        if values.min() < here.value - rounding:
-            return trials[int(values.argmin())]
-    return None
