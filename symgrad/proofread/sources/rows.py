@@ -8,7 +8,7 @@ from symgrad.proofread.sources.passages import Passage, blanked, group_end
 
 MAX_DISPLAY = 50_000  # characters
 
-_GROUP = r"\{(?:[^{}]|\{[^{}]*\})*+\}"
+_GROUP = r"\{(?:[^{}]|" * 8 + r"\{[^{}]*\}" + r")*+\}" * 8  # braces, up to nine deep
 _NUMBERING = re.compile(
     rf"(?<!\\)%[^\n]*|\\(?:label|tag\*?|vspace\*?|numberthis)\s*{_GROUP}|\\eqno\b[^\n]*"
     r"|\\(?:nonumber|notag|qedhere|displaybreak|allowbreak|ensuremath|xspace|numberthis)(?![A-Za-z])"
