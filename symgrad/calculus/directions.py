@@ -20,6 +20,7 @@ from symgrad.expr import (
     Node,
     Norm,
     Number,
+    Part,
     Plus,
     Power,
     Prose,
@@ -54,7 +55,8 @@ def write_directional(setting: Setting, moves: Mapping[Name, Node]) -> Relation:
     left = Directional(setting.cost, *pairs)
     stepper = Stepper(Motion(moves), lambda node: Directional(node, *pairs))
     plain = not any(
-        isinstance(node, Use | Series) or (isinstance(node, Quotient) and stepper.height(node))
+        isinstance(node, Use | Series | Part)
+        or (isinstance(node, Quotient) and stepper.height(node))
         for node in walk(setting.body)
     )
     if plain and ink(setting.body) <= _SHORT and stepper.height(setting.body) <= 1:
