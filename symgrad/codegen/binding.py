@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from symgrad.codegen.blocks import block_length
+from symgrad.codegen.blocks import is_large
 from symgrad.codegen.contraction import is_narrow
 from symgrad.codegen.functions import guarded
 from symgrad.codegen.kernels import Kernel, is_fresh
@@ -115,7 +115,8 @@ class _Data:
         rows = max(sizes, key=self.size)
         widths = [self.volume(op) // self.size(rows) for op in ops if op.shape.count(rows) == 1]
         width = max(widths, default=1)
-        return (rows, width) if self.size(rows) > block_length(width) else (None, 0)
+        work = max(math.prod(map(self.size, op.sizes)) for op in ops) // self.size(rows)
+        return (rows, width) if is_large(self.size(rows), work) else (None, 0)
 
 
 @lru_cache(maxsize=256)

@@ -21,6 +21,11 @@ def block_length(width: int) -> int:
     return min(LONGEST_BLOCK, max(SHORTEST_BLOCK, BLOCK_NUMBERS // max(width, 1)))
 
 
+def is_large(rows: int, work: int) -> bool:
+    """Whether `sum_over_blocks` repays its few microseconds, at `work` multiplications a row."""
+    return rows > min(LONGEST_BLOCK, 10_000) or rows * work > 250_000
+
+
 def sum_over_blocks(
     function: Callable[[slice], Sums], rows: int, width: int = 1
 ) -> tuple[Any, ...]:
@@ -30,23 +35,28 @@ def sum_over_blocks(
     """
     count = max(1, -(-rows // block_length(width)))
     blocks = [slice(rows * k // count, rows * (k + 1) // count) for k in range(count)]
-    if count == 1 or width >= WIDE or not _BLAS_HELD.acquire(blocking=False):
+    if rows < SHORTEST_BLOCK or width >= WIDE or not _BLAS_HELD.acquire(blocking=False):
         return _summed(map(function, blocks))
+    # On blocks this small, BLAS's own threads gain little, and stall whenever a core is busy.
+    allowed = {library: library.num_threads for library in _blas_libraries()}
     try:
-        # On blocks this small, BLAS's own threads cost more than they gain, and would fight ours.
-        allowed = min((library.num_threads for library in _blas().lib_controllers), default=1)
-        with _blas().limit(limits=1):
-            threads = min(allowed, MOST_THREADS) if count >= THREADED_BLOCKS else 1
-            return _summed(_in_threads(function, blocks, threads))
+        for library in allowed:
+            library.set_num_threads(1)
+        threads = min([MOST_THREADS, *allowed.values()]) if count >= THREADED_BLOCKS else 1
+        return _summed(
+            _in_threads(function, blocks, threads) if threads > 1 else map(function, blocks)
+        )
     finally:
+        for library, threads in allowed.items():
+            library.set_num_threads(threads)
         _BLAS_HELD.release()
 
 
 @cache
-def _blas() -> Any:
+def _blas_libraries() -> list[Any]:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 def _in_threads(function: Callable[[slice], Sums], blocks: list[slice], threads: int) -> list[Sums]:

@@ -11,6 +11,7 @@ from symgrad.expr import Name, Node, Shape, offset
 
 # These factors are applied to another one where possible, and only else written out.
 IMPLICIT = ("inverse", "pseudoinverse", "band")
+MOST_PAIRS = 64  # that are weighed for each step, so that a long product compiles quickly
 
 
 def is_narrow(height: float, width: float) -> bool:
@@ -33,6 +34,8 @@ class Contractor:
             if len(factors) == 1:
                 return self._explicit(factors[0])
             pairs = list(combinations(range(len(factors)), 2))
+            meeting = [(i, j) for i, j in pairs if {*factors[i].axes} & {*factors[j].axes}]
+            pairs = (meeting or pairs)[:MOST_PAIRS]
             i, j = pairs[0] if len(pairs) == 1 else min(pairs, key=self._ranking(factors, over))
             joined = self._joined(factors[i], factors[j], _own(factors, over, i, j))
             self._made.add(joined.op)
@@ -55,7 +58,7 @@ class Contractor:
     def _ranking(
         self, factors: list[Tensor], over: set[Axis]
     ) -> Callable[[tuple[int, int]], tuple[float, ...]]:
-        """Pairs that meet come first, and of those the one with the least work and result."""
+        """The pair with the least work comes first, and then the one with the least result."""
         sizes = {axis: self.estimate(size) for axis, size in sizes_of(factors).items()}
 
         def volume(axes: Iterable[Axis]) -> float:
@@ -74,7 +77,7 @@ class Contractor:
             elif self.is_fixed(left, right) and (summed or len(axes) < 2):
                 work = result if result <= max(volume(left.axes), volume(right.axes)) else work
                 work /= 2
-            return {*left.axes}.isdisjoint(right.axes), work, result
+            return work, result
 
         return rank
 

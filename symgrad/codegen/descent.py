@@ -17,11 +17,12 @@ def descend(cost: Any, gradient: Any, starts: list[Any], steps: int = 20_000) ->
         return np.concatenate([np.ravel(array) for array in arrays]).astype(float)
 
     point = flat(starts)
+    history: list[Any] = []
     with np.errstate(all="ignore"):
         value, slope = cost(*parts(point)), flat(gradient(*parts(point)))
         if not np.isfinite(value + slope.sum()):
             raise ValueError("The cost or its gradient is undefined at the start. Give another.")
-        steepest, history = np.linalg.norm(slope), []
+        steepest = np.linalg.norm(slope)
         for _ in range(steps):
             move = -newton_guess(slope, history)
             for _ in range(100):

@@ -12,7 +12,7 @@ from symgrad.codegen.lowering import lower
 from symgrad.codegen.scheduling import Schedule
 from symgrad.codegen.source import Writer, compiled
 from symgrad.codegen.tensors import Tensor
-from symgrad.codegen.values import read_values
+from symgrad.codegen.values import by_text, read_values
 from symgrad.errors import DataError, LimitError
 from symgrad.expr import Name, Node, Number
 
@@ -77,7 +77,7 @@ def lambdify(formula: Node | Sequence[Node], known: Sequence[Name] = ()) -> Call
         if mapping is not None and not hasattr(mapping, "keys"):
             wanted = ", ".join(program.parameters)
             raise DataError(f"Pass the values by name, in a mapping or as keywords: {wanted}.")
-        given = {**({} if mapping is None else mapping), **keywords}
+        given = keywords if mapping is None else {**mapping, **by_text(keywords)}
         values = read_values(program.names, given, known)
         found = guarded(compute, *[values[name] for name in program.names])
         results = tuple(np.array(x, float) if np.ndim(x) else float(x) for x in found)

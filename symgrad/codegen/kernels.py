@@ -1,4 +1,4 @@
-"""Source for code that runs many times: one call a line, in place, and a block of rows at a time."""
+"""Source for code that runs many times: a call a line, in place, a block of rows at a time."""
 
 import re
 from collections import defaultdict

@@ -6,10 +6,12 @@ stands for a matrix chain, a trace, an inner product or a sum over samples.
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from symgrad.codegen.tensors import (
     UNIT,
     Axis,
+    Op,
     Sizes,
     Tensor,
     amount,
@@ -27,7 +29,7 @@ MOST_TERMS = 32  # that multiplying out may give
 
 
 def add(terms: Iterable[Tensor]) -> Tensor:
-    """The sum, with like terms collected. Its sign is taken out, so that a − b and b − a are one."""
+    """The sum, with like terms collected and its sign taken out, so that a − b is b − a's op."""
     scales: dict[Tensor, float] = {}
     for term in terms:
         scales[term.unscaled] = scales.get(term.unscaled, 0) + term.scale
@@ -97,9 +99,14 @@ def multiplied_out(factors: Sequence[Factor], position: int, over: Sizes) -> Ten
 
 def is_sparse(tensor: Tensor) -> bool:
     """Whether some term is diagonal or banded, so that it should never be written out."""
-    if tensor.kind in ("sum", "product") and tensor.op.ndim >= 2:
-        return any(is_sparse(operand) for operand in tensor.op.operands)
-    return tensor.kind in ("eye", "band")
+    return _is_sparse(tensor.op)
+
+
+@lru_cache(maxsize=1024)
+def _is_sparse(op: Op) -> bool:
+    if op.kind in ("sum", "product") and op.ndim >= 2:
+        return any(_is_sparse(operand.op) for operand in op.operands)
+    return op.kind in ("eye", "band")
 
 
 def _place(tensor: Tensor) -> tuple[int, int, int]:

@@ -43,7 +43,7 @@ def inverse(matrix: Any) -> Any:
 def least_squares(matrix: Any, rhs: Any) -> Any:
     """(AᵀA)⁻¹Aᵀb by QR, which does not square the condition number of A."""
     height, width = matrix.shape
-    triangle = np.linalg.qr(np.column_stack([matrix, rhs.reshape(-1, height).T]), mode="r")
+    triangle: Any = np.linalg.qr(np.column_stack([matrix, rhs.reshape(-1, height).T]), mode="r")
     found = back_substitute(triangle[:width, :width], triangle[:width, width:])
     return found.T.reshape(*rhs.shape[:-1], width)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 
 from symgrad.codegen.contraction import IMPLICIT, Contractor
-from symgrad.codegen.polynomials import Factor
+from symgrad.codegen.polynomials import Factor, factors_of, terms_of
 from symgrad.codegen.tensors import (
     UNIT,
     Axis,
@@ -98,7 +98,7 @@ class Schedule:
         top = [tensor for tensor, power in scalars if power > 0]
         bottom = [tensor for tensor, power in scalars if power < 0]
         if array is not None and not array.axes:
-            array, top = None, [*top, array]
+            top, array = [*top, array], None
         if array is not None and not top and scale in (1, -1):
             return reduce(_divided, bottom, _scaled(array, scale))
         number = reduce(_multiplied, top[1:], _scaled(top[0], scale)) if top else constant(scale)
@@ -123,6 +123,7 @@ class Schedule:
         result: list[Factor] = []
         for tensor, power in factors:
             guards = [mask for mask in masks if self._needs_guard(tensor, power, mask)]
+            guards += [t for t, own in factors if own > 0 and power > 0 and _is_log_of(tensor, t)]
             if guards:
                 value = _raised(self.value(tensor), abs(power))
                 value = value if power > 0 else _divided(constant(1), value)
@@ -163,6 +164,14 @@ class Schedule:
                 safe and all(self._is_finite(operand.op) for operand in op.operands)
             )
         return self._finite[op]
+
+
+def _is_log_of(tensor: Tensor, weight: Tensor) -> bool:
+    """Whether weight × tensor has a term like p log p, which is taken to be 0 where p is."""
+    return any(
+        term.kind == "log" and (weight, 1) in factors_of(term.operands[0])[0]
+        for term in terms_of(tensor)
+    )
 
 
 def _multiplied(left: Tensor, right: Tensor) -> Tensor:

@@ -192,7 +192,10 @@ def _contraction(writer: Writer, op: Op) -> Code:
     if (
         len(op.sizes) == inner + 1
         and (*outer[0], *outer[1]) == kept
-        and all(len(own) <= 1 and len(t.axes) == len(own) + 1 for own, t in zip(outer, op.operands))
+        and all(
+            len(own) <= 1 and len(t.axes) == len(own) + 1
+            for own, t in zip(outer, op.operands, strict=True)
+        )
     ):
         sides = writer.aligned(left, [*outer[0], inner]), writer.aligned(right, [inner, *outer[1]])
         return writer.matrix_product(*sides, op)

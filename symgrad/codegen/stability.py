@@ -6,7 +6,7 @@ overflow is split as mantissa × exp(exponent), so that exponents are subtracted
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 from symgrad.codegen.polynomials import (
@@ -18,12 +18,13 @@ from symgrad.codegen.polynomials import (
     terms_of,
     times,
 )
-from symgrad.codegen.tensors import UNIT, Axis, Sizes, Tensor, call, constant, make, sizes_of
+from symgrad.codegen.tensors import UNIT, Axis, Op, Sizes, Tensor, call, constant, make, sizes_of
 
 ONE, ZERO = constant(1), constant(0)
 GROWING = ("exp", "cosh", "sinh")
-VANISHING = ("sigmoid", "shifted_exp")  # a shifted exp has had its largest exponent taken off
-REACH = 4  # how many levels of sums and products are searched for an exponential
+SATURATING = ("sigmoid", "softplus")  # like exp on the negative side only
+VANISHING = (*SATURATING, "shifted_exp")  # a shifted exp has had its largest exponent taken off
+REACH = 3  # how many levels of sums and products are searched for an exponential
 
 
 class Split(NamedTuple):
@@ -128,19 +129,24 @@ def _cancelled_in_sum(factors: list[Factor], over: Sizes) -> Tensor | None:
 
 def _balanced(factors: list[Factor], over: Sizes) -> Tensor | None:
     """Subtract the exponents of a quotient whose top and bottom may both overflow or vanish."""
-    top = [t for t, power in factors if power > 0 and _holds(t, GROWING)]
-    bottom = [t for t, power in factors if power < 0 and _holds(t, GROWING)]
+    divisors = [tensor for tensor, power in factors if power < 0]
+    kinds = (*GROWING, *SATURATING) if any(_holds(t, SATURATING) for t in divisors) else GROWING
+    top = [tensor for tensor, power in factors if power > 0 and _holds(tensor, kinds)]
     logits = {t.op.operands[0].op for t in top if t.kind == "exp"}
+    bottom = [tensor for tensor in divisors if _holds(tensor, kinds)]
     bottom += [t for t, _ in factors if t.kind == "sigmoid" and t.op.operands[0].op in logits]
     if not (top and bottom):
         return None
     splits = {tensor: _split(tensor) for tensor in (*top, *bottom)}
     shared = sizes_of(splits[tensor].exponent for tensor in bottom)
-    for tensor in top:
-        # Taking out its own peak keeps exp(zᵢ) exp(zⱼ) from becoming one exp with two axes.
-        own = [axis for axis in splits[tensor].exponent.axes if axis not in shared]
-        splits[tensor] = _shifted(splits[tensor], _peak(splits[tensor].exponent, own))
-    mantissa, exponent = _joined([(splits.get(t, Split(t)), power) for t, power in factors])
+    spanned = sizes_of(split.exponent for split in splits.values()).keys()
+    if not any(spanned <= {*tensor.axes} for tensor, _ in factors):
+        # Taking out their own peaks keeps exp(zᵢ) exp(zⱼ) from becoming one exp with two axes.
+        for tensor in top:
+            own = [axis for axis in splits[tensor].exponent.axes if axis not in shared]
+            splits[tensor] = _shifted(splits[tensor], _peak(splits[tensor].exponent, own))
+    split = _joined([(splits.get(t, Split(t)), power) for t, power in factors])
+    mantissa, exponent = _weighted(split)
     return times(mantissa, _shifted_exp(exponent), over=over)
 
 
@@ -152,11 +158,33 @@ def _without(factors: list[Factor], position: int) -> list[Factor]:
 
 
 def _split(tensor: Tensor) -> Split:
-    rule = _SPLITS.get(tensor.kind)
-    if rule is None or not _holds(tensor, _EXTREME):
+    if tensor.kind not in _SPLITS or not _holds(tensor, _EXTREME):
         return Split(tensor)
-    mantissa, exponent = rule(tensor.unscaled)
+    mantissa, exponent = (
+        part.renamed(dict(enumerate(tensor.axes))) for part in _split_op(tensor.op)
+    )
     return Split(mantissa.times(tensor.scale), exponent)
+
+
+@lru_cache(maxsize=1024)
+def _split_op(op: Op) -> Split:
+    return _SPLITS[op.kind](op.view)
+
+
+def _weighted(split: Split) -> Split:
+    """With the exponent far down where a weight or mask is 0, so that it cannot set the peak."""
+    mantissa, exponent = split
+    factors, over = factors_of(mantissa)
+    for weight, power in factors if exponent != ZERO and not over else ():
+        along = {*weight.axes} <= {*split.exponent.axes} and (weight.axes or not exponent.axes)
+        if power > 0 and (weight.kind in ("indicator", "band") or (along and _may_be_zero(weight))):
+            exponent = call("where", weight, exponent, constant(-1e300))
+    return Split(mantissa, exponent)
+
+
+def _may_be_zero(weight: Tensor) -> bool:
+    """Data such as a label y or 1 − y, and not something computed from exponentials."""
+    return all(term.kind in ("input", "number") for term in terms_of(weight))
 
 
 def _shifted_exp(exponent: Tensor) -> Tensor:
@@ -184,14 +212,15 @@ def _joined(splits: Sequence[tuple[Split, int]]) -> Split:
 
 def _split_product(product: Tensor) -> Split:
     factors, over = factors_of(product)
-    if over and not _holds(product, (*GROWING, "sigmoid")):
+    # A plain sum of shifted exps is at least 1 already.
+    kinds = (*GROWING, *VANISHING) if len(factors) > 1 else (*GROWING, *SATURATING)
+    if over and not _holds(product, kinds):
         return Split(product)
-    mantissa, exponent = _joined([(_split(tensor), power) for tensor, power in factors])
-    if over and exponent != ZERO:
-        for mask, _ in factors:
-            if mask.kind in ("indicator", "band"):  # what is left out must not set the peak
-                exponent = call("where", mask, exponent, constant(-math.inf))
-    mantissa, exponent = _shifted(Split(mantissa, exponent), _peak(exponent, over))
+    split = _joined([(_split(tensor), power) for tensor, power in factors])
+    if not over:
+        return split
+    split = _weighted(split)
+    mantissa, exponent = _shifted(split, _peak(split.exponent, over))
     return Split(times(mantissa, over=over), exponent)
 
 
@@ -203,9 +232,9 @@ def _split_sum(total: Tensor) -> Split:
             return _split(
                 multiply([(call("cosh", *tanh.operands), -2)]).times(_constant_term(total))
             )
-    if not _holds(total, (*GROWING, "sigmoid")):
+    if not _holds(total, (*GROWING, *SATURATING), REACH - 1):
         return Split(total)
-    splits = [_split(term) for term in total.operands]
+    splits = [_weighted(_split(term)) for term in total.operands]
     exponents = dict.fromkeys(split.exponent for split in splits)
     peak = reduce(lambda a, b: call("max", a, b), exponents)
     return Split(add(_shifted(split, peak).mantissa for split in splits), peak)
@@ -217,6 +246,12 @@ def _split_exp(tensor: Tensor) -> Split:
 
 def _split_sigmoid(tensor: Tensor) -> Split:
     return Split(ONE, call("softplus", tensor.operands[0].times(-1)).times(-1))
+
+
+def _split_softplus(tensor: Tensor) -> Split:
+    """Below −40, softplus is exp to the last digit."""
+    [z], low = tensor.operands, constant(-40)
+    return Split(call("softplus", call("max", z, low)), call("min", subtract(z, low), ZERO))
 
 
 def _split_cosh(tensor: Tensor) -> Split:
@@ -263,6 +298,7 @@ _SPLITS: dict[str, Callable[[Tensor], Split]] = {
     "exp": _split_exp,
     "shifted_exp": _split_exp,
     "sigmoid": _split_sigmoid,
+    "softplus": _split_softplus,
     "cosh": _split_cosh,
     "sinh": _split_sinh,
     "det": _split_determinant,

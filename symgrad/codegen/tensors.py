@@ -8,7 +8,7 @@ meet, and a tensor is constant along every label that it lacks.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsFloat
 from weakref import WeakValueDictionary
 from zlib import crc32
 
@@ -144,7 +144,7 @@ def sizes_of(tensors: Iterable[Tensor]) -> dict[Axis, Node]:
 UNIT = make("number").op
 
 
-def constant(value: float) -> Tensor:
+def constant(value: SupportsFloat) -> Tensor:
     return Tensor(UNIT, (), float(value))
 
 

@@ -23,12 +23,12 @@ def read_values(
     counts = [name for name in names if _is_count(name)]
     others = [name for name in names if not _is_count(name)]
     if any(name.text not in given for name in others):
-        given = _by_text(given)
+        given = by_text(given)
     _require(others, given)
     values = {name: _array(name, given[name.text]) for name in others}
     _read_sizes(values)
     if any(name not in values for name in counts):
-        given = _by_text(given)
+        given = by_text(given)
         values.update({n: _whole(n, given[n.text]) for n in counts if n.text in given})
         values = _with_sizes_from(known, counts, given, values)
         _require([name for name in counts if name not in values], given)
@@ -60,7 +60,7 @@ def _is_count(name: Name) -> bool:
     return name.is_scalar and name.assumed(Trait.WHOLE)
 
 
-def _by_text(given: Mapping[Any, Any]) -> dict[str, Any]:
+def by_text(given: Mapping[Any, Any]) -> dict[str, Any]:
     """The values under their keys as typed, and under each key's plain spelling."""
     typed = {key.text if isinstance(key, Name) else str(key): given[key] for key in given}
     plain = {}
@@ -120,7 +120,9 @@ def _read_sizes(values: Values) -> None:
     pending = [
         (size, length, name)
         for name, array in values.items()
-        for size, length in zip([s for s in name.shape if s is not ONE], np.shape(array))
+        for size, length in zip(
+            [s for s in name.shape if s is not ONE], np.shape(array), strict=True
+        )
     ]
     tellers: dict[Node, Name] = {}
     # Plain sizes such as d go first, so that they settle d + 1 and m + d.

@@ -91,7 +91,7 @@ def test_every_function_agrees_with_its_precise_form(name):
 
 
 def test_scipy_is_not_imported_without_need():
-    script = "import sys, symgrad.codegen as c, symgrad.expr as e; c.lambdify(e.Apply('sigmoid', e.Name('x')))(x=1)"
+    script = "import sys, symgrad; symgrad.Problem('f(x) = sigmoid(x)').gradient().lambdify()(x=1)"
     subprocess.run(
         [sys.executable, "-c", script + "; sys.exit('scipy' in sys.modules)"], check=True
     )

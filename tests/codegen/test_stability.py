@@ -45,6 +45,8 @@ ENTRYWISE = {
     "log(exp(z) + exp(-z))": lambda z: log(2 * cosh(z)),
     "(exp(z) + 3 exp(-z))/(exp(z) + exp(-z))": lambda z: 2 - mpmath.tanh(z),
     "1 + log(cosh(z))": lambda z: 1 + log(cosh(z)),
+    "log(log(1 + exp(z)))": lambda z: log(log(1 + exp(z))),
+    "sigmoid(z)/log(1 + exp(z))": lambda z: sigma(z) / log(1 + exp(z)),
     "sinh(z)/cosh(z)": lambda z: sinh(z) / cosh(z),
     "log(1 - tanh(z)^2) - 1": lambda z: -2 * log(cosh(z)) - 1,
     "log(sqrt(1 + exp(z)))": lambda z: log(sqrt(1 + exp(z))),
@@ -97,6 +99,22 @@ def test_sums_of_exponentials_do_not_overflow(text, z, evaluate):
     y = [0.1, 0.2, 0.3, 0.4]
     found = evaluate(text, "z in R^n; y in R^n", z=np.array(z), y=y)
     np.testing.assert_allclose(found, precisely(WHOLE[text], z, y), rtol=1e-12, atol=1e-300)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("log(y^T softmax(z))", -2000),
+        ("log(y^T exp(z))", -1000),
+        ("(y .* exp(z))/(y^T exp(z))", [0, 1]),
+        ("log(y .* sigmoid(z) + (1 - y) .* (1 - sigmoid(z)))", [-1000, -1000]),
+        ("sum(y .* log(y ./ softmax(z)))", 2000),
+        ("y^T log(y)", 0),
+    ],
+)
+def test_a_weight_of_zero_leaves_its_term_out(text, expected, evaluate):
+    found = evaluate(text, "z in R^n; y in R^n", z=np.array([1000.0, -1000]), y=[0, 1])
+    np.testing.assert_allclose(found, expected, rtol=1e-14)
 
 
 def test_the_log_of_a_determinant_past_the_range_of_floats(evaluate):
