@@ -113,7 +113,8 @@ def weighted_products(rows: Sequence[Array], weights: Any) -> Array:
     whole, below = zip(*map(_over_one_denominator, [weights, *rows]), strict=True)
     matrix = np.array(whole[1:], object)
     products = (matrix * whole[0]) @ matrix.T
-    return products * mpq(1, below[0]) / np.outer(np.array(below[1:], object), below[1:])
+    units = np.array([mpq(1, denominator) for denominator in below], object)
+    return products * units[0] * np.outer(units[1:], units[1:])
 
 
 def _over_one_denominator(column: Array) -> tuple[Array, Any]:

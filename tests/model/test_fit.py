@@ -296,3 +296,36 @@ def test_plots_draw_what_was_fitted(tmp_path):
         assert line.plot(kind).lines
     assert fit("eaten = b*weeks", TEBASAKI).plot("descent", rates=[0.0002]).lines
     assert line.save_plot(tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_long_decimals_are_solved_exactly(table):
+    x, y = ([Fraction(repr(value)) for value in table[name].tolist()] for name in "uy")
+    mean_x, mean_y = sum(x) / len(x), sum(y) / len(y)
+    slope = sum((p - mean_x) * q for p, q in zip(x, y, strict=True)) / sum(
+        (p - mean_x) ** 2 for p in x
+    )
+    assert fit("y = a + b*u", table).exact == {"a": mean_y - slope * mean_x, "b": slope}
+
+
+def test_an_amplitude_of_zero_leaves_its_rate_undetermined(decay):
+    with pytest.raises(DataError, match="cannot determine k"):
+        fit("y = a*exp(-k*t) + c", {"t": decay["t"], "y": np.ones(40)})
+
+
+def test_a_start_that_leads_nowhere_is_replaced_by_a_search(decay):
+    found = fit("y = a*exp(-k*t) + c", decay, start={"k": 5000})
+    assert found.params["k"] == pytest.approx(0.8, abs=0.05) and "no minimum" in str(found)
+
+
+@pytest.mark.parametrize("width", [0.5, 0.004])
+def test_many_rows_give_the_minimum_of_all_of_them(width):
+    def model(t, a, m, s):
+        return a * np.exp(-(((t - m) / s) ** 2))
+
+    t = np.linspace(0, 5, 20_000)
+    y = model(t, 3, 2, width) + np.random.default_rng(0).normal(0, 0.1, len(t))
+    start = {"a": 2, "m": 2 + width / 3, "s": 1.5 * width}
+    expected, _ = curve_fit(model, t, y, values(start), xtol=1e-14, ftol=1e-14)
+    found = fit("y = a*exp(-((t - m)/s)^2)", {"t": t, "y": y}, start=start)
+    np.testing.assert_allclose(values(found.params), expected, rtol=1e-7)
+    assert ("sample" in found.why) == (width == 0.5)

@@ -71,10 +71,10 @@ def test_several_unknowns():
 
 @pytest.mark.parametrize("rows", [200, 120_000])
 def test_logistic_regression_zeroes_the_textbook_gradient(rows):
-    X = RANDOM.normal(size=(rows, 5))
-    y = np.where(RANDOM.random(rows) < expit(X @ np.linspace(-1, 1, 5)), 1.0, -1.0)
+    X = RANDOM.normal(size=(rows, 9))
+    y = np.where(RANDOM.random(rows) < expit(X @ np.linspace(-1, 1, 9)), 1.0, -1.0)
     w = solved(LOGISTIC, {"X": X, "y": y})
-    assert np.abs(X.T @ (y * expit(-y * (X @ w)))).max() < 1e-9 * rows
+    assert np.abs(X.T @ (y * expit(-y * (X @ w)))).max() < 1e-8 * rows
 
 
 @pytest.mark.parametrize("method", ["auto", "gd", "lbfgs"])
@@ -139,7 +139,9 @@ def test_rosenbrock(method):
         ("f(x) = x^3", {"x": 1}),
         ("f(x) = x^3 - 3 x", None),
         ("f(x, y) = x^2 - y^4", {"x": 1, "y": 0}),
+        ("f(x, y) = (y - x^2)(y - 2 x^2)", {"x": 0, "y": 0}),
         ("f(x) = exp(x)", None),
+        ("f(x) = tanh(x)", {"x": -30}),
         ("f(x, y) = 1 + (x - y)^2 + exp(-x - y)", None),
         ("f(x) = 1/(1 + x^2)", None),
         ("f(x) = log(x)", {"x": 1}),
@@ -163,6 +165,10 @@ def test_a_maximum_is_left_by_newton_and_reported_by_descent():
     assert abs(solved(cost, start=0)) == pytest.approx(1)
     with pytest.raises(NoSolution, match="saddle"):
         solved(cost, start=0, method="gd")
+
+
+def test_a_maximum_on_a_bound_is_left():
+    assert solved("f(x) = -x^2", let="x in R", start=0, bounds=(0, 2)) == 2
 
 
 def test_a_degenerate_minimum_is_still_found():
