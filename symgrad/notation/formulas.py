@@ -39,7 +39,16 @@ def read_model(text: str, columns: Iterable[str] = ()) -> Relation:
     """left = right, in which every word is one scalar."""
     scope = Scope(spelling="words")
     scope.variables = tuple(columns)
-    syntax = _single(_with_quoted(text, scope.variables), scope.vocabulary)
+    quoted, added = _with_quoted(text, scope.variables)
+    try:
+        return _model(quoted, scope)
+    except NotationError as error:
+        position = error.position and error.position - sum(at < error.position for at in added)
+        raise type(error)(error.cause, text, position) from None
+
+
+def _model(text: str, scope: Scope) -> Relation:
+    syntax = _single(text, scope.vocabulary)
     if syntax.op != "relation" or syntax.text not in ("=", "∼", "≈"):
         raise NotationError("A model is one equation, such as y = a + b*x.", text, 0)
     syntax = syntax.over("relation", *syntax.args, text="=")
@@ -51,24 +60,30 @@ def read_model(text: str, columns: Iterable[str] = ()) -> Relation:
 _WORD = r"[^\W\d_]\w*"
 
 
-def _with_quoted(text: str, columns: Iterable[str]) -> str:
-    """Put in backticks the titles and words that the grammar would take apart."""
+def _with_quoted(text: str, columns: Iterable[str]) -> tuple[str, list[int]]:
+    """Put in backticks the titles and words that the grammar would take apart, and say where."""
     titles = sorted((c for c in columns if re.search(r"[^\W\d]", c)), key=len, reverse=True)
     titled = [rf"(?<![\w\\]){re.escape(title)}(?!\w)" for title in titles if not title.isalpha()]
     pattern = "|".join(
         [r"`[^`]*`|\"[^\"]*\"|\\[A-Za-z]+|\d[\d.]*(?:[eE][-+]?\d+)?", *titled, _WORD]
     )
 
-    def quote(found: re.Match[str]) -> str:
+    quoted, added = "", []
+    position = 0
+    for found in re.finditer(pattern, text):
         word = found[0]
-        if word in titles and not (word.isascii() and text[found.end() :].startswith("(")):
-            return f"`{word}`"
-        foreign = len(word) > 1 and word.isalpha() and not word.isascii() and not _has_maths(word)
-        compound = re.fullmatch(r"[A-Za-z]+[0-9_][A-Za-z0-9_]*(?<!_)", word, re.ASCII)
-        is_operator = re.match(r"(log(2|10)$|log_|int_|sum_|lim_)", word)
-        return f"`{word}`" if foreign or (compound and not is_operator) else word
+        is_title = word in titles and not (word.isascii() and text.startswith("(", found.end()))
+        if is_title or _is_taken_apart(word):
+            quoted += text[position : found.start()]
+            added += [len(quoted), len(quoted) + len(word) + 1]
+            quoted, position = f"{quoted}`{word}`", found.end()
+    return quoted + text[position:], added
 
-    return re.sub(pattern, quote, text)
+
+def _is_taken_apart(word: str) -> bool:
+    foreign = len(word) > 1 and word.isalpha() and not word.isascii() and not _has_maths(word)
+    compound = re.fullmatch(r"[A-Za-z]+[0-9_][A-Za-z0-9_]*(?<!_)", word, re.ASCII)
+    return foreign or bool(compound and not re.match(r"log(2|10)$|log_|int_|sum_|lim_", word))
 
 
 def _has_maths(word: str) -> bool:

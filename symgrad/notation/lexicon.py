@@ -147,7 +147,7 @@ QUALITIES: dict[str, Trait | str] = {
     r"positive[- ]semi-?[- ]?definite|non-?negative[- ]definite|PSD|psd": (
         Trait.POSITIVE_SEMIDEFINITE
     ),
-    r"positive[- ]definite|SPD|spd|PD": Trait.POSITIVE_DEFINITE,
+    r"positive[- ]definite|SPD|spd|PD|(?:covariance|precision) matri(?:x|ces)": Trait.POSITIVE_DEFINITE,
     r"skew(?:[- ]symmetric)?|anti-?symmetric": Trait.SKEW,
     r"symmetric": Trait.SYMMETRIC,
     r"diagonal": Trait.DIAGONAL,

@@ -42,7 +42,7 @@ def read_problem(
     shapes: Mapping[str, tuple[int, ...]] | None = None,
 ) -> Given:
     listed = _split_names(wrt) if isinstance(wrt, str) else wrt or ()
-    variables = tuple(dict.fromkeys(name_text(name) for name in listed))
+    variables = tuple(dict.fromkeys(name_text(name) for name in listed if name.strip()))
     shapes = {name_text(name): shape for name, shape in (shapes or {}).items()}
     *assumed, stated = _parse_all(
         [*([let] if isinstance(let, str) else let), text], variables, shapes

@@ -172,7 +172,13 @@ class Scope:
     def variables_of(self, formula: Syntax) -> list[str]:
         """The variables that a ∇ without a subscript acts on."""
         letters = self.depends_on(formula)
-        return [text for text in self.variables if text in letters] or list(self.variables)
+        found = [text for text in self.variables if text in letters]
+        cost = self.defined.get(self.subject)
+        if found or not self.is_document or (cost and letters <= self.depends_on(cost.body)):
+            return found or [*self.variables]
+        free = letters - self.defined.keys() - self.sizes - {"e", "pi"}
+        usual = free if len(free) == 1 else free & {"x", "w", "theta", "beta"} or free & {"X", "W"}
+        return list(usual) if len(usual) == 1 else [*self.variables]
 
     def depends_on(self, formula: Syntax) -> set[str]:
         """The names in a formula and in the definitions that it uses."""
@@ -186,14 +192,25 @@ class Scope:
                     waiting += [self.defined[text].body] if text in self.defined else []
         return found
 
-    def has_one_scalar_variable(self, formula: Syntax) -> bool:
-        """Whether a prime on this formula can only be a derivative."""
-        if len(self.variables) != 1 or formula.spelling == self.variables[0]:
+    def is_derivative(self, primed: Syntax) -> bool:
+        """Whether a prime is on a function, or on a formula in one scalar variable."""
+        formula = primed.args[0]
+        if formula.op == "prime" or self.is_function(self.alias(formula.spelling)):
+            return True
+        variables, letters = self.variables_of(formula), self.depends_on(formula)
+        if len(variables) != 1 or (formula.spelling and formula.spelling not in self.defined):
             return False
-        variable = self.variables[0]
-        arrays = any(letter[0].isupper() for letter in self.depends_on(formula))
+        variable = variables[0]
+        arrays = any(letter[0].isupper() for letter in letters)
         plain = self.is_scalar(variable) or (variable not in self.declared and not arrays)
-        return plain and variable in self.depends_on(formula)
+        return plain and variable in letters
+
+    def unprimed(self, primed: Syntax) -> Syntax:
+        """Otherwise w′ is a name of its own if it has been given a meaning, or else a transpose."""
+        own = primed.args[0].spelling + "_prime"
+        if own in self:
+            return primed.over("name", text=own)
+        return primed.over("transpose", *primed.args, text="'")
 
     # Taking in statements.
 

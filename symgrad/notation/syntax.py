@@ -6,7 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from symgrad.errors import NotationError
+from symgrad.errors import NotationError, Unsupported
+
+
+class OutOfReach(NotationError, Unsupported):
+    """Well-formed notation that symgrad gives no value, with a caret at it."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,9 @@ class Syntax:
 
     def error(self, cause: str) -> NotationError:
         return NotationError(cause, self.source, self.at)
+
+    def refusal(self, cause: str) -> "OutOfReach":
+        return OutOfReach(cause, self.source, self.at)
 
     def walk(self) -> Iterator[Syntax]:
         stack = [self]

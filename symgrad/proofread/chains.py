@@ -41,14 +41,20 @@ def _spelt(sign: str) -> str:
 def _any_of(*signs: str) -> str:
     spellings = sorted((s for s in SIGNS if SIGNS[s] in signs), key=len, reverse=True)
     return "|".join(
-        re.escape(s) + "(?![A-Za-z])" if s[0] == "\\" else rf"(?<=\s){s}(?=\s)" if s.isalpha() else re.escape(s)
+        re.escape(s) + "(?![A-Za-z])"
+        if s[0] == "\\"
+        else rf"(?<=\s){s}(?=\s)"
+        if s.isalpha()
+        else re.escape(s)
         for s in spellings
     )
 
 
 _BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
 _TEXT = re.compile(rf"\\(?:text(?:rm|it|bf|sf|normal)?|mbox|emph)\s*({_BRACED})")
-_CONDITION = r"where|with|if|when|for|since|because|as|assuming|provided|s\.t\.|subject to|such that"
+_CONDITION = (
+    r"where|with|if|when|for|since|because|as|assuming|provided|s\.t\.|subject to|such that"
+)
 _MARK = re.compile(
     rf"""(?P<decorated>\\(?:overset|stackrel|underset)\s*(?P<above>{_BRACED}|\\?\w+|!)\s*
         (?:\{{\s*(?:=|\\Rightarrow|\\implies)\s*\}}|=)|\\doteq|\\dot\{{=\}})
@@ -81,9 +87,10 @@ _PLAIN_REMARK = re.compile(
 def chains_of(rows: Sequence[Passage]) -> list[Chain]:
     """The chains of one display, or of one formula in a sentence."""
     lines: list[_Line] = []
-    for row in rows:
-        line = _Line(row)
-        if lines and lines[-1].runs_into(line):
+    for row, after in zip(rows, [*rows[1:], None], strict=True):
+        line = _Line(row, max(_depth_at_end(lines[-1].text), 0) if lines else 0)
+        is_head = after is not None and _starts_with_sign(_LEADING.sub("", after.text))
+        if lines and lines[-1].runs_into(line, is_head):
             lines[-1].extend(line)
         else:
             lines.append(line)
@@ -97,35 +104,46 @@ def _blank(text: str, start: int, end: int, mark: str = " ") -> str:
 class _Line:
     """A row with the rows that continue it. Blanking keeps every character in its place."""
 
-    def __init__(self, row: Passage) -> None:
+    def __init__(self, row: Passage, depth: int) -> None:
         self.rows = [(0, row)]
         self.remarks: list[str] = []
         text = _UNSEEN.sub(lambda found: " " * len(found[0]), row.text.replace("\n", " "))
-        self.text = self._without_remarks(_unboxed(text))
+        self.text = self._without_remarks(_unboxed(text), depth)
 
-    def _without_remarks(self, text: str) -> str:
+    def _without_remarks(self, text: str, depth: int) -> str:
         if "\\" not in text:
             for found in _PLAIN_REMARK.finditer(text):
                 word = found["word"] or found["first"] or ""
                 is_maths = word in GREEK or word in FUNCTION_WORDS or word in OPERATOR_WORDS
                 is_maths |= len(word) == 2 and word not in ("by", "as", "so") or word.isupper()
-                if not (is_maths or re.fullmatch(_CONDITION, word)) and text[: found.start()].strip():
+                if (
+                    not (is_maths or re.fullmatch(_CONDITION, word))
+                    and text[: found.start()].strip()
+                ):
                     self.remarks.append(found[0])
                     return _blank(text, *found.span())
         depths = dict(_depths(text))
         for found in _TEXT.finditer(text):
             words = found[1][1:-1]
             before, after = text[: found.start()], text[found.end() :]
-            is_name = re.fullmatch(r"[A-Za-z][\w\\]*", words) and not re.fullmatch(_CONDITION, words)
-            set_apart = re.search(r"(&|quad|,|\\ )\s*$", before) and not re.match(r"\s*(&?\s*=|\(|\\left|[_^])", after)
-            if depths.get(found.start(), 0) > 0 or (is_name and words != "and" and not set_apart):
+            is_name = re.fullmatch(r"[A-Za-z][\w\\]*", words) and not re.fullmatch(
+                _CONDITION, words
+            )
+            set_apart = re.search(r"(&|quad|,|\\ )\s*$", before) and not re.match(
+                r"\s*(&?\s*=|\(|\\left|[_^])", after
+            )
+            if depths.get(found.start(), 0) + (0 if "&&" in before else depth) > 0 or (
+                is_name and words != "and" and not set_apart
+            ):
                 continue
             self.remarks.append(words)
-            says_when = re.search(rf"(?<![A-Za-z])(?:{_CONDITION}|all|each|at|using|by)[\s:]*$", words)
+            says_when = re.search(
+                rf"(?<![A-Za-z])(?:{_CONDITION}|all|each|at|using|by)[\s:]*$", words
+            )
             text = _blank(text, *found.span(), mark="§" if says_when else "¶")
         return text
 
-    def runs_into(self, following: "_Line") -> bool:
+    def runs_into(self, following: "_Line", may_be_head: bool) -> bool:
         rest = _LEADING.sub("", following.text.replace("¶", " "))
         marks = [mark for mark in _marks(following.text) if mark.lastgroup in ("sign", "implies")]
         if not rest.strip():
@@ -133,11 +151,20 @@ class _Line:
         if marks and not _LEADING.sub("", following.text[: marks[0].start()]):
             return False
         ending = _TRAILING.sub("", self.text.replace("¶", " "))
-        if re.search(rf"(?:{_OPERATOR}|=)$", ending) or _depth_at_end(self.text) > 0 > _depth_at_end(rest):
+        if re.search(rf"(?:{_OPERATOR}|=)$", ending) or _depth_at_end(
+            self.text
+        ) > 0 > _depth_at_end(rest):
             return True
-        indented = following.text.lstrip().startswith("&")
+        indented = bool(
+            re.match(r"\s*&?\s*(?:\\q?quad|\\h?phantom|\\hspace)|\s*&\s*\\[,;: ]", following.text)
+        )
         operator = re.match(_OPERATOR, rest)
-        return bool(operator and (indented or not marks or operator[0] not in "-−")) or (indented and not marks)
+        if operator and operator[0] not in "-−":
+            return True
+        aligned = following.text.lstrip().startswith("&")
+        if marks:
+            return bool(operator) and aligned
+        return indented or ((aligned or bool(operator)) and not may_be_head)
 
     def extend(self, following: "_Line") -> None:
         if re.search("[^¶&\\s]", following.text):
@@ -161,10 +188,14 @@ class _Line:
 
     def pieces(self) -> list[tuple[str, int, int]]:
         """What opens each statement, and where it starts and ends."""
-        cuts = [m for m in _marks(self.text) if m.lastgroup in ("implies", "condition", "separator")]
+        cuts = [
+            m for m in _marks(self.text) if m.lastgroup in ("implies", "condition", "separator")
+        ]
         found: list[tuple[str, int, int]] = []
         starts = [("", 0), *((m.lastgroup or "", m.end()) for m in cuts)]
-        for (opener, start), end in zip(starts, [*(m.start() for m in cuts), len(self.text)], strict=True):
+        for (opener, start), end in zip(
+            starts, [*(m.start() for m in cuts), len(self.text)], strict=True
+        ):
             if found and opener == "separator" and self._joins(found[-1][1:], (start, end)):
                 found[-1] = (found[-1][0], found[-1][1], end)
             else:
@@ -180,20 +211,26 @@ class _Line:
         listed = self.text[first[1]] == ","
         if listed and not _has_sign(before):
             return True
-        return not _has_sign(after) and (listed and "=" in before and bool(re.search(r"=\s*\d", before)) or after[0] == "-")
+        return not _has_sign(after) and (
+            listed and "=" in before and bool(re.search(r"=\s*\d", before)) or after[0] == "-"
+        )
 
     def chains(self) -> list[Chain]:
         found: list[Chain] = []
         conditional = False
         for opener, start, end in self.pieces():
             piece = self.side("", start, start, end).text
-            bracketed = bool(found) and re.fullmatch(r"(\\left)?\(.*\)", piece) and not _has_sign(piece)
+            bracketed = (
+                bool(found) and re.fullmatch(r"(\\left)?\(.*\)", piece) and not _has_sign(piece)
+            )
             if bracketed:
                 start, end = self.text.index("(", start) + 1, self.text.rindex(")", start, end)
                 end -= 6 * self.text.endswith("\\right", 0, end)
             conditional = opener == "condition" or (conditional and opener == "separator")
             sides = list(self._sides(start, end))
-            chain = Chain(sides, opener == "implies", " ".join(self.remarks), conditional or bool(bracketed))
+            chain = Chain(
+                sides, opener == "implies", " ".join(self.remarks), conditional or bool(bracketed)
+            )
             if sides and chain.is_condition and found:
                 found[-1].conditions.append(chain)
             elif sides:
@@ -218,7 +255,13 @@ def _sign_of(mark: re.Match[str]) -> str:
     if mark.lastgroup == "sign":
         return SIGNS[mark[0]]
     above = mark["above"] or "def"
-    return ":=" if re.search("def|triangle|Delta", above) else "=!" if re.search("!|set", above) else "="
+    return (
+        ":="
+        if re.search("def|triangle|Delta", above)
+        else "=!"
+        if re.search("!|set", above)
+        else "="
+    )
 
 
 def _scan(text: str) -> Iterator[tuple[re.Match[str], int]]:
@@ -248,7 +291,9 @@ def _has_sign(text: str) -> bool:
 
 
 def _starts_with_sign(text: str) -> bool:
-    return any(mark.start() == 0 and mark.lastgroup in ("sign", "decorated") for mark in _marks(text))
+    return any(
+        mark.start() == 0 and mark.lastgroup in ("sign", "decorated") for mark in _marks(text)
+    )
 
 
 def _unboxed(text: str) -> str:

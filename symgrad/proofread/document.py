@@ -55,7 +55,9 @@ class _Document:
         knowledge = self.knowledge
         self.read(passages)
         if not (knowledge.scope.defined or knowledge.scope.declared):
-            raise NotationError("The problem's statement defines no function. Write f(x) = … in it.")
+            raise NotationError(
+                "The problem's statement defines no function. Write f(x) = … in it."
+            )
         knowledge.end_case()
         knowledge.fixed = {*knowledge.scope.declared, *knowledge.scope.defined}
         knowledge.sections.clear()
@@ -63,15 +65,19 @@ class _Document:
         return knowledge.scope.defined.get(knowledge.scope.subject)
 
     def read(self, passages: Sequence[Passage]) -> None:
+        for passage in passages:
+            if passage.problem and passage.kind in ("prose", "heading"):
+                self.give_up(passage, passage.line, passage.text, passage.problem)
         parts = list(_parts(passages))
         words = ""
         for part, following in zip(parts, [*parts[1:], None], strict=False):
             if isinstance(part, Sentence):
+                if prose.opens_item(part.words):
+                    self.knowledge.start_section(is_new_problem=True)
                 self.read_sentence(part)
-                words = part.words
+                words = part.lead
             elif isinstance(part, Passage):
-                self.knowledge.start_section(part.text)
-                self.follower.equations.reset() if self.knowledge.is_new_problem else None
+                self.knowledge.start_section(prose.starts_problem(part.text))
                 self.follower.thread, words = None, part.text
             else:
                 if isinstance(following, Sentence) and following.is_afterthought:
@@ -118,7 +124,9 @@ class _Document:
         statements = [] if chain.sides[0].sign else knowledge.statements(chain.text)
         if chain.implied or not statements or not all(map(knowledge.is_declaration, statements)):
             return False
-        conditions = [s for condition in chain.conditions for s in knowledge.statements(condition.text)]
+        conditions = [
+            s for condition in chain.conditions for s in knowledge.statements(condition.text)
+        ]
         passing = prose.is_case(cue.words)
         for statement in [*filter(knowledge.is_declaration, conditions), *statements]:
             try:
@@ -136,10 +144,12 @@ class _Document:
             self.follower.follow(chain, cue)
         except (SymgradError, RecursionError) as error:
             side = chain.sides[-1]
-            passage, message = side.passage, Prose("{}", str(error).partition("\n")[0])
-            finding = Finding("not checked", side.line, chain.text, passage.file, passage.cell)
-            self.follower.findings.append(replace(finding, message=message))
-            self.follower.thread = None
+            self.give_up(side.passage, side.line, chain.text, str(error).partition("\n")[0])
+
+    def give_up(self, passage: Passage, line: int, source: str, reason: str) -> None:
+        finding = Finding("not checked", line, source, passage.file, passage.cell)
+        self.follower.findings.append(replace(finding, message=Prose("{}", reason)))
+        self.follower.thread = None
 
     def result(self, stated: Defined | None) -> Proofreading:
         follower, scope = self.follower, self.knowledge.scope
@@ -155,7 +165,11 @@ class _Document:
                 outcome = replace(outcome, status="not checked")
             answer_right = {"holds": True, "wrong": False}.get(outcome.status)
             left, right = outcome.reading.pairs[0] if outcome.reading else (None, None)
-            if left is not None and right is not None and (left.shape == right.shape or right is ZERO):
+            if (
+                left is not None
+                and right is not None
+                and (left.shape == right.shape or right is ZERO)
+            ):
                 answer = Relation(left, "=", right)
         cost, stated_cost = self.costs(own, stated)
         return Proofreading(tuple(follower.findings), answer, answer_right, cost, stated_cost)
@@ -164,7 +178,11 @@ class _Document:
         """The document's cost and the problem's, in the same names."""
         bodies = [body for body in (own, stated and stated.body) if body]
         try:
-            readings = Reader(self.knowledge.scope, bodies[-1]).readings([(bodies[0], bodies[-1])]) if bodies else ()
+            readings = (
+                Reader(self.knowledge.scope, bodies[-1]).readings([(bodies[0], bodies[-1])])
+                if bodies
+                else ()
+            )
             nodes = next((r.pairs[0] for r in readings if isinstance(r, Reading)), None)
         except SymgradError:
             nodes = None

@@ -51,7 +51,11 @@ class Equations:
             if part.op == "derivative" and part.args[1:]:
                 variable = part.args[1].args[0] if part.args[1].op == "power" else part.args[1]
                 indexed = any(script.letters for script in variable.scripts)
-                text = variable.stem.text if indexed or variable.stem.text in scope.variables else variable.spelling
+                text = (
+                    variable.stem.text
+                    if indexed or variable.stem.text in scope.variables
+                    else variable.spelling
+                )
                 if text and text not in (*scope.variables, *scope.defined):
                     scope.variables = (*scope.variables, text)
 
@@ -77,7 +81,9 @@ class Equations:
 
     def _unmarked(self, syntax: Syntax) -> Syntax:
         if syntax.spelling and (variable := self._variable(syntax.spelling)):
-            return syntax if variable == syntax.spelling else self.knowledge.parses(f"`{variable}`")[0]
+            return (
+                syntax if variable == syntax.spelling else self.knowledge.parses(f"`{variable}`")[0]
+            )
         return syntax.with_args(*map(self._unmarked, syntax.args))
 
     def expects(self, claim: Claim, thread: Thread) -> bool:
@@ -88,8 +94,12 @@ class Equations:
             return False
         letters = scope.depends_on(left) | scope.depends_on(right)
         if self.current:
-            return thread.implied or bool(letters & {*scope.variables} or letters >= self.letters - {"I"})
-        return bool(self.is_sought or self.gradients and (thread.implied or self.solves_for(left))) and bool(letters & {*scope.variables})
+            return thread.implied or bool(
+                letters & {*scope.variables} or letters >= self.letters - {"I"}
+            )
+        return bool(
+            self.is_sought or self.gradients and (thread.implied or self.solves_for(left))
+        ) and bool(letters & {*scope.variables})
 
     def is_identity_expected(self, claim: Claim) -> bool:
         """After x = …, a side without the variable can only be a rewriting of the one before."""
@@ -101,7 +111,11 @@ class Equations:
         """Each derivative that was found, set to zero; or else those of the cost."""
         zero, scope = place.over("number", text="0"), self.knowledge.scope
         if believed:
-            return [(result if astray else head, "=", zero) for head, (result, astray) in self.gradients.items() if self._is_of_cost(head)][-MAX_EQUATIONS:]
+            return [
+                (result if astray else head, "=", zero)
+                for head, (result, astray) in self.gradients.items()
+                if self._is_of_cost(head)
+            ][-MAX_EQUATIONS:]
         if scope.subject not in scope.defined:
             return []
         cost = place.over("name", text=scope.subject)
@@ -110,8 +124,12 @@ class Equations:
 
     def _is_of_cost(self, head: Syntax) -> bool:
         scope = self.knowledge.scope
-        by_part = head.args[1:] and head.op == "derivative" and head.args[1].stem.text in scope.defined
-        return not by_part and (scope.subject not in scope.defined or scope.subject in scope.depends_on(head))
+        by_part = (
+            head.args[1:] and head.op == "derivative" and head.args[1].stem.text in scope.defined
+        )
+        return not by_part and (
+            scope.subject not in scope.defined or scope.subject in scope.depends_on(head)
+        )
 
     def _premises(self, place: Syntax, thread: Thread) -> Iterator[tuple[Statement, ...]]:
         """What a line may follow from, the nearest first."""
@@ -147,11 +165,23 @@ class Equations:
             message = identity.message or Prose("this inequality does not hold for all values")
             return claim, replace(identity, status="not checked", message=message)
         sets_gradient = not thread.solving and (claim.head or written).has(*PENDING)
-        expected = self.expects(claim, thread) or thread.solving or (self.current and thread.implied)
-        is_case = thread.cue.is_condition or (thread.cue.inline and not (self.is_sought or self.solves_for(written) and not thread.cue.supposes or thread.implied))
+        expected = (
+            self.expects(claim, thread) or thread.solving or (self.current and thread.implied)
+        )
+        is_case = thread.cue.is_condition or (
+            thread.cue.inline
+            and not (
+                self.is_sought
+                or self.solves_for(written)
+                and not thread.cue.supposes
+                or thread.implied
+            )
+        )
         if is_case and not sets_gradient:
             relation = written.over("relation", left[0], right[0], text=claim.sign)
-            self.knowledge.assume(relation, passing=prose.is_passing(thread.cue.words) or thread.cue.is_condition)
+            self.knowledge.assume(
+                relation, passing=prose.is_passing(thread.cue.words) or thread.cue.is_condition
+            )
             return None
         result = None if sets_gradient else self._follows(claim, thread)
         if result and result[1].status != "holds":
@@ -161,11 +191,21 @@ class Equations:
                 message = Prose("it is no identity, and I found no equation that it follows from")
                 result = claim, replace(identity, status="not checked", message=message)
             elif thread.cue.supposes:
-                self.knowledge.assume(written.over("relation", left[0], right[0], text=claim.sign), passing=False)
-        follows_on = result is not None and bool(result[0].premises) and result[0].premises == (self.current,)
+                self.knowledge.assume(
+                    written.over("relation", left[0], right[0], text=claim.sign), passing=False
+                )
+        follows_on = (
+            result is not None
+            and bool(result[0].premises)
+            and result[0].premises == (self.current,)
+        )
         if result is None or result[1].status != "not checked" or result[1].reading:
             self._advance(claim.statement, follows_on and not self.solves_for(written))
-            self.is_astray = bool(result) and (result[1].status == "wrong" or (self.is_astray and follows_on)) or (sets_gradient and thread.astray)
+            self.is_astray = (
+                bool(result)
+                and (result[1].status == "wrong" or (self.is_astray and follows_on))
+                or (sets_gradient and thread.astray)
+            )
         else:
             self.is_lost = True
         thread.solving = True
@@ -182,10 +222,19 @@ class Equations:
         if outcome.status != "wrong":
             return step, outcome
         scope = self.knowledge.scope
-        known = {n for left, _, right in (*self.posed, *step.premises) for s in (left, right) for n in scope.depends_on(s)}
+        known = {
+            n
+            for left, _, right in (*self.posed, *step.premises)
+            for s in (left, right)
+            for n in scope.depends_on(s)
+        }
         strangers = [text for text in self.judge.strangers(step, outcome) if text not in known]
         linked = thread.implied or thread.cue.same_display or thread.solving or self.is_sought
-        linked |= self.current is not None and not thread.cue.introduces and bool(step.left[0].letters | step.right[0].letters)
+        linked |= (
+            self.current is not None
+            and not thread.cue.introduces
+            and bool(step.left[0].letters | step.right[0].letters)
+        )
         if strangers:
             doubt = Prose("I do not know how {} relates to the other names", strangers[0])
         elif self.is_lost:
@@ -212,4 +261,8 @@ class Equations:
         left, right = ([self._unmarked(s) for s in side] for side in (claim.left, claim.right))
         step = Claim(left, claim.sign, right, claim.head, tuple(self.posed[-MAX_EQUATIONS:]))
         outcome = self.judge.decide(step)
-        return replace(outcome, message=Prose("at the solution")) if outcome.status == "holds" else None
+        return (
+            replace(outcome, message=Prose("at the solution"))
+            if outcome.status == "holds"
+            else None
+        )

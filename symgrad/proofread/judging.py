@@ -63,7 +63,9 @@ class Outcome:
     @property
     def is_doubtful(self) -> bool:
         """Whether it was read and may yet be right."""
-        return self.status == "not checked" and bool(self.comparison and not self.comparison.different)
+        return self.status == "not checked" and bool(
+            self.comparison and not self.comparison.different
+        )
 
 
 class Judge:
@@ -85,7 +87,11 @@ class Judge:
             return usual
         if doubt := next((o for o in outcomes if o.is_doubtful), None):
             return doubt
-        return next((o for o in outcomes if o.reading and _fits(o.reading)), usual) if usual.reading else usual
+        return (
+            next((o for o in outcomes if o.reading and _fits(o.reading)), usual)
+            if usual.reading
+            else usual
+        )
 
     def _outcomes(self, claim: Claim) -> Iterator[Outcome]:
         knowledge = self.knowledge
@@ -94,8 +100,9 @@ class Judge:
         is_numeric = not claim.right[0].letters or claim.right[0].has("matrix", "list")
         for scope in list(scopes)[:: -1 if is_numeric else 1]:
             yield from self._under(claim, scope, pairs)
-        if fresh := knowledge.without_earlier_sections():
-            yield from self._under(claim, fresh, pairs)
+        for other in (knowledge.without_earlier_sections, knowledge.with_earlier_problems):
+            if (found := other()) is not None:
+                yield from self._under(claim, found, pairs)
         sides = [*pairs[0], *(s for left, _, right in claim.premises for s in (left, right))]
         letters = {text for side in sides for text in knowledge.scope.depends_on(side)}
         if facts := knowledge.assumed_about(letters):
@@ -125,10 +132,14 @@ class Judge:
         if undefined := _undefined_label(reading, comparison.equal):
             return replace(outcome, status="not checked", message=undefined, is_false=False)
         if comparison.equal and reading.squared:
-            message = Prose("it holds only if {} is square, which is not stated", reading.squared[0])
+            message = Prose(
+                "it holds only if {} is square, which is not stated", reading.squared[0]
+            )
             return replace(outcome, status="not checked", message=message)
         if comparison.equal:
-            return replace(outcome, status="holds", conditions=tuple(Prose("{}", f) for f in reading.facts))
+            return replace(
+                outcome, status="holds", conditions=tuple(Prose("{}", f) for f in reading.facts)
+            )
         if not comparison.different:
             return replace(outcome, status="not checked", message=Prose("{}", comparison.reason))
         return outcome
@@ -136,8 +147,12 @@ class Judge:
     def _compared(self, claim: Claim, reading: Reading) -> Comparison:
         (left, right), *premises = reading.pairs
         if claim.premises:
-            given = [Relation(a, s[1], b) for (a, b), s in zip(premises, claim.premises, strict=True)]
-            return follows(given, Relation(left, claim.sign, right), reading.facts, self.unknowns(reading))
+            given = [
+                Relation(a, s[1], b) for (a, b), s in zip(premises, claim.premises, strict=True)
+            ]
+            return follows(
+                given, Relation(left, claim.sign, right), reading.facts, self.unknowns(reading)
+            )
         if claim.sign != "=":
             return holds(Relation(left, claim.sign, right), reading.facts)
         comparison = compare(left, right, reading.facts)
@@ -161,29 +176,42 @@ class Judge:
         scope = self.knowledge.scope
         if outcome.reading:
             (left, right), *premises = outcome.reading.pairs
-            before = [*([] if premises else [left]), *(s for pair in premises for s in pair)]
-            known = names_in(*before, outcome.reading.head or before[0])
-            names = [n for n in names_in(left, right) if n not in known and not isinstance(n, Index)]
+            head = outcome.reading.head
+            known = names_in(*(s for pair in premises for s in pair), head or left)
+            names = [
+                n for n in names_in(left, right) if n not in known and not isinstance(n, Index)
+            ]
             texts = [name.text for name in names if not name.assumed(Trait.SIZE)]
         else:
             sides = [claim.head or claim.left[0], claim.left[0], *(s[0] for s in claim.premises)]
             letters = {text.lower() for side in sides for text in scope.depends_on(side)}
             written = {part.stem.text for part in claim.right[0].walk() if part.spelling}
             texts = sorted(n for n in written & claim.right[0].letters if n.lower() not in letters)
-            texts = [n for n in texts if not self.knowledge.is_declared(n) and n not in (*scope.defined, *scope.sizes, *"Iijke")]
+            texts = [
+                n
+                for n in texts
+                if not self.knowledge.is_declared(n)
+                and n not in (*scope.defined, *scope.sizes, *"Iijke")
+            ]
         moves = {"d" + text for text in scope.variables}
         return [text for text in texts if not self.knowledge.is_number(text) and text not in moves]
 
     def holds_entrywise(self, claim: Claim) -> bool:
         """Whether the claim is right if vectors side by side multiply entry by entry."""
-        return self._any(claim, [], lambda r: self._compared(replace(claim, premises=()), r).equal, True)
+        return self._any(
+            claim, [], lambda r: self._compared(replace(claim, premises=()), r).equal, True
+        )
 
     def follows_from_slip(self, claim: Claim, belief: Pair) -> bool:
         """Whether the claim would be right if an earlier, wrong result were."""
         return self._any(claim, [belief], _is_credited)
 
     def _any(
-        self, claim: Claim, more: list[Pair], test: Callable[[Reading], bool], entrywise: bool = False
+        self,
+        claim: Claim,
+        more: list[Pair],
+        test: Callable[[Reading], bool],
+        entrywise: bool = False,
     ) -> bool:
         pair = claim.left[0], claim.right[0]
         try:
@@ -195,7 +223,12 @@ class Judge:
 
 def reason_of(error: SymgradError) -> Prose:
     sentence = str(error).partition("\n")[0].rstrip(".")
-    return Prose("{}", sentence if sentence[:2] == "I " or sentence[1:2] == " " else sentence[0].lower() + sentence[1:])
+    return Prose(
+        "{}",
+        sentence
+        if sentence[:2] == "I " or sentence[1:2] == " "
+        else sentence[0].lower() + sentence[1:],
+    )
 
 
 def _fits(reading: Reading) -> bool:

@@ -18,12 +18,14 @@ from symgrad.proofread.readings import parses
 MAX_ASSUMPTIONS = 8
 
 _WORD = re.compile(r"\s*([A-Za-z]{3,}(?=\([^()]*\)\s*$)|RSS|SS[ER]|MSE|NLL|[Ll]oss|[Cc]ost)")
+COSTS = ("L", "J", "E", "C", "ell", "loss")
 _NOISE = ("epsilon", "noise")
 
 
 @dataclass(frozen=True)
 class Assumption:
     relation: Syntax
+    section: int
     passing: bool  # it belongs to one case, as in "when i = j"
 
 
@@ -34,7 +36,8 @@ class Knowledge:
         self.layout: str | None = None
         self.assumptions: list[Assumption] = []
         self.section = 0
-        self.is_new_problem = False
+        self.problems: list[int] = []  # the sections that start one
+        self.shelved: Scope | None = None
         self.sections: dict[str, int] = {}  # in which each name was last declared or defined
         self.denied: set[tuple[str, str]] = set()
         self.fixed: set[str] = set()  # the names of a problem's statement
@@ -71,7 +74,9 @@ class Knowledge:
         if syntax.op == "times" and len(args) == 2 and args[0].spelling and args[1].text[:1] == "(":
             rows = args[1].args if args[1].op == "matrix" else (args[1],)
             cells = [cell for row in rows for cell in row.args]
-            syntax = syntax.over("call", args[0], *cells) if any(map(_is_variance, cells)) else syntax
+            syntax = (
+                syntax.over("call", args[0], *cells) if any(map(_is_variance, cells)) else syntax
+            )
         if syntax.op == "call" and any(map(_is_variance, syntax.args[1:])):
             known = scope.defined.get(syntax.args[0].spelling)
             if not known or len(known.parameters) != len(syntax.args[1:]):
@@ -80,6 +85,8 @@ class Knowledge:
 
     def _normalised(self, syntax: Syntax) -> Syntax:
         args = [self._normalised(arg) for arg in syntax.args]
+        if syntax.op == "prime" and not self.scope.is_derivative(syntax):
+            return self.scope.unprimed(syntax.with_args(*args))
         if syntax.op == "call" and args[0].spelling in self.of_variance:
             args = [arg.args[0] if _is_variance(arg) else arg for arg in args]
         for n in reversed(range(len(args) - 1)) if syntax.op == "times" else ():
@@ -87,10 +94,49 @@ class Knowledge:
                 args[n : n + 2] = [features]
         return args[0] if syntax.op == "times" and not args[1:] else syntax.with_args(*args)
 
-    def start_section(self, heading: str) -> None:
+    def start_section(self, is_new_problem: bool) -> None:
         self.section += 1
-        self.is_new_problem = prose.starts_problem(heading)
+        if is_new_problem:
+            self.problems.append(self.section)
         self.end_case()
+
+    def is_of_earlier_problem(self, text: str) -> bool:
+        """Whether a name belongs to one problem, and another has begun since."""
+        section = self.sections.get(text, 0)
+        return bool(self.problems) and section < self.problems[-1] and text not in self.fixed
+
+    def _shelve_earlier_problems(self, cost: Defined) -> None:
+        """A new problem's cost starts afresh. What came before the first problem is kept."""
+        scope = self.scope
+        self.shelved = scope.copy()
+        for text in {*scope.declared, *scope.defined}:
+            is_needed = scope.is_function(text) and (text in cost.body.letters or text == "sigma")
+            if self.is_of_earlier_problem(text) and self.sections.get(text, 0) >= self.problems[0]:
+                scope.declared.pop(text, None)
+                if not is_needed:
+                    scope.defined.pop(text, None)
+        looks = [(text, said.look) for text, said in scope.declared.items()]
+        scope.aliases_of_parts = {n: text for text, look in looks for n in look[:3] if n}
+        sizes = [size for said in scope.declared.values() for size in said.sizes or () if size]
+        scope.sizes = {letter for size in sizes for letter in size.letters}
+        self.assumptions = [
+            a for a in self.assumptions if not self.problems[0] <= a.section < self.problems[-1]
+        ]
+        self.examples = {}
+
+    def with_earlier_problems(self) -> Scope | None:
+        """The scope if this problem goes on with the names of the one before."""
+        if self.shelved is None:
+            return None
+        scope = self.scope.copy()
+        scope.declared = self.shelved.declared | scope.declared
+        kept = {
+            t: d
+            for t, d in self.shelved.defined.items()
+            if t not in self.scope and not scope.is_variable(t)
+        }
+        scope.defined = kept | scope.defined
+        return scope
 
     def is_old(self, text: str) -> bool:
         return self.sections.get(text, self.section) < self.section
@@ -103,7 +149,9 @@ class Knowledge:
                 fresh.declared.pop(text, None)
                 if not fresh.is_function(text):
                     fresh.defined.pop(text, None)
-        same = len(fresh.declared) + len(fresh.defined) == len(self.scope.declared) + len(self.scope.defined)
+        same = len(fresh.declared) + len(fresh.defined) == len(self.scope.declared) + len(
+            self.scope.defined
+        )
         return None if same or self.is_old(fresh.subject) else fresh
 
     def with_examples(self) -> Scope | None:
@@ -120,7 +168,11 @@ class Knowledge:
         with suppress(SymgradError):
             if found := declared_by(statement):
                 stated = statement.op == "described" or statement.args[-1].op == "set"
-                return stated or found[0].stem.text not in self.scope.defined or self.is_old(found[0].stem.text)
+                return (
+                    stated
+                    or found[0].stem.text not in self.scope.defined
+                    or self.is_old(found[0].stem.text)
+                )
         return statement.op == "range"
 
     def declare(self, statement: Syntax, passing: bool = False) -> None:
@@ -134,7 +186,7 @@ class Knowledge:
         if passing and self._before_case is None:
             self._before_case = dict(scope.declared)
         before = dict(scope.declared)
-        if found and found[1].sizes is not None:
+        if found and (found[1].sizes is not None or self.is_of_earlier_problem(found[0].stem.text)):
             for text in {found[0].spelling, found[0].stem.text if found[0].scripts else ""}:
                 if self.is_old(text) and text not in self.fixed:
                     scope.declared.pop(text, None)
@@ -157,8 +209,12 @@ class Knowledge:
                     self.denied.add((subject.spelling, quality))
                 elif passing or (subject.spelling, quality) not in self.denied:
                     near = [s for s in sizes[max(number - 1, 0) : number + 2] if s]
-                    self._describe(subject, quality, near, passing and "for" not in sentence.words.lower())
-        for matrix, part, letter in prose.parts_named(sentence, [s[0] if s else None for s in said]):
+                    self._describe(
+                        subject, quality, near, passing and "for" not in sentence.words.lower()
+                    )
+        for matrix, part, letter in prose.parts_named(
+            sentence, [s[0] if s else None for s in said]
+        ):
             known = self.scope.declaration(matrix)
             look = known.look._replace(**{part: letter})
             self.scope.declared[matrix] = known | Declaration(MATRIX, look=look)
@@ -179,7 +235,11 @@ class Knowledge:
             return
         if sizes and found[1].kinds == MATRIX and not known.sizes:
             self.declare(subject.over("relation", subject, sizes[0], text="in"))
-        if subject.scripts and Trait.SUMS_TO_ONE in found[1].traits and subject.stem.text in self.survey.indexed:
+        if (
+            subject.scripts
+            and Trait.SUMS_TO_ONE in found[1].traits
+            and subject.stem.text in self.survey.indexed
+        ):
             statement = statement.with_args(subject.stem, *statement.args[1:])
         if known.kinds & found[1].kinds or self.is_old(subject.spelling):
             self.declare(statement, passing and bool(found[1].traits))
@@ -197,7 +257,11 @@ class Knowledge:
 
     def _label(self, defined: Defined) -> str:
         alias = self.scope.alias(defined.text)
-        if defined.indices and capital(defined.text) in self.scope.defined and alias not in self.scope.defined:
+        if (
+            defined.indices
+            and capital(defined.text) in self.scope.defined
+            and alias not in self.scope.defined
+        ):
             return capital(defined.text) if len(defined.indices) == 2 else alias
         return alias if alias in self.scope.defined else defined.text
 
@@ -206,10 +270,20 @@ class Knowledge:
         terms = defined.body.args if defined.body.op == "plus" else ()
         if any(term.stem.text in _NOISE for term in terms) and defined.text in ("y", "Y", "b", "t"):
             return  # y = Xw + ε is a model of the data, which stay as they are
+        if _is_cost(defined) and scope.subject and self.is_of_earlier_problem(scope.subject):
+            self._shelve_earlier_problems(defined)
         for text, other in list(scope.defined.items()):
-            compared = text in ("y", "Y", "b", "t") and not other.parameters and text in defined.body.letters
-            is_model = compared and other.body.has("times") and other.body.letters <= defined.body.letters
-            if is_model or (text in defined.parameters and (self.is_old(text) or not other.body.letters)):
+            compared = (
+                text in ("y", "Y", "b", "t")
+                and not other.parameters
+                and text in defined.body.letters
+            )
+            is_model = (
+                compared and other.body.has("times") and other.body.letters <= defined.body.letters
+            )
+            if is_model or (
+                text in defined.parameters and (self.is_old(text) or not other.body.letters)
+            ):
                 del scope.defined[text]
         if defined.parameters or self.is_old(defined.text):
             scope.declared.pop(defined.text, None)
@@ -217,12 +291,19 @@ class Knowledge:
         scope.define(defined)
         self.sections[defined.text] = self.section
         self.survey.indexed |= Survey([defined.body]).indexed
-        is_helper = defined.body.letters <= {*defined.parameters, "e"} and not self.is_old(scope.subject)
-        is_used = scope.subject in scope.defined and defined.text in scope.defined[scope.subject].body.letters
-        is_cost = defined.parameters or defined.text in ("L", "J", "E", "C", "f", "ell", "loss")
-        if is_cost and not is_used and not (is_helper and scope.subject and defined.text == "sigma"):
+        is_helper = defined.body.letters <= {*defined.parameters, "e"} and not self.is_old(
+            scope.subject
+        )
+        is_used = (
+            scope.subject in scope.defined
+            and defined.text in scope.defined[scope.subject].body.letters
+        )
+        if (
+            _is_cost(defined)
+            and not is_used
+            and not (is_helper and scope.subject and defined.text == "sigma")
+        ):
             self.of_earlier_cost, self.before_cost = self.before_cost, set(scope.declared)
-            self.examples = {} if scope.subject and self.is_new_problem else self.examples
             scope.subject = defined.text
             scope.variables = defined.parameters
 
@@ -242,26 +323,39 @@ class Knowledge:
         old = scope.defined[text]
         before, after = (scope.depends_on(f) & scope.defined.keys() for f in (old.body, form))
         pending = ("derivative", "directional", "differential", "limit")
-        if text not in after and not form.has(*pending) and (after > before or old.body.has(*pending)):
+        if (
+            text not in after
+            and not form.has(*pending)
+            and (after > before or old.body.has(*pending))
+        ):
             scope.defined[text] = replace(old, body=form)
 
     # Assumptions
 
     def assume(self, relation: Syntax, passing: bool) -> None:
         kept = [a for a in self.assumptions if a.relation.letters != relation.letters]
-        self.assumptions = [*kept, Assumption(relation, passing)][-MAX_ASSUMPTIONS:]
+        self.assumptions = [*kept, Assumption(relation, self.section, passing)][-MAX_ASSUMPTIONS:]
 
     def end_case(self) -> None:
         self.assumptions = [a for a in self.assumptions if not a.passing]
         if self._before_case is not None:
             for text, said in self.scope.declared.items():
                 traits = self._before_case.get(text, Declaration()).traits
-                self.scope.declared[text] = replace(said, traits=traits) if said.traits - traits else said
+                self.scope.declared[text] = (
+                    replace(said, traits=traits) if said.traits - traits else said
+                )
             self._before_case = None
 
     def assumed_about(self, letters: set[str]) -> list[Syntax]:
         letters = letters | {capital(n) for n in letters} | {n.lower() for n in letters} | {"I"}
-        return [a.relation for a in self.assumptions if a.relation.letters <= letters | self.scope.sizes]
+        usual = (
+            self.statements("Σ = Σ^T")
+            if "Sigma" in letters and ("Sigma", "symmetric") not in self.denied
+            else []
+        )
+        return usual + [
+            a.relation for a in self.assumptions if a.relation.letters <= letters | self.scope.sizes
+        ]
 
     def is_number(self, text: str) -> bool:
         return self.scope.is_scalar(text) or self.scope.declaration(text).bounded
@@ -270,12 +364,20 @@ class Knowledge:
         return self.scope.declaration(text).kinds != ANY or self.is_number(text)
 
 
+def _is_cost(defined: Defined) -> bool:
+    return bool(defined.parameters) or defined.text in (*COSTS, "f")
+
+
 def _is_built_in(word: str) -> bool:
     return parse(f"{word}(x)")[0].op != "times" or not head_of(parse(f"{word}(x)")[0])
 
 
 def _is_variance(syntax: Syntax) -> bool:
-    return syntax.op == "power" and syntax.args[0].spelling == "sigma" and syntax.args[1].is_number("2")
+    return (
+        syntax.op == "power"
+        and syntax.args[0].spelling == "sigma"
+        and syntax.args[1].is_number("2")
+    )
 
 
 def _features(phi: Syntax, bracket: Syntax) -> Syntax | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from symgrad.errors import ShapeError, SymgradError
-from symgrad.expr import Prose
+from symgrad.expr import Derivative, Node, Prose, Use
 from symgrad.notation.declarations import Defined
 from symgrad.notation.inference.survey import Survey
 from symgrad.notation.syntax import Syntax
@@ -14,7 +14,7 @@ from symgrad.proofread.chains import Chain, Side
 from symgrad.proofread.equations import PENDING, Equations
 from symgrad.proofread.findings import Finding
 from symgrad.proofread.judging import Claim, Judge, Outcome, reason_of
-from symgrad.proofread.knowledge import Knowledge
+from symgrad.proofread.knowledge import COSTS, Knowledge
 from symgrad.proofread.readings import Pair, Reader
 from symgrad.proofread.verdicts import finding_for
 
@@ -39,7 +39,9 @@ class Cue:
 
     @property
     def introduces(self) -> bool:
-        return self.is_condition or (prose.introduces(self.words) and not prose.rewrites(self.words))
+        return self.is_condition or (
+            prose.introduces(self.words) and not prose.rewrites(self.words)
+        )
 
     @property
     def supposes(self) -> bool:
@@ -87,6 +89,7 @@ class Follower:
         self.thread: Thread | None = None
         self.beliefs: list[tuple[Pair, int]] = []  # wrong results, and their lines
         self.answer: Claim | None = None
+        self.worked: set[str] = set()  # the labels that have been differentiated
         self.restated: dict[str, Syntax] = {}  # what the document itself gave for each label
 
     def follow(self, chain: Chain, cue: Cue) -> None:
@@ -106,7 +109,9 @@ class Follower:
     def formula(self, side: Side, is_head: bool = False) -> Formula:
         if side.passage.problem:
             return Formula(side, [], Prose("{}", side.passage.problem))
-        if _NO_CLAIM.search(side.text) or (side.sign == "in" and re.match(r"\W*(math\w+\W*)?[Rℝ]\b", side.text)):
+        if _NO_CLAIM.search(side.text) or (
+            side.sign == "in" and re.match(r"\W*(math\w+\W*)?[Rℝ]\b", side.text)
+        ):
             return Formula(side, [])
         try:
             return Formula(side, self.knowledge.parses(side.text, is_head))
@@ -144,14 +149,20 @@ class Follower:
     def unreadable(self, thread: Thread, right: Formula) -> bool:
         """A definition that cannot be read claims nothing, but anything else is left unchecked."""
         head, knowledge = thread.head, self.knowledge
-        defined = head.parses and not thread.links and knowledge.definition_in(head.syntax, head.syntax)
-        if defined and (defined.text not in knowledge.scope.defined or self.starts_anew(thread, defined)):
+        defined = (
+            head.parses and not thread.links and knowledge.definition_in(head.syntax, head.syntax)
+        )
+        if defined and (
+            defined.text not in knowledge.scope.defined or self.starts_anew(thread, defined)
+        ):
             if not self.equations.solves_for(head.syntax):
                 knowledge.forget(defined.text)
                 thread.awaited = head
                 return False
         text = thread.last.side.text + right.side.text
-        is_law = not thread.links and re.match(r"\s*(?:[pP]|\\mathbb\W*[PE]\W?)\s*(?:\\left)?[(\[]", text)
+        is_law = not thread.links and re.match(
+            r"\s*(?:[pP]|\\mathbb\W*[PE]\W?)\s*(?:\\left)?[(\[]", text
+        )
         if not is_law and (not thread.cue.inline or re.search(r"nabla|partial|∇|∂", text)):
             problem = right.problem or thread.last.problem or Prose()
             self.report(thread, right, None, Outcome("not checked", problem))
@@ -179,7 +190,12 @@ class Follower:
         if sign == "=" and not thread.awaited and not self.is_definition(thread, defined, right):
             return False
         if thread.awaited and thread.links > 1 or thread.awaited and not thread.cue.inline:
-            self.report(thread, right, None, Outcome("not checked", Prose("the side before it could not be read")))
+            self.report(
+                thread,
+                right,
+                None,
+                Outcome("not checked", Prose("the side before it could not be read")),
+            )
         self.define(thread, defined, right)
         return True
 
@@ -189,7 +205,7 @@ class Follower:
         if defined.body.letters or defined.parameters or not knowledge.is_in_use(defined.text):
             return False
         if self.equations.solves_for(defined.head) and (thread.implied or self.equations.current):
-            return prose.is_passing(thread.cue.words) and not thread.implied
+            return prose.is_point(thread.cue.words) and not thread.implied
         if defined.text not in scope.defined:
             return not defined.head.scripts or not defined.head.scripts[0].letters
         general = scope.depends_on(defined.head) - scope.defined.keys() - knowledge.examples.keys()
@@ -197,15 +213,28 @@ class Follower:
 
     def is_definition(self, thread: Thread, defined: Defined, right: Formula) -> bool:
         head, scope = thread.head.syntax, self.knowledge.scope
-        if self.equations.solves_for(head) and not (thread.cue.introduces and not thread.implied and not self.equations.is_sought):
+        if self.equations.solves_for(head) and not (
+            thread.cue.introduces and not thread.implied and not self.equations.is_sought
+        ):
             return False
         if defined.text not in scope.defined and not (head.op == "apply" and not head.args[1:]):
-            is_case = not defined.parameters and not (head.scripts and right.syntax.has("list", "matrix")) and (
-                head.stem.text in scope.variables
-                or head.spelling in ("i", "j", "k", *self.knowledge.survey.indices)
-                or (not right.syntax.letters and (head.scripts or prose.is_passing(thread.cue.words)) and right.syntax.op != "matrix" and right.syntax.op != "list")
+            is_case = (
+                not defined.parameters
+                and not (head.scripts and right.syntax.has("list", "matrix"))
+                and (
+                    head.stem.text in scope.variables
+                    or head.spelling in ("i", "j", "k", *self.knowledge.survey.indices)
+                    or (
+                        not right.syntax.letters
+                        and (head.scripts or prose.is_passing(thread.cue.words))
+                        and right.syntax.op != "matrix"
+                        and right.syntax.op != "list"
+                    )
+                )
             )
-            return not is_case and not (thread.implied and self.equations.current and defined.text in self.equations.letters)
+            return not is_case and not (
+                thread.implied and self.equations.current and defined.text in self.equations.letters
+            )
         if head.op == "apply" and head.text not in ("sigmoid", "relu", "softmax", "softplus"):
             return False
         if not (head.op == "apply" or self.starts_anew(thread, defined)):
@@ -214,9 +243,16 @@ class Follower:
         if outcome.status == "holds":
             return False
         old = scope.defined.get(defined.text)
-        sure = thread.cue.introduces or self.knowledge.is_new_problem or old is None
+        is_done = thread.cue.inline or thread.cue.introduces
+        sure = (
+            old is None
+            or self.knowledge.is_of_earlier_problem(defined.text)
+            or (is_done and defined.text in self.worked)
+        )
         if not sure and scope.depends_on(old.body) == scope.depends_on(defined.body):
-            message = Prose("it differs from the earlier {}, so I took it as a new definition", defined.text)
+            message = Prose(
+                "it differs from the earlier {}, so I took it as a new definition", defined.text
+            )
             self.report(thread, right, None, Outcome("not checked", message))
         return True
 
@@ -227,13 +263,20 @@ class Follower:
         is_value = old and not old.body.letters and not old.parameters
         fresh = thread.cue.introduces and not thread.cue.same_display
         is_old = self.knowledge.is_old(defined.text) and not prose.rewrites(thread.cue.words)
-        return bool(fresh or is_value or is_old)
+        is_done = defined.text in self.worked and not (
+            thread.cue.same_display
+            or thread.implied
+            or prose.rewrites(thread.cue.words)
+            or self.equations.current
+        )
+        return bool(fresh or is_value or is_old or is_done)
 
     def define(self, thread: Thread, defined: Defined, right: Formula) -> None:
         knowledge = self.knowledge
         knowledge.define(defined)
         thread.awaited, thread.label = None, defined.text
         self.restated[defined.text] = defined.body
+        self.worked.discard(defined.text)
         if defined.text == knowledge.scope.subject:
             self.equations.reset()
             self.beliefs.clear()
@@ -249,13 +292,23 @@ class Follower:
             thread.awaited, thread.label = thread.head, ""
             return
         if isinstance(misfit := readings[-1], ShapeError):
-            letters = {p.stem.text for p in defined.body.walk() if p.op == "name"} & defined.body.letters
-            stated = all(knowledge.is_declared(n) or knowledge.is_declared(n.upper()) for n in letters - {"I"})
+            letters = {
+                p.stem.text for p in defined.body.walk() if p.op == "name"
+            } & defined.body.letters
+            stated = all(
+                knowledge.is_declared(n) or knowledge.is_declared(n.upper())
+                for n in letters - {"I"}
+            )
             stated &= not any(map(knowledge.is_stale, letters))
             claim = Claim([defined.body], "=", [defined.body])
             status = "wrong" if stated and not self.judge.holds_entrywise(claim) else "not checked"
             if status == "wrong" or not any(map(knowledge.is_stale, letters)):
-                self.report(thread, right, None, Outcome(status, Prose("{}", str(readings[0])), misfit=misfit))
+                self.report(
+                    thread,
+                    right,
+                    None,
+                    Outcome(status, Prose("{}", str(readings[0])), misfit=misfit),
+                )
                 knowledge.forget(defined.text)
                 thread.label = ""
             else:
@@ -270,8 +323,14 @@ class Follower:
             return False
         seen = knowledge.scope.depends_on(thread.head.syntax) if thread.head.parses else set()
         seen |= knowledge.scope.depends_on(thread.last.syntax)
-        is_new = defined.text not in knowledge.scope and name.stem.text not in {*seen, "I", *(n.lower() for n in seen)}
-        if right.side.sign == "=:" or (is_new and not thread.solving and right.side.sign in ("=", ":=")):
+        is_new = defined.text not in knowledge.scope and name.stem.text not in {
+            *seen,
+            "I",
+            *(n.lower() for n in seen),
+        }
+        if right.side.sign == "=:" or (
+            is_new and not thread.solving and right.side.sign in ("=", ":=")
+        ):
             knowledge.define(defined)
             return True
         return False
@@ -285,11 +344,19 @@ class Follower:
         claim = Claim(thread.last.parses, sign, right.parses, head)
         if sign not in ("=", "in", "perp") and self.is_side_condition(thread, claim):
             passing = thread.cue.is_condition or prose.is_passing(thread.cue.words)
-            self.knowledge.assume(head.over("relation", claim.left[0], right.syntax, text=sign), passing)
+            self.knowledge.assume(
+                head.over("relation", claim.left[0], right.syntax, text=sign), passing
+            )
             return True
         outcome = self.judge.decide(replace(claim, head=thread.anchor or head))
-        if outcome.status == "not checked" and not outcome.reading and not self.can_read(claim.left[0]):
-            if not (_is_zero(right.syntax) and head.has(*PENDING)) and (not thread.cue.inline or head.has(*PENDING)):
+        if (
+            outcome.status == "not checked"
+            and not outcome.reading
+            and not self.can_read(claim.left[0])
+        ):
+            if not (_is_zero(right.syntax) and head.has(*PENDING)) and (
+                not thread.cue.inline or head.has(*PENDING)
+            ):
                 self.report(thread, right, claim, outcome)
             thread.anchor = right.syntax
             self.remember(thread, claim, outcome)
@@ -314,8 +381,12 @@ class Follower:
     def is_side_condition(self, thread: Thread, claim: Claim) -> bool:
         """An inequality is assumed, unless it is about something that has been worked out."""
         head = claim.head or claim.left[0]
-        is_worked = thread.results or head.has(*PENDING) or head.spelling in self.knowledge.scope.defined
-        return thread.cue.is_condition or not is_worked or (thread.cue.inline and thread.cue.supposes)
+        is_worked = (
+            thread.results or head.has(*PENDING) or head.spelling in self.knowledge.scope.defined
+        )
+        return (
+            thread.cue.is_condition or not is_worked or (thread.cue.inline and thread.cue.supposes)
+        )
 
     def is_equation(self, thread: Thread, claim: Claim, outcome: Outcome, right: Formula) -> bool:
         """Whether a relation that is no identity was meant as a condition on its names."""
@@ -329,18 +400,43 @@ class Follower:
             is_gradient = head.has(*PENDING) and not (head.args and head.args[0].op == "derivative")
             labelled = any(p.spelling in scope.defined or p.op == "call" for p in head.walk())
             sought = prose.seeks_stationary(thread.cue.words) or thread.implied
-            return not head.has(*PENDING) and not thread.links or (is_gradient and (labelled or sought or thread.links > 0)) or thread.solving
+            return (
+                not head.has(*PENDING)
+                and not thread.links
+                or (is_gradient and (labelled or sought or thread.links > 0))
+                or thread.solving
+            )
         if thread.links:
             return thread.solving and not self.equations.is_identity_expected(claim)
         if left.has(*PENDING):
-            return claim.right[0].has("derivative") and self.equations.is_sought and "lambda" in claim.right[0].letters
+            return (
+                claim.right[0].has("derivative")
+                and self.equations.is_sought
+                and "lambda" in claim.right[0].letters
+            )
         if self.equations.expects(claim, thread):
             return True
-        if (found := self.knowledge.definition_in(left, claim.right[0])) and found.text in scope.defined or left.op == "call":
+        if (
+            (found := self.knowledge.definition_in(left, claim.right[0]))
+            and found.text in scope.defined
+            or left.op == "call"
+        ):
             return False
-        mine, theirs = (_values(scope.depends_on(side), side, scope) for side in (left, claim.right[0]))
-        expands = left.op in ("norm", "power", "transpose") and not left.args[0].spelling and theirs and theirs <= mine
-        return thread.cue.supposes or thread.cue.inline and mine != theirs or not (mine == theirs or expands)
+        mine, theirs = (
+            _values(scope.depends_on(side), side, scope) for side in (left, claim.right[0])
+        )
+        expands = (
+            left.op in ("norm", "power", "transpose")
+            and not left.args[0].spelling
+            and theirs
+            and theirs <= mine
+        )
+        return (
+            thread.cue.supposes
+            or thread.cue.inline
+            and mine != theirs
+            or not (mine == theirs or expands)
+        )
 
     def excused(self, thread: Thread, claim: Claim, outcome: Outcome) -> Outcome:
         """A false link is not the writer's fault here if an earlier slip or a gap explains it."""
@@ -349,11 +445,22 @@ class Follower:
                 thread.astray = True
                 message = Prose("it follows from the slip in line {}", str(line))
                 return Outcome("holds", message, outcome.reading)
+        if thread.astray and outcome.comparison and outcome.comparison.reason and claim.head:
+            resumed = self.judge.decide(replace(claim, left=[claim.head]))
+            if resumed.status == "holds":  # after a side of the wrong shape
+                thread.astray = False
+                return resumed
         doubt = None
         if strangers := self.judge.strangers(claim, outcome):
             doubt = Prose("I do not know how {} relates to the other names", strangers[0])
-        elif thread.links and _puts_numbers_in(claim, {*self.knowledge.examples, *self.knowledge.scope.defined}):
+        elif thread.links and _puts_numbers_in(
+            claim, {*self.knowledge.examples, *self.knowledge.scope.defined}
+        ):
             doubt = Prose("I do not know which numbers are put in")
+        elif outcome.misfit and " takes " in outcome.message:
+            doubt = outcome.message
+        elif outcome.reading and _is_vector_cost(outcome.reading.pairs[0][0]):
+            doubt = Prose("I read the cost as a vector. Declare the shapes of its names")
         elif thread.gap and outcome.reading:
             doubt = Prose("the side before it could not be used")
         elif outcome.misfit and self.judge.holds_entrywise(claim):
@@ -386,7 +493,10 @@ class Follower:
         if head is None or not thread.exact or claim.sign != "=":
             return
         if outcome.status == "wrong":
-            thread.astray = not (thread.astray and self.judge.decide(Claim([head], "=", [right], head)).status == "holds")
+            thread.astray = not (
+                thread.astray
+                and self.judge.decide(Claim([head], "=", [right], head)).status == "holds"
+            )
         self.beliefs = [b for b in self.beliefs if b[0] not in thread.results]
         thread.results.append((head, right))
         if thread.astray:
@@ -397,14 +507,23 @@ class Follower:
             self.answer = self.equations.answer or self.answer
         elif head.has(*PENDING) and not right.has(*PENDING):
             self.answer = Claim([head], "=", claim.right, head)
+            self.worked |= {scope.alias(part.spelling) for part in head.walk()} & {scope.subject}
             self.equations.derived(head, right, thread.astray or thread.anchor is not None)
         defined = self.knowledge.definition_in(head, right)
         if defined and defined.text in scope.defined:
             old = scope.defined[defined.text]
-            same_head = defined.indices == old.indices and defined.parameters in ((), old.parameters)
+            same_head = defined.indices == old.indices and defined.parameters in (
+                (),
+                old.parameters,
+            )
             if same_head and not thread.links:
                 self.restated.setdefault(defined.text, right)
-            if same_head and outcome.status == "holds" and not thread.astray and not outcome.conditions:
+            if (
+                same_head
+                and outcome.status == "holds"
+                and not thread.astray
+                and not outcome.conditions
+            ):
                 self.knowledge.restate(defined.text, right)
 
 
@@ -416,7 +535,16 @@ def _until_one_fits(readings: Iterator) -> Iterator:
 
 
 def _is_zero(syntax: Syntax) -> bool:
-    return syntax.bare.is_number("0") or syntax.stem.op == "zeros" or (syntax.op == "transpose" and _is_zero(syntax.args[0]))
+    return (
+        syntax.bare.is_number("0")
+        or syntax.stem.op == "zeros"
+        or (syntax.op == "transpose" and _is_zero(syntax.args[0]))
+    )
+
+
+def _is_vector_cost(node: Node) -> bool:
+    cost = node.body if isinstance(node, Derivative) else None
+    return isinstance(cost, Use) and not cost.is_scalar and cost.definition.label.text in COSTS
 
 
 def _puts_numbers_in(claim: Claim, valued: set[str]) -> bool:
@@ -428,7 +556,10 @@ def _puts_numbers_in(claim: Claim, valued: set[str]) -> bool:
 
 def _values(texts: set[str], side: Syntax, scope) -> set[str]:
     survey = Survey([side])
-    stems = {re.split("[_^]", text)[0].lower() for text in texts - scope.defined.keys() - survey.indices - survey.sizes - scope.sizes}
+    stems = {
+        re.split("[_^]", text)[0].lower()
+        for text in texts - scope.defined.keys() - survey.indices - survey.sizes - scope.sizes
+    }
     return stems - {"i", "j", "k", "e"}
 
 
@@ -443,4 +574,6 @@ def _is_update(head: Syntax, body: Syntax) -> bool:
         return True
     recurs = any(p.scripts and p.stem.text == head.stem.text for p in body.walk())
     marked = head.spelling.partition("_")[2] in ("new", "next", "+")
-    return (stepped and recurs and any(s.op == "plus" for p in (head, *body.walk()) for s in p.scripts)) or (marked and any(t.stem.text.partition("_")[0] == stem for t in terms))
+    return (
+        stepped and recurs and any(s.op == "plus" for p in (head, *body.walk()) for s in p.scripts)
+    ) or (marked and any(t.stem.text.partition("_")[0] == stem for t in terms))

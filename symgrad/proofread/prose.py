@@ -21,6 +21,15 @@ class Sentence:
         return SLOT.join(self.words.split(SLOT)[: number + 1])
 
     @property
+    def lead(self) -> str:
+        """What it says of the display after it. A finished "Let z = …." says nothing."""
+        return (
+            ""
+            if self.formulas and self.words.endswith(".") and not seeks_stationary(self.words)
+            else self.words
+        )
+
+    @property
     def is_afterthought(self) -> bool:
         """Whether it qualifies the display before it, as "where A is symmetric" does."""
         return bool(_AFTERTHOUGHT.match(self.words))
@@ -47,7 +56,11 @@ def sentences(passages: Sequence[Passage]) -> list[Sentence]:
             formulas.append(passage)
             continue
         text = re.sub(rf"[*`{SLOT}]|\\(?:emph|text\w\w)\b|[{{}}]", " ", passage.text)
-        formulas += [passage.part("inline", *name.span()) for name in _BARE_NAME.finditer(text) if len(text) == len(passage.text)]
+        formulas += [
+            passage.part("inline", *name.span())
+            for name in _BARE_NAME.finditer(text)
+            if len(text) == len(passage.text)
+        ]
         words += " " + (_BARE_NAME.sub(SLOT, text) if len(text) == len(passage.text) else text)
     found = []
     for part in re.split(r"(?<!\b[a-z]\.[a-z]\.)(?<=[.!?。])\s+|\n\s*\n", words):
@@ -68,12 +81,15 @@ introduces = _says(
     r"now for|next\b|new\b|set\b(?!.*zero)|(?:minimi|maximi)[sz]e\b|for\s*$|"
     r"(?:for|when|if)\s*\ufffc|case\b"
 )
-rewrites = _says(r"expand|rewrit|simplif|multipl|equivalent|same\b|becomes|can (?:be )?writ|form\b")
+rewrites = _says(
+    r"expand|rewrit|simplif|multipl|equivalent|same\b|becomes|can (?:be )?writ|form\b|writ\w+ (?:this|it|out)"
+)
 supposes = _says(
     r"suppos|assum|if\b|when(?:ever)?\b|case\b|such that|subject to|s\.t\.|satisf|constrain|"
     r"provided|given\b|let\b|at\s*$|for\b|solv|equations?\b|system\b|requir|impos|model"
 )
-is_passing = _says(r"if\b|when\b|case\b|at\b|for\s*\ufffc|setting\b")
+is_passing = _says(r"if\b|when\b|case\b|at\b|for\s*\ufffc")
+is_point = _says(r"(?:at|for|if|when|with|set|take|put)\W*(?:\ufffc\W*(?:and\W*)?)*$")
 is_case = _says(r"if\b|when\b|case\b")
 seeks_stationary = _says(
     r"(?:set|equat|put|make|making)\w*\b.*(?:zero|\b0)|vanish|stationar|critical|normal equation|"
@@ -85,7 +101,14 @@ doubts = _says(
     r"(?:not|n't) (?:true|correct|hold|valid|the case|equal|write)|wrong|incorrect|mistake|false|"
     r"tempting|einstein|summation convention"
 )
-starts_problem = _says(r"problem|exercise|question|task|example|part\b|aufgabe|q\d|\(?\d+[.)]|\(?[a-h]\)")
+starts_problem = _says(
+    r"problem|exercise|question|task|example|part\b|aufgabe|q\d|\(?\d+[.)]|\(?[a-h]\)"
+)
+
+
+opens_item = re.compile(
+    r"\s*(?:\(?(?:[a-h]|[ivx]+|\d+)\)|\d+\.$|•|(?:Problem|Exercise|Question|Task|Example|Part)\s*[\d(A-Z])"
+).match
 
 
 def layout_in(sentence: Sentence) -> str | None:
@@ -110,20 +133,26 @@ _DENIAL = r"(?:\bnot|n't|\bnor|\bneither|\bnon|\bno longer)[- ]*(?:(?:necessaril
 _COPULA = r"(?:is|are|be|being|has|have|having|with|denotes?|need|may|,|\()"
 _AFTER_NAME = re.compile(rf"\s*{_COPULA}?\s*(?:{_COPULA}\s*|{_FILLER}\s*|{_DENIAL})*")
 _STOPS = "and|or|of|with|for|if|so|then|where|is|are|in|to|by|at|on|as|that|when|since|we|times|the"
-_BEFORE_NAME = re.compile(rf"(?:[\s,]+(?:{QUALITY}|and(?= {QUALITY})))*\s+(?:(?!(?:{_STOPS})\b)[a-z-]+\s+){{0,2}}")
+_BEFORE_NAME = re.compile(
+    rf"(?:[\s,]+(?:{QUALITY}|and(?= {QUALITY})))*\s+(?:(?!(?:{_STOPS})\b)[a-z-]+\s+){{0,2}}"
+)
 _OF_SOMETHING_ELSE = re.compile(
     r"[- ]*(?:function|valued|product|field|case|entr|term|element|root|loss|error|part|class|"
     r"example|form|calculus|notation|norm|multipl|deriv|projection|complement|to\b|space|cross)"
 )
 
 
-def qualities(sentence: Sentence, is_size: Callable[[int], bool]) -> Iterator[tuple[int, str, bool]]:
+def qualities(
+    sentence: Sentence, is_size: Callable[[int], bool]
+) -> Iterator[tuple[int, str, bool]]:
     """Each quality that is stated, the number of the formula that it is about, and if it is denied."""
     words = sentence.words
     slots = [found.start() for found in re.finditer(SLOT, words)]
     named = [(n, at) for n, at in enumerate(slots) if not is_size(n)]
     for found in re.finditer(rf"(?<![\w-]){QUALITY}|(?<=non-){QUALITY}", words):
-        if _OF_SOMETHING_ELSE.match(words, found.end()) and not words.startswith(" entr", found.end()):
+        if _OF_SOMETHING_ELSE.match(words, found.end()) and not words.startswith(
+            " entr", found.end()
+        ):
             continue
         denied = bool(re.search(rf"{_DENIAL}$", words[: found.start()]))
         earlier = [(n, at) for n, at in named if at < found.start()]
@@ -132,7 +161,9 @@ def qualities(sentence: Sentence, is_size: Callable[[int], bool]) -> Iterator[tu
         backward = earlier and len(between) < 120 and _AFTER_NAME.fullmatch(between)
         ahead = words[found.end() : later[0][1]].replace(f" {SLOT}", "") if later else ""
         forward = later and len(ahead) < 120 and _BEFORE_NAME.fullmatch(ahead)
-        if backward and (not forward or re.match(r"\s*(?:is|are|be|has|have)\b(?!.*(?:and|,) an? )", between)):
+        if backward and (
+            not forward or re.match(r"\s*(?:is|are|be|has|have)\b(?!.*(?:and|,) an? )", between)
+        ):
             plural = re.match(r"\s*(?:are|be|have)\b", between)
             subjects = _listed(words, earlier[::-1]) if plural else [earlier[-1][0]]
         elif forward:
@@ -153,16 +184,22 @@ def _listed(words: str, slots: list[tuple[int, int]]) -> list[int]:
     return numbers
 
 
-def parts_named(sentence: Sentence, formulas: Sequence[Syntax | None]) -> Iterator[tuple[str, str, str]]:
+def parts_named(
+    sentence: Sentence, formulas: Sequence[Syntax | None]
+) -> Iterator[tuple[str, str, str]]:
     """(matrix, "row" or "column" or "entry", letter) for "A has rows rᵢᵀ" or "cₖ is column k of A"."""
     slots = [found.start() for found in re.finditer(SLOT, sentence.words)]
     stems = [(at, _first_name(f)) for at, f in zip(slots, formulas, strict=True) if f]
     matrices = [(at, s) for at, s in stems if s and s.text[:1].isupper() and s.op == "name"]
     members = [(at, s) for at, s in stems if s and s.scripts and s.stem.text[0].islower()]
-    for found in re.finditer(r"\b(row|column|entr)(?:s|y|ies)?\b(?![- ](?:vector|rank|space))", sentence.words):
+    for found in re.finditer(
+        r"\b(row|column|entr)(?:s|y|ies)?\b(?![- ](?:vector|rank|space))", sentence.words
+    ):
         fitting = [(at, s) for at, s in members if len(s.scripts) == 1 + (found[1] == "entr")]
         owner = re.match(rf"\s*{SLOT}?\s*of\s*(?:the matrix\s*)?", sentence.words[found.end() :])
-        is_after = not owner or re.search(r"\b(?:is|are|by|as)\b", sentence.words[found.end() :][:20])
+        is_after = not owner or re.search(
+            r"\b(?:is|are|by|as)\b", sentence.words[found.end() :][:20]
+        )
         near = [s for at, s in fitting if 0 < at - found.end() < 24] if is_after else []
         near = near[:1] or [s for at, s in fitting if 0 < found.start() - at < 40][-1:]
         if near and matrices:

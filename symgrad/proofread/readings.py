@@ -21,7 +21,8 @@ MAX_AMBIGUITIES = 6
 
 Pair = tuple[Syntax, Syntax]
 
-_CONDITIONAL = re.compile(r"(?<=[A-Za-z}])(\([^()|]*)(?:\||\\mid\b)([^()|]*\))")
+_PLAIN = r"(?:[^()|]|\([^()|]*\))*?"
+_CONDITIONAL = re.compile(rf"(?<=[A-Za-z}}])(\({_PLAIN})(?:\||\\mid\b)({_PLAIN}\))")  # p(y | x)
 
 
 def parses(text: str, vocabulary: Vocabulary) -> list[Syntax]:
@@ -96,7 +97,11 @@ class Reader:
         self, pairs: Sequence[Pair], facts: Sequence[Syntax], layout: str, entrywise: bool
     ) -> Iterator[Reading | ShapeError]:
         scope = self.scope
-        formulas = [*([self.head] if self.head else []), *(s for pair in pairs for s in pair), *facts]
+        formulas = [
+            *([self.head] if self.head else []),
+            *(s for pair in pairs for s in pair),
+            *facts,
+        ]
         survey = Survey(self._with_definitions(formulas))
         survey.count_samples(scope, scope.sizes)
         sketch = Sketch(scope, survey, layout, entrywise)
@@ -147,5 +152,7 @@ def _built(
 
 def combinations(left: Sequence[Syntax], right: Sequence[Syntax]) -> list[Pair]:
     """Pairs of parses, the usual pair first."""
-    ranked = sorted(product(enumerate(left), enumerate(right)), key=lambda p: bool(p[0][0]) + bool(p[1][0]))
+    ranked = sorted(
+        product(enumerate(left), enumerate(right)), key=lambda p: bool(p[0][0]) + bool(p[1][0])
+    )
     return [(a, b) for (_, a), (_, b) in ranked[: 4 * MAX_AMBIGUITIES]]

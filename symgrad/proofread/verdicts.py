@@ -16,7 +16,9 @@ from symgrad.proofread.slips import Slip, diagnose, diagnose_step
 MAX_REPAIRS = 60
 
 
-def finding_for(judge: Judge, claim: Claim | None, outcome: Outcome, side: Side, source: str) -> Finding:
+def finding_for(
+    judge: Judge, claim: Claim | None, outcome: Outcome, side: Side, source: str
+) -> Finding:
     passage, comparison = side.passage, outcome.comparison
     found = Finding(outcome.status, side.line, source, passage.file, passage.cell)
     found = replace(found, message=outcome.message, conditions=outcome.conditions)
@@ -90,7 +92,10 @@ def _edited(syntax: Syntax) -> Iterator[tuple[str, Syntax]]:
         yield "shape" if args[0].op == "matrix" else "transpose", args[0]
     for n, arg in enumerate(() if syntax.spelling else args):
         if syntax.op == "times" and arg.op not in ("number", "transpose", "over"):
-            yield "transpose", syntax.with_args(*args[:n], arg.over("transpose", arg), *args[n + 1 :])
+            yield (
+                "transpose",
+                syntax.with_args(*args[:n], arg.over("transpose", arg), *args[n + 1 :]),
+            )
         for kind, edited in _edited(arg):
             yield kind, syntax.with_args(*args[:n], edited, *args[n + 1 :])
     for n in range(len(args) - 1) if syntax.op == "times" else ():

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from math import log10
 
-from symgrad.errors import LimitError, Unsupported
+from symgrad.errors import LimitError
 from symgrad.expr import (
     INFINITY,
     MINUS_ONE,
@@ -323,7 +323,7 @@ def _refuse_unknown_functions(sketch: Sketch, product: Syntax) -> None:
                 f"I do not know the function {text}. Define it first, as in {text}(t) = …, "
                 f"or write {text} * (…) for a product."
             )
-            raise Unsupported(str(head.error(cause)))
+            raise head.refusal(cause)
 
 
 def _looks_applied(sketch: Sketch, head: Syntax, bracket: Syntax) -> bool:
@@ -443,7 +443,7 @@ def _relation(
 ) -> Draft:
     sign = ":=" if sign == "←" else sign
     if sign not in (*Relation.ENTRYWISE, *Relation.OTHER):
-        raise Unsupported(str(place.error(f"The sign {sign} makes no exact claim.")))
+        raise place.refusal(f"The sign {sign} makes no exact claim.")
     left, right = sides
     result = entrywise(sketch, sides, lambda: Relation(left.node, sign, right.node))
     wish_alike(sketch, result, sides, written)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from symgrad.errors import ShapeError, Unsupported
+from symgrad.errors import ShapeError
 from symgrad.expr import (
     ONE,
     TWO,
@@ -25,7 +25,10 @@ from symgrad.expr import (
     describe,
     ones,
     substitute,
+    zeros,
 )
+from symgrad.expr.traits import implies
+from symgrad.notation.declarations import Declaration
 from symgrad.notation.inference.axes import Axes, merge
 from symgrad.notation.inference.kinds import (
     ANY,
@@ -45,6 +48,7 @@ from symgrad.notation.inference.lifting import fitted, is_entrywise
 from symgrad.notation.inference.parts import picked
 from symgrad.notation.inference.sketch import Draft, Sketch, rule
 from symgrad.notation.inference.symbols import (
+    COEFFICIENTS,
     Meaning,
     Symbol,
     call,
@@ -59,10 +63,6 @@ from symgrad.notation.syntax import Syntax
 _BY_ANYTHING = table(*((k, SCALAR, k) for k in KINDS), (VECTOR, VECTOR, MATRIX))
 _GRADIENT = _BY_ANYTHING | table(*((SCALAR, k, k) for k in KINDS))
 _ROW_GRADIENT = _BY_ANYTHING | table(*((SCALAR, k, transposed(k)) for k in KINDS))
-
-
-def _unsupported(place: Syntax, cause: str) -> Unsupported:
-    return Unsupported(str(place.error(cause)))
 
 
 def _function(sketch: Sketch, head: Syntax) -> tuple[Meaning | None, tuple[Syntax, ...]]:
@@ -87,7 +87,7 @@ def _call(sketch: Sketch, syntax: Syntax) -> Draft:
     found, scripts = _function(sketch, head)
     if found is None:
         text = head.spelling
-        raise _unsupported(head, f"I do not know the function {text}. Define it: {text}(t) = …")
+        raise head.refusal(f"I do not know the function {text}. Define it: {text}(t) = …")
     result = call(sketch, found, _arguments(sketch, found, syntax), syntax)
     return picked(sketch, result, scripts, lambda _: True) if scripts else result
 
@@ -101,29 +101,25 @@ def _arguments(sketch: Sketch, found: Meaning, syntax: Syntax) -> list[Draft]:
         written = list(written[0].args) if found.parameters[1:] else written
     if len(written) != len(found.parameters):
         raise head.error(f"{head.spelling} takes these arguments: {', '.join(found.texts)}.")
-    return [sketch.draft(w.over("zeros") if w.is_number("0") else w) for w in written]
+    pairs = zip(found.parameters, written, strict=True)
+    return [_zero_like(sketch, own) if w.is_number("0") else sketch.draft(w) for own, w in pairs]
+
+
+def _zero_like(sketch: Sketch, model: Draft) -> Draft:
+    return sketch.like(model, lambda: zeros(model.node.shape))
 
 
 @rule("prime")
 def _prime(sketch: Sketch, syntax: Syntax) -> Draft:
     """f′ is a derivative, and X′ a transpose."""
+    if not sketch.scope.is_derivative(syntax):
+        return sketch.draft(sketch.scope.unprimed(syntax))
     head = syntax.args[0]
-    if head.spelling and head.spelling + "_prime" in sketch.scope:
-        return named(sketch, head.spelling + "_prime", head)
     while head.op == "prime":
         head = head.args[0]
     if _function(sketch, head)[0]:
         return _primed(sketch, syntax, [])
-    if syntax.args[0].op == "prime" or sketch.scope.has_one_scalar_variable(head):
-        return sketch.draft(syntax.over("derivative", syntax.args[0], text="d"))
-    body = sketch.draft(syntax.over("transpose", syntax.args[0]))
-
-    def build() -> Node:
-        if body.node.is_scalar:
-            raise _unsupported(syntax, "I cannot tell what this prime means. Write d/dx.")
-        return body.node
-
-    return sketch.like(body, build)
+    return sketch.draft(syntax.over("derivative", syntax.args[0], text="d"))
 
 
 def _primed(sketch: Sketch, head: Syntax, written: list[Syntax]) -> Draft:
@@ -132,7 +128,7 @@ def _primed(sketch: Sketch, head: Syntax, written: list[Syntax]) -> Draft:
         head, order = head.args[0], order + 1
     found, _ = _function(sketch, head)
     if found is None or len(found.parameters) != 1 or written[1:]:
-        raise _unsupported(head, "A prime needs a defined function of one variable.")
+        raise head.refusal("A prime needs a defined function of one variable.")
     point = sketch.draft(written[0]) if written else own_arguments(sketch, found, head)[0]
     value = call(sketch, found, [point], head)
 
@@ -141,7 +137,7 @@ def _primed(sketch: Sketch, head: Syntax, written: list[Syntax]) -> Draft:
         variable = definition.bound[0]
         slope: Node = Use(definition, variable)
         if not (variable.is_scalar or is_entrywise(definition)):
-            raise _unsupported(head, "For a function of a vector, write ∇ in place of the prime.")
+            raise head.refusal("For a function of a vector, write ∇ in place of the prime.")
         for _ in range(order):
             if variable.is_scalar:
                 slope = Derivative(slope, variable, "d")
@@ -180,14 +176,14 @@ class _Operand:
         texts = self.sketch.scope.variables_of(place)
         found = self.variables or [named(self.sketch, text, place) for text in texts]
         if not found:
-            raise _unsupported(place, "Say what the variable is, as in ∇_x.")
+            raise place.refusal("Say what the variable is, as in ∇_x.")
         return found
 
     def at_point(self, draft: Draft, place: Syntax) -> Draft:
         def build() -> Node:
             values = {v.node: at.node for v, at in self.points if v.node is not at.node}
             if not all(isinstance(variable, Name) for variable in values):
-                raise _unsupported(place, "A defined name cannot be given another value.")
+                raise place.refusal("A defined name cannot be given another value.")
             return substitute(draft.node, {v: checked_value(v, at) for v, at in values.items()})
 
         return self.sketch.like(draft, build) if self.points else draft
@@ -266,7 +262,7 @@ def _derivative(
         if not isinstance(whole, Name | Use) or (
             isinstance(whole, Name) and whole.assumed(Trait.WHOLE)
         ):
-            raise _unsupported(place, f"I differentiate by a name or its entry, not by {by}.")
+            raise place.refusal(f"I differentiate by a name or its entry, not by {by}.")
         sign = "row" if as_row and body.node.is_scalar and not by.is_scalar else place.text
         found = Derivative(body.node, by, sign)
         return Transpose(found) if flipped() else found
@@ -291,7 +287,7 @@ def _by_each(sketch: Sketch, body: Draft, variables: list[Draft], place: Syntax)
 
     def build() -> Node:
         if any(part.node.shape[1] is not ONE for part in parts):
-            raise _unsupported(place, "Say which variable is meant, as in ∇_W.")
+            raise place.refusal("Say which variable is meant, as in ∇_W.")
         return Blocks([[part.node] for part in parts])
 
     return sketch.new(
@@ -305,7 +301,7 @@ def _second_partials(sketch: Sketch, operand: _Operand, place: Syntax) -> Draft:
     def build() -> Node:
         nodes = [variable.node for variable in variables]
         if not all(node.is_scalar for node in (*nodes, operand.body.node)):
-            raise _unsupported(place, "Say which variable is meant, as in ∇²_w.")
+            raise place.refusal("Say which variable is meant, as in ∇²_w.")
         slopes = [Derivative(operand.body.node, node) for node in nodes]
         return Blocks([[Derivative(slope, node) for node in nodes] for slope in slopes])
 
@@ -323,6 +319,8 @@ def _directional(sketch: Sketch, syntax: Syntax) -> Draft:
     if len(directions) == len(variables):
         for variable, each in zip(variables, directions, strict=True):
             _wish_alike(sketch, variable, each)
+            if isinstance(each, Symbol) and isinstance(variable, Symbol):
+                each.declared |= Declaration(traits=_kept_by_changes(variable.declared.traits))
     elif len(directions) == 1:
         _wish_alike(sketch, directions[0], sketch.fixed(ones((Number(len(variables)), ONE))))
     else:
@@ -333,7 +331,7 @@ def _directional(sketch: Sketch, syntax: Syntax) -> Draft:
         if len(nodes) < len(variables):
             nodes = [Entry(nodes[0], Number(n + 1)) for n in range(len(variables))]
         if not all(isinstance(variable.node, Name) for variable in variables):
-            raise _unsupported(syntax, "A directional derivative needs a free variable.")
+            raise syntax.refusal("A directional derivative needs a free variable.")
         pairs = zip((variable.node for variable in variables), nodes, strict=True)
         return Directional(operand.body.node, *(node for pair in pairs for node in pair))
 
@@ -341,8 +339,12 @@ def _directional(sketch: Sketch, syntax: Syntax) -> Draft:
 
 
 def _change(name: Name) -> Name:
-    symmetric = [Trait.SYMMETRIC] if name.assumed(Trait.SYMMETRIC) else []
-    return Name("d" + name.text, name.shape, symmetric)
+    return Name("d" + name.text, name.shape, _kept_by_changes(name.traits))
+
+
+def _kept_by_changes(traits: frozenset[Trait]) -> frozenset[Trait]:
+    """A symmetric matrix moves in symmetric directions."""
+    return frozenset([Trait.SYMMETRIC] if implies(traits, Trait.SYMMETRIC) else [])
 
 
 @rule("differential")
@@ -360,7 +362,7 @@ def _differential(sketch: Sketch, syntax: Syntax) -> Draft:
         stems = moving | {text.partition("_")[0] for text in moving}
         names = sorted((name for name in node.free if name.text in stems), key=repr)
         if not names:
-            raise _unsupported(syntax, "I cannot tell which name varies in this differential.")
+            raise syntax.refusal("I cannot tell which name varies in this differential.")
         pairs = [part for name in names for part in (name, _change(name))]
         return Directional(node, *pairs, differential=True)
 
@@ -371,14 +373,15 @@ def _differential(sketch: Sketch, syntax: Syntax) -> Draft:
 def _at(sketch: Sketch, syntax: Syntax) -> Draft:
     body, variable, value = (sketch.draft(arg) for arg in syntax.args)
     if syntax.args[2].is_number("0"):
-        sketch.wish(Rank.COEFFICIENT, SCALAR, variable)
+        is_step = syntax.args[1].text in COEFFICIENTS
+        sketch.wish(Rank.FIRM if is_step else Rank.COEFFICIENT, SCALAR, variable)
     else:
         _wish_alike(sketch, variable, value)
 
     def build() -> Node:
         name = variable.node
         if not isinstance(name, Name):
-            raise _unsupported(syntax.args[1], "Only a free name can be given a value here.")
+            raise syntax.args[1].refusal("Only a free name can be given a value here.")
         return At(body.node, name, checked_value(name, value.node))
 
     return sketch.like(body, build)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import reduce
 
-from symgrad.errors import LimitError, Unsupported
+from symgrad.errors import LimitError
 from symgrad.expr import (
     FUNCTIONS,
     Apply,
@@ -47,7 +47,7 @@ def _apply(sketch: Sketch, syntax: Syntax) -> Draft:
             syntax = syntax.with_args(syntax.over("list", *syntax.args, text="()"))
         return _OF_ARRAYS[name](sketch, syntax)
     elif name not in FUNCTIONS or (FUNCTIONS[name].arity == 2 and count == 1):
-        raise Unsupported(str(syntax.error(f"I cannot take {name} of a vector or a formula.")))
+        raise syntax.refusal(f"I cannot take {name} of a vector or a formula.")
     elif count == FUNCTIONS[name].arity or name in ("max", "min"):
         return _entrywise(sketch, syntax)
     raise syntax.error(f"{name} does not take {count} argument{'s' * (count > 1)}.")
@@ -71,7 +71,7 @@ def _slope(sketch: Sketch, syntax: Syntax) -> Draft:
     applied = syntax.args[0]
     function = FUNCTIONS.get(applied.text) if applied.op == "apply" else None
     if not (function and function.derivative and function.arity == len(applied.args) == 1):
-        raise Unsupported(str(syntax.error("Write this derivative with d/dx.")))
+        raise syntax.refusal("Write this derivative with d/dx.")
     argument = sketch.draft(applied.args[0])
     return sketch.like(argument, lambda: (function.slopes(argument.node) or ())[0])
 
@@ -114,7 +114,7 @@ def _softmax(sketch: Sketch, syntax: Syntax) -> Draft:
 
     def build() -> Node:
         if body.node.is_scalar:
-            raise Unsupported(str(syntax.error("softmax needs a vector: write softmax(z)_i.")))
+            raise syntax.refusal("softmax needs a vector: write softmax(z)_i.")
         return Softmax(body.node)
 
     return sketch.like(body, build)

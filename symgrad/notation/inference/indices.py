@@ -36,6 +36,7 @@ class Count:
 
     def __init__(self, sketch: Sketch, syntax: Syntax, is_free: Callable[[str], bool]) -> None:
         self.sketch, self.syntax = sketch, syntax
+        self.is_guarded = sketch.guards > 0  # a condition may keep it within range
         self.indices: dict[str, IndexDraft] = {}
         for letter in sorted(syntax.letters):
             if isinstance(bound := sketch.locals.get(letter), IndexDraft):
@@ -77,7 +78,7 @@ class Count:
 
     def runs_along(self, axis: Axis) -> None:
         if shifted := self.shifted:
-            shifted[0].runs_along(axis, shifted[1])
+            shifted[0].runs_along(axis, 0 if self.is_guarded else shifted[1])
         elif (number := constant(self.outline)) is not None:
             axis.root.picked.append(number)
             axis.root.origin = min(axis.root.origin, max(number, 0))
@@ -87,7 +88,7 @@ class Count:
         if shifted := self.shifted:
             node, shift = shifted[0].node, shifted[1]
         first, last = (node.first, node.last) if isinstance(node, Index) else (node, node)
-        if any(isinstance(part, Index) for part in last.free):
+        if (shift and self.is_guarded) or any(isinstance(part, Index) for part in last.free):
             return
         spare = linear_form(offset(length, Number(origin - 1 - shift), less=[last]))
         below = constant(first) is not None and first.value + shift < origin
@@ -195,7 +196,10 @@ def tabulated(sketch: Sketch, part: Draft, indices: list[IndexDraft]) -> Draft:
 
     def measure() -> Axes:
         across = indices[1].along if indices[1:] else part.axes[part.kind != COLUMN]
-        return indices[0].along, unit() if result.kind == COLUMN else across
+        down, shifts = indices[0].along, [0, *indices[0].shifts]
+        if lost := max(shifts) - min(shifts):  # xᵢ₊₁ − xᵢ has one entry less than x
+            down = sketch.axis(parts=[down, sketch.axis(Number(-lost))])
+        return down, unit() if result.kind == COLUMN else across
 
     def build() -> Node:
         body = transpose(part.node) if part.node.is_row else part.node

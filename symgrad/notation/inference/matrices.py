@@ -96,6 +96,8 @@ def _transpose(sketch: Sketch, syntax: Syntax) -> Draft:
     def build() -> Node:
         if exponent and body.node.is_scalar and exponent.node.is_scalar:
             return Power(body.node, exponent.node)
+        if syntax.text == "'" and body.node.is_scalar:
+            raise syntax.refusal("I cannot tell what this prime means. Write d/dx.")
         return Transpose(body.node)
 
     result = sketch.new(ANY, build, lambda: (body.axes[1], body.axes[0]))

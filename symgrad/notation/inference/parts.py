@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from symgrad.errors import ShapeError, Unsupported
+from symgrad.errors import ShapeError
 from symgrad.expr import (
+    INDEX_LETTERS,
     ONE,
     Column,
     Entry,
@@ -47,7 +49,7 @@ def _name(sketch: Sketch, syntax: Syntax) -> Draft:
     if syntax.text == "I" and not _is_taken(sketch, "I"):
         return filled(sketch, "identity")
     if syntax.font == "\\mathbb" or syntax.text.lower() in ("const", "constant"):
-        raise Unsupported(str(syntax.error("I cannot give this a value.")))
+        raise syntax.refusal("I cannot give this a value.")
     return named(sketch, syntax.text, syntax)
 
 
@@ -143,7 +145,7 @@ def _unit_vector(sketch: Sketch, syntax: Syntax) -> Draft:
     return result
 
 
-def _could_index(sketch: Sketch, script: Syntax, known: bool) -> bool:
+def _could_index(sketch: Sketch, script: Syntax, known: bool, is_pair: bool = False) -> bool:
     """Whether a script is made of indices. Free ones count only if the name's base is `known`."""
     scope, survey = sketch.scope, sketch.survey
 
@@ -155,6 +157,7 @@ def _could_index(sketch: Sketch, script: Syntax, known: bool) -> bool:
         if letter in scope.ranges or (scope.is_document and letter in "ijk"):
             return True
         usual = letter in survey.indices or letter in ("i", "j", "k", "l", "m", "n", "ell")
+        usual |= scope.is_document and (letter in INDEX_LETTERS or is_pair)
         return known and usual and letter not in scope
 
     return all(map(is_index, script.letters))
@@ -170,19 +173,21 @@ def _part_of_name(sketch: Sketch, syntax: Syntax) -> Draft | None:
         scripts = list(layer.args[1:])
         if len(scripts) == 3 or (scripts[1:] and f"{text}_{scripts[0].text}" in sketch.scope):
             text, known = f"{text}_{scripts.pop(0).text}", True
+        is_pair = text[0].isupper() and len({s.text for s in scripts} - sketch.survey.whole) == 2
+        is_pair &= all(s.text.islower() or s.op == "all" for s in scripts) and len(scripts) == 2
         numeric = not any(script.letters or script.op == "all" for script in scripts)
         if numeric and layer is layers[-1] and not indices:
             return _numbered(sketch, syntax, text) if known else None
         if numeric and (not indices or f"{text}{layer.text}" in sketch.scope or not known):
             text += layer.text
-        elif all(_could_index(sketch, s, known or bool(indices)) for s in scripts):
+        elif all(_could_index(sketch, s, known or bool(indices), is_pair) for s in scripts):
             indices, raised = [*indices, *scripts], raised or layer.op == "raised"
         else:
             text += layer.text
     if not indices:
         return None
     if len(indices) > 2:
-        raise Unsupported(str(syntax.error("An array with three indices is out of my reach.")))
+        raise syntax.refusal("An array with three indices is out of my reach.")
     if len(indices) == 2:
         return _of_matrix(sketch, syntax, text, indices, raised)
     member = Member(sketch, syntax, text, indices[0], raised)
@@ -217,6 +222,7 @@ def _of_matrix(
 ) -> Draft:
     scope = sketch.scope
     own = text[0].isupper() or scope.declaration(text).kinds == MATRIX
+    own = own or text in sketch.survey.directions
     own = own or (text in scope.defined and capital(text) not in scope)
     base = named(sketch, text, syntax) if own else _matrix(sketch, text, syntax)
 
@@ -276,6 +282,16 @@ def _part(kind: type, base: Node, counts: Sequence[Count], axes: Sequence[Axis])
     return kind(base, *(count.node for count in counts), origins=origins)
 
 
+def _whole(sketch: Sketch, text: str, place: Syntax) -> Draft:
+    """Notes say y ∈ ℝ of one target, and then write yᵢ for the many."""
+    if not (sketch.scope.is_document and sketch.scope.is_scalar(text)):
+        return named(sketch, text, place.over("name"))
+    if ("many", text) not in sketch.memory:
+        said = replace(sketch.scope.declaration(text), kinds=ANY, sizes=None, bounded=False)
+        sketch.memory["many", text] = Symbol(sketch, text, declared=said)
+    return sketch.memory["many", text]
+
+
 class Member(Draft):
     """xᵢ: an entry of x, or else a row or column of X. It is the same kind wherever it stands."""
 
@@ -287,9 +303,7 @@ class Member(Draft):
         alone = text[0].isupper() or text in scope.defined or text in scope.known_definitions
         self.matrix = None if alone else _matrix(sketch, text, place)
         stated = scope.declaration(capital(text)).kinds == COLUMN and not is_present(sketch, text)
-        self.own = (
-            self.matrix if stated and self.matrix else named(sketch, text, place.over("name"))
-        )
+        self.own = self.matrix if stated and self.matrix else _whole(sketch, text, place)
         key = ("member", self.own)
         is_new = key not in sketch.memory
         slot = sketch.memory.setdefault(key, sketch.slot(SCALAR | VECTOR))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from symgrad.errors import LimitError, Unsupported
+from symgrad.errors import LimitError
 from symgrad.expr import ONE, Name, Node, Shape, fresh_text, size
 from symgrad.notation.inference.axes import Axes, Axis, unit
 from symgrad.notation.inference.kinds import (
@@ -102,6 +102,7 @@ class Sketch:
         )
         self.afterwards: list[Callable[[], None]] = []  # measuring that needs all the rest
         self.summed: list[Axis] = []  # what sums and norms of residuals run along
+        self.guards = 0  # how many conditions hold where drafting is now
         self.depth = 0
         self.kinds: list[int] = []
         self.axes: list[Axis] = []
@@ -110,12 +111,15 @@ class Sketch:
 
     def draft(self, syntax: Syntax) -> Draft:
         if syntax.op not in self.rules:
-            raise Unsupported(str(syntax.error(_NO_VALUE.get(syntax.op, "This has no value."))))
+            raise syntax.refusal(_NO_VALUE.get(syntax.op, "This has no value."))
+        guards = syntax.op == "cases" or any(arg.op == "indicator" for arg in syntax.args)
+        self.guards += guards
         self.depth += 1
         if self.depth > MAX_DRAFT_DEPTH:
             raise LimitError(f"The definitions nest more than {MAX_DRAFT_DEPTH} levels deep.")
         draft = self.rules[syntax.op](self, syntax)
         self.depth -= 1
+        self.guards -= guards
         return draft
 
     def slot(self, kinds: int = ANY) -> int:

@@ -15,6 +15,7 @@ class Survey:
         self.scripts: set[str] = set()  # letters in subscripts that no sum binds
         self.sizes: set[str] = set()
         self.moving: set[str] = set()  # names with a differential
+        self.directions: set[str] = set()
         self.letters: set[str] = set()
         self.fonts: dict[str, str] = {}
         self.counts: Counter[str] = Counter()
@@ -33,7 +34,12 @@ class Survey:
     def count_samples(self, taken: Container[str], sizes: Collection[str] = ()) -> None:
         """Where nothing states a size, the n of (1/n)‖Xw − y‖² is the number of samples."""
         letters = [letter for letter in self.divisors if letter not in taken]
-        if letters and self.has_residuals and not (self.sizes or sizes) and letters[0] not in self.indices:
+        if (
+            letters
+            and self.has_residuals
+            and not (self.sizes or sizes)
+            and letters[0] not in self.indices
+        ):
             self.sample_count = letters[0]
             self.sizes.add(letters[0])
 
@@ -64,6 +70,7 @@ class Survey:
         elif op == "sub":
             self._visit(args[0], bound, True)
         elif op in ("call", "derivative", "directional"):
+            self.directions |= args[1].letters if op == "directional" else set()
             for arg in args:
                 self._visit(arg, bound, computed=False)
         else:

@@ -51,9 +51,15 @@ _CALLED = table(
 class Symbol(Draft):
     """A name with no definition. `outer` is the namesake of a function's parameter."""
 
-    def __init__(self, sketch: Sketch, text: str, outer: Symbol | None = None) -> None:
+    def __init__(
+        self,
+        sketch: Sketch,
+        text: str,
+        outer: Symbol | None = None,
+        declared: Declaration | None = None,
+    ) -> None:
         self.text, self.outer = text, outer
-        self.declared = Declaration() if outer else sketch.scope.declaration(text)
+        self.declared = declared or (Declaration() if outer else sketch.scope.declaration(text))
         self.called = False  # a parameter that is given something other than its namesake
         stated = self.declared.kinds != ANY
         kinds = self.declared.kinds if stated else ANY if outer else ANY & ~ROW

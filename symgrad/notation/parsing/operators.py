@@ -19,7 +19,9 @@ def series(parser: Parser, sign: str = "") -> Syntax:
             last = argument(parser)
         else:
             ranges, conditions = _ranges(parser)
-    if parser.sees("{") and parser.sees("}", ahead=parser.closing()) and parser.choose(False):  # braces do not show in print
+    if (
+        parser.sees("{") and parser.sees("}", ahead=parser.closing()) and parser.choose(False)
+    ):  # braces do not show in print
         del parser.tokens[parser.position + parser.closing()], parser.tokens[parser.position]
     if not ranges and parser.sees("(") and parser.source[token.at].isascii():
         called = not parser.source.startswith(("\\sum", "\\prod"), token.at)

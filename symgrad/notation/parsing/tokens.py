@@ -66,7 +66,19 @@ _PATTERN = re.compile(
 _ARGUMENT = re.compile(r"\s*(\\[A-Za-z]+|[^\s}])")
 _BRACE = re.compile(r"\\.|[{}]")
 _SIZED = re.compile(r"left|right|middle|[bB]igg?[lrm]?")
-_BOLD = {"mathbf", "boldsymbol", "bm", "pmb", "vec", "bold", "symbf", "mathbfit", "underline", "vect", "mat"}
+_BOLD = {
+    "mathbf",
+    "boldsymbol",
+    "bm",
+    "pmb",
+    "vec",
+    "bold",
+    "symbf",
+    "mathbfit",
+    "underline",
+    "vect",
+    "mat",
+}
 _DECORATIVE = {"mathcal", "mathscr", "mathfrak", "mathbb", "mathbbm", "mathds", "Bbb"}
 _UPRIGHT = {"mathrm", "operatorname", "mathsf", "mathit", "mathtt", "mathop"}
 _TEXT = {"text", "textrm", "textit", "textbf", "textsf", "texttt", "textnormal", "mbox", "emph"}
