@@ -55,11 +55,11 @@ def check_function(
 
 
 def _fixed(given: Given, values: Mapping[Any, Any]) -> list[tuple[Name, Node]]:
-    names = {name.text: name for name in given.names if name not in given.variables}
+    names = {name.text: name for name in given.names}
     chosen = [(names.get(name_text(str(key))), key, value) for key, value in values.items()]
     for name, key, _ in chosen:
         if name is None:
-            raise SymgradError(f"{key} is not among the problem's data: {', '.join(names)}.")
+            raise SymgradError(f"{key} is no name of the problem. Choose from {', '.join(names)}.")
     return [(name, literal(value)) for name, _, value in chosen if name is not None]
 
 

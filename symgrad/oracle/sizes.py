@@ -17,15 +17,19 @@ SEARCHES = 300
 
 
 def preferred(count: int, seed: int, longest: int) -> list[int]:
-    """Sizes that rise for one sample and fall for the next, so each matrix is tall and wide."""
-    kinds = min(count, MAX_DISTINCT)
-    pool = [2, 4, 5, 6, 7][:kinds] if seed == 1 else list(range(2, 2 + kinds))
-    if count == 1:
-        pool = [(2, 4, 3)[min(seed, 2)]]
-    elif count > MAX_DISTINCT:
-        pool = [2, 3, 4]
-    if seed % 2 and 1 < longest <= MAX_OUTGROWN:
-        pool = [value + max(longest + 1 - pool[0], 0) for value in pool]
+    """Sizes that rise for even seeds and fall for odd ones.
+
+    So each matrix is both tall and wide, and each size both even and odd.
+    """
+    kinds = count if count <= MAX_DISTINCT else 3
+    least = 2
+    if seed % 2 and count % 2 and count <= MAX_DISTINCT:
+        least += 1  # or the middle size would be the same both ways
+    if count == 1 and seed > 1:
+        least += 2  # a lone size cannot be shuffled
+    while seed % 2 and least <= longest <= MAX_OUTGROWN:
+        least += 2
+    pool = list(range(least, least + kinds))
     values = [pool[i % len(pool)] for i in range(count)]
     if seed >= 4:
         Random(seed).shuffle(values)

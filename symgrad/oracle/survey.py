@@ -41,7 +41,7 @@ class Survey:
         self.branching: set[Node] = set()  # those that can be right in one region only
         self.sizes: dict[Name, None] = {}  # in order of appearance
         self.needs: dict[Claim, None] = {}  # what the sizes must satisfy
-        self.reach = 1.0  # the largest number that a branch may turn on
+        self.reach = 1.0  # the largest number that a branch or a domain may turn on
         self.longest = 1  # the largest dimension that is given as a number
         for root in roots:
             self.order(root)
@@ -52,10 +52,10 @@ class Survey:
             kind = type(node)
             found = max(map(self.order, node.args), default=0) + _ORDERS.get(kind, 0)
             self.orders[node] = found
-            if _branches(node):
-                self.branching.add(node)
+            branches = _branches(node)
+            if branches or (kind is Apply and FUNCTIONS[node.function].domain != "real"):
                 self._note_thresholds(node)
-            elif not self.branching.isdisjoint(node.args):
+            if branches or not self.branching.isdisjoint(node.args):
                 self.branching.add(node)
             self._note_sizes(node)
         return found

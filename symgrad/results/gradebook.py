@@ -50,9 +50,8 @@ class Mark(Printable):
             "it jumps straight to the answer": self.jumped,
             "no final answer was found or checked": self.report.final_answer_right is None,
             f"{unchecked} of {len(self.report.findings)} relations were not checked": unchecked > 0,
-            "every line holds, yet the final answer is wrong": self.first_error is None
-            and self.report.final_answer_right is False
-            and self.same_function is not False,
+            "no line is wrong, yet the final answer is": self.verdict == "wrong"
+            and self.first_error is None,
         }
         return [reason for reason, applies in reasons.items() if applies]
 
@@ -78,20 +77,21 @@ class Gradebook(Printable):
     @cached_property
     def mistakes(self) -> list[list[Mark]]:
         """Submissions grouped by their first mistake, the commonest first."""
-        groups: list[list[Mark]] = []
+        groups: list[tuple[Finding, list[Mark]]] = []
         for mark in self.marks:
-            if mark.first_error is not None:
-                same = next(
-                    (g for g in groups if _same_mistake(g[0].first_error, mark.first_error)), None
-                )
-                groups.append([mark]) if same is None else same.append(mark)
-        return sorted(groups, key=len, reverse=True)
+            if (error := mark.first_error) is None:
+                continue
+            for first, members in groups:
+                if _same_mistake(first, error):
+                    members.append(mark)
+                    break
+            else:
+                groups.append((error, [mark]))
+        return sorted((members for _, members in groups), key=len, reverse=True)
 
     @property
     def exit_status(self) -> int:
-        if any(
-            m.first_error or m.report and m.report.final_answer_right is False for m in self.marks
-        ):
+        if any(mark.verdict == "wrong" for mark in self.marks):
             return EXIT_STATUS["wrong"]
         done = all(mark.verdict == "correct" for mark in self.marks)
         return EXIT_STATUS["correct" if done else "incomplete"]
@@ -141,7 +141,7 @@ class Gradebook(Printable):
             page.append(Heading("Mistakes", 2))
         for number, group in enumerate(self.mistakes, 1):
             files = ", ".join(mark.file for mark in group)
-            what = explanation(group[0].first_error)  # type: ignore[arg-type]
+            what = next(explanation(mark.first_error) for mark in group if mark.first_error)
             page.append(
                 Paragraph(Prose("{}. {} ({}: {})", str(number), what, str(len(group)), files))
             )
@@ -188,9 +188,9 @@ def _inert(cell: Any) -> Any:
     return re.sub(r"(^|;)\s*(?=[\s\"]*[=+\-@＝＋－＠])", r"\1'", " ".join(cell.split()))
 
 
-def _same_mistake(one: Finding | None, other: Finding) -> bool:
+def _same_mistake(one: Finding, other: Finding) -> bool:
     """The same kind of slip with the same result, however that is spelt."""
-    if one is None or one.kind != other.kind:
+    if one.kind != other.kind:
         return False
     first, second = _result(one), _result(other)
     if first is None or second is None:

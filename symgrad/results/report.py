@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args
 
 from symgrad.expr import Given, Node, Prose, Relation
-from symgrad.proofread.findings import Finding, Proofreading, Verdict
+from symgrad.proofread.findings import Finding, Proofreading, Status, Verdict
 from symgrad.render.page import Block, Heading, Page, Paragraph, Verbatim
 from symgrad.results.printable import Printable
 from symgrad.results.reading import reading
@@ -30,7 +30,9 @@ class Report(Printable):
 
     @property
     def verdict(self) -> Verdict:
-        return self.proofreading.verdict
+        """Lines that all hold are still wrong if they miss the answer to a stated problem."""
+        stated = self.proofreading.stated_cost is not None
+        return "wrong" if stated and self.final_answer_right is False else self.proofreading.verdict
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -92,26 +94,26 @@ class Report(Printable):
         return [finding for finding in self.findings if finding.status == status]
 
     def _summary(self) -> Paragraph:
-        counts, error = self.counts, self.first_error
         if not self.findings:
             return Paragraph(Prose("? Incomplete: no claim to check was found."), "doubtful")
-        if self._given is not None and len(self.findings) == 1:
-            tally = ""
-        else:
-            statuses = [s for s in ("holds", "wrong", "not checked") if counts[s]]
-            tally = (
-                " Relations: "
-                + ", ".join(f"{counts[s]} {_plural(s, counts[s])}" for s in statuses)
-                + "."
-            )
-            if self.final_answer_right is not None:
-                tally += f" The final answer is {'right' if self.final_answer_right else 'wrong'}."
-        if error is not None:
-            first = f", first at {place(error)}" if error.line else ""
+        error, tally = self.first_error, "" if self._given else self._tally()
+        if self.verdict == "wrong":
+            first = f", first at {place(error)}" if error and error.line else ""
             return Paragraph(Prose("✗ Wrong{}.{}", first, tally), "bad")
         if self.verdict == "correct":
             return Paragraph(Prose("✓ Correct, by numeric check.{}", tally), "good")
         return Paragraph(Prose("? Incomplete: nothing wrong was found.{}", tally), "doubtful")
+
+    def _tally(self) -> str:
+        counts = self.counts
+        words = {"holds": "holds" if counts["holds"] == 1 else "hold"}
+        tallies = [f"{counts[s]} {words.get(s, s)}" for s in get_args(Status) if counts[s]]
+        answer = {
+            True: " The final answer is right.",
+            False: " The final answer is wrong.",
+            None: "",
+        }
+        return f" Relations: {', '.join(tallies)}.{answer[self.final_answer_right]}"
 
 
 def place(finding: Finding) -> str:
@@ -128,10 +130,6 @@ def explanation(finding: Finding) -> Prose:
     name = SLIPS.get(finding.kind or "")
     message = _clause(finding.message)
     return Prose("{}: {}", name, message) if name else message
-
-
-def _plural(status: str, count: int) -> str:
-    return "hold" if status == "holds" and count != 1 else status
 
 
 def _opening(finding: Finding) -> str:

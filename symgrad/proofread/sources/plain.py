@@ -42,11 +42,7 @@ def passages(source: Passage) -> Iterator[Passage]:
 def _pieces(line: Passage) -> Iterator[Passage]:
     """Runs of words and runs of maths. A remark far to the right of a formula is all prose."""
     tokens = list(re.finditer(r"\S+", line.text))
-    texts = ["", *(token[0] for token in tokens), ""]
-    is_word = [_is_word(*texts[i : i + 3]) for i in range(len(tokens))]
-    for i in range(1, len(tokens) - 1):
-        is_word[i] |= texts[i + 1] == "a" and is_word[i - 1] and texts[i + 2] not in _SHORT_WORDS \
-            and is_word[i + 1]  # fmt: skip
+    is_word = _words_among([token[0] for token in tokens])
     first = next((t for t, word in zip(tokens, is_word, strict=True) if not word), None)
     remark = first and _REMARK.search(line.text, first.start())
     end = remark.start() if remark and "=" in line.text[: remark.start()] else len(line.text)
@@ -60,6 +56,16 @@ def _pieces(line: Passage) -> Iterator[Passage]:
         yield from [line.part("prose", stop, stop + 1)] if stop < run[-1].end() else ()
     if end < len(line.text):
         yield line.part("prose", end)
+
+
+def _words_among(tokens: list[str]) -> list[bool]:
+    padded = ["", *tokens, ""]
+    is_word = [_is_word(*padded[i : i + 3]) for i in range(len(tokens))]
+    for i in range(1, len(tokens) - 1):
+        # The article of "be a vector", but not the name of "let a be".
+        if tokens[i] == "a" and tokens[i + 1] not in _SHORT_WORDS:
+            is_word[i] = is_word[i - 1] and is_word[i + 1]
+    return is_word
 
 
 def _is_word(before: str, token: str, after: str) -> bool:
