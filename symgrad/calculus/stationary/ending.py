@@ -35,6 +35,8 @@ from symgrad.expr import (
     zeros,
 )
 
+_MOST_ROWS = 8  # of a design matrix whose image and its complement are given bases
+
 
 @dataclass(frozen=True)
 class Ending:
@@ -73,7 +75,8 @@ class Ending:
     def _solve(self, calculator: Calculator, system: System) -> list[Relation]:
         script, given, sized = calculator.script, calculator.script.given, calculator.values.sized
         design = self._design()
-        if design and self.projects and calculator.cells(design[0]):
+        columns = numbers_in(calculator.value(design[0])) if design and self.projects else None
+        if design and columns and len(columns) <= _MOST_ROWS:
             write_equations(script, *calculator.work(Space("im", design[0])).args)
             calculator.work(Space("perp", Space("im", design[0])))
         solution = write_numeric_system(calculator, system)

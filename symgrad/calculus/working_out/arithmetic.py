@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import product as combinations
 from math import prod
 
-from symgrad.algebra import expand, shortest, simplify
+from symgrad.algebra import expand, ink, shortest, simplify
 from symgrad.algebra.tidying import operands, with_operands
 from symgrad.calculus.working_out.explicit import (
     cells_of,
@@ -15,6 +15,7 @@ from symgrad.calculus.working_out.explicit import (
     matrix,
 )
 from symgrad.calculus.working_out.operations import operation
+from symgrad.calculus.working_out.scalars import SHORT
 from symgrad.errors import DataError, LimitError
 from symgrad.expr import (
     MINUS_ONE,
@@ -250,7 +251,7 @@ def _polished(node: Node) -> Node:
     grid = grid_of(node)
     if grid is None or any(isinstance(n, Indicator | Binder) for n in walk(node)):
         return node
-    rough = [cell for cell in cells_of(grid) if cell.args]
+    rough = [cell for cell in cells_of(grid) if cell.args and ink(cell) < 2 * SHORT]
     return replace(node, {c: shortest(c, simplify(c), simplify(expand(c))) for c in rough})
 
 

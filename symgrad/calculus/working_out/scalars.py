@@ -21,8 +21,10 @@ from symgrad.expr import (
 )
 from symgrad.expr.stock import Scalars
 
-_SHORT = 40  # symbols: a longer sum with letters is not multiplied out to see if it shrinks
+SHORT = 40  # symbols: a longer value is not multiplied out to see if it shrinks
 _HIGHEST_EXPONENT = 1000
+_LONGEST_VALUE = 2000  # symbols
+_DEEPEST_NESTING = 3  # functions inside each other: SymPy's time multiplies with each
 
 
 def scalar_value(node: Node) -> Node:
@@ -43,7 +45,11 @@ def scalar_value(node: Node) -> Node:
         return neat
     if not neat.free:
         return _constant(neat)
-    return shortest(neat, expand(neat)) if isinstance(neat, Plus) and ink(neat) < _SHORT else neat
+    return _opened_if_shorter(neat) if isinstance(neat, Plus) else neat
+
+
+def _opened_if_shorter(node: Node) -> Node:
+    return shortest(node, expand(node)) if ink(node) < SHORT else node
 
 
 def _is_huge(base: Fraction, exponent: Fraction) -> bool:
@@ -59,6 +65,11 @@ def _chosen(node: Cases) -> Node:
 
 def _constant(node: Node) -> Node:
     """SymPy's form is taken for rationals and roots. Functions keep the user's spelling."""
+    if ink(node) > _LONGEST_VALUE or _nesting(node) > _DEEPEST_NESTING:
+        raise LimitError(
+            "The exact value grows too long to show, as functions such as exp pile up in it. "
+            "Use lambdify() for its decimals."
+        )
     scalars = Scalars()
     stock = scalars.out(node)
     if stock.is_extended_real is False or stock.has(sympy.nan, sympy.zoo):
@@ -66,8 +77,12 @@ def _constant(node: Node) -> Node:
     if (stock**2).is_Integer or stock.is_Rational:
         return scalars.back(stock)
     if stock.atoms(sympy.Function):
-        return shortest(tidy(node), expand(node))
+        return _opened_if_shorter(tidy(node))
     return shortest(tidy(node), scalars.back(stock), scalars.back(stock.expand()))
+
+
+def _nesting(node: Node) -> int:
+    return isinstance(node, Apply) + max(map(_nesting, node.args), default=0)
 
 
 def _undefined(node: Node) -> DataError:

@@ -83,7 +83,9 @@ def test_a_value_that_does_not_exist_is_refused(formula):
         scope.work_out(formula, at={"v": v})
 
 
-@pytest.mark.parametrize("formula", ["sum_{i=1}^{1000000} i", "9^(9^9)"])
+@pytest.mark.parametrize(
+    "formula", ["sum_{i=1}^{1000000} i", "9^(9^9)", "sin(1 + sin(1 + sin(1 + sin(1 + sin(1)))))"]
+)
 def test_huge_work_is_refused(formula):
     with pytest.raises(LimitError):
         scope.work_out(formula)
