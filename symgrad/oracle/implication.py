@@ -38,7 +38,8 @@ def follows(
     agreed = Comparison("equal", find_conditions=partial(provisos, conclusion))
     if any(_is_multiple(premise, conclusion, facts, unknowns) for premise in premises):
         return agreed
-    sampler = Sampler([conclusion, *premises], [*facts, *premises], unknowns=unknowns)
+    solves = conclusion.left in unknowns and conclusion.left not in conclusion.right.free
+    sampler = Sampler([conclusion, *premises], [*facts, *premises], (), unknowns, solves)
 
     def verdict() -> Comparison:
         for trial in trials(sampler, claim, SOLUTIONS):

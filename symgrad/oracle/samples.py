@@ -90,6 +90,7 @@ class Sampler:
     """Draws points for some formulas, under facts and with given values for some names.
 
     To meet an equation among the facts it moves the `unknowns`, or failing that every name in it.
+    Unknowns of zero meet any homogeneous equation and so test nothing, unless `allows_zero`.
     """
 
     def __init__(
@@ -98,8 +99,9 @@ class Sampler:
         facts: Iterable[Relation] = (),
         values: Iterable[tuple[Name, Node]] = (),
         unknowns: Sequence[Name] = (),
+        allows_zero: bool = False,
     ) -> None:
-        self.fixed, self.unknowns = dict(values), unknowns
+        self.fixed, self.unknowns, self.allows_zero = dict(values), unknowns, allows_zero
         roots = [*formulas, *self.fixed, *self.fixed.values()]
         facts = _bearing_on(roots, list(facts))
         self.survey = Survey([*roots, *facts])
@@ -213,11 +215,10 @@ class Sampler:
         unknowns = [name for name in names if name in self.unknowns]
         for moved in [unknowns, names] if 0 < len(unknowns) < len(names) else [names]:
             sample = self._solved(start, moved)
-            # A solution at zero satisfies any homogeneous equation, so it tests nothing.
-            if sample is not None and (moved is names or not _any_vanishes(sample, moved)):
-                strict = [name for name in moved if name.assumed(Trait.NONZERO)]
-                if not _any_vanishes(sample, strict):
-                    return sample
+            telling = [] if moved is names or self.allows_zero else moved
+            nonzero = [name for name in moved if name in telling or name.assumed(Trait.NONZERO)]
+            if sample is not None and not _any_vanishes(sample, nonzero):
+                return sample
         raise Undefined("no point was found that solves the equations assumed")
 
     def _solved(self, start: Sample, moved: list[Name]) -> Sample | None:

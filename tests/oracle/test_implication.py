@@ -26,6 +26,8 @@ EIGEN = "S in R^(n x n); S = S^T; u in R^n; lambda in R"
         (LOGISTIC, "w", "X^T (sigmoid(X w) - y) = 0", "X^T sigmoid(X w) = X^T y", "equal"),
         (EIGEN, "u", "2 S u - 2 lambda u = 0", "u^T S u = lambda u^T u", "equal"),
         (EIGEN, "u", "2 S u - 2 lambda u = 0", "S u = -lambda u", "different"),
+        ("A in R^(n x n); x in R^n", "x", "(A + A^T) x = 0", "x = 0", "equal"),
+        (SYSTEM, "x", "A x = 0", "x = 0", "different"),
         ("x in R", "x", "x^2 = 4", "x = 2", "undecided"),
         ("x in R", "x", "x^2 = -4", "x = 2", "undecided"),
     ],

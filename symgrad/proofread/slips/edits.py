@@ -1,7 +1,8 @@
 """The table of small edits. Each undoes one kind of slip, and so can also make one."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import combinations
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, product
 from typing import Literal, NamedTuple
 
 from symgrad.errors import SymgradError
@@ -96,8 +97,8 @@ def reorder(site: Site, _: Reference) -> Changes:
         for middle in (
             [second, *between, first], [*between, second, first], [second, first, *between]
         ):  # fmt: skip
-            product = _built(times, *scalars, *before, *middle, *after)
-            yield product, "{} and {} are in the wrong order", (first, second)
+            changed = _built(times, *scalars, *before, *middle, *after)
+            yield changed, "{} and {} are in the wrong order", (first, second)
 
 
 def _unrolled(factor: Node) -> list[Node]:
@@ -233,22 +234,22 @@ LOSSES: list[tuple[Kind, Edit]] = [("dropped", remove_term), ("dropped", keep_on
 
 
 def edited(
-    formula: Node, reference: Reference, table: Iterable[tuple[Kind, Edit]] = REPAIRS
+    formula: Node, reference: Reference, table: Sequence[tuple[Kind, Edit]] = REPAIRS
 ) -> Iterator[Edited]:
-    """Each new formula that is one edit away: made in one place, or wherever that part occurs."""
+    """Each new formula that is one edit away: first in one place, then wherever a part recurs."""
     places = list(sites(formula))
-    nodes = [site.node for site in places]
+    counts = Counter(site.node for site in places)
     named = set(walk(*definitions_in(formula)))  # these must not change under their names
+    recurring = [site for site in places if counts[site.node] > 1 and site.node not in named]
+
+    def everywhere(site: Site, part: Node) -> Node:
+        return replace(formula, {site.node: part})
+
     seen = {formula}
-    for kind, edit in table:
-        for site in places:
+    for chosen, put in ((places, Site.put), (recurring, everywhere)):
+        for (kind, edit), site in product(table, chosen):
             for part, template, fillers in edit(site, reference):
-                if part is None:
-                    continue
-                wholes = [_built(site.put, part)]
-                if nodes.count(site.node) > 1 and site.node not in named:
-                    wholes.append(_built(replace, formula, {site.node: part}))
-                for whole in wholes:
-                    if whole is not None and whole not in seen:
-                        seen.add(whole)
-                        yield Edited(whole, kind, template, fillers)
+                whole = None if part is None else _built(put, site, part)
+                if whole is not None and whole not in seen:
+                    seen.add(whole)
+                    yield Edited(whole, kind, template, fillers)

@@ -72,6 +72,8 @@ def _links_of(part: Node, variable: Node) -> Iterator[tuple[Node, Node]]:
         yield from ((slope, part) for slope in FUNCTIONS[part.function].slopes(*part.args) or ())
     elif isinstance(part, Power) and part.base is E:
         yield part, part
+    elif isinstance(part, Power) and isinstance(part.base, Norm):
+        yield derivative(part, variable), part
     for inside in part.args:
         whole = inside.base if isinstance(inside, Part) else inside
         if moved.free <= inside.free and whole is not moved:
