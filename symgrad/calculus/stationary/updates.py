@@ -43,6 +43,8 @@ from symgrad.expr import (
     Times,
     Trait,
     Working,
+    equation,
+    expand_definitions,
     fresh_text,
     inverse,
     is_zero,
@@ -108,6 +110,9 @@ def _descent(form: Restatement) -> list[Update]:
     summed = any(isinstance(node, Sum) for node in walk(form.body))
     if summed and len(form.variables) == 1 and form.variables[0].is_column:
         (slope,) = partial(form.given).results
+        # The names that only that derivation introduced are not known here.
+        plain = expand_definitions(slope.right, keep=form.given.definitions.__contains__)
+        slope = equation(slope.left, tidy(plain))
         component = _downhill(slope.left.variable, _learning_rate(form.script.given), slope)
         component.write(form.script, "the same, for each component")
     return updates
