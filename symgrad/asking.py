@@ -59,19 +59,27 @@ def _formula_finder(problem: Problem, find: str) -> Callable[..., Derivation]:
 
 
 def problem_in(path: Path, wrt: list[str] | None = None, let: Sequence[str] = ()) -> Problem:
-    """The problem that a file states: in plain lines, or in the maths of a document."""
+    """The problem that a file states: in the maths of a document, or else in all its text."""
+    from symgrad.proofread.sources.documents import SUFFIXES, file_text
+
+    statements = _statements_in(path) if SUFFIXES.get(path.suffix.lower()) else ""
+    return Problem(statements or file_text(path), wrt, let)
+
+
+def _statements_in(path: Path) -> str:
     from symgrad.proofread.sources import read_file
 
-    formulas = []
+    statements = ""
     for passage in read_file(path):
+        text = " ".join(passage.text.split())
         if passage.problem:
             raise SymgradError(f"{path.name}:{passage.line}: {passage.problem}.")
-        is_statement = passage.kind == "inline" and _STATES.search(passage.text)
-        if passage.kind == "display" or is_statement:
-            formulas.append(" ".join(passage.text.split()))
-    if not formulas:
-        raise SymgradError(f"{path.name} states no cost. Write one, such as f(x) = x^T A x.")
-    return Problem("\n".join(formulas), wrt, let)
+        if passage.kind == "display" or (passage.kind == "inline" and _STATES.search(text)):
+            goes_on = statements.endswith("subject to") or text.startswith(("&", "+", "-"))
+            statements += (" " if goes_on else "\n") + text
+        elif re.search(r"\b(subject to|s\.t\.)", text):
+            statements += " subject to"
+    return statements
 
 
 def assignments(texts: Iterable[str], read: Callable[[str], Any]) -> dict[str, Any]:

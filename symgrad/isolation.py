@@ -39,6 +39,8 @@ class Worker:
                 process.kill()
 
     def _exchange(self, job: Any) -> Any:
+        if self._process and self._process.poll() is not None:
+            self.stop()
         process = self._process = self._process or _start()
         assert process.stdin and process.stdout
         timer, deadline = Timer(self.seconds, process.kill), time.monotonic() + self.seconds

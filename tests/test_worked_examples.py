@@ -14,7 +14,8 @@ STALE = "Run python worked_examples/rebuild.py"
 
 
 @pytest.mark.parametrize("source", REBUILD["SHEETS"], ids=lambda source: source.stem)
-def test_page_is_current(source, tmp_path):
+def test_page_is_current(source, tmp_path, monkeypatch):
+    monkeypatch.setattr("symgrad.render.pictures.image", lambda *_: b"")  # pixels vary by machine
     built = sheet(source).save(tmp_path / f"{source.stem}.md")
     assert built.read_text("utf-8") == (GALLERY / built.name).read_text("utf-8"), STALE
     pictures = [{path.name for path in f.glob(f"{source.stem}-*.png")} for f in (tmp_path, GALLERY)]
@@ -28,7 +29,7 @@ def test_index_is_current():
 def row(label):
     text = (GALLERY / f"lecture-{label[0].lower()}.md").read_text("utf-8")
     (found,) = [part for part in text.split("\n## ") if part.startswith(f"{label}.")]
-    return re.sub(r"\s|\\cr|\\left|\\right|\\[td](?=frac)", "", found).replace(r"\tfrac", r"\frac")
+    return re.sub(r"\s|\\cr|\\left|\\right|\\[td](?=frac)", "", found)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +39,7 @@ def row(label):
         "A3": ["0.131", "2.354", "0.056416", "0.715989", "0.124786461", "1.854343409"]
         + ["0.0011796", "1116"],
         "A4": ["6&87", "87&1691", "2354", "{16723}{2577}", "{909}{859}", "{298775}{2577}"],
-        "A5": ["1-21", r"4-\frac{3}{2}", r"\frac{5}{2}1-\frac{1}{2}"],
+        "A5": ["1-21", "4-3/2", "5/21-1/2"],
         "A6": [r"(A^\topA)^{-1}A^\topy"],
         "B1": [r"\frac{ij}{i+j-1}"],
         "B2": [r"(M^\topM+\lambdaI)^{-1}M^\topy"],

@@ -75,16 +75,19 @@ def _grade(
     as_json: bool,
     output: Output,
 ) -> int:
-    """The marks and feedback pages are written to -o, or to ./feedback if -o is a summary."""
     from symgrad.checking import grade
     from symgrad.results.gradebook import pages_folder
 
     is_summary = output.path and output.path.suffix and not _is_table(output.path)
-    marks = output.path if output.path and not is_summary else Path("feedback")
+    usual = Path("feedback") if any(map(os.path.isdir, sources)) else None
+    marks = output.path if output.path and not is_summary else usual
     counter = progress("submissions")
     gradebook = grade(sources, statement, marks, let=let, progress=lambda *p: counter(*p[:2]))
+    for mark in () if marks or as_json else gradebook.marks:
+        show(mark)
+        click.echo()
     show(gradebook, as_json)
-    for path in dict.fromkeys([marks, pages_folder(marks)]):
+    for path in dict.fromkeys([marks, pages_folder(marks)] if marks else ()):
         wrote(path)
     if is_summary:
         output.save(gradebook)

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import sys
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from functools import wraps
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from symgrad.results.printable import Printable
 
 _WIDEST = 120
+_LOG_SECONDS = 3
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of text.")
 _file_options = together(
@@ -101,13 +103,16 @@ def show(result: Any, as_json: bool = False) -> None:
 
 
 def progress(noun: str) -> Callable[[int, int], None]:
-    """Counts on one line of a terminal, and in tenths in a log."""
+    """Counts on one line of a terminal. In a log, it adds a line every few seconds."""
+    last = time.monotonic()
 
     def report(done: int, total: int) -> None:
+        nonlocal last
         line = f"{done} of {total} {noun}"
         if sys.stderr.isatty():
             click.echo(f"{line if done < total else ' ' * len(line)}\r", err=True, nl=False)
-        elif total >= 10 and done * 10 % total < 10:
+        elif time.monotonic() > last + _LOG_SECONDS:
             click.echo(line, err=True)
+            last = time.monotonic()
 
     return report

@@ -1,7 +1,9 @@
 """symgrad sheet and symgrad serve"""
 
+import sys
 from importlib.util import find_spec
 from pathlib import Path
+from threading import Thread
 
 import click
 
@@ -46,6 +48,6 @@ def serve(port: int, no_browser: bool) -> None:
     with listening(port) as server:
         address = f"http://{server.host}:{server.port}/"
         click.echo(f"symgrad is at {address}  (Ctrl+C stops it)")
-        if not no_browser:
-            webbrowser.open(address)
+        if sys.stdout.isatty() and not no_browser:
+            Thread(target=webbrowser.open, args=[address], daemon=True).start()  # it may block
         server.serve_forever()

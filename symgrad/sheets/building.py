@@ -104,7 +104,7 @@ class _Exercise:
         shared = _shared([each.statement for _, each in self.parts])
         yield from shared
         for letter, (part, each) in zip(ascii_lowercase, self.parts, strict=False):
-            yield from _part(part, each, f"({letter}) ", shared, solutions)
+            yield from _part(part, each, letter, shared, solutions)
         closing = _prose(self.entry, "solution")
         yield from closing if solutions else ()
 
@@ -117,15 +117,24 @@ def _shared(statements: list[Page]) -> Page:
     return [block for block in stating[0] if all(block in other for other in stating)]
 
 
-def _part(entry: Entry, posed: Posed, mark: str, shared: Page, solutions: bool) -> Page:
-    first, *rest = _prose(entry, "text") or [Paragraph(posed.question)]
-    if isinstance(first, Paragraph):
-        page: Page = [Paragraph(Prose("{}{}", mark, first.text)), *rest]
-    else:
-        page = [Paragraph(Prose("{}", mark)), first, *rest]
-    page += [block for block in posed.statement if block not in shared]
+def _part(entry: Entry, posed: Posed, letter: str, shared: Page, solutions: bool) -> Page:
+    """Among solutions, a part needs a heading to be found. Among questions, its letter will do."""
+    text, asked = _prose(entry, "text"), Paragraph(posed.question)
+    stated = [block for block in posed.statement if block not in shared]
+    page = [*text, *stated] if text else [asked, *stated] if letter else [*stated, asked]
     solution = posed.solution + _prose(entry, "solution")
-    return [*page, Heading("Solution", 3), *solution] if solutions and solution else page
+    if not solutions:
+        return _opened(f"({letter}) ", page) if letter else page
+    if not letter:
+        return [*page, Heading("Solution", 3), *solution] if solution else page
+    return [Heading(f"Part ({letter})", 3), *page, *(solution and _opened("Solution. ", solution))]
+
+
+def _opened(words: str, page: Page) -> Page:
+    first, *rest = page
+    if isinstance(first, Paragraph) and first.tone == "plain":
+        return [Paragraph(Prose("{}{}", words, first.text)), *rest]
+    return [Paragraph(Prose("{}", words.strip())), *page]
 
 
 def _prose(entry: Entry, key: str) -> Page:

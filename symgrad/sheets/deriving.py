@@ -26,8 +26,8 @@ _QUESTIONS = {
     "normal-equations": "Find the normal equations, and solve them.",
     "stationary": "Find the stationary points.",
     "update": "Find the update rule.",
-    "taylor": "Expand it to second order.",
-    "convexity": "Is it convex?",
+    "taylor": "Expand the function to second order.",
+    "convexity": "Is the function convex?",
 }
 
 
@@ -62,7 +62,7 @@ def _plot(entry: Entry) -> Posed:
     entry.need("show", ITEMS)
     with entry.blaming("at"):
         statement = statement_at(problem.given, values_of(entry, "at"))
-    return Posed(Prose("Sketch it."), statement, _pictures(entry, problem))
+    return Posed(Prose("Draw the figure."), statement, _pictures(entry, problem))
 
 
 def _mistake(entry: Entry) -> Posed:
@@ -79,7 +79,7 @@ def _mistake(entry: Entry) -> Posed:
     ]
     if finding.counterexample:
         solution.append(Paragraph(Prose("Counterexample: {}.", finding.counterexample)))
-    question = Prose("One step below is wrong. Find it, and put it right.")
+    question = Prose("One of these steps is wrong. Find it, and put it right.")
     statement = [*reading(working.given, working.values), Lines(numbered)]
     return Posed(question, statement, solution)
 

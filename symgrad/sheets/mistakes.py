@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from random import Random
 
 from symgrad.checking import check
@@ -17,32 +18,36 @@ _TRIES = 6  # slips for each line
 
 def with_slip(working: Working, seed: int) -> tuple[tuple[Step, ...], int, Finding]:
     """The steps, the place of the one that is wrong, and what the checker says of it."""
-    for steps, at in _slipped(working, Random(seed)):
+    for steps, at, kind in _slipped(working, Random(seed)):
         attempt = replace(working, steps=steps, results=(), conditions=(), remarks=())
         report = check(Derivation(attempt, verified=False).latex())
-        if report.first_error and report.counts["wrong"] == 1 == 1 + report.counts["not checked"]:
-            return steps, at, report.first_error
+        objections = [finding for finding in report.findings if finding.status != "holds"]
+        if [(finding.status, finding.kind) for finding in objections] == [("wrong", kind)]:
+            return steps, at, objections[0]
     raise Unsupported(
-        "No slip could be planted that the checker confirms. Choose a derivation with more steps."
+        "No slip could be planted that the checker confirms. Try another seed, or a derivation "
+        "with more steps."
     )
 
 
-def _slipped(working: Working, random: Random) -> Iterator[tuple[tuple[Step, ...], int]]:
-    """In the longest chain first, and in its last line only if no other will do."""
+def _slipped(working: Working, random: Random) -> Iterator[tuple[tuple[Step, ...], int, str]]:
+    """A stray sign or factor in front of a whole line is too plain to see, so it comes last."""
     steps, facts = working.steps, working.given.facts
+    for is_plain, (at, stop) in product([False, True], list(_places(steps, random))):
+        right = steps[at].formula.right
+        for _ in range(_TRIES):
+            wrong, kind = plant_slip(right, random.randrange(2**32), facts) or (None, "")
+            if wrong is None or (right in wrong.args) != is_plain:
+                continue
+            if carried := _carried(steps[at:stop], wrong, facts):
+                yield (*steps[:at], *carried), at, kind
+
+
+def _places(steps: Sequence[Step], random: Random) -> Iterator[tuple[int, int]]:
+    """Steps, each with the end of its chain: the longest chain first, and its last line last."""
     for chain in sorted(_chains(steps), key=len, reverse=True):
         inner = list(chain[1:-1])
-        for at in [*random.sample(inner, len(inner)), chain[-1]]:
-            for _ in range(_TRIES):
-                wrong = _natural_slip(steps[at].formula.right, random, facts)
-                if wrong and (carried := _carried(steps[at : chain.stop], wrong, facts)):
-                    yield (*steps[:at], *carried), at
-
-
-def _natural_slip(right: Node, random: Random, facts: Sequence[Relation]) -> Node | None:
-    """Nobody puts a stray sign or factor in front of a whole line."""
-    planted = plant_slip(right, random.randrange(2**32), facts)
-    return planted[0] if planted and right not in planted[0].args else None
+        yield from ((at, chain.stop) for at in [*random.sample(inner, len(inner)), chain[-1]])
 
 
 def _chains(steps: Sequence[Step]) -> Iterator[range]:

@@ -86,7 +86,7 @@ def _solve(entry: Entry) -> Posed:
         statement = statement_at(given, {n: v for n, v in typed.items() if n not in files})
     statement += [Paragraph(Prose("{} is in {}.", name, path.name)) for name, path in files.items()]
     shown = [block for block in solution_exhibits(entry, solution) if block not in reading(given)]
-    return Posed(Prose("Minimise it."), statement, shown)
+    return Posed(Prose("Minimise {}.", given.cost), statement, shown)
 
 
 TASKS = {

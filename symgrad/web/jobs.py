@@ -11,7 +11,7 @@ from symgrad.errors import DataError, SymgradError, Unsupported
 from symgrad.notation.printing import Style
 from symgrad.problem import Problem
 from symgrad.render.html import html
-from symgrad.render.page import Page, Picture
+from symgrad.render.page import Grid, Page, Picture
 from symgrad.results.printable import Printable
 from symgrad.results.reading import reading
 
@@ -112,9 +112,9 @@ def _fit(form: Form) -> Reply:
     except SymgradError as error:
         form.blamed = "table" if isinstance(error, DataError) else "model"
         raise
-    page = solution.titled_page()
-    plot = next(block for block in page if isinstance(block, Picture))
-    page = [plot, *(block for block in page[1:] if block is not plot)]  # in the heading's place
+    _, *page = solution.titled_page()
+    leading = [next(block for block in page if isinstance(block, kind)) for kind in (Grid, Picture)]
+    page = leading + [block for block in page if block not in leading]  # estimates and plot first
     return {"html": _fragment(page), "copies": _copies(solution)}
 
 

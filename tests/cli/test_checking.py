@@ -33,6 +33,13 @@ def test_the_report_never_replaces_the_homework(run):
     assert "work.md:3" in Path("report.md").read_text()
 
 
+def test_several_files_leave_nothing_behind(run):
+    Path("a.md").write_text(RIGHT)
+    Path("b.md").write_text(WRONG)
+    assert "b.md:3" in run("check a.md b.md", status=1).stdout
+    assert sorted(path.name for path in Path().iterdir()) == ["a.md", "b.md"]
+
+
 def test_a_folder(run):
     Path("in").mkdir()
     for name, text in {"in/a.md": RIGHT, "in/b.md": WRONG, "problem.md": COST}.items():

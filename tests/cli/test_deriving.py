@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 LEAST_SQUARES = '"f(x) = ||A x - b||^2"'
+ALIGNED = r"\begin{align} f(x) &= x\T S x \\ &\quad + 1. \end{align}"
 
 
 @pytest.mark.parametrize(
@@ -39,10 +40,15 @@ def test_values_settle_shapes(run):
 
 
 def test_a_cost_in_a_file(run):
-    Path("plain.txt").write_text("S = S^T\nf(x) = x^T S x\n")
-    Path("notes.tex").write_text(r"\newcommand{\T}{^\top} Let $S = S\T$. \[ f(x) = x\T S x. \]")
+    Path("plain.txt").write_text("S is symmetric\nf(x) = x^T S x\n")
+    Path("notes.tex").write_text(r"\newcommand{\T}{^\top} Let $S = S\T$. " + ALIGNED)
     for name in ("plain.txt", "notes.tex"):
         assert "∇f(x) = 2Sx" in run(f"derive {name}").stdout
+
+
+def test_a_constraint_in_a_document_is_kept(run):
+    Path("least.md").write_text("Minimise $$f(x) = x^T x$$ subject to $a^T x = 1$.")
+    assert "Lagrangian" in run("derive least.md --find stationary").stdout
 
 
 def test_files_follow_their_suffix_and_style(run):

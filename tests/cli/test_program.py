@@ -5,7 +5,7 @@ from pathlib import Path
 from random import Random
 
 from symgrad import asking
-from symgrad.cli import main, publishing
+from symgrad.cli import main, outputs, publishing
 
 SLOW_TO_LOAD = {"scipy", "pandas", "matplotlib", "rich", "flask", "math_core", "charset_normalizer"}
 
@@ -36,6 +36,12 @@ def test_a_fault_is_owned_up_to_without_a_traceback(run, monkeypatch):
 
 def test_errors_do_not_pass_control_characters_to_the_terminal(run):
     assert "\x07" not in run(["derive", "f(x) = x + \x07"], status=2).stderr
+
+
+def test_a_long_run_reports_progress(run, monkeypatch):
+    Path("sheet.toml").write_text('[[exercise]]\ntext = "One."\n[[exercise]]\ntext = "Two."')
+    monkeypatch.setattr(outputs, "_LOG_SECONDS", -1)
+    assert run("sheet sheet.toml").stderr == "1 of 2 exercises\n2 of 2 exercises\n"
 
 
 def test_serve_without_flask(run, monkeypatch):

@@ -1,4 +1,5 @@
 import tomllib
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -54,13 +55,24 @@ def pictures(built):
 
 def test_questions_and_solutions_come_from_one_source(build):
     solutions, questions = build(WEEK), build(WEEK, solutions=False)
-    for asked in ["Week 3", "It costs $5 to learn θ.", "Exercise 1. Least squares", "(b) Find"]:
+    for asked in ["Week 3", "It costs $5 to learn θ.", "Exercise 1. Least squares", "Find ∇f(x)."]:
         assert asked in str(solutions) and asked in str(questions)
     for answer in ["2Aᵀ(Ax − b)", "[4; −3/2]", "As promised.", "5/6", "7/4", "✓"]:
         assert answer in str(solutions) and answer not in str(questions)
+    assert "(b) Find the normal equations" in str(questions)
     assert str(questions).count("‖Ax − b‖²") == 1
     assert (len(pictures(solutions)), len(pictures(questions))) == (2, 0)
     assert pictures(solutions)[0].caption == "The nearest point."
+
+
+def test_the_example_in_the_manual(build):
+    manual = (Path(__file__).parents[2] / "docs" / "sheets.md").read_text(encoding="utf-8")
+    assert "[4; −3/2]" in str(build(manual.split("```")[1].removeprefix("toml")))
+
+
+def test_a_question_holds_its_numbers(build):
+    questions = " ".join(str(build(WEEK, solutions=False)).split())
+    assert "b = [3; 0; 0]" in questions and "y 1 2 4" in questions and "c = 9/4" in questions
 
 
 def test_prose_never_reaches_tex_as_commands(build):

@@ -34,8 +34,8 @@ def draw_projection(matrix: np.ndarray, target: np.ndarray, names: Names, ax: An
         corner = foot + side * np.array([[0, 1], [1, 1], [1, 0], [0, 0]])
         ax.plot(*corner.T, color="0.25", linewidth=0.8)
         _label(ax, names.residual, foot + [0, 0.7 * tip[1]], (10, 0), "left")
-    ax.update_datalim([tip + [0.2, 0.1]])
-    ax.autoscale_view()
+    ax.update_datalim([tip + [0.2, 0.06]])
+    ax.margins(0.02)
     ax.set_aspect("equal")
     ax.set_axis_off()
     return ax
@@ -43,12 +43,12 @@ def draw_projection(matrix: np.ndarray, target: np.ndarray, names: Names, ax: An
 
 def _draw_space(ax: Any, reach: float, rank: int, name: str) -> None:
     """A line, or a parallelogram for a plane and anything larger."""
-    left, right = -0.3, reach + 0.45
+    left, right = -0.4, reach + 0.55
     if rank < 2:
         ax.plot([left, right], [0, 0], color="0.6", linewidth=1, zorder=0)
         _label(ax, name, (right, 0), (4, -3), "left")
         return
-    depth = np.array([0.2, 0.22])
+    depth = np.array([0.2, 0.19])
     near, far = (np.array([[left, 0], [right, 0]]) + side * depth for side in (-1, 1))
     ax.fill(*np.vstack([near, far[::-1]]).T, facecolor="0.93", edgecolor="0.6", linewidth=0.8)
     _label(ax, name, near[0], (20, 5), "left")
