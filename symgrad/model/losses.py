@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from symgrad.algebra import tidy
-from symgrad.errors import SymgradError
+from symgrad.errors import ShapeError, SymgradError
 from symgrad.expr import (
     HALF,
     ONE,
@@ -21,6 +21,7 @@ from symgrad.expr import (
     Power,
     Quotient,
     Relation,
+    describe,
     minus,
     names_in,
     negative,
@@ -28,6 +29,7 @@ from symgrad.expr import (
     power,
     substitute,
     times,
+    walk,
 )
 from symgrad.notation import read_model
 from symgrad.solvers.curve import PREDICTION, Curve
@@ -62,10 +64,20 @@ def named_loss(text: str) -> NamedLoss:
     return LOSSES.get(text.strip().lower(), NamedLoss(text, "sandwich"))
 
 
+def scalar_model(text: str, columns: tuple[str, ...]) -> Relation:
+    statement = read_model(text, columns)
+    if array := next((node for node in walk(statement) if not node.is_scalar), None):
+        raise ShapeError(
+            f"The formulas of a fit are for one row, so they cannot hold {describe(array)}. "
+            "For vectors and matrices, use solve."
+        )
+    return statement
+
+
 @lru_cache(maxsize=256)
 def read_scalar(text: str, columns: tuple[str, ...] = ()) -> Node:
     """A formula in which every word is one name."""
-    return read_model(f"0 = {text}", columns).right
+    return scalar_model(f"0 = {text}", columns).right
 
 
 def loss_formula(text: str, observed: Node, delta: Node, columns: Sequence[Name]) -> Node:

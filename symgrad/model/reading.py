@@ -5,8 +5,7 @@ from functools import lru_cache
 
 from symgrad.errors import DataError, LimitError, SymgradError
 from symgrad.expr import ONE, Name, Node, Relation, names_in, substitute
-from symgrad.model.losses import linked, loss_formula, named_loss, read_scalar
-from symgrad.notation import read_model
+from symgrad.model.losses import linked, loss_formula, named_loss, read_scalar, scalar_model
 from symgrad.solvers.model import Model
 
 MAX_PARAMETERS = 500
@@ -23,7 +22,7 @@ class Reading:
 
 @lru_cache(maxsize=256)
 def read_statement(text: str, columns: tuple[str, ...]) -> Reading:
-    statement = read_model(text, columns)
+    statement = scalar_model(text, columns)
     parameters = tuple(name for name in names_in(statement) if name.text not in columns)
     if len(parameters) > MAX_PARAMETERS:
         raise LimitError(

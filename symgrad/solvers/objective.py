@@ -30,9 +30,8 @@ def objective(given: Given, values: Mapping[Any, Any]) -> Callable[..., tuple[fl
         pairs = zip(unknowns, arguments, strict=True) if apart else ()
         layout = layout_of(given, data, {n: a for n, a in pairs if a.ndim > n.is_matrix})
         examples = zip(unknowns, layout.split(np.zeros(layout.size)), strict=True)
-        function = bind(
-            nodes, unknowns, {n.text: v for n, v in [*data.items(), *examples]}, [*data]
-        )
+        named = {n.text: v for n, v in [*data.items(), *examples]}
+        function = bind(nodes, unknowns, named, [*data], compress=True)
         if [argument.shape for argument in arguments] == layout.shapes:
             return function if len(unknowns) == 1 else _gathered(function)
         if len(arguments) != 1 or arguments[0].size != layout.size:

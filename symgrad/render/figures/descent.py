@@ -53,7 +53,8 @@ def descent_on_curve(
     ax.plot(grid, [cost(np.array([x])) for x in grid], color="#888888", linewidth=1.2, label="cost")
     frame = ax.get_xlim(), ax.get_ylim()
     for number, (label, trace) in enumerate(traces.items()):
-        _path(ax, trace.points[:, 0], trace.costs, label, number)
+        shown = _worth_drawing(trace)
+        _path(ax, trace.points[shown, 0], trace.costs[shown], label, number)
     ax.set(xlim=frame[0], ylim=frame[1])
     return finish(ax, name, "cost")
 
@@ -67,17 +68,23 @@ def path_on_contours(
 ) -> Any:
     ax = axes(ax)
     across, up = _frame(traces, best)
-    xs, ys = np.linspace(*across, 70), np.linspace(*up, 70)
+    xs, ys = np.linspace(*across, 100), np.linspace(*up, 100)
     heights = np.ma.masked_invalid([[cost(np.array([x, y])) for x in xs] for y in ys])
     # Levels that crowd towards the bottom show the shape of the valley.
     floor = min(heights.min(), cost(best))
     levels = np.unique(floor + (heights.max() - floor) * np.linspace(0.04, 0.95, 12) ** 2.4)
     ax.contour(xs, ys, heights, levels, colors="#b0b0b0", linewidths=0.7, linestyles="-")
     for number, (label, trace) in enumerate(traces.items()):
-        _path(ax, trace.points[:, 0], trace.points[:, 1], label, number)
+        x, y = trace.points[_worth_drawing(trace)].T
+        _path(ax, x, y, label, number)
     ax.plot(*best, "*", color=INK, markersize=11, label="minimum", zorder=4)
     ax.set(xlim=across, ylim=up)
     return finish(ax, *names)
+
+
+def _worth_drawing(trace: Trace) -> slice:
+    """A path that diverges would soon cover the whole frame."""
+    return slice(None if trace.costs[-1] <= trace.costs[0] else 12)
 
 
 def _path(ax: Any, x: Array, y: Array, label: str, number: int) -> None:
