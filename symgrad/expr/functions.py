@@ -55,6 +55,13 @@ def _above(a: Node, b: Node) -> Node:
     return Indicator(Relation(b, "<", a) if isinstance(a, Number) else Relation(a, ">", b))
 
 
+def _shared(a: Node, b: Node) -> tuple[Node, Node]:
+    """1 where a is the larger, and 1 where b is."""
+    if isinstance(a, Number) or isinstance(b, Number):
+        return _above(a, b), _above(b, a)
+    return _above(a, b), minus(ONE, _above(a, b))
+
+
 def _at_zero(x: Node) -> Relation:
     return Relation(x, "=", ZERO)
 
@@ -166,11 +173,11 @@ _TABLE = [
         sympy.sign, spellings=("sgn",), parity="odd", kink=_at_zero,
     ),
     Function(
-        "max", lambda a, b: (_above(a, b), _above(b, a)), max, "np.maximum({0}, {1})", sympy.Max,
+        "max", _shared, max, "np.maximum({0}, {1})", sympy.Max,
         latex=r"\max", arity=2, kink=_where_equal,
     ),
     Function(
-        "min", lambda a, b: (_above(b, a), _above(a, b)), min, "np.minimum({0}, {1})", sympy.Min,
+        "min", lambda a, b: _shared(b, a), min, "np.minimum({0}, {1})", sympy.Min,
         latex=r"\min", arity=2, kink=_where_equal,
     ),
     Function(
