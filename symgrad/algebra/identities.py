@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from symgrad.algebra.factoring import PRODUCTS
-from symgrad.algebra.keys import ratio, same
-from symgrad.algebra.measure import is_negative
+from symgrad.algebra.factoring import PRODUCTS, refactored
+from symgrad.algebra.keys import same
+from symgrad.algebra.measure import ink, is_negative
 from symgrad.algebra.parts import entry
-from symgrad.algebra.rules import rule
+from symgrad.algebra.rules import ALWAYS, reachable, rewrite_with, rule
 from symgrad.algebra.terms import Rational, Term, factorise, is_ones, product, terms_of
 from symgrad.algebra.tidying import negated, tidy
 from symgrad.expr import (
@@ -32,6 +32,7 @@ from symgrad.expr import (
     Total,
     minus,
     plus,
+    spread,
     times,
     transpose,
     walk,
@@ -94,18 +95,17 @@ def recognise_sigmoid(node: Node) -> Node | None:
     return None
 
 
-@rule(Plus, "σ(−z) = 1 − σ(z)", "z in R; y in R; y sigmoid(-z) + y sigmoid(z)")
+@rule(Plus, "σ(−z) = 1 − σ(z)", "z in R; y in R; y sigmoid(-z) + sigmoid(z)", saving=ALWAYS)
 def reflect_sigmoid(node: Plus) -> Node | None:
-    terms = [factorise(part) for part in node.args]
-    found = [(at, s, e) for at, term in enumerate(terms) for s, e in _applications(term, "sigmoid")]
-    for at, mirrored, exponent in found:
-        for _, plain, _ in found:
-            opposite = ratio(mirrored.args[0], plain.args[0]) == -1
-            if opposite and exponent == 1 and is_negative(terms_of(mirrored.args[0])[0]):
-                rest = terms[at].without(mirrored)
-                parts = [rest.node, (rest.scaled(-1) * factorise(plain)).node]
-                return plus(*node.args[:at], *parts, *node.args[at + 1 :])
-    return None
+    """Where σ(z) and σ(−z) meet, and in 1 − σ(−z), only σ(z) remains."""
+    found = [n for n in reachable(node) if isinstance(n, Apply) and n.function == "sigmoid"]
+    swaps: dict[Node, Node] = {}
+    for mirrored in found if len(found) <= 8 else ():
+        plain = Apply("sigmoid", negated(mirrored.args[0]))
+        met = any(same(other, plain) for other in found) or same(node, minus(ONE, mirrored))
+        if met and ink(plain) < ink(mirrored):
+            swaps[mirrored] = minus(ONE, plain)
+    return rewrite_with(node, swaps)
 
 
 @rule(PRODUCTS, "definition of softmax", "z in R^n; exp(z)/sum(exp(z))")
@@ -254,6 +254,14 @@ def balance(node: Relation) -> Node | None:
     if isinstance(first, Number):
         return Relation(negated(second), mirror[node.sign], first)
     return Relation(first, node.sign, negated(second))
+
+
+@rule(Relation, "simplify the condition", r"z in R; a in R; \mathbb{1}[a z > (a - 1) z]")
+def subtract_sides(node: Relation) -> Node | None:
+    if node.sign not in Relation.ENTRYWISE or node.right is ZERO:
+        return None
+    gap = refactored(minus(node.left, node.right))
+    return Relation(spread(gap, node.shape), node.sign, ZERO) if ink(gap) < ink(node) - 2 else None
 
 
 @rule(PRODUCTS, "‖v‖² = vᵀv", "x in R^n; (x^T x)/||x||^3")

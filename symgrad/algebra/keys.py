@@ -8,10 +8,11 @@ from fractions import Fraction
 from weakref import WeakValueDictionary
 
 from symgrad.algebra.measure import memoised
-from symgrad.algebra.terms import Rational, Term, factorise
+from symgrad.algebra.terms import Factor, Rational, Term, factorise
 from symgrad.expr import (
     FUNCTIONS,
     ONE,
+    TWO,
     Apply,
     Cases,
     Definition,
@@ -76,7 +77,7 @@ def key(node: Node, flipped: bool = False) -> Scaled:
     if flipped and node.is_scalar:
         return key(node)
     term = factorise(node)
-    if term.factors == ((node, 1),):
+    if term.factors == ((node, 1),) and _as_norm((node, 1))[0] is node:
         return _base_key(node, flipped)
     return term_key(term, flipped)
 
@@ -84,7 +85,7 @@ def key(node: Node, flipped: bool = False) -> Scaled:
 def term_key(term: Term, flipped: bool = False) -> Scaled:
     number = term.number
     powers: dict[Key, Rational] = {}
-    for base, exponent in term.factors:
+    for base, exponent in map(_as_norm, term.factors):
         scale, base_key = key(base, flipped) if flipped else key(base)
         if scale != 1 and (exponent.denominator != 1 or not scale or abs(exponent) > 64):
             scale, base_key = 1, _intern("scaled", scale, base_key)
@@ -94,6 +95,16 @@ def term_key(term: Term, flipped: bool = False) -> Scaled:
     if list(powers.values()) == [1]:
         return number, next(iter(powers))
     return number, _intern("product", frozenset(p for p in powers.items() if p[1]))
+
+
+def _as_norm(factor: Factor) -> Factor:
+    """vᵀv as ‖v‖²."""
+    match factor:
+        case Times(args=(Transpose(left), right)), exponent if right.is_column and same(
+            left, right
+        ):
+            return Norm(right, TWO), 2 * exponent
+    return factor
 
 
 def _base_key(node: Node, flipped: bool) -> Scaled:

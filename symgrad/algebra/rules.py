@@ -1,6 +1,6 @@
 """Rules are data. This module applies a priority list of them, one idea at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,13 +51,28 @@ def outcome(rule: Rule, node: Node) -> Node | None:
     return None if result is node or ink(node) - ink(result) < rule.saving else result
 
 
-def _first_applicable(rules: Rules, root: Node) -> Rule | None:
+def reachable(root: Node) -> list[Node]:
+    """Every node that algebra may rewrite, outermost first."""
     seen = {root}
     nodes = [root]
     for node in nodes:
-        fresh = [operand for operand in operands(node) if operand not in seen]
+        fresh = [operand for operand in dict.fromkeys(operands(node)) if operand not in seen]
         seen.update(fresh)
         nodes += fresh
+    return nodes
+
+
+def rewrite_with(root: Node, swaps: Mapping[Node, Node]) -> Node:
+    """The formula with some of its reachable nodes swapped for others."""
+    done = dict(swaps)
+    for node in sorted(reachable(root), key=lambda node: node.depth) if swaps else ():
+        if node not in done:
+            done[node] = with_operands(node, [done[operand] for operand in operands(node)])
+    return done.get(root, root)
+
+
+def _first_applicable(rules: Rules, root: Node) -> Rule | None:
+    nodes = reachable(root)
     for candidate in rules:
         for node in nodes:
             if type(node) in candidate.kinds and outcome(candidate, node) is not None:

@@ -10,6 +10,7 @@ from symgrad.expr import Node, Prose
 # Naming a known function first lets its own short derivative do the work.
 RECOGNITION: Rules = (
     identities.recognise_sigmoid,
+    identities.reflect_sigmoid,
     identities.recognise_softmax,
     identities.recognise_log_sum_exp,
 )
@@ -36,11 +37,11 @@ RULES: Rules = (
     identities.recognise_tangent,
     identities.absorb_sign,
     identities.absorb_indicator,
+    identities.subtract_sides,
     identities.balance,
     identities.join_powers,
     identities.join_exponentials,
     identities.pythagoras,
-    identities.reflect_sigmoid,
     factoring.multiply_out,
     factoring.factor,
     factoring.factor_cases,

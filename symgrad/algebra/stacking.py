@@ -8,7 +8,7 @@ from symgrad.algebra.identities import summed
 from symgrad.algebra.measure import ink, memoised
 from symgrad.algebra.parts import ENTRYWISE, apart_from, at_least_zero, counts_with, is_guard, unit
 from symgrad.algebra.simplification import shorten
-from symgrad.algebra.terms import Term, factorise, is_ones, product, terms_of
+from symgrad.algebra.terms import Term, factorise, from_chain, is_ones, product, terms_of
 from symgrad.algebra.tidying import inner, operands, tidy, total, transposed, with_operands
 from symgrad.errors import LimitError
 from symgrad.expr import (
@@ -38,6 +38,7 @@ from symgrad.expr import (
     Table,
     Times,
     Total,
+    Transpose,
     Use,
     hadamard,
     is_zero,
@@ -108,6 +109,8 @@ def _loose(node: Node, index: Index) -> Node:
     match node:
         case Part():
             return _stacked_part(node, index)
+        case Transpose(body) if isinstance(body, ENTRYWISE):
+            return _loose(tidy(body.with_args(map(transposed, body.args))), index)
         case Use():
             return _loose(vectorise(unfold(node)), index)
         case Indicator(args=(Relation(left, "=", right),)) if index in (left, right):
@@ -231,6 +234,15 @@ def _summed(body: Node, index: Index) -> Node:
     if body.is_column:
         result = times(transposed(tidy(_stacked(times(*chain), index))), weights)
         return (fixed * factorise(result)).node
+    if index not in chain[-1].free:
+        inside = (running.scalar * from_chain(chain[:-1])).node
+        return (fixed * factorise(times(_summed(inside, index), chain[-1]))).node
+    if index not in chain[0].free:
+        inside = (running.scalar * from_chain(chain[1:])).node
+        return (fixed * factorise(times(chain[0], _summed(inside, index)))).node
+    if isinstance(chain[0], Diagonal) and len(chain) == 1:
+        inside = _summed(tidy(times(running.scalar.node, chain[0].body)), index)
+        return (fixed * factorise(Diagonal(inside))).node
     for at, link in enumerate(chain):
         if link.is_row:
             left = _stacked(times(*chain[:at]), index)

@@ -13,6 +13,8 @@ from symgrad.calculus.conditions import invertibility
 from symgrad.calculus.script import Frame
 from symgrad.calculus.setting import Setting
 from symgrad.expr import (
+    FUNCTIONS,
+    Apply,
     Hadamard,
     Name,
     Node,
@@ -78,6 +80,9 @@ def _turned(node: Node) -> Node | None:
     match node:
         case Plus(args=(plain, taken)) if is_negative(taken) and not is_ones(plain) and plain.free:
             return Plus(negated(taken), negated(plain))
+        case Apply(function, (argument,)) if FUNCTIONS[function].parity == "odd":
+            turned = _turned(argument)
+            return None if turned is None else Apply(function, turned)
         case Times() | Hadamard() | Quotient() | Sum() | Transpose():
             for at, arg in enumerate(
                 node.args if isinstance(node, Times | Hadamard) else node.args[:1]

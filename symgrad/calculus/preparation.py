@@ -80,7 +80,10 @@ RULES = (split_logarithm, *RECOGNITION, free_exponent)
 def preparations(cost: Node) -> Iterator[tuple[Node, Prose]]:
     """Equal forms of the cost that are easier to differentiate, each with its reason."""
     nodes = list(walk(cost))
-    if not any(isinstance(n, Product) or exponent_of(n) is not None for n in nodes):
+    sigmoids = sum(isinstance(node, Apply) and node.function == "sigmoid" for node in nodes)
+    if sigmoids < 2 and not any(
+        isinstance(n, Product) or exponent_of(n) is not None for n in nodes
+    ):
         return
     # In plain calculus, 1/(1 + exp(−x)) is an exercise, and calling it σ would give it away.
     if all(

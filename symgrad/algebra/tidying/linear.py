@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from symgrad.algebra.measure import ink
-from symgrad.algebra.parts import is_unit, take
+from symgrad.algebra.parts import ENTRYWISE, is_unit, take
 from symgrad.algebra.terms import factorise, from_chain, is_ones
 from symgrad.algebra.tidying.engine import tidies, tidy
 from symgrad.algebra.tidying.products import as_column, merged
@@ -34,6 +34,7 @@ from symgrad.expr import (
     length,
     ones,
     times,
+    walk,
     zeros,
 )
 
@@ -132,7 +133,8 @@ def _sum(node: Sum) -> Node:
 def _part(node: Part) -> Node:
     """A part of a product is kept as typed, (WH)ᵢⱼ; simpler bases are looked into."""
     plain = (Transpose, Row, Column, Identity, Table, Blocks, Filled, Diagonal)
-    if isinstance(node.base, plain) or isinstance(node, Entry) and node.base.is_scalar:
+    picks = isinstance(node.base, ENTRYWISE) and any(map(is_unit, walk(node.base)))
+    if picks or isinstance(node.base, plain) or isinstance(node, Entry) and node.base.is_scalar:
         taken = take(node, node.base)
         return node if taken is node else tidy(taken)
     return node
