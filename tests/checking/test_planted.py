@@ -16,16 +16,13 @@ COSTS = json.loads((Path(__file__).parent.parent / "cases" / "costs.json").read_
 
 
 def with_slip(working, seed):
-    """The working with a slip on the right side of one line, and the lines after it left out."""
+    """The working with a slip on the right side of one line, and the lines after it cut."""
     claims = [k for k, s in enumerate(working.steps) if s.link in (Link.STARTS, Link.CONTINUES)]
     for k in Random(seed).sample(claims, len(claims)):
         step = working.steps[k]
         if planted := plant_slip(step.formula.right, seed, working.given.facts):
             slipped = replace(step, formula=equation(step.formula.left, planted[0]))
-            return [
-                replace(working, steps=(*working.steps[:k], last), results=())
-                for last in (step, slipped)
-            ]
+            return replace(working, steps=(*working.steps[:k], slipped), results=())
     raise AssertionError("no slip could be planted")
 
 
@@ -33,9 +30,7 @@ def with_slip(working, seed):
 def test_the_planted_line_is_the_first_error(seed):
     case = COSTS[seed]
     working = sg.Problem(case["latex"], case["wrt"], case["let"]).gradient().working
-    right, wrong = (Derivation(w, False).latex().split("\n") for w in with_slip(working, seed))
-    changed = next(n for n, (a, b) in enumerate(zip(right, wrong, strict=False), 1) if a != b)
-    # A long line is broken over rows, and a finding is at the row of its sign.
-    starts = max(n for n, row in enumerate(wrong[:changed], 1) if "&=" in row.replace(" ", ""))
-    report = sg.check("\n".join(wrong))
-    assert report.first_error and report.first_error.line == starts, "\n".join(wrong)
+    text = Derivation(with_slip(working, seed), False).latex()
+    last_sign = max(n for n, row in enumerate(text.split("\n"), 1) if "&=" in row)
+    error = sg.check(text).first_error
+    assert error and error.line == last_sign, text
