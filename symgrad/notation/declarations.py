@@ -24,7 +24,6 @@ class Declaration:
     origin: int = 1
 
     def __or__(self, later: Declaration) -> Declaration:
-        look = Look(*(new or old for old, new in zip(self.look, later.look, strict=True)))
         sizes = self.sizes if later.sizes is None else later.sizes
         if self.sizes and later.sizes and len(self.sizes) == len(later.sizes):
             sizes = tuple(new or old for old, new in zip(self.sizes, later.sizes, strict=True))
@@ -34,7 +33,7 @@ class Declaration:
             self.traits | later.traits,
             self.square or later.square,
             self.bounded or later.bounded,
-            look,
+            joined(self.look, later.look),
             later.index or self.index,
             min(self.origin, later.origin),
         )
@@ -60,6 +59,16 @@ class Defined:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def lettered(part: str, letter: str, raised: bool = False) -> Look:
+    """The look of a matrix whose "entry", "row" or "column" is written with a letter."""
+    entry, row, column = (letter if part == each else "" for each in ("entry", "row", "column"))
+    return Look(entry, row, column, raised)
+
+
+def joined(old: Look, new: Look) -> Look:
+    return Look._make(later or earlier for earlier, later in zip(old, new, strict=True))
 
 
 def assuming(*traits: Trait, kinds: int = ANY) -> Declaration:

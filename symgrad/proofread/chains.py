@@ -4,8 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from symgrad.notation.lexicon import FUNCTION_WORDS, GREEK, OPERATOR_WORDS, SIGNS
-from symgrad.notation.parsing.grammar import RELATIONS
+from symgrad.notation.lexicon import FUNCTION_WORDS, GREEK, OPERATOR_WORDS, QUALITY
+from symgrad.proofread.marks import (
+    CONDITION,
+    TEXT,
+    depth_at_end,
+    depths,
+    has_sign,
+    outer_marks,
+    scan,
+    sign_of,
+    starts_with_sign,
+)
 from symgrad.proofread.sources import Passage
 
 
@@ -17,6 +27,12 @@ class Side:
     text: str
     passage: Passage
     line: int
+
+    @property
+    def spelt_sign(self) -> str:
+        return {"perp": "⊥", "in": "∈", "succ": "≻", "succeq": "⪰", "=!": "="}.get(
+            self.sign, self.sign
+        )
 
 
 @dataclass
@@ -31,45 +47,9 @@ class Chain:
 
     @property
     def text(self) -> str:
-        return " ".join(f"{_spelt(side.sign)} {side.text}".strip() for side in self.sides)
+        return " ".join(f"{side.spelt_sign} {side.text}".strip() for side in self.sides)
 
 
-def _spelt(sign: str) -> str:
-    return {"perp": "⊥"}.get(sign, sign)
-
-
-def _any_of(*signs: str) -> str:
-    spellings = sorted((s for s in SIGNS if SIGNS[s] in signs), key=len, reverse=True)
-    return "|".join(
-        re.escape(s) + "(?![A-Za-z])"
-        if s[0] == "\\"
-        else rf"(?<=\s){s}(?=\s)"
-        if s.isalpha()
-        else re.escape(s)
-        for s in spellings
-    )
-
-
-_BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
-_TEXT = re.compile(rf"\\(?:text(?:rm|it|bf|sf|normal)?|mbox|emph)\s*({_BRACED})")
-_CONDITION = (
-    r"where|with|if|when|for|since|because|as|assuming|provided|s\.t\.|subject to|such that"
-)
-_MARK = re.compile(
-    rf"""(?P<decorated>\\(?:overset|stackrel|underset)\s*(?P<above>{_BRACED}|\\?\w+|!)\s*
-        (?:\{{\s*(?:=|\\Rightarrow|\\implies)\s*\}}|=)|\\doteq|\\dot\{{=\}})
-    |(?P<opens>\\begin\s*\{{[^{{}}]*\}}|\\left(?![a-z])\s*(?:\\[A-Za-z]+|\\.|.)|\\langle|\\lbrace
-        |\\[bB]igg?l?<|\\\{{|[(\[{{⟨])
-    |(?P<closes>\\end\s*\{{[^{{}}]*\}}|\\right(?![a-z])\s*(?:\\[A-Za-z]+|\\.|.)|\\rangle|\\rbrace
-        |\\[bB]igg?r?>|\\\}}|[)\]}}⟩])
-    |(?P<skipped>(?<=\s)at\s+[^\s=]+\s*=|\^\s*(?:\\perp|⊥)|(?<![\w)|}}]\s)<(?=[^\s=<>-][^<>=]*,)[^<>=]*>|->|<-(?=\S))
-    |(?P<implies>{_any_of("⇒", "⇔")}|\\(?:long)?rightarrow(?![a-z])|==>)
-    |(?P<sign>{_any_of(*RELATIONS)})
-    |(?P<condition>(?<![\w\\])(?:{_CONDITION.replace(" ", "[ ]")})(?=\s)|\\forall|∀|§)
-    |(?P<separator>[,;，]|\\q?quad|\\\\|(?<=\s)and(?=\s)|¶|&\s*&|&(?!\s*(?:[=<>:+-]|\\(?:leq?|geq?|approx|succ))))
-    |(?P<command>\\[A-Za-z]+|\\.)""",
-    re.VERBOSE,
-)
 _SPACING = r"(?:\s|&|~|\{\}|\\[,;:! ]|\\q?quad|\\(?:left|[bB]igg?l?)\.|\\h?phantom\{[^{}]*\})"
 _OPERATOR = r"(?:[-+*/−·×⊙]|\\(?:times|cdot|odot|oslash|circ)(?![a-z]))"
 _TRAILING = re.compile(rf"(?:{_SPACING}|[,;:。]|(?<!\\right)(?<!\.)\.)+$")
@@ -80,7 +60,8 @@ _UNSEEN = re.compile(
 )
 _PLAIN_REMARK = re.compile(
     r"(?:\s\s+|\t)[(\[]?(?P<word>[A-Za-z]{2,}|a(?= [a-z]{3}))\b(?![(_^]).*|\s(?:#|//|<--).*"
-    r"|\s[(\[](?P<first>[A-Za-z]+)(?: [A-Za-z'-]+)*? [a-z'-]{3,}(?: [A-Za-z'-]+)*[)\]]\s*$|\s\s+\(\d+\)\s*$"
+    r"|\s[(\[](?P<first>[A-Za-z]+)(?: [A-Za-z'-]+)*? [a-z'-]{3,}(?: [A-Za-z'-]+)*[)\]]\s*$"
+    r"|\s\s+\(\d+\)\s*$"
 )
 
 
@@ -88,8 +69,8 @@ def chains_of(rows: Sequence[Passage]) -> list[Chain]:
     """The chains of one display, or of one formula in a sentence."""
     lines: list[_Line] = []
     for row, after in zip(rows, [*rows[1:], None], strict=True):
-        line = _Line(row, max(_depth_at_end(lines[-1].text), 0) if lines else 0)
-        is_head = after is not None and _starts_with_sign(_LEADING.sub("", after.text))
+        line = _Line(row, max(depth_at_end(lines[-1].text), 0) if lines else 0)
+        is_head = after is not None and starts_with_sign(_LEADING.sub("", after.text))
         if lines and lines[-1].runs_into(line, is_head):
             lines[-1].extend(line)
         else:
@@ -117,43 +98,43 @@ class _Line:
                 is_maths = word in GREEK or word in FUNCTION_WORDS or word in OPERATOR_WORDS
                 is_maths |= len(word) == 2 and word not in ("by", "as", "so") or word.isupper()
                 if (
-                    not (is_maths or re.fullmatch(_CONDITION, word))
+                    not (is_maths or re.fullmatch(CONDITION, word))
                     and text[: found.start()].strip()
                 ):
                     self.remarks.append(found[0])
                     return _blank(text, *found.span())
-        depths = dict(_depths(text))
-        for found in _TEXT.finditer(text):
+        depth_at = dict(depths(text))
+        for found in TEXT.finditer(text):
             words = found[1][1:-1]
             before, after = text[: found.start()], text[found.end() :]
-            is_name = re.fullmatch(r"[A-Za-z][\w\\]*", words) and not re.fullmatch(
-                _CONDITION, words
-            )
+            is_name = re.fullmatch(r"[A-Za-z][\w\\]*", words) and not re.fullmatch(CONDITION, words)
             set_apart = re.search(r"(&|quad|,|\\ )\s*$", before) and not re.match(
                 r"\s*(&?\s*=|\(|\\left|[_^])", after
             )
-            if depths.get(found.start(), 0) + (0 if "&&" in before else depth) > 0 or (
+            if depth_at.get(found.start(), 0) + (0 if "&&" in before else depth) > 0 or (
                 is_name and words != "and" and not set_apart
             ):
                 continue
             self.remarks.append(words)
             says_when = re.search(
-                rf"(?<![A-Za-z])(?:{_CONDITION}|all|each|at|using|by)[\s:]*$", words
+                rf"(?<![A-Za-z])(?:{CONDITION}|all|each|at|using|by)[\s:]*$", words
             )
             text = _blank(text, *found.span(), mark="§" if says_when else "¶")
         return text
 
     def runs_into(self, following: "_Line", may_be_head: bool) -> bool:
         rest = _LEADING.sub("", following.text.replace("¶", " "))
-        marks = [mark for mark in _marks(following.text) if mark.lastgroup in ("sign", "implies")]
+        marks = [
+            mark for mark in outer_marks(following.text) if mark.lastgroup in ("sign", "implies")
+        ]
         if not rest.strip():
             return True
         if marks and not _LEADING.sub("", following.text[: marks[0].start()]):
             return False
         ending = _TRAILING.sub("", self.text.replace("¶", " "))
-        if re.search(rf"(?:{_OPERATOR}|=)$", ending) or _depth_at_end(
-            self.text
-        ) > 0 > _depth_at_end(rest):
+        if re.search(rf"(?:{_OPERATOR}|=)$", ending) or depth_at_end(self.text) > 0 > depth_at_end(
+            rest
+        ):
             return True
         indented = bool(
             re.match(r"\s*&?\s*(?:\\q?quad|\\h?phantom|\\hspace)|\s*&\s*\\[,;: ]", following.text)
@@ -178,7 +159,7 @@ class _Line:
     def side(self, sign: str, at: int, start: int, end: int) -> Side:
         offset, row = next(pair for pair in reversed(self.rows) if pair[0] <= at)
         text = self.text[start:end]
-        for mark in _marks(text):
+        for mark in outer_marks(text):
             if mark[0].strip("& ") in ("", "¶", "§", "\\quad", "\\qquad", "\\\\"):
                 text = _blank(text, *mark.span())
         text = re.sub(r"&\s*$", "", _TRAILING.sub("", _LEADING.sub("", text)))
@@ -189,7 +170,9 @@ class _Line:
     def pieces(self) -> list[tuple[str, int, int]]:
         """What opens each statement, and where it starts and ends."""
         cuts = [
-            m for m in _marks(self.text) if m.lastgroup in ("implies", "condition", "separator")
+            m
+            for m in outer_marks(self.text)
+            if m.lastgroup in ("implies", "condition", "separator")
         ]
         found: list[tuple[str, int, int]] = []
         starts = [("", 0), *((m.lastgroup or "", m.end()) for m in cuts)]
@@ -206,12 +189,12 @@ class _Line:
         before, after = (self.side("", span[0], *span).text for span in (first, second))
         if not before or not after or re.search(rf"(?:{_OPERATOR}|=)$", before):
             return True
-        if re.match(rf"(?!-){_OPERATOR}", after) or _starts_with_sign(after):
+        if re.match(rf"(?!-){_OPERATOR}", after) or starts_with_sign(after):
             return True
         listed = self.text[first[1]] == ","
-        if listed and not _has_sign(before):
+        if listed and not has_sign(before):
             return True
-        return not _has_sign(after) and (
+        return not has_sign(after) and (
             listed and "=" in before and bool(re.search(r"=\s*\d", before)) or after[0] == "-"
         )
 
@@ -221,12 +204,13 @@ class _Line:
         for opener, start, end in self.pieces():
             piece = self.side("", start, start, end).text
             bracketed = (
-                bool(found) and re.fullmatch(r"(\\left)?\(.*\)", piece) and not _has_sign(piece)
+                bool(found) and re.fullmatch(r"(\\left)?\(.*\)", piece) and not has_sign(piece)
             )
             if bracketed:
                 start, end = self.text.index("(", start) + 1, self.text.rindex(")", start, end)
                 end -= 6 * self.text.endswith("\\right", 0, end)
             conditional = opener == "condition" or (conditional and opener == "separator")
+            conditional |= bool(found) and bool(re.search(QUALITY, piece))
             sides = list(self._sides(start, end))
             chain = Chain(
                 sides, opener == "implies", " ".join(self.remarks), conditional or bool(bracketed)
@@ -240,68 +224,23 @@ class _Line:
     def _sides(self, start: int, end: int) -> Iterator[Side]:
         sign, at = "", start + len(self.text[start:end]) - len(self.text[start:end].lstrip())
         position = start
-        for mark in _marks(self.text[start:end]):
+        for mark in outer_marks(self.text[start:end]):
             if mark.lastgroup in ("sign", "decorated"):
                 side = self.side(sign, at, position, start + mark.start())
                 if side.text or sign:
                     yield side
-                sign, at, position = _sign_of(mark), start + mark.start(), start + mark.end()
+                sign, at, position = sign_of(mark), start + mark.start(), start + mark.end()
         side = self.side(sign, min(at, len(self.text) - 1), position, end)
         if side.text:
             yield side
-
-
-def _sign_of(mark: re.Match[str]) -> str:
-    if mark.lastgroup == "sign":
-        return SIGNS[mark[0]]
-    above = mark["above"] or "def"
-    return (
-        ":="
-        if re.search("def|triangle|Delta", above)
-        else "=!"
-        if re.search("!|set", above)
-        else "="
-    )
-
-
-def _scan(text: str) -> Iterator[tuple[re.Match[str], int]]:
-    depth = 0
-    for mark in _MARK.finditer(text):
-        depth -= mark.lastgroup == "closes"
-        yield mark, depth
-        depth += mark.lastgroup == "opens"
-
-
-def _depths(text: str) -> Iterator[tuple[int, int]]:
-    return ((mark.start(), depth) for mark, depth in _scan(text))
-
-
-def _depth_at_end(text: str) -> int:
-    return sum((m.lastgroup == "opens") - (m.lastgroup == "closes") for m in _MARK.finditer(text))
-
-
-def _marks(text: str) -> list[re.Match[str]]:
-    """The signs and separators that are outside all brackets."""
-    kinds = ("sign", "decorated", "implies", "condition", "separator")
-    return [mark for mark, depth in _scan(text) if depth <= 0 and mark.lastgroup in kinds]
-
-
-def _has_sign(text: str) -> bool:
-    return any(mark.lastgroup in ("sign", "decorated") for mark in _marks(text))
-
-
-def _starts_with_sign(text: str) -> bool:
-    return any(
-        mark.start() == 0 and mark.lastgroup in ("sign", "decorated") for mark in _marks(text)
-    )
 
 
 def _unboxed(text: str) -> str:
     r"""Open a \boxed{…} or \mathbf{…} that holds a whole relation."""
     for found in re.finditer(r"\\(?:boxed|fbox|mathbf|boldsymbol)\s*\{", text):
         rest = text[found.end() :]
-        end = next((mark.start() for mark, depth in _scan(rest) if depth < 0), len(rest))
-        if _has_sign(rest[:end]) or end == len(rest):
+        end = next((mark.start() for mark, depth in scan(rest) if depth < 0), len(rest))
+        if has_sign(rest[:end]) or end == len(rest):
             text = _blank(text, *found.span())
             text = _blank(text, found.end() + end, found.end() + end + 1)[: len(text)]
     return text

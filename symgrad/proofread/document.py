@@ -1,21 +1,25 @@
 """Proof-reading a whole document: its sentences and displays, in order."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 
 from symgrad.errors import NotationError, SymgradError
-from symgrad.expr import ZERO, Node, Prose, Relation
+from symgrad.expr import Node, Prose, Relation, equation
 from symgrad.notation.declarations import Defined
 from symgrad.notation.parsing import parse
+from symgrad.notation.syntax import Syntax
 from symgrad.proofread import prose
 from symgrad.proofread.chains import Chain, chains_of
+from symgrad.proofread.describing import read_words
 from symgrad.proofread.findings import Finding, Proofreading
+from symgrad.proofread.following import Follower
 from symgrad.proofread.knowledge import Knowledge
-from symgrad.proofread.lines import Cue, Follower
 from symgrad.proofread.prose import Sentence
 from symgrad.proofread.readings import Reader, Reading
 from symgrad.proofread.sources import Passage
+from symgrad.proofread.threads import Cue
 
 
 def check_document(
@@ -48,7 +52,10 @@ class _Document:
             elif statement.text == "=" and (found := knowledge.definition_in(*statement.args)):
                 knowledge.define(found)
             else:
-                knowledge.assume(statement, passing=False)
+                for left, sign, right in zip(
+                    statement.args, statement.text.split(), statement.args[1:], strict=False
+                ):
+                    knowledge.assume((left, sign, right), passing=False)
         knowledge.sections.clear()
 
     def read_problem(self, passages: Sequence[Passage]) -> Defined | None:
@@ -88,16 +95,16 @@ class _Document:
     def read_sentence(self, sentence: Sentence, ahead: bool = False) -> None:
         """Its declarations first, then its words, then its other formulas."""
         knowledge, others = self.knowledge, []
-        if not ahead and sentence.formulas and prose.is_passing(sentence.words):
-            knowledge.end_case() if not sentence.is_afterthought else None
+        if sentence.formulas and prose.is_passing(sentence.words) and not sentence.is_afterthought:
+            knowledge.end_case()
         for number, formula in enumerate(sentence.formulas):
             cue = Cue(sentence.before(number), inline=True, is_condition=ahead)
             for chain in () if formula in self.done else chains_of([formula]):
                 if not self.declares(chain, cue):
                     others.append((formula, chain, cue))
-        knowledge.read_words(sentence)
+        read_words(knowledge, sentence)
         for formula, chain, cue in others:
-            if not (ahead and _has_derivative(chain)):
+            if not (ahead and prose.has_derivative(chain.sides[0].text)):
                 self.follow(chain, cue)
                 self.done |= {formula} if ahead else set()
 
@@ -114,10 +121,12 @@ class _Document:
     def read_remark(self, chain: Chain) -> None:
         """Words such as "assuming $A$ is symmetric" declare, but their formulas claim nothing."""
         row, pieces = chain.sides[0].passage, chain.remark.split("$")
-        kinds = ("prose", "inline")
-        passages = [replace(row, kind=kinds[n % 2], text=text) for n, text in enumerate(pieces)]
+        passages = [
+            replace(row, kind="inline" if n % 2 else "prose", text=text)
+            for n, text in enumerate(pieces)
+        ]
         for sentence in prose.sentences(passages):
-            self.knowledge.read_words(sentence)
+            read_words(self.knowledge, sentence)
 
     def declares(self, chain: Chain, cue: Cue) -> bool:
         knowledge = self.knowledge
@@ -138,7 +147,9 @@ class _Document:
     def follow(self, chain: Chain, cue: Cue) -> None:
         for condition in chain.conditions:
             inner = Cue(cue.words, inline=True, is_condition=True)
-            if not (self.declares(condition, inner) or _has_derivative(condition)):
+            if not (
+                self.declares(condition, inner) or prose.has_derivative(condition.sides[0].text)
+            ):
                 self.follow(condition, inner)
         try:
             self.follower.follow(chain, cue)
@@ -148,49 +159,42 @@ class _Document:
 
     def give_up(self, passage: Passage, line: int, source: str, reason: str) -> None:
         finding = Finding("not checked", line, source, passage.file, passage.cell)
-        self.follower.findings.append(replace(finding, message=Prose("{}", reason)))
+        self.follower.ledger.findings.append(replace(finding, message=Prose("{}", reason)))
         self.follower.thread = None
 
     def result(self, stated: Defined | None) -> Proofreading:
-        follower, scope = self.follower, self.knowledge.scope
-        own = follower.restated.get(stated.text if stated else scope.subject)
+        """With a problem's statement, the final answer is judged against the stated cost."""
+        scope, forms = self.knowledge.scope, self.follower.definer.own_forms
+        own = forms.get(stated.text if stated else "") or forms.get(scope.subject)
         if stated:
-            own = own or follower.restated.get(scope.subject)
             for label in {stated.text, scope.subject} - {""}:
                 scope.defined[label] = replace(stated, text=label)
-        answer = answer_right = None
-        if claim := follower.answer:
-            outcome = follower.judge.decide(claim)
-            if outcome.status == "wrong" and follower.judge.strangers(claim, outcome):
-                outcome = replace(outcome, status="not checked")
-            answer_right = {"holds": True, "wrong": False}.get(outcome.status)
-            left, right = outcome.reading.pairs[0] if outcome.reading else (None, None)
-            if (
-                left is not None
-                and right is not None
-                and (left.shape == right.shape or right is ZERO)
-            ):
-                answer = Relation(left, "=", right)
-        cost, stated_cost = self.costs(own, stated)
-        return Proofreading(tuple(follower.findings), answer, answer_right, cost, stated_cost)
+        findings = tuple(self.follower.ledger.findings)
+        return Proofreading(
+            findings, *self.answer(), *self.costs(own, stated.body if stated else None)
+        )
 
-    def costs(self, own, stated: Defined | None) -> tuple[Node | None, Node | None]:
+    def answer(self) -> tuple[Relation | None, bool | None]:
+        judge, claim = self.follower.judge, self.follower.ledger.answer
+        if claim is None:
+            return None, None
+        outcome = judge.decide(claim)
+        is_right = {"holds": True, "wrong": False}.get(outcome.status)
+        if is_right is False and judge.strangers(claim, outcome):
+            is_right = None
+        fits = outcome.reading and outcome.reading.fits
+        return equation(*outcome.reading.pairs[0]) if outcome.reading and fits else None, is_right
+
+    def costs(self, own: Syntax | None, stated: Syntax | None) -> tuple[Node | None, Node | None]:
         """The document's cost and the problem's, in the same names."""
-        bodies = [body for body in (own, stated and stated.body) if body]
-        try:
-            readings = (
-                Reader(self.knowledge.scope, bodies[-1]).readings([(bodies[0], bodies[-1])])
-                if bodies
-                else ()
-            )
-            nodes = next((r.pairs[0] for r in readings if isinstance(r, Reading)), None)
-        except SymgradError:
-            nodes = None
-        return (nodes[0] if nodes and own else None), (nodes[1] if nodes and stated else None)
-
-
-def _has_derivative(chain: Chain) -> bool:
-    return any(sign in chain.sides[0].text for sign in ("nabla", "partial", "∇", "∂", "'"))
+        bodies = [body for body in (own, stated) if body]
+        with suppress(SymgradError):
+            for body in bodies[-1:]:
+                for reading in Reader(self.knowledge.scope, body).readings([(bodies[0], body)]):
+                    if isinstance(reading, Reading):
+                        first, second = reading.pairs[0]
+                        return first if own else None, second if stated else None
+        return None, None
 
 
 def _parts(passages: Sequence[Passage]) -> Iterator[Sentence | Passage | list[Passage]]:
@@ -202,7 +206,8 @@ def _parts(passages: Sequence[Passage]) -> Iterator[Sentence | Passage | list[Pa
         return "heading" if passage.kind == "heading" else "text", passage.cell or 0
 
     for (kind, _), group in groupby(passages, run):
+        run_of = list(group)
         if kind == "display":
-            yield list(group)
+            yield run_of
         else:
-            yield from group if kind == "heading" else prose.sentences(list(group))
+            yield from run_of if kind == "heading" else prose.sentences(run_of)

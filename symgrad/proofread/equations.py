@@ -1,72 +1,51 @@
 """Following the solution of an equation, such as ∇f = 0, from line to line."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from symgrad.expr import Prose
 from symgrad.notation.syntax import Syntax
-from symgrad.proofread import prose
-from symgrad.proofread.judging import Claim, Judge, Outcome, Statement
-from symgrad.proofread.knowledge import Knowledge
+from symgrad.proofread.judging import Claim, Outcome
+from symgrad.proofread.knowledge import Statement
+from symgrad.proofread.threads import PENDING, Formula, Ledger, Thread
 
-if TYPE_CHECKING:
-    from symgrad.proofread.lines import Thread
-
-PENDING = ("derivative", "directional", "differential", "limit", "prime", "slope", "integral")
-MAX_EQUATIONS = 6
+MAX_EQUATIONS = 6  # that one line may follow from
 
 _SOLUTION_MARKS = ("star", "hat", "ML", "MLE", "MAP", "OLS", "LS", "opt", "min", "ridge", "ls")
 
+Judged = tuple[Claim, Outcome]
+
 
 class Equations:
-    def __init__(self, knowledge: Knowledge, judge: Judge) -> None:
-        self.knowledge, self.judge = knowledge, judge
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger, self.judge, self.knowledge = ledger, ledger.judge, ledger.judge.knowledge
         self.is_sought = False  # the words before this chain ask for a stationary point
         self.reset()
 
     def reset(self) -> None:
-        self.current: Statement | None = None
+        self.posed: list[Statement] = []  # the latest equation of each line of reasoning
         self.is_astray = False  # the current equation comes from a slip
         self.is_lost = False  # a line since then could not be read
-        self.posed: list[Statement] = []  # each line of reasoning's latest equation
-        self.gradients: dict[Syntax, tuple[Syntax, bool]] = {}  # as derived, and if wrongly
-        self.answer: Claim | None = None
+        self.gradients: dict[Syntax, Syntax] = {}  # each head, and what stands for it when set to 0
+
+    @property
+    def current(self) -> Statement | None:
+        return self.posed[-1] if self.posed else None
 
     @property
     def letters(self) -> set[str]:
-        return {n for left, _, right in self.posed for n in left.letters | right.letters}
+        return {letter for left, _, right in self.posed for letter in left.letters | right.letters}
 
-    def notice(self, head: Sequence[Syntax], words: str) -> None:
-        """At the head of a chain: see which names it varies."""
-        scope = self.knowledge.scope
-        self.is_sought = prose.seeks_stationary(words)
-        for part in head[0].walk() if head and head[0].has(*PENDING) else ():
-            label = scope.alias(part.spelling) if part.spelling else ""
-            if label in scope.defined and scope.defined[label].parameters and label != "sigma":
-                scope.subject, scope.variables = label, scope.defined[label].parameters
-        for part in head[0].walk() if head else ():
-            if part.op == "derivative" and part.args[1:]:
-                variable = part.args[1].args[0] if part.args[1].op == "power" else part.args[1]
-                indexed = any(script.letters for script in variable.scripts)
-                text = (
-                    variable.stem.text
-                    if indexed or variable.stem.text in scope.variables
-                    else variable.spelling
-                )
-                if text and text not in (*scope.variables, *scope.defined):
-                    scope.variables = (*scope.variables, text)
+    def start(self, thread: Thread) -> None:
+        self.is_sought = thread.cue.seeks_stationary
+        if thread.head.parses and thread.head.syntax.has(*PENDING):
+            self.knowledge.turn_to(thread.head.syntax)
 
-    def derived(self, head: Syntax, result: Syntax, is_astray: bool) -> None:
+    def derived(self, head: Syntax, result: Syntax, is_unproved: bool) -> None:
+        """Later lines follow from a gradient as the writer has it, right or wrong."""
         if head.op in ("derivative", "prime", "call") and head.args[0].op != "derivative":
             self.gradients.pop(head, None)
-            self.gradients[head] = result, is_astray
-            self.answer = None
-
-    def lose_track(self, is_equation: bool) -> None:
-        self.is_lost |= is_equation and self.current is not None
+            self.gradients[head] = result if is_unproved else head
 
     def _variable(self, text: str) -> str | None:
         """The variable that x, x* or θ̂ is a value of."""
@@ -74,195 +53,154 @@ class Equations:
         bare = "_".join(part for part in text.split("_") if part not in _SOLUTION_MARKS)
         return bare if bare in scope.variables and text not in scope.defined else None
 
+    def _unmarked(self, syntax: Syntax) -> Syntax:
+        if syntax.spelling and (variable := self._variable(syntax.spelling)):
+            return syntax if variable == syntax.spelling else syntax.over("name", text=variable)
+        return syntax.with_args(*map(self._unmarked, syntax.args))
+
+    def _in_variables(self, claim: Claim) -> Claim:
+        left, right = ([*map(self._unmarked, side)] for side in (claim.left, claim.right))
+        return replace(claim, left=left, right=right)
+
     def solves_for(self, head: Syntax) -> bool:
         """Whether head = … would give the solution of an equation that is in play."""
         named = head.spelling and (self._variable(head.spelling) or self._variable(head.stem.text))
-        return bool(named and (self.current or self.gradients or self.is_sought))
-
-    def _unmarked(self, syntax: Syntax) -> Syntax:
-        if syntax.spelling and (variable := self._variable(syntax.spelling)):
-            return (
-                syntax if variable == syntax.spelling else self.knowledge.parses(f"`{variable}`")[0]
-            )
-        return syntax.with_args(*map(self._unmarked, syntax.args))
+        return bool(named and (self.posed or self.gradients or self.is_sought))
 
     def expects(self, claim: Claim, thread: Thread) -> bool:
         """Whether a relation that is no identity reads as a step towards a solution."""
         scope = self.knowledge.scope
-        left, right = self._unmarked(claim.left[0]), self._unmarked(claim.right[0])
+        left, _, right = self._in_variables(claim).statement
         if left.op == "call" or (left.spelling in scope.defined and not self.is_sought):
             return False
         letters = scope.depends_on(left) | scope.depends_on(right)
-        if self.current:
-            return thread.implied or bool(
-                letters & {*scope.variables} or letters >= self.letters - {"I"}
-            )
-        return bool(
-            self.is_sought or self.gradients and (thread.implied or self.solves_for(left))
-        ) and bool(letters & {*scope.variables})
+        has_variable = not letters.isdisjoint(scope.variables)
+        if self.posed:
+            return thread.implied or has_variable or letters >= self.letters - {"I"}
+        is_next = bool(self.gradients) and (thread.implied or self.solves_for(left))
+        return has_variable and (self.is_sought or is_next)
 
-    def is_identity_expected(self, claim: Claim) -> bool:
-        """After x = …, a side without the variable can only be a rewriting of the one before."""
-        scope = self.knowledge.scope
-        letters = scope.depends_on(claim.left[0]) | scope.depends_on(claim.right[0])
-        return not any(self._variable(text) for text in letters) and len(self.posed) < 2
+    def only_rewrites(self, claim: Claim) -> bool:
+        """After x = …, a side without the variable can only be another form of the one before."""
+        sides = claim.left[0], claim.right[0]
+        letters = {text for side in sides for text in self.knowledge.scope.depends_on(side)}
+        return not any(map(self._variable, letters)) and len(self.posed) < 2
 
-    def _stationary(self, place: Syntax, believed: bool) -> list[Statement]:
-        """Each derivative that was found, set to zero; or else those of the cost."""
-        zero, scope = place.over("number", text="0"), self.knowledge.scope
-        if believed:
-            return [
-                (result if astray else head, "=", zero)
-                for head, (result, astray) in self.gradients.items()
-                if self._is_of_cost(head)
-            ][-MAX_EQUATIONS:]
-        if scope.subject not in scope.defined:
-            return []
+    def _as_derived(self, zero: Syntax) -> list[Statement]:
+        scope, found = self.knowledge.scope, []
+        for head, gradient in self.gradients.items():
+            by_part = head.op == "derivative" and head.args[-1].stem.text in scope.defined
+            of_cost = scope.subject not in scope.defined or scope.subject in scope.depends_on(head)
+            found += [(gradient, "=", zero)] if of_cost and not (by_part and head.args[1:]) else []
+        return found[-MAX_EQUATIONS:]
+
+    def _stationary(self, place: Syntax) -> tuple[Statement, ...]:
+        """The cost's true gradient is zero."""
+        scope, zero = self.knowledge.scope, place.over("number", text="0")
         cost = place.over("name", text=scope.subject)
-        variables = (self.knowledge.parses(f"`{text}`")[0] for text in scope.variables)
-        return [(place.over("derivative", cost, v, text="nabla"), "=", zero) for v in variables]
-
-    def _is_of_cost(self, head: Syntax) -> bool:
-        scope = self.knowledge.scope
-        by_part = (
-            head.args[1:] and head.op == "derivative" and head.args[1].stem.text in scope.defined
-        )
-        return not by_part and (
-            scope.subject not in scope.defined or scope.subject in scope.depends_on(head)
+        variables = scope.variables if scope.subject in scope.defined else ()
+        return tuple(
+            (place.over("derivative", cost, place.over("name", text=text), text="nabla"), "=", zero)
+            for text in variables
         )
 
     def _premises(self, place: Syntax, thread: Thread) -> Iterator[tuple[Statement, ...]]:
         """What a line may follow from, the nearest first."""
-        believed = self._stationary(place, believed=True)
         if self.current:
             yield (self.current,)
             if self.is_astray and (thread.implied or thread.cue.same_display):
                 return
-        yield from ((each,) for each in reversed(believed))
+        derived = self._as_derived(place.over("number", text="0"))
+        yield from ((each,) for each in reversed(derived))
         yield tuple(self.posed[-MAX_EQUATIONS:])
-        yield tuple(believed)
-        yield tuple(self._stationary(place, believed=False))
-        assumed = [a.relation for a in self.knowledge.assumptions if a.relation.text == "="]
-        if assumed and self.current:
-            yield (self.current, *((a.args[0], "=", a.args[1]) for a in assumed))
+        yield tuple(derived)
+        yield self._stationary(place)
+        assumed = [a.statement for a in self.knowledge.assumptions if a.statement[1] == "="]
+        if self.current:
+            yield (self.current, *assumed)
 
-    def _follows(self, claim: Claim, thread: Thread) -> tuple[Claim, Outcome] | None:
+    def _follows(self, claim: Claim, thread: Thread) -> Judged | None:
         tried = []
         for premises in dict.fromkeys(filter(None, self._premises(claim.left[0], thread))):
             step = replace(claim, premises=premises, head=premises[0][0])
             tried.append((step, self.judge.decide(step)))
             if tried[-1][1].status == "holds":
                 return tried[-1]
-        doubtful = (pair for pair in tried if pair[1].is_doubtful)
-        return next(doubtful, tried[0]) if tried else None
+        return next((pair for pair in tried if pair[1].is_doubtful), tried[0]) if tried else None
 
-    def take(self, claim: Claim, thread: Thread, identity: Outcome) -> tuple[Claim, Outcome] | None:
-        """Pose an equation, or check that it follows. None if it claims nothing."""
-        written = claim.left[0]
-        left, right = ([self._unmarked(s) for s in side] for side in (claim.left, claim.right))
-        claim = replace(claim, left=left, right=right)
+    def take(self, thread: Thread, right: Formula, claim: Claim, identity: Outcome) -> None:
+        """Pose a relation that is no identity, assume it, or check that it follows."""
+        written, claim, cue = claim.left[0], self._in_variables(claim), thread.cue
         if claim.sign not in ("=", "in", "perp"):
-            message = identity.message or Prose("this inequality does not hold for all values")
-            return claim, replace(identity, status="not checked", message=message)
-        sets_gradient = not thread.solving and (claim.head or written).has(*PENDING)
-        expected = (
-            self.expects(claim, thread) or thread.solving or (self.current and thread.implied)
+            reason = identity.message or Prose("this inequality does not hold for all values")
+            self.ledger.leave_unchecked(thread, right, reason)
+            return
+        is_step = (
+            self.is_sought or thread.implied or (self.solves_for(written) and not cue.supposes)
         )
-        is_case = thread.cue.is_condition or (
-            thread.cue.inline
-            and not (
-                self.is_sought
-                or self.solves_for(written)
-                and not thread.cue.supposes
-                or thread.implied
-            )
-        )
-        if is_case and not sets_gradient:
-            relation = written.over("relation", left[0], right[0], text=claim.sign)
-            self.knowledge.assume(
-                relation, passing=prose.is_passing(thread.cue.words) or thread.cue.is_condition
-            )
-            return None
-        result = None if sets_gradient else self._follows(claim, thread)
-        if result and result[1].status != "holds":
-            result = self._doubted(*result, thread) if expected else None
-        if result is None and not sets_gradient:
-            if not (thread.cue.supposes or self.is_sought):
-                message = Prose("it is no identity, and I found no equation that it follows from")
-                result = claim, replace(identity, status="not checked", message=message)
-            elif thread.cue.supposes:
-                self.knowledge.assume(
-                    written.over("relation", left[0], right[0], text=claim.sign), passing=False
-                )
-        follows_on = (
-            result is not None
-            and bool(result[0].premises)
-            and result[0].premises == (self.current,)
-        )
-        if result is None or result[1].status != "not checked" or result[1].reading:
-            self._advance(claim.statement, follows_on and not self.solves_for(written))
-            self.is_astray = (
-                bool(result)
-                and (result[1].status == "wrong" or (self.is_astray and follows_on))
-                or (sets_gradient and thread.astray)
-            )
+        if not thread.solving and (claim.head or written).has(*PENDING):
+            self.posed.append(claim.statement)
+            self.is_astray, self.is_lost = thread.astray, False
+        elif cue.is_condition or (cue.inline and not is_step):
+            self.knowledge.assume(claim.statement, cue.is_passing)
+            return
         else:
-            self.is_lost = True
+            self._take_step(thread, right, claim)
         thread.solving = True
-        self.continued(written, right[0]) if not thread.links else None
-        return result
+        if not thread.links:
+            self.solved(written, claim.right[0])
 
-    def _advance(self, equation: Statement, replaces: bool) -> None:
-        if replaces and self.current in self.posed:
-            self.posed.remove(self.current)
-        self.posed.append(equation)
-        self.current, self.is_lost = equation, False
+    def _take_step(self, thread: Thread, right: Formula, claim: Claim) -> None:
+        judged = self._follows(claim, thread)
+        if judged and judged[1].status != "holds":
+            is_expected = self.expects(claim, thread) or thread.solving
+            judged = self._doubted(*judged, thread) if is_expected else None
+        if judged:
+            self.ledger.enter(thread, right, *judged)
+        elif thread.cue.supposes:
+            self.knowledge.assume(claim.statement, passing=False)
+        elif not self.is_sought:
+            reason = Prose("it is no identity, and I found no equation that it follows from")
+            self.ledger.leave_unchecked(thread, right, reason)
+        if judged and not judged[1].reading:
+            self.is_lost = True
+            return
+        goes_on = judged is not None and judged[0].premises == (self.current,)
+        if goes_on and not self.solves_for(claim.left[0]):
+            self.posed.pop()
+        self.posed.append(claim.statement)
+        is_wrong = judged is not None and judged[1].status == "wrong"
+        self.is_astray, self.is_lost = is_wrong or (self.is_astray and goes_on), False
 
-    def _doubted(self, step: Claim, outcome: Outcome, thread: Thread) -> tuple[Claim, Outcome]:
+    def _doubted(self, step: Claim, outcome: Outcome, thread: Thread) -> Judged:
         if outcome.status != "wrong":
             return step, outcome
-        scope = self.knowledge.scope
-        known = {
-            n
-            for left, _, right in (*self.posed, *step.premises)
-            for s in (left, right)
-            for n in scope.depends_on(s)
-        }
-        strangers = [text for text in self.judge.strangers(step, outcome) if text not in known]
-        linked = thread.implied or thread.cue.same_display or thread.solving or self.is_sought
-        linked |= (
-            self.current is not None
-            and not thread.cue.introduces
-            and bool(step.left[0].letters | step.right[0].letters)
-        )
-        if strangers:
+        sides = [side for left, _, right in (*self.posed, *step.premises) for side in (left, right)]
+        known = {text for side in sides for text in self.knowledge.scope.depends_on(side)}
+        cue = thread.cue
+        is_linked = thread.implied or thread.solving or cue.same_display or self.is_sought
+        if strangers := [text for text in self.judge.strangers(step, outcome) if text not in known]:
             doubt = Prose("I do not know how {} relates to the other names", strangers[0])
-        elif self.is_lost:
-            doubt = Prose("the equation before it could not be read")
-        elif not linked:
+        elif self.is_lost and self.posed:
+            doubt = Prose("I cannot use the equation before it")
+        elif not (is_linked or (self.posed and not cue.introduces)):
             doubt = Prose("it is no identity, and I cannot tell what it is meant to follow from")
         else:
             return step, outcome
         return step, replace(outcome, status="not checked", message=doubt)
 
-    def continued(self, head: Syntax, value: Syntax) -> None:
-        """x = value is the latest form of a solution."""
-        if not self.solves_for(head):
-            return
+    def solved(self, head: Syntax, value: Syntax) -> None:
+        """head = value may be the latest form of the solution, and so the final answer."""
         variable, value = self._unmarked(head), self._unmarked(value)
-        premises = tuple(self._stationary(head, believed=False))
-        if premises and not variable.letters & value.letters - {*"ijk"}:
-            self.answer = Claim([variable], "=", [value], premises[0][0], premises)
+        premises = self._stationary(head)
+        is_explicit = variable.stem.text not in value.letters or bool(variable.scripts)
+        if premises and self.solves_for(head) and is_explicit:
+            self.ledger.answer = Claim([variable], "=", [value], premises[0][0], premises)
 
     def at_solution(self, claim: Claim) -> Outcome | None:
         """f(x) = … may be meant at the solution that has just been found."""
-        if self.current is None:
+        if not self.posed or claim.left[0].has(*PENDING):
             return None
-        left, right = ([self._unmarked(s) for s in side] for side in (claim.left, claim.right))
-        step = Claim(left, claim.sign, right, claim.head, tuple(self.posed[-MAX_EQUATIONS:]))
-        outcome = self.judge.decide(step)
-        return (
-            replace(outcome, message=Prose("at the solution"))
-            if outcome.status == "holds"
-            else None
-        )
+        step = replace(self._in_variables(claim), premises=tuple(self.posed[-MAX_EQUATIONS:]))
+        outcome = replace(self.judge.decide(step), message=Prose("at the solution"))
+        return outcome if outcome.status == "holds" else None

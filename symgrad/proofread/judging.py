@@ -29,10 +29,8 @@ from symgrad.notation.scope import Scope
 from symgrad.notation.syntax import Syntax
 from symgrad.oracle import Comparison, compare, follows, holds
 from symgrad.proofread.findings import Status
-from symgrad.proofread.knowledge import Knowledge
+from symgrad.proofread.knowledge import Knowledge, Statement
 from symgrad.proofread.readings import Pair, Reader, Reading, combinations
-
-Statement = tuple[Syntax, str, Syntax]
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,6 @@ class Outcome:
     comparison: Comparison | None = None
     conditions: tuple[Prose, ...] = ()
     misfit: ShapeError | None = None
-    is_false: bool = False  # as an identity, although that may be no fault of the writer's
 
     @property
     def is_doubtful(self) -> bool:
@@ -88,7 +85,7 @@ class Judge:
         if doubt := next((o for o in outcomes if o.is_doubtful), None):
             return doubt
         return (
-            next((o for o in outcomes if o.reading and _fits(o.reading)), usual)
+            next((o for o in outcomes if o.reading and o.reading.fits), usual)
             if usual.reading
             else usual
         )
@@ -128,9 +125,9 @@ class Judge:
             comparison = self._compared(claim, reading)
         except ShapeError as error:
             return Outcome("wrong", Prose("{}", str(error)), misfit=error)
-        outcome = Outcome("wrong", Prose(), reading, comparison, is_false=comparison.different)
+        outcome = Outcome("wrong", Prose(), reading, comparison)
         if undefined := _undefined_label(reading, comparison.equal):
-            return replace(outcome, status="not checked", message=undefined, is_false=False)
+            return replace(outcome, status="not checked", message=undefined)
         if comparison.equal and reading.squared:
             message = Prose(
                 "it holds only if {} is square, which is not stated", reading.squared[0]
@@ -229,11 +226,6 @@ def reason_of(error: SymgradError) -> Prose:
         if sentence[:2] == "I " or sentence[1:2] == " "
         else sentence[0].lower() + sentence[1:],
     )
-
-
-def _fits(reading: Reading) -> bool:
-    left, right = reading.pairs[0]
-    return left.shape == right.shape or right is ZERO
 
 
 def _whole(node: Node) -> Node:

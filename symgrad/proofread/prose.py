@@ -8,6 +8,7 @@ from symgrad.notation.lexicon import GREEK, QUALITY
 from symgrad.notation.syntax import Syntax
 from symgrad.proofread.sources import Passage
 
+MAX_REACH = 120  # characters between a name and what is said of it
 SLOT = "\ufffc"  # stands for a formula in a sentence
 
 
@@ -96,7 +97,12 @@ seeks_stationary = _says(
     r"first.order|optim(?:um|al)|minimi[sz]er|maximi[sz]er|at (?:the|a) (?:minim|maxim)|"
     r"(?:is|be|equal|equals)(?: to)? (?:zero|0)"
 )
-updates = _says(r"update|iterat|descent step|repeat")
+poses = _says(
+    r"(?:suppos|assum|if\b|when|such that|subject to|s\.t\.|satisf|constrain|provided|solv|"
+    r"equations?\b|system\b|requir|impos|let\b)[^\ufffc]*(?<!then)(?<!then[ ,:])$"
+)
+says_commuting = _says(r"(?<!not )(?<!n't )(?<!non-)commut(?:e|ing)")
+has_derivative = re.compile(r"nabla|partial|∇|∂|grad|\\frac\{\s*d|'").search
 doubts = _says(
     r"(?:not|n't) (?:true|correct|hold|valid|the case|equal|write)|wrong|incorrect|mistake|false|"
     r"tempting|einstein|summation convention"
@@ -107,7 +113,8 @@ starts_problem = _says(
 
 
 opens_item = re.compile(
-    r"\s*(?:\(?(?:[a-h]|[ivx]+|\d+)\)|\d+\.$|•|(?:Problem|Exercise|Question|Task|Example|Part)\s*[\d(A-Z])"
+    r"\s*(?:\(?(?:[a-h]|[ivx]+|\d+)\)|\d+\.$|•"
+    r"|(?:Problem|Exercise|Question|Task|Example|Part)\s*[\d(A-Z])"
 ).match
 
 
@@ -137,41 +144,44 @@ _BEFORE_NAME = re.compile(
     rf"(?:[\s,]+(?:{QUALITY}|and(?= {QUALITY})))*\s+(?:(?!(?:{_STOPS})\b)[a-z-]+\s+){{0,2}}"
 )
 _OF_SOMETHING_ELSE = re.compile(
-    r"[- ]*(?:function|valued|product|field|case|entr|term|element|root|loss|error|part|class|"
+    r"[- ]*(?:function|valued|product|field|case|term|element|root|loss|error|part|class|"
     r"example|form|calculus|notation|norm|multipl|deriv|projection|complement|to\b|space|cross)"
 )
 
 
-def qualities(
-    sentence: Sentence, is_size: Callable[[int], bool]
-) -> Iterator[tuple[int, str, bool]]:
-    """Each quality that is stated, the number of the formula that it is about, and if it is denied."""
+@dataclass(frozen=True)
+class Quality:
+    words: str  # such as "symmetric"
+    subjects: list[int]  # the numbers of the formulas that it is about
+    denied: bool
+
+
+def qualities(sentence: Sentence, is_size: Sequence[bool]) -> Iterator[Quality]:
     words = sentence.words
-    slots = [found.start() for found in re.finditer(SLOT, words)]
-    named = [(n, at) for n, at in enumerate(slots) if not is_size(n)]
-    for found in re.finditer(rf"(?<![\w-]){QUALITY}|(?<=non-){QUALITY}", words):
-        if _OF_SOMETHING_ELSE.match(words, found.end()) and not words.startswith(
-            " entr", found.end()
-        ):
-            continue
-        denied = bool(re.search(rf"{_DENIAL}$", words[: found.start()]))
-        earlier = [(n, at) for n, at in named if at < found.start()]
-        later = [(n, at) for n, at in named if at > found.start()]
-        between = words[earlier[-1][1] + 1 : found.start()] if earlier else ""
-        backward = earlier and len(between) < 120 and _AFTER_NAME.fullmatch(between)
-        ahead = words[found.end() : later[0][1]].replace(f" {SLOT}", "") if later else ""
-        forward = later and len(ahead) < 120 and _BEFORE_NAME.fullmatch(ahead)
-        if backward and (
-            not forward or re.match(r"\s*(?:is|are|be|has|have)\b(?!.*(?:and|,) an? )", between)
-        ):
-            plural = re.match(r"\s*(?:are|be|have)\b", between)
-            subjects = _listed(words, earlier[::-1]) if plural else [earlier[-1][0]]
-        elif forward:
-            plural = re.search(r"(?:s|ces)\s*$", words[found.start() : later[0][1]])
-            subjects = _listed(words, later) if plural else [later[0][0]]
-        else:
-            continue
-        yield from ((number, found[0], denied) for number in subjects)
+    slots = [(n, found.start()) for n, found in enumerate(re.finditer(SLOT, words))]
+    slots = [(n, at) for n, at in slots if not is_size[n]]
+    for found in re.finditer(rf"(?:(?<![\w-])|(?<=non-)){QUALITY}", words):
+        if not _OF_SOMETHING_ELSE.match(words, found.end()):
+            denied = re.search(rf"{_DENIAL}$", words[max(found.start() - 60, 0) : found.start()])
+            yield Quality(found[0], _subjects(words, found, slots), bool(denied))
+
+
+def _subjects(words: str, quality: re.Match[str], slots: list[tuple[int, int]]) -> list[int]:
+    """The A of "A is symmetric", or of "a symmetric weight matrix A"."""
+    earlier = [(n, at) for n, at in reversed(slots) if at < quality.start()]
+    later = [(n, at) for n, at in slots if at > quality.start()]
+    between = words[earlier[0][1] + 1 : quality.start()] if earlier else ""
+    ahead = words[quality.end() : later[0][1]].replace(f" {SLOT}", "") if later else ""
+    backward = earlier and len(between) < MAX_REACH and _AFTER_NAME.fullmatch(between)
+    forward = later and len(ahead) < MAX_REACH and _BEFORE_NAME.fullmatch(ahead)
+    is_predicate = re.match(r"\s*(?:is|are|be|has|have)\b(?!.*(?:and|,) an? )", between)
+    if backward and (is_predicate or not forward):
+        is_plural = re.match(r"\s*(?:are|be|have)\b", between)
+        return _listed(words, earlier if is_plural else earlier[:1])
+    if forward:
+        is_plural = re.search(r"s\s*$", quality[0] + ahead)
+        return _listed(words, later if is_plural else later[:1])
+    return []
 
 
 def _listed(words: str, slots: list[tuple[int, int]]) -> list[int]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from symgrad.errors import NotationError, ShapeError, SymgradError
-from symgrad.expr import Name, Node
+from symgrad.expr import ZERO, Name, Node
 from symgrad.notation.inference.arithmetic import wish_comparable
 from symgrad.notation.inference.kinds import MATRIX, SCALAR, Rank
 from symgrad.notation.inference.readings import Conventions
@@ -53,6 +53,12 @@ class Reading:
     head: Node | None
     squared: list[Name]  # matrices that only the relations make square
 
+    @property
+    def fits(self) -> bool:
+        """Whether the sides of the first relation have one shape."""
+        left, right = self.pairs[0]
+        return left.shape == right.shape or ZERO in (left, right)
+
 
 class Reader:
     """Shapes are settled by the definitions and the head of the chain, before a line has its say.
@@ -80,6 +86,22 @@ class Reader:
                 if key not in seen:
                     seen.add(key)
                     yield reading
+
+    def misfit(self, formula: Syntax) -> ShapeError | None:
+        """Why a formula's shapes do not fit, if they fit in no reading."""
+        errors = []
+        for reading in self.readings([(formula, formula)]):
+            if not isinstance(reading, ShapeError):
+                return None
+            errors.append(reading)
+        return errors[0]
+
+    def can_read(self, formula: Syntax) -> bool:
+        try:
+            self.misfit(formula)
+        except SymgradError:
+            return False
+        return True
 
     def _used(self, formulas: Sequence[Syntax]) -> list[str]:
         """The definitions that settle shapes: those that are used, and the cost."""
@@ -110,7 +132,7 @@ class Reader:
             is_cost = defined.parameters or text == scope.subject
             if found and is_cost and not any(p[0].isupper() for p in defined.parameters):
                 sketch.wish(Rank.COST, SCALAR, found.body)
-        head = self.head and sketch.draft(self.head)
+        head = sketch.draft(self.head) if self.head else None
         if head and self.head and not any(letter[0].isupper() for letter in self.head.letters):
             sketch.wish(Rank.COST, SCALAR, head)
         choices = Conventions(sketch)
@@ -144,7 +166,7 @@ def _built(
     names = [name for text, name in sketch.built.items() if text in oblong]
     squared = [name for name in names if name.is_matrix and name.shape[0] is name.shape[1]]
     try:
-        first = head and head.node
+        first = head.node if head else None
     except ShapeError:
         first = None
     return Reading(pairs, [fact.node for fact in facts], first, squared)

@@ -1,19 +1,32 @@
 """From the outcome of a claim to a finding, with the slip named."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
 from symgrad.errors import SymgradError
-from symgrad.expr import ZERO, Node, Prose, Relation
+from symgrad.expr import Node, Prose, Relation
 from symgrad.notation.syntax import Syntax
 from symgrad.proofread.chains import Side
 from symgrad.proofread.findings import Finding
 from symgrad.proofread.judging import Claim, Judge, Outcome
 from symgrad.proofread.readings import Reading
 from symgrad.proofread.slips import Slip, diagnose, diagnose_step
+from symgrad.proofread.slips.edits import Kind
 
 MAX_REPAIRS = 60
+
+# A word of a slip's condition, and the words of a text that may state it.
+_STATED_BY = {
+    "symmetric": "symmetric|definite|diagonal|covariance|precision",
+    "commute": "commute|diagonal",
+    "to one": "hot|to one|to 1|probability",
+    "ortho": "ortho",
+    "length one": "unit",
+    "square": "square|invertible|singular",
+    "positive": "positive|negative",
+}
 
 
 def finding_for(
@@ -24,13 +37,16 @@ def finding_for(
     found = replace(found, message=outcome.message, conditions=outcome.conditions)
     if claim and outcome.reading:
         left, right = outcome.reading.pairs[0]
-        fits = left.shape == right.shape or ZERO in (left, right) or claim.sign != "="
+        fits = outcome.reading.fits or claim.sign != "="
         found = replace(found, reading=_related(left, claim.sign, right, fits))
     if outcome.status == "holds" and comparison and comparison.equal:
         return replace(found, conditions=(*found.conditions, *comparison.conditions))
     if outcome.status != "wrong":
         return found
     slip = _slip(judge, claim, outcome)
+    if slip.condition and (hint := _hint_for(slip.condition, judge.knowledge.hints)):
+        reason = 'it holds if {}, and I cannot tell what the word "{}" in the text refers to'
+        return replace(found, status="not checked", message=Prose(reason, slip.condition, hint))
     example = comparison and comparison.counterexample
     return replace(
         found,
@@ -40,6 +56,14 @@ def finding_for(
         counterexample=example.prose() if example else None,
         conditions=(slip.condition,) if slip.condition else (),
     )
+
+
+def _hint_for(condition: str, hints: set[str]) -> str | None:
+    """A word of the text that may have stated the condition."""
+    for hint in sorted(hints):
+        if any(word in condition and re.search(said, hint) for word, said in _STATED_BY.items()):
+            return hint
+    return None
 
 
 def _related(left: Node, sign: str, right: Node, fits: bool) -> Relation | tuple[Node, str, Node]:
@@ -78,14 +102,14 @@ def _misfit(judge: Judge, claim: Claim | None, outcome: Outcome) -> Slip:
     return Slip("shape", message)
 
 
-def _edits(claim: Claim) -> Iterator[tuple]:
+def _edits(claim: Claim) -> Iterator[tuple[Kind, Claim]]:
     for kind, right in _edited(claim.right[0]):
         yield kind, replace(claim, left=claim.left[:1], right=[right])
     for kind, left in _edited(claim.left[0]) if claim.premises else ():
         yield kind, replace(claim, left=[left], right=claim.right[:1])
 
 
-def _edited(syntax: Syntax) -> Iterator[tuple[str, Syntax]]:
+def _edited(syntax: Syntax) -> Iterator[tuple[Kind, Syntax]]:
     """The formula with one transpose added or dropped, or two factors swapped."""
     args = syntax.args
     if syntax.op == "transpose":

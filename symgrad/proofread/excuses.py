@@ -1,0 +1,64 @@
+"""Reasons for which a link that the oracle refutes may still be no fault of the writer's."""
+
+from collections.abc import Callable
+
+from symgrad.expr import Derivative, Prose, Use
+from symgrad.proofread.judging import Claim, Judge, Outcome
+from symgrad.proofread.knowledge import COSTS
+from symgrad.proofread.threads import PENDING, Thread
+
+Doubt = Callable[[Judge, Thread, Claim, Outcome], Prose | None]
+
+
+def unknown_names(judge: Judge, thread: Thread, claim: Claim, outcome: Outcome) -> Prose | None:
+    strangers = judge.strangers(claim, outcome)
+    reason = "I do not know how {} relates to the other names"
+    return Prose(reason, strangers[0]) if strangers else None
+
+
+def _unknown_numbers(judge: Judge, thread: Thread, claim: Claim, outcome: Outcome) -> Prose | None:
+    left, right, knowledge = claim.left[0], claim.right[0], judge.knowledge
+    arrays = any(part.op in ("list", "matrix") and not part.letters for part in right.walk())
+    fewer = right.letters < left.letters and not left.has(*PENDING, "list", "matrix")
+    gone = left.letters - right.letters - {*knowledge.examples, *knowledge.scope.defined}
+    if thread.links and fewer and gone and (arrays or not right.letters):
+        return Prose("I do not know which numbers are put in")
+    return None
+
+
+def _reused_label(judge: Judge, thread: Thread, claim: Claim, outcome: Outcome) -> Prose | None:
+    """An argument of another shape suggests that the letter now names another function."""
+    return outcome.message if outcome.misfit and " takes " in outcome.message else None
+
+
+def _vector_cost(judge: Judge, thread: Thread, claim: Claim, outcome: Outcome) -> Prose | None:
+    left = outcome.reading.pairs[0][0] if outcome.reading else None
+    cost = left.body if isinstance(left, Derivative) else None
+    if isinstance(cost, Use) and not cost.is_scalar and cost.definition.label.text in COSTS:
+        return Prose("I read the cost as a vector. Declare the shapes of its names")
+    return None
+
+
+def _broken_chain(judge: Judge, thread: Thread, claim: Claim, outcome: Outcome) -> Prose | None:
+    is_left = outcome.misfit and thread.links
+    if is_left:
+        is_left = judge.decide(Claim(claim.left[:1], "=", claim.left[:1], claim.head)).misfit
+    if is_left or (thread.gap and outcome.reading):
+        return Prose("I cannot use the side before it")
+    return None
+
+
+def _entrywise(judge: Judge, thread: Thread, claim: Claim, outcome: Outcome) -> Prose | None:
+    if outcome.misfit and judge.holds_entrywise(claim):
+        return Prose("it is right only if its products are taken entry by entry")
+    return None
+
+
+DOUBTS: tuple[Doubt, ...] = (
+    unknown_names,
+    _unknown_numbers,
+    _reused_label,
+    _vector_cost,
+    _broken_chain,
+    _entrywise,
+)
