@@ -11,9 +11,9 @@ from symgrad.notation.printing.width import TOKEN
 _OPENING = {"(", "[", "⟨", r"\lVert", r"\lvert", r"\langle", r"\lbrace"}
 _CLOSING = {")", "]", "⟩", r"\rVert", r"\rvert", r"\rangle", r"\rbrace"}
 _BEFORE = {"=": 0, "∈": 0, r"\in": 0, "+": 1, "-": 1, "−": 1, "⊙": 4, "⊘": 4, r"\odot": 4}
-_BEFORE |= {r"\oslash": 4, r"\cdot": 16, "/": 16}
-_AFTER = {";": 7, ",": 9}
-_AT_JOINT = 16
+_BEFORE |= {r"\oslash": 4, r"\cdot": 9, "/": 9}
+_AFTER = {";": 3, ",": 6}
+_AT_JOINT = 9
 _PER_BRACKET = 10
 _PER_LINE = 25
 _SIZED = re.compile(r"\\(?:left|right)(?![a-z])")

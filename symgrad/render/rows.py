@@ -36,6 +36,7 @@ class Setter(ABC):
     indent: float
     gap: float  # before a reason
     lead: float  # between a left side and its sign
+    column_worth: float  # how many more rows it is worth to have all reasons in one column
     implies: str
 
     @abstractmethod
@@ -109,7 +110,7 @@ def set_chain(steps: Sequence[Step], setter: Setter) -> Chain:
         for arrange in (_in_column, _flush):
             if chain := arrange(formulas, reasons, room, setter):
                 layouts.append((_badness(chain, room, setter), chain))
-        if any(len(chain.rows) == len(steps) for _, chain in layouts):
+        if any(chain.columned and len(chain.rows) == len(steps) for _, chain in layouts):
             break
     return min(layouts, key=lambda layout: layout[0])[1]
 
@@ -119,7 +120,7 @@ def _badness(chain: Chain, room: float, setter: Setter) -> float:
     return (
         1000 * too_wide
         + sum(1 + row.hangs + 2 * row.displaced for row in chain.rows)
-        + 0.5 * (not chain.columned)
+        + setter.column_worth * (not chain.columned)
     )
 
 

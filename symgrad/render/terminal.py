@@ -68,6 +68,7 @@ class Terminal(Writer, Setter):
     indent = len(_INDENT)
     gap = 4
     lead = 1
+    column_worth = 3.5
     implies = "⇒ "
 
     def __init__(self, style: Style, columns: int) -> None:
@@ -126,6 +127,10 @@ class Terminal(Writer, Setter):
         """Later lines hang under the right side, or under a left side that is wide."""
         if not isinstance(statement, Relation):
             return _hung(self.broken(statement, room))
+        if isinstance(statement.left, Relation):  # a result with its shape
+            shape = f" {SIGNS[statement.sign]} {unicode(statement.right, self.style)}"
+            *lines, last = self._formula(statement.left, room - columns_of(shape))
+            return [*lines, last + shape]
         left, sign = _hung(self.broken(statement.left, room)), SIGNS[statement.sign]
         whole = unicode(statement, self.style)
         margin = columns_of(left[0]) + 1
@@ -207,4 +212,5 @@ class Terminal(Writer, Setter):
         )
 
     def picture(self, block: Picture) -> str:
-        return ""
+        hint = "(Save as .pdf, .html or .md to see it.)"
+        return self._filled(Prose("Figure: {} {}", block.caption, hint))

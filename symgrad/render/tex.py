@@ -4,6 +4,7 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from symgrad.expr import Prose
 from symgrad.notation.printing import Style
@@ -77,6 +78,17 @@ def _as_ascii(found: re.Match[str]) -> str:
     return f"{{[}}U+{ord(character):04X}]"
 
 
+def _with_tags_raised(rows: list[Row]) -> list[Row]:
+    """amsmath knows the true widths, and lowers a reason by itself where it has no room."""
+    raised: list[Row] = []
+    for row, following in zip(rows, [*rows[1:], None], strict=True):
+        if not row.right and not raised[-1].reason and (following is None or following.right):
+            raised[-1] = replace(raised[-1], reason=row.reason)
+        else:
+            raised.append(row)
+    return raised
+
+
 class Tex(Typeset):
     def __init__(self, style: Style, room: float, files: Callable[[Picture], str] | None) -> None:
         super().__init__(style, room)
@@ -107,6 +119,7 @@ class Tex(Typeset):
 
     def lines(self, block: Lines) -> str:
         rows, columned = set_chain(block.steps, self)
+        rows = rows if columned else _with_tags_raised(rows)
         beside = r" && \text{{{}}}" if columned else r" \tag*{{\text{{{}}}}}"
         return environment(
             "align*",

@@ -26,6 +26,7 @@ class Typeset(Writer, Setter):
     indent = 2.0
     gap = 2.0
     lead = 0.0
+    column_worth = 0.5
     implies = r"\Rightarrow \quad "
 
     def __init__(self, style: Style, room: float) -> None:

@@ -69,3 +69,10 @@ def test_the_saved_notebook_runs(ridge, tmp_path):
     nbformat.validate(notebook)
     nbclient.execute(notebook, cwd=tmp_path)
     assert "gradient" in notebook.cells[-1].outputs[0].text
+
+
+@pytest.mark.parametrize("printed", [Derivation.latex, Derivation.markdown])
+def test_broken_lines_and_crowded_reasons_read_back(printed):
+    cost = "||W_2 tanh(W_1 x + b) - y||^2 + lambda ||W_1||_F^2 + log(det(W_1^T W_1)) + ||W_1 x||"
+    text = printed(sg.Problem(cost, wrt="W_1").gradient("directional", detail="full"))
+    assert r"&\qquad" in text and sg.check(text).verdict == "correct"

@@ -39,7 +39,7 @@ from symgrad.notation.printing.arithmetic import dimensions, exponent_text, rais
 from symgrad.notation.printing.layout import Layout, Level, Printed, prints
 from symgrad.notation.printing.spelling import GREEK, Spelling, spell
 
-_RUN_TOGETHER = frozenset("ijklmn0123456789")  # other pairs, as in x_rs, look like a label
+_RUN_TOGETHER = frozenset("ijklmnpqrst0123456789")  # other pairs, as in x_ab, look like a label
 _CALLED = {
     Trace: "tr",
     Determinant: "det",

@@ -106,7 +106,7 @@ class Latex(Alphabet):
         return self._environment("cases", rows)
 
     def annotated(self, text: str, note: str) -> str:
-        return self._if_it_fits(rf"\underbrace{{{text}}}_{{{note}}}") or text
+        return self._if_it_fits(rf"{{\underbrace{{{text}}}_{{{note}}}}}") or text
 
     def _environment(self, name: str, rows: Sequence[Sequence[str]]) -> str | None:
         body = r" \\ ".join(" & ".join(row) for row in rows)

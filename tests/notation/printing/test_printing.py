@@ -146,7 +146,7 @@ def test_style():
         r"\alpha \mathbf{A}^T (\mathbf{A} \mathbf{x} - \mathbf{b})"
     )
     assert latex(node, Style(shapes=True)) == (
-        r"\alpha \underbrace{A^\top}_{n \times m} \underbrace{(A x - b)}_{m \times 1}"
+        r"\alpha {\underbrace{A^\top}_{n \times m}} {\underbrace{(A x - b)}_{m \times 1}}"
     )
     with pytest.raises(SymgradError, match="Choose from top"):
         Style(transpose=r"\input{x}")
