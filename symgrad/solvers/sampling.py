@@ -14,12 +14,10 @@ from symgrad.solvers.run import Run, Task
 from symgrad.solvers.trust import TrustRegion
 
 _ROWS_EACH = 200  # in a sample, for each unknown
-_LEAST_ROWS = 1000
+_LEAST_ROWS = 2000
 _SMALLEST_SHARE = 8  # a sample is at most this part of the rows
 _COSTLY_HESSIAN = 8  # unknowns, from which a Hessian costs several gradients
-
-# Shares of the cost. A Newton step that gains less than the first is the last that matters.
-_LAST_STEP, _SAMPLING_ERROR = 1e-12, 1e-3
+_SMALL, _NOTHING = 1e-6, 1e-15  # shares of the cost
 
 
 def by_sample(task: Task, start: Array, exact: bool, tolerance: float, seed: int) -> Run | None:
@@ -46,7 +44,7 @@ def _roughly(
     first = small.position(start, exact)
     if not (task.convex or _alike(first, sample(count).position(start, exact))):
         return None
-    here = TrustRegion(small, first, 1e-4, _SAMPLING_ERROR).run(100).position
+    here = TrustRegion(small, first, 1e-4, _within_sampling_error).run(100).position
     if here is None or here.bowl.flat.any():
         return None
     if (more := task.cost.rows // 20) > 2 * count:
@@ -65,12 +63,27 @@ def _on_all_rows(task: Task, rough: Position, tolerance: float) -> Run:
     if task.convex and len(point) >= _COSTLY_HESSIAN and not rough.bowl.flat.any():
         # Any stationary point is then the minimum, and a sample's Hessian is enough to steer.
         steered = replace(task, cost=Frozen(task.cost, rough.curvature))
-        run = TrustRegion(steered, steered.position(point), tolerance, _LAST_STEP / 10).run(12)
+        run = TrustRegion(steered, steered.position(point), tolerance, _last_steered).run(12)
         point = run.point
     if run is None or not run.converged:
         path = run and run.path
-        run = TrustRegion(task, task.position(point), tolerance, _LAST_STEP, path).run()
-    if (here := run.position) and here.gain < _LAST_STEP * abs(here.value):
+        run = TrustRegion(task, task.position(point), tolerance, _last_newton, path).run()
+    # The last step is too small to need another pass over the rows.
+    if (here := run.position) and here.gain <= _SMALL * abs(here.value):
         run.point, run.value = here.target, here.value - here.gain
         run.path.add(run.point, run.value)
     return run
+
+
+def _within_sampling_error(share: float, before: float) -> bool:
+    return share < 1e-3
+
+
+def _last_steered(share: float, before: float) -> bool:
+    """Each step leaves the same part of what there was to gain."""
+    return share <= _NOTHING or (share <= _SMALL and share * share <= _NOTHING * before)
+
+
+def _last_newton(share: float, before: float) -> bool:
+    """Each step squares that part."""
+    return share <= _NOTHING or (share <= _SMALL and share**3 <= _NOTHING * before * before)

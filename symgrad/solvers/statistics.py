@@ -68,13 +68,18 @@ def _spread_of_observed(regression: Regression) -> tuple[int, float]:
     model = regression.model
     observed = regression.evaluate(model.observed)
     if model.weight is ONE:
-        deviations = observed - observed.sum() / len(observed)
-        return len(observed), float(np.einsum("i,i", deviations, deviations))
+        mean = observed.sum() / len(observed)
+        squares = sum_over_blocks(lambda rows: (_squared(observed[rows] - mean),), len(observed))
+        return len(observed), squares[0]
     weights = regression.evaluate(model.weight)
     deviations = observed - np.average(observed, weights=weights)
     return int(np.count_nonzero(weights)), float(
         np.einsum("i,i,i", weights, deviations, deviations)
     )
+
+
+def _squared(vector: Array) -> float:
+    return float(vector @ vector)
 
 
 def _residual_squares(regression: Regression, point: Array) -> float:

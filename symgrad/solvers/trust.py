@@ -4,6 +4,7 @@ A run ends only where the Newton step is negligible, or is rounding noise.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -19,25 +20,27 @@ _HUGE = 1e100
 
 
 class TrustRegion:
-    """`slack` is a share of the cost that is not worth another step."""
+    """`enough` may end a run early. It gets the shares of the cost that the next step would gain,
+    and that the last one did."""
 
     def __init__(
         self,
         task: Task,
         here: Position,
         tolerance: float,
-        slack: float = 0,
+        enough: Callable[[float, float], bool] | None = None,
         path: Path | None = None,
     ) -> None:
         if not here.finite:
             raise not_finite(task, here.point)
-        self.task, self.here, self.tolerance, self.slack = task, here, tolerance, slack
+        self.task, self.here, self.tolerance, self.enough = task, here, tolerance, enough
         self.path = path or Path(here.point, here.value)
         self.always_exact = here.exact
         self.first_value = here.value
         self.largest = np.abs(here.point)
         self.metric = np.where(here.scale > 0, here.scale, 1.0)
         self.radius = self._first_radius()
+        self.share = 0.0
         self.blur = 0.0  # a gain that the cost has proved too coarse to confirm
 
     def run(self, cap: int | None = None) -> Run:
@@ -63,8 +66,10 @@ class TrustRegion:
     def _advance(self) -> bool:
         """Take a step, unless the point is stationary."""
         here = self.here
-        if here.gain < self.slack * abs(here.value):
-            return False
+        if self.enough and here.value:
+            before, self.share = self.share, here.gain / abs(here.value)
+            if self.enough(self.share, before):
+                return False
         if here.gain <= self.tolerance * self._fall() and self._is_negligible(here.step):
             return False
         if here.gain > max(here.noise, self.blur):

@@ -68,6 +68,6 @@ def _read_bytes(source: Any) -> tuple[str, bytes]:
             f"The data is a {type(source).__name__}. Give the path of a file, a DataFrame, or a "
             "mapping from column names to arrays."
         )
-    if not content.strip():
+    if not content or content.isspace():
         raise DataError(f"{name} is empty. Export the data again.")
     return name, content
