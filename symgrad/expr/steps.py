@@ -44,6 +44,7 @@ class Given:
     cost: Use | None = None  # f(x), with the variables as its arguments
     variables: tuple[Name, ...] = ()
     constraints: tuple[Relation, ...] = ()  # "subject to"
+    maximised: bool = False  # the problem opens with "maximise"
 
 
 class Link(Enum):

@@ -185,15 +185,15 @@ def declared_by(statement: Syntax) -> tuple[Syntax, Declaration] | None:
     subjects = _subjects(statement)
     if len({subject.spelling for subject in subjects}) != 1:
         return None
-    if subject.op == "series" and len(subjects[0].scripts) == 2 and members.is_number("1"):
-        if subject.args[0] is subjects[0] and subjects[0].scripts[1] == subject.args[1]:
-            whole = subjects[0].over("name", text=capital(subjects[0].stem.text))
-            return whole, assuming(Trait.SUMS_TO_ONE, kinds=MATRIX)
+    along_rows = subject.op == "series" and subject.args[0].scripts[1:] == subject.args[1:2]
+    if along_rows and statement.text == "=" and members.is_number("1"):  # Σₖ yᵢₖ = 1
+        whole = subjects[0].over("name", text=capital(subjects[0].stem.text))
+        return whole, assuming(Trait.SUMS_TO_ONE, kinds=MATRIX)
     found = _outlines().get(_outline(statement))
     if found and subject.op == "series":
         sizes = subject.args[3:] if subject.args[2:] and subject.args[2].is_number("1") else ()
         return subjects[0].stem, replace(found, sizes=tuple(sizes) or None)
-    return found and (subjects[0], found)
+    return (subjects[0], found) if found else None
 
 
 def _in_set(members: Syntax) -> Declaration:
@@ -219,7 +219,7 @@ def of_family(subject: Syntax, said: Declaration) -> dict[str, Declaration]:
         return {text: replace(said, kinds=COLUMN, sizes=(None,))}
     if said.kinds == ANY:
         return {name: replace(said, index="") for name in (text, capital(text))}
-    length = [size for size in said.sizes or () if not size.is_number("1")]
+    length = [size for size in said.sizes or () if size and not size.is_number("1")]
     traits = said.traits - {Trait.ORTHONORMAL}
     look = Look(row=text, raised=raised)
     sizes = (None, *length) if length else None

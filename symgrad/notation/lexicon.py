@@ -18,7 +18,7 @@ GREEK = {*_SMALL_GREEK, *(letter.capitalize() for letter in _SMALL_GREEK), "ell"
 
 
 def letter_name(character: str) -> str:
-    """ "theta" for θ, ϑ and 𝜃; a Latin letter without its font."""
+    """The name "theta" for θ, ϑ and 𝜃; a Latin letter without its font."""
     if character == "ℓ":
         return "ell"
     plain = unicodedata.normalize("NFKC", character)
@@ -147,7 +147,8 @@ QUALITIES: dict[str, Trait | str] = {
     r"positive[- ]semi-?[- ]?definite|non-?negative[- ]definite|PSD|psd": (
         Trait.POSITIVE_SEMIDEFINITE
     ),
-    r"positive[- ]definite|SPD|spd|PD|(?:covariance|precision) matri(?:x|ces)": Trait.POSITIVE_DEFINITE,
+    r"positive[- ]definite|SPD|spd|PD": Trait.POSITIVE_DEFINITE,
+    r"(?:covariance|precision) matri(?:x|ces)": Trait.POSITIVE_DEFINITE,
     r"skew(?:[- ]symmetric)?|anti-?symmetric": Trait.SKEW,
     r"symmetric": Trait.SYMMETRIC,
     r"diagonal": Trait.DIAGONAL,

@@ -7,9 +7,9 @@ from dataclasses import replace
 from symgrad.errors import NotationError
 from symgrad.expr import Given, Index, Name, Node, Trait, Use, fresh_text, names_in
 from symgrad.notation.declarations import Declaration, Defined, declared_by, head_of
-from symgrad.notation.inference.arithmetic import compared
 from symgrad.notation.inference.kinds import COLUMN, MATRIX, ROW, SCALAR, Rank
 from symgrad.notation.inference.readings import first_reading
+from symgrad.notation.inference.relations import compared
 from symgrad.notation.inference.sketch import Draft, Sketch
 from symgrad.notation.inference.survey import Survey
 from symgrad.notation.inference.symbols import Meaning, meaning, symbol
@@ -61,7 +61,7 @@ def _parse_all(
 ) -> list[list[Syntax]]:
     """Parse once to learn which names are functions, and again if that changes the grammar."""
     words = {name.partition("_")[0] for name in (*variables, *passed)}
-    functions = set()
+    functions: set[str] = set()
     for word, bracket, sign in (found for text in texts for found in _HEAD.findall(text)):
         product = not word.islower() and len(word) == 2 and not bracket and sign == "="
         if not product and not (bracket and word in (*OPERATOR_WORDS, "det", "ker", "tr", "rank")):
@@ -98,6 +98,7 @@ class _Problem:
     ) -> None:
         self.scope = Scope()
         self.scope.variables = variables
+        self.maximised = False
         self.facts: list[Syntax] = []
         self.constraints: list[Syntax] = []
         self.candidates: list[Defined] = []  # for the cost
@@ -137,7 +138,6 @@ class _Problem:
             self.define(Defined(self.label(), statement, statement), is_assumed)
 
     def take_goal(self, goal: Syntax) -> None:
-        """A maximum is the minimum of the negative."""
         formula, *over = goal.args
         for variables in over:
             if variables.op == "indicator":
@@ -146,18 +146,17 @@ class _Problem:
                 variables = variables.args[0].args[0]
             names = variables.args if variables.op == "list" else (variables,)
             self.scope.variables = self.scope.variables or tuple(name.spelling for name in names)
-        self.sense = goal.text
+        self.maximised = goal.text == "max"
         self.take(formula, is_assumed=False)
 
     def take_relation(self, relation: Syntax, is_assumed: bool) -> None:
         head, body = relation.args[:2]
         defines = relation.text.split()[0] in ("=", ":=")
         defined = defines and self.scope.definition_in(head, body, self.bounds)
-        if defined and head.op == "sub" and head.args[1].is_number("0") and body.op == "number":
-            if head.stem.text in self.bounds.indexed and self.bounds.counts_from_zero:
-                self.facts.append(relation.over("intercept", head, body))
-                return
-        if not defined:
+        is_first = head.op == "sub" and head.args[1].is_number("0") and self.bounds.counts_from_zero
+        if defined and is_first and body.op == "number" and head.stem.text in self.bounds.indexed:
+            self.facts.append(relation.over("intercept", head, body))
+        elif not defined:
             self.facts.append(relation)
             self.imply_sign(relation)
         elif relation.args[2:]:
@@ -253,7 +252,7 @@ class _Problem:
         meanings: Mapping[str, Meaning | None],
         facts: list[Draft],
         constraints: list[Draft],
-        declared: list[Draft],
+        declared: Sequence[Draft],
     ) -> Given:
         definitions = {text: found.definition.node for text, found in meanings.items() if found}
         cost = definitions.get(self.scope.cost)
@@ -271,6 +270,7 @@ class _Problem:
             cost and Use(cost, *cost.bound),
             cost.bound if cost else (),
             tuple(nodes[1]),
+            self.maximised,
         )
 
     def with_variables(self, cost: Node, written: Defined) -> Node:

@@ -83,10 +83,12 @@ class Scope:
         vars(twin).update({k: v.copy() for k, v in vars(self).items() if isinstance(v, dict | set)})
         return twin
 
-    def __contains__(self, text: str) -> bool:
+    def __contains__(self, text: object) -> bool:
         """Whether the user has taken the name, by declaring, defining or varying it."""
         known = text in self.known_names or text in self.known_definitions
-        stated = text in self.declared and (self.declared[text].kinds != ANY or text in self.whole)
+        stated = text in self.declared and (
+            self.declared[str(text)].kinds != ANY or text in self.whole
+        )
         return known or stated or text in self.defined or text in self.variables
 
     @property

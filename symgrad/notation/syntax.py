@@ -35,7 +35,7 @@ class Syntax:
     def error(self, cause: str) -> NotationError:
         return NotationError(cause, self.source, self.at)
 
-    def refusal(self, cause: str) -> "OutOfReach":
+    def refusal(self, cause: str) -> OutOfReach:
         return OutOfReach(cause, self.source, self.at)
 
     def walk(self) -> Iterator[Syntax]:
@@ -61,7 +61,7 @@ class Syntax:
         """Without its scripts: the x of xᵢ⁽ʲ⁾."""
         return self.args[0].stem if self.op in ("sub", "raised") else self
 
-    @property
+    @cached_property
     def spelling(self) -> str:
         """The text of a name with its scripts, such as "W_1" or "x^(j)". Empty for all else."""
         if self.op == "name":

@@ -87,10 +87,21 @@ class _Document:
                 self.knowledge.start_section(prose.starts_problem(part.text))
                 self.follower.thread, words = None, part.text
             else:
-                if isinstance(following, Sentence) and following.is_afterthought:
-                    self.read_sentence(following, ahead=True)
-                self.read_display(part, words)
+                chains = chains_of(part)
+                if isinstance(following, Sentence):
+                    self.read_ahead(chains, following)
+                self.read_display(chains, words)
                 words = ""
+
+    def read_ahead(self, chains: list[Chain], sentence: Sentence) -> None:
+        """The words after a display may qualify it, or finish its last statement."""
+        if sentence.is_afterthought:
+            self.read_sentence(sentence, ahead=True)
+        elif chains and sentence.is_predicate:
+            last = [chains[-1], *chains[-1].conditions][-1]
+            subject = replace(last.sides[0].passage, kind="inline", text=last.text)
+            whole = Sentence(f"{prose.SLOT} {sentence.words}", (subject, *sentence.formulas))
+            read_words(self.knowledge, whole)
 
     def read_sentence(self, sentence: Sentence, ahead: bool = False) -> None:
         """Its declarations first, then its words, then its other formulas."""
@@ -108,8 +119,8 @@ class _Document:
                 self.follow(chain, cue)
                 self.done |= {formula} if ahead else set()
 
-    def read_display(self, rows: list[Passage], words: str) -> None:
-        for number, chain in enumerate(chains_of(rows)):
+    def read_display(self, chains: list[Chain], words: str) -> None:
+        for number, chain in enumerate(chains):
             cue = Cue(f"{words} {chain.remark}", same_display=number > 0)
             if number and not prose.seeks_stationary(words):
                 cue = replace(cue, words=chain.remark if not prose.introduces(words) else cue.words)

@@ -31,6 +31,10 @@ class Sentence:
         )
 
     @property
+    def is_predicate(self) -> bool:
+        return bool(re.match(rf"(?:is |are |has )?{QUALITY}", self.words))
+
+    @property
     def is_afterthought(self) -> bool:
         """Whether it qualifies the display before it, as "where A is symmetric" does."""
         return bool(_AFTERTHOUGHT.match(self.words))
@@ -83,7 +87,8 @@ introduces = _says(
     r"(?:for|when|if)\s*\ufffc|case\b"
 )
 rewrites = _says(
-    r"expand|rewrit|simplif|multipl|equivalent|same\b|becomes|can (?:be )?writ|form\b|writ\w+ (?:this|it|out)"
+    r"expand|rewrit|simplif|multipl|equivalent|same\b|becomes|can (?:be )?writ|form\b|"
+    r"writ\w+ (?:this|it|out)"
 )
 supposes = _says(
     r"suppos|assum|if\b|when(?:ever)?\b|case\b|such that|subject to|s\.t\.|satisf|constrain|"
@@ -136,7 +141,10 @@ _FILLER = (
     r"(?:an?|the|real|also|both|all|strictly|assumed|to|be|fixed|given|constant|known|and|any|some|"
     rf"arbitrary|of|with|that|which|but|weight|data|design|valued|{QUALITY}|[,(]|{SLOT}(?= [a-z]))"
 )
-_DENIAL = r"(?:\bnot|n't|\bnor|\bneither|\bnon|\bno longer)[- ]*(?:(?:necessarily|assumed|to|be|an?|even)\s+)*"
+_DENIAL = (
+    r"(?:\bnot|n't|\bnor|\bneither|\bnon|\bno longer)[- ]*"
+    r"(?:(?:necessarily|assumed|to|be|an?|even)\s+)*"
+)
 _COPULA = r"(?:is|are|be|being|has|have|having|with|denotes?|need|may|,|\()"
 _AFTER_NAME = re.compile(rf"\s*{_COPULA}?\s*(?:{_COPULA}\s*|{_FILLER}\s*|{_DENIAL})*")
 _STOPS = "and|or|of|with|for|if|so|then|where|is|are|in|to|by|at|on|as|that|when|since|we|times|the"
@@ -197,7 +205,7 @@ def _listed(words: str, slots: list[tuple[int, int]]) -> list[int]:
 def parts_named(
     sentence: Sentence, formulas: Sequence[Syntax | None]
 ) -> Iterator[tuple[str, str, str]]:
-    """(matrix, "row" or "column" or "entry", letter) for "A has rows rᵢᵀ" or "cₖ is column k of A"."""
+    """("A", "row", "r") for "A has rows rᵢᵀ", and likewise for "column" and "entry"."""
     slots = [found.start() for found in re.finditer(SLOT, sentence.words)]
     stems = [(at, _first_name(f)) for at, f in zip(slots, formulas, strict=True) if f]
     matrices = [(at, s) for at, s in stems if s and s.text[:1].isupper() and s.op == "name"]

@@ -7,9 +7,9 @@ from itertools import product
 
 from symgrad.errors import NotationError, ShapeError, SymgradError
 from symgrad.expr import ZERO, Name, Node
-from symgrad.notation.inference.arithmetic import wish_comparable
 from symgrad.notation.inference.kinds import MATRIX, SCALAR, Rank
 from symgrad.notation.inference.readings import Conventions
+from symgrad.notation.inference.relations import wish_comparable
 from symgrad.notation.inference.sketch import Draft, Sketch
 from symgrad.notation.inference.survey import Survey
 from symgrad.notation.inference.symbols import meaning

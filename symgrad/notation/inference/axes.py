@@ -16,8 +16,9 @@ class Axis:
     def __init__(self, size: Node | None = None, parts: Sequence[Axis] = ()) -> None:
         self.parent: Axis | None = None
         self.size = size
-        if parts and all(part.root.size for part in parts):
-            self.size = offset(*(part.root.size for part in parts))
+        known = [length for part in parts if (length := part.root.size)]
+        if parts and len(known) == len(parts):
+            self.size = offset(*known)
         self.parts = tuple(parts)  # of a block matrix
         self.origin = 1
         self.reached: list[Node] = []  # the last values of indices that run along it
@@ -60,7 +61,7 @@ class Axis:
             extra = -short if short < 0 and self.origin == 1 else 1 - self.origin
             size = offset(last, Number(extra))
             if isinstance(size, Number):
-                size = Number(max([size.value, *(k + 1 - self.origin for k in self.picked)]))
+                size = Number(max([int(size.value), *(k + 1 - self.origin for k in self.picked)]))
             self.size = size
 
     def settle_last_block(self) -> None:

@@ -1,4 +1,4 @@
-"""Rules for the user's functions, and for derivatives, differentials, limits and integrals."""
+"""Rules for derivatives, differentials, limits and integrals."""
 
 from collections.abc import Callable, Sequence
 
@@ -25,11 +25,11 @@ from symgrad.expr import (
     describe,
     ones,
     substitute,
-    zeros,
 )
 from symgrad.expr.traits import implies
 from symgrad.notation.declarations import Declaration
 from symgrad.notation.inference.axes import Axes, merge
+from symgrad.notation.inference.calls import arguments_of, function_named
 from symgrad.notation.inference.kinds import (
     ANY,
     ARRAY,
@@ -44,15 +44,12 @@ from symgrad.notation.inference.kinds import (
     table,
     transposed,
 )
-from symgrad.notation.inference.lifting import fitted, is_entrywise
 from symgrad.notation.inference.parts import picked
 from symgrad.notation.inference.sketch import Draft, Sketch, rule
 from symgrad.notation.inference.symbols import (
     COEFFICIENTS,
-    Meaning,
     Symbol,
     call,
-    meaning,
     named,
     own_arguments,
     spread_zero,
@@ -65,96 +62,13 @@ _GRADIENT = _BY_ANYTHING | table(*((SCALAR, k, k) for k in KINDS))
 _ROW_GRADIENT = _BY_ANYTHING | table(*((SCALAR, k, transposed(k)) for k in KINDS))
 
 
-def _function(sketch: Sketch, head: Syntax) -> tuple[Meaning | None, tuple[Syntax, ...]]:
-    """The function that a label names, and the indices of a label such as ℓᵢ."""
-    scope = sketch.scope
-    text = scope.alias(head.spelling)
-    if head.spelling in sketch.locals or not head.spelling:
-        return None, ()
-    if scope.is_function(text):
-        return meaning(sketch, text), ()
-    text = scope.alias(head.stem.text)
-    if scope.is_function(text) and scope.is_indexed(text):
-        return meaning(sketch, text), head.scripts
-    return None, ()
-
-
-@rule("call")
-def _call(sketch: Sketch, syntax: Syntax) -> Draft:
-    head, *written = syntax.args
-    if head.op == "prime":
-        return _primed(sketch, head, written)
-    found, scripts = _function(sketch, head)
-    if found is None:
-        text = head.spelling
-        raise head.refusal(f"I do not know the function {text}. Define it: {text}(t) = …")
-    result = call(sketch, found, _arguments(sketch, found, syntax), syntax)
-    return picked(sketch, result, scripts, lambda _: True) if scripts else result
-
-
-def _arguments(sketch: Sketch, found: Meaning, syntax: Syntax) -> list[Draft]:
-    """J(6, 1.1) gives the entries of one vector, and f((1, 2)) the values of two scalars."""
-    head, *written = syntax.args
-    if len(found.parameters) == 1 and written[1:]:
-        written = [syntax.over("list", *written, text="()")]
-    elif len(written) == 1 and written[0].op == "list":
-        written = list(written[0].args) if found.parameters[1:] else written
-    if len(written) != len(found.parameters):
-        raise head.error(f"{head.spelling} takes these arguments: {', '.join(found.texts)}.")
-    pairs = zip(found.parameters, written, strict=True)
-    return [_zero_like(sketch, own) if w.is_number("0") else sketch.draft(w) for own, w in pairs]
-
-
-def _zero_like(sketch: Sketch, model: Draft) -> Draft:
-    return sketch.like(model, lambda: zeros(model.node.shape))
-
-
-@rule("prime")
-def _prime(sketch: Sketch, syntax: Syntax) -> Draft:
-    """f′ is a derivative, and X′ a transpose."""
-    if not sketch.scope.is_derivative(syntax):
-        return sketch.draft(sketch.scope.unprimed(syntax))
-    head = syntax.args[0]
-    while head.op == "prime":
-        head = head.args[0]
-    if _function(sketch, head)[0]:
-        return _primed(sketch, syntax, [])
-    return sketch.draft(syntax.over("derivative", syntax.args[0], text="d"))
-
-
-def _primed(sketch: Sketch, head: Syntax, written: list[Syntax]) -> Draft:
-    order = 0
-    while head.op == "prime":
-        head, order = head.args[0], order + 1
-    found, _ = _function(sketch, head)
-    if found is None or len(found.parameters) != 1 or written[1:]:
-        raise head.refusal("A prime needs a defined function of one variable.")
-    point = sketch.draft(written[0]) if written else own_arguments(sketch, found, head)[0]
-    value = call(sketch, found, [point], head)
-
-    def build() -> Node:
-        definition = fitted(found.definition.node, [point.node])
-        variable = definition.bound[0]
-        slope: Node = Use(definition, variable)
-        if not (variable.is_scalar or is_entrywise(definition)):
-            raise head.refusal("For a function of a vector, write ∇ in place of the prime.")
-        for _ in range(order):
-            if variable.is_scalar:
-                slope = Derivative(slope, variable, "d")
-            else:
-                slope = Directional(slope, variable, ones(variable.shape))
-        return substitute(slope, {variable: point.node})
-
-    return sketch.like(value, build)
-
-
 class _Operand:
     """What a derivative acts on. In ∇f(x₀) the derivative comes first and the point afterwards."""
 
     def __init__(self, sketch: Sketch, syntax: Syntax, variables: Sequence[Syntax]) -> None:
         self.sketch = sketch
         head, *written = syntax.bare.args if syntax.bare.op == "call" else (syntax.bare,)
-        found, scripts = _function(sketch, head)
+        found, scripts = function_named(sketch, head)
         self.points: list[tuple[Draft, Draft]] = []
         self.variables: list[Draft] = []
         wanted = {variable.stem.text for variable in variables}
@@ -165,9 +79,9 @@ class _Operand:
         self.variables = own_arguments(sketch, found, head)
         self.body = call(sketch, found, self.variables, head)
         if scripts:
-            self.body = picked(sketch, self.body, scripts, lambda _: True)
+            self.body = picked(sketch, self.body, scripts)
         if written:
-            values = _arguments(sketch, found, syntax.bare)
+            values = arguments_of(sketch, found, syntax.bare)
             self.points = [p for p in zip(self.variables, values, strict=True) if p[0] is not p[1]]
         for variable, value in self.points:
             _wish_alike(sketch, variable, value)
@@ -203,7 +117,7 @@ def _wish_alike(sketch: Sketch, first: Draft, second: Draft) -> None:
 
 @rule("derivative")
 def _derivatives(sketch: Sketch, syntax: Syntax) -> Draft:
-    layers = []
+    layers: list[Syntax] = []
     body = syntax
     while body.op == "derivative":
         layers.insert(0, body)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 
 from symgrad.errors import LimitError, ShapeError, Unsupported
 from symgrad.expr import (
@@ -67,10 +68,12 @@ class Count:
             return negative(parts[0]) if syntax.op == "negative" else times(*parts)
         raise syntax.error("A size or an index must be a whole number, such as 3, n or i + 1.")
 
-    @property
+    @cached_property
     def shifted(self) -> tuple[IndexDraft, int] | None:
         """i and 1, for i + 1."""
         for letter, index in self.indices.items():
+            if self.syntax.op == "name":
+                return index, 0
             shift = constant(offset(self.outline, less=[size(letter)]))
             if shift is not None:
                 return index, shift
@@ -88,6 +91,8 @@ class Count:
         if shifted := self.shifted:
             node, shift = shifted[0].node, shifted[1]
         first, last = (node.first, node.last) if isinstance(node, Index) else (node, node)
+        if last is length and first is ONE and (origin, shift) == (1, 0):
+            return
         if (shift and self.is_guarded) or any(isinstance(part, Index) for part in last.free):
             return
         spare = linear_form(offset(length, Number(origin - 1 - shift), less=[last]))
@@ -145,7 +150,8 @@ class IndexDraft(Draft):
         elif outer := self.last.shifted:
             outer[0].runs_along(axis, shift + outer[1])
         elif not self.last.indices:
-            axis.root.reached.append(offset(self.last.outline, Number(shift)))
+            last = self.last.outline
+            axis.root.reached.append(offset(last, Number(shift)) if shift else last)
 
     def _index(self) -> Index:
         if self.first and self.last:
@@ -164,7 +170,7 @@ def free_index(sketch: Sketch, letter: str) -> IndexDraft:
 
 @rule("series")
 def _series(sketch: Sketch, syntax: Syntax) -> Draft:
-    indices = []
+    indices: list[IndexDraft] = []
     body = syntax
     while body.op == "series" and (not indices or syntax.text == body.text == "[]"):
         body, letter, *bounds = body.args

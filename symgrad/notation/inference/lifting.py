@@ -51,13 +51,15 @@ def is_entrywise(definition: Definition) -> bool:
         seen.add(node)
         if isinstance(node, Use) and node.arguments and is_entrywise(node.definition):
             waiting += node.arguments
-        elif not isinstance(node, _ENTRYWISE):
-            return False
-        elif isinstance(node, Times) and sum(not arg.is_scalar for arg in node.args) > 1:
+        elif not isinstance(node, _ENTRYWISE) or _is_matrix_product(node):
             return False
         else:
             waiting += node.args
     return True
+
+
+def _is_matrix_product(node: Node) -> bool:
+    return isinstance(node, Times) and sum(not arg.is_scalar for arg in node.args) > 1
 
 
 def _lifted(definition: Definition, arguments: Sequence[Node]) -> Definition:

@@ -5,14 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from symgrad.errors import ShapeError
-from symgrad.notation.inference import (  # noqa: F401  (importing them registers their rules)
-    arithmetic,
-    calculus,
-    functions,
-    indices,
-    matrices,
-    parts,
-)
+from symgrad.notation.inference import rules  # noqa: F401
 from symgrad.notation.inference.kinds import COLUMN, MATRIX, SCALAR, Rank, Solver, Wish, solve
 from symgrad.notation.inference.sketch import Sketch
 
@@ -66,7 +59,8 @@ class Conventions:
 
 def first_reading(sketch: Sketch, build: Callable[[], Read]) -> Read:
     """The most usual reading whose sizes fit. If none does, the error is that of the usual one."""
-    conventions, errors = Conventions(sketch), []
+    conventions = Conventions(sketch)
+    errors: list[ShapeError] = []
     for chosen in conventions.sensible():
         sketch.measure((sketch.solve(chosen) if errors else conventions.usual).possible)
         try:

@@ -15,6 +15,7 @@ from symgrad.expr import ONE, Name, Node, Shape, fresh_text, size
 from symgrad.notation.inference.axes import Axes, Axis, unit
 from symgrad.notation.inference.kinds import (
     ANY,
+    SCALAR,
     Rank,
     Solver,
     Table,
@@ -137,6 +138,14 @@ class Sketch:
     def like(self, other: Draft, build: Callable[[], Node]) -> Draft:
         """A part with the shape of another."""
         return Draft(self, other.slot, build, lambda: other.axes)
+
+    def measuring(self, step: Callable[[], None]) -> None:
+        """Run a step when the parts drafted so far have been measured."""
+        self.new(SCALAR, lambda: ONE, step)
+
+    def is_free(self, letter: str) -> bool:
+        """Whether a letter in a subscript can be a free index."""
+        return letter not in self.survey.sizes and letter not in self.scope.sizes
 
     def fixed(self, node: Node) -> Draft:
         rows, columns = node.shape

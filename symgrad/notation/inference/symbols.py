@@ -21,7 +21,7 @@ from symgrad.expr import (
     zeros,
 )
 from symgrad.expr import PI as PI_NODE
-from symgrad.notation.declarations import Declaration, Defined, capital
+from symgrad.notation.declarations import Declaration, Defined, capital, lettered
 from symgrad.notation.inference.axes import Axes, Axis, merge
 from symgrad.notation.inference.indices import Count, IndexDraft, free_index, never, tabulated
 from symgrad.notation.inference.kinds import (
@@ -64,10 +64,13 @@ class Symbol(Draft):
         stated = self.declared.kinds != ANY
         kinds = self.declared.kinds if stated else ANY if outer else ANY & ~ROW
         super().__init__(sketch, sketch.slot(kinds), self._name, self._measure_axes)
-        self.lengths = [n and Count(sketch, n, never).outline for n in self.declared.sizes or ()]
+        self.lengths = [
+            Count(sketch, n, never).outline if n else None for n in self.declared.sizes or ()
+        ]
         if outer:
-            declared = outer.declared.kinds != ANY
-            sketch.wish(Rank.FIRM if declared else Rank.NAMESAKE, SAME, self, outer)
+            sketch.wish(
+                Rank.FIRM if outer.declared.kinds != ANY else Rank.NAMESAKE, SAME, self, outer
+            )
             self.likeness = sketch.wishes[-1]
         elif kinds not in KINDS:
             sketch.open.append(self)
@@ -193,7 +196,10 @@ def _drafted(sketch: Sketch, defined: Defined) -> Meaning:
         for text in defined.parameters
     ]
     indices = [IndexDraft(sketch, letter) for letter in defined.indices]
-    with sketch.binding({draft.text: draft for draft in (*parameters, *indices)}, alone=True):
+    with sketch.binding(
+        dict(zip((*defined.parameters, *defined.indices), (*parameters, *indices), strict=True)),
+        alone=True,
+    ):
         body = sketch.draft(defined.body)
     is_pure = defined.body.letters <= {*defined.parameters, "e", "pi"}
     if is_pure and not (own or Survey([defined.body]).has_arrays or defined.body.has("sub")):
@@ -212,7 +218,7 @@ def _drafted(sketch: Sketch, defined: Defined) -> Meaning:
     def build() -> Node:
         text, look = defined.text, Look(raised=defined.raised)
         if isinstance(body.node, Table) and body.node.is_matrix and text[0].islower():
-            look = look._replace(**{"entry" if indices[1:] else "row": text})
+            look = lettered("entry" if indices[1:] else "row", text, defined.raised)
             text = capital(text)
         label = Name(text, body.node.shape, look=look_of(sketch, text, look))
         return Definition(label, body.node, *(parameter.node for parameter in parameters))
@@ -281,8 +287,7 @@ def call(sketch: Sketch, found: Meaning, arguments: Sequence[Draft], place: Synt
     is_first, found.calls = found.calls == 0, found.calls + 1
     for parameter, argument in zip(parameters, arguments, strict=True):
         sketch.wish(Rank.ARGUMENT if parameters[1:] else Rank.NAMESAKE, SAME, parameter, argument)
-        is_local = isinstance(parameter, Symbol) and parameter.outer
-        if is_first and is_local and argument is not parameter.outer:
+        if is_first and isinstance(parameter, Symbol) and parameter.outer not in (None, argument):
             parameter.called = True
             sketch.wishes.remove(parameter.likeness)
 

@@ -42,7 +42,10 @@ class Cursor:
 
     def peek(self, ahead: int = 0) -> Token:
         """A token as it was scanned."""
-        return self.tokens[min(self.position + ahead, len(self.tokens) - 1)]
+        try:
+            return self.tokens[self.position + ahead]
+        except IndexError:
+            return self.tokens[-1]
 
     @property
     def token(self) -> Token:
@@ -85,7 +88,7 @@ class Cursor:
 
     def sees(self, *signs: str, ahead: int = 0) -> bool:
         token = self.peek(ahead)
-        return token.kind == "sign" and token.text in signs
+        return token.text in signs and token.kind == "sign"
 
     def takes(self, *signs: str) -> bool:
         found = self.sees(*signs)

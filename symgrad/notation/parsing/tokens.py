@@ -182,7 +182,7 @@ class _Scanner:
             self.add(token.kind, token.text, at)
 
     def read_other(self, text: str, at: int) -> None:
-        letter, *marks = unicodedata.normalize("NFD", text)
+        letter, *marks = list(unicodedata.normalize("NFD", text))
         style = unicodedata.name(letter, "")
         font = "\\mathbb" if "DOUBLE-STRUCK" in style else "bold" if "BOLD" in style else ""
         if letter in ACCENTS and self.tokens and self.tokens[-1].kind in ("word", "name"):

@@ -100,9 +100,9 @@ def _applies(parser: Parser) -> bool:
 def _function(parser: Parser) -> Syntax:
     token = parser.advance()
     function = FUNCTION_WORDS[token.text]
-    if function == "log" and parser.peek()[:2] in (("number", "2"), ("number", "10")):
-        if parser.peek().gap == TOUCHING and parser.sees("(", ahead=1):
-            function += parser.advance().text
+    is_glued = parser.peek().gap == TOUCHING and parser.sees("(", ahead=1)
+    if function == "log" and is_glued and parser.peek().text in ("2", "10"):
+        function += parser.advance().text
     if function in ("min", "max", "argmin", "argmax") and parser.sees("_"):
         parser.advance()
         over = parser.atom() if parser.sees("{", "(") else argument(parser)

@@ -1,0 +1,198 @@
+"""Rules for products of scalars, vectors and matrices."""
+
+from collections.abc import Sequence
+
+from symgrad.expr import (
+    ONE,
+    Hadamard,
+    Inner,
+    Node,
+    Times,
+)
+from symgrad.notation.inference.axes import Axes, merge, unit
+from symgrad.notation.inference.kinds import (
+    ANY,
+    COLUMN,
+    KINDS,
+    MATRIX,
+    ROW,
+    SCALAR,
+    Rank,
+    table,
+)
+from symgrad.notation.inference.sketch import Draft, Sketch, rule
+from symgrad.notation.syntax import Syntax
+
+# In Axᵀy the row opens a scalar of its own. Until it closes, the product so far is "waiting".
+_WAITING = {ROW: 16, MATRIX: 32}
+_PRODUCT = (
+    table(*((SCALAR, k, k) for k in KINDS), *((k, SCALAR, k) for k in KINDS))
+    | table((ROW, COLUMN, SCALAR), (ROW, MATRIX, ROW), (COLUMN, ROW, MATRIX))
+    | table((MATRIX, COLUMN, COLUMN), (MATRIX, MATRIX, MATRIX))
+    | {
+        step
+        for kind, waiting in _WAITING.items()
+        for step in (
+            (kind, ROW, waiting),
+            (waiting, SCALAR, waiting),
+            (waiting, MATRIX, waiting),
+            (waiting, COLUMN, kind),
+        )
+    }
+)
+_APPLIED = table((MATRIX, COLUMN | MATRIX))
+
+
+@rule("times")
+def _times(sketch: Sketch, syntax: Syntax) -> Draft:
+    _refuse_unknown_functions(sketch, syntax)
+    allowed = _PRODUCT | {(COLUMN, COLUMN, COLUMN)} if sketch.entrywise else _PRODUCT
+    factors = [sketch.draft(factor) for factor in syntax.args]
+    slot = factors[0].slot
+    for factor in factors[1:]:
+        if sketch.possible[slot] == SCALAR:
+            slot = factor.slot
+        elif sketch.possible[factor.slot] != SCALAR:
+            before, slot = slot, sketch.slot(ANY | sum(_WAITING.values()))
+            sketch.require(allowed, before, factor, slot)
+    sketch.possible[slot] &= ANY
+
+    def build(items: Sequence[Draft | list]) -> Node:
+        nodes = [item.node if isinstance(item, Draft) else build(item) for item in items]
+        return Times(*_paired(nodes) if sketch.entrywise else nodes)
+
+    def measure(items: Sequence[Draft | list]) -> Axes:
+        for item in items:
+            if isinstance(item, list):
+                measure(item)
+        chain = [item.axes for item in items if isinstance(item, Draft) and item.kind != SCALAR]
+        for left, right in zip(chain, chain[1:], strict=False):
+            columns = sketch.entrywise and left[1].size is right[1].size is ONE
+            left[not columns].merge(right[0])
+        return (chain[0][0], chain[-1][1]) if chain else (unit(), unit())
+
+    result = Draft(
+        sketch, slot, lambda: build(_grouped(factors)), lambda: measure(_grouped(factors))
+    )
+    _wish_by_convention(sketch, result, factors, syntax.args)
+    return result
+
+
+def _paired(factors: list[Node]) -> list[Node]:
+    """Neighbours of one shape that have no matrix product multiply entry by entry."""
+    paired = factors[:1]
+    for factor in factors[1:]:
+        if factor.shape == paired[-1].shape and factor.shape[0] is not factor.shape[1]:
+            paired[-1] = Hadamard(paired[-1], factor)
+        else:
+            paired.append(factor)
+    return paired
+
+
+def _grouped(factors: list[Draft]) -> list[Draft | list]:
+    """The factors, with each run from a row to a column in a list, if the chain needs that."""
+    items: list[Draft | list] = []
+    opened: list[int] = []
+    last = SCALAR
+    for factor in factors:
+        if factor.kind == ROW and last != COLUMN:
+            opened.append(len(items))
+        items.append(factor)
+        last = last if factor.kind == SCALAR else factor.kind
+        if factor.kind == COLUMN and opened:
+            start = opened.pop()
+            items[start:] = [items[start:]]
+            arrays = [i.kind for i in items if isinstance(i, Draft) and i.kind != SCALAR]
+            last = arrays[-1] if arrays else SCALAR
+    runs = [item for item in items if isinstance(item, list)]
+    alone = all(isinstance(item, list) or item.kind == SCALAR for item in items)
+    if len(runs) == 1 and alone and not any(isinstance(item, list) for item in runs[0]):
+        return list(factors)
+    return items
+
+
+def _wish_by_convention(
+    sketch: Sketch, result: Draft, factors: list[Draft], written: Sequence[Syntax]
+) -> None:
+    if any(factor.op in ("transpose", "prime") for factor in written[:-1]):
+        sketch.wish(Rank.CLOSED, ANY & ~ROW, result)
+    matrix, vector = (factor.stem.text if factor.spelling else "" for factor in written[-2:])
+    if matrix[:1].isupper() and matrix not in ("N", "T") and vector.islower() and vector != "t":
+        sketch.wish(Rank.APPLIED, _APPLIED, *factors[-2:])
+    for factor, syntax in zip(factors[:-1], written, strict=False):
+        if syntax.spelling[:1].islower():
+            sketch.wish(Rank.COEFFICIENT, SCALAR, factor)
+
+
+@rule("dot")
+def _dot(sketch: Sketch, syntax: Syntax) -> Draft:
+    """a · b is a product, but of two columns it is their inner product."""
+    left, right = (sketch.draft(side) for side in syntax.args)
+
+    def is_inner() -> bool:
+        return left.kind == right.kind == COLUMN
+
+    def measure() -> Axes | None:
+        if is_inner():
+            merge(left.axes, right.axes)
+            return None
+        if SCALAR in (left.kind, right.kind):
+            return right.axes if left.kind == SCALAR else left.axes
+        left.axes[1].merge(right.axes[0])
+        return left.axes[0], right.axes[1]
+
+    def build() -> Node:
+        return (Inner if is_inner() else Times)(left.node, right.node)
+
+    result = sketch.new(ANY, build, measure)
+    sketch.require(_PRODUCT | {(COLUMN, COLUMN, SCALAR)}, left, right, result)
+    if syntax.args[0].spelling in ("w", "theta", "beta") and syntax.args[1].spelling:
+        sketch.wish(Rank.LIKELY, table((COLUMN, COLUMN)), left, right)
+    elif syntax.args[0].op == "transpose":
+        sketch.wish(Rank.CLOSED, ANY & ~ROW, result)
+    sketch.wish(Rank.COEFFICIENT, SCALAR, left)
+    return result
+
+
+_FUNCTION_LETTERS = ("f", "g", "h", "phi", "psi", "ell", "F", "G", "J", "L")
+
+
+def _refuse_unknown_functions(sketch: Sketch, product: Syntax) -> None:
+    """λ(1 − uᵀu) is a product, but g(x) is not plainly one."""
+    for head, bracket in zip(product.args, product.args[1:], strict=False):
+        while bracket.op in ("power", "transpose", "sub", "apply") and bracket.at >= head.at:
+            if bracket.op == "apply" and bracket.text != "factorial":
+                break
+            bracket = bracket.args[0]
+        while head.op == "prime":
+            head = head.args[0]
+        if not head.spelling or bracket.op not in ("group", "list", "indicator", "matrix"):
+            continue
+        if _looks_applied(sketch, head, bracket):
+            text = head.spelling
+            cause = (
+                f"I do not know the function {text}. Define it first, as in {text}(t) = …, "
+                f"or write {text} * (…) for a product."
+            )
+            raise head.refusal(cause)
+
+
+def _looks_applied(sketch: Sketch, head: Syntax, bracket: Syntax) -> bool:
+    between = bracket.source[head.at : bracket.at].rstrip()
+    if bracket.text[:1] != "(" or between.endswith(("*", "@", "×", "times", "\\,")):
+        return False
+    text, inside = head.spelling, bracket.args[0]
+    stated = text in sketch.locals or text in sketch.scope or text in sketch.survey.sizes
+    if bracket.op != "group":
+        return not stated or any(item.letters for item in bracket.args) and bracket.op == "list"
+    touching = bracket.source[bracket.at - 1] != " " or "\\" in between
+    if inside.spelling and touching:
+        return True
+    if stated or sketch.survey.counts[text] > sketch.survey.before_bracket[text]:
+        return False
+    if head.scripts and any(script.letters & sketch.locals.keys() for script in head.scripts):
+        return head.stem.text in _FUNCTION_LETTERS
+    is_word = len(head.stem.text) > 2 and not sketch.scope.is_greek(head.stem.text)
+    if head.stem.text in _FUNCTION_LETTERS or head.font.startswith("\\") or is_word:
+        return touching or head.stem.text in ("f", "g", "phi") or bool(inside.spelling)
+    return bool(inside.spelling) or (touching and inside.op == "number")

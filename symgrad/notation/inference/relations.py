@@ -1,0 +1,72 @@
+"""Rules for relations, indicators and cases."""
+
+from collections.abc import Sequence
+
+from symgrad.expr import (
+    ONE,
+    Cases,
+    Indicator,
+    Relation,
+)
+from symgrad.notation.inference.arithmetic import entrywise, wish_alike
+from symgrad.notation.inference.kinds import (
+    SAME,
+    Rank,
+)
+from symgrad.notation.inference.sketch import Draft, Sketch, rule
+from symgrad.notation.syntax import Syntax
+
+
+def compared(sketch: Sketch, syntax: Syntax) -> list[Draft]:
+    """One relation for each sign of a chain."""
+    sides = [sketch.draft(side) for side in syntax.args]
+    return [
+        _relation(sketch, syntax, sign, sides[n : n + 2], syntax.args[n : n + 2])
+        for n, sign in enumerate(syntax.text.split())
+    ]
+
+
+def _relation(
+    sketch: Sketch, place: Syntax, sign: str, sides: list[Draft], written: Sequence[Syntax]
+) -> Draft:
+    sign = ":=" if sign == "←" else sign
+    if sign not in (*Relation.ENTRYWISE, *Relation.OTHER):
+        raise place.refusal(f"The sign {sign} makes no exact claim.")
+    left, right = sides
+    result = entrywise(sketch, sides, lambda: Relation(left.node, sign, right.node))
+    wish_alike(sketch, result, sides, written)
+    return result
+
+
+def wish_comparable(sketch: Sketch, sides: Sequence[Draft], written: Sequence[Syntax]) -> None:
+    """Two sides have one shape if they can."""
+    wish_alike(sketch, entrywise(sketch, sides, lambda: ONE), sides, written)
+    if not any(side.is_number("0") for side in written):
+        sketch.wish(Rank.LIKELY, SAME, *sides)
+
+
+@rule("relation")
+def _single_relation(sketch: Sketch, syntax: Syntax) -> Draft:
+    first, *rest = compared(sketch, syntax)
+    if rest:
+        raise syntax.args[2].error("Give one relation at a time.")
+    return first
+
+
+@rule("indicator")
+def _indicator(sketch: Sketch, syntax: Syntax) -> Draft:
+    tests = [test for relation in syntax.args for test in compared(sketch, relation)]
+    return entrywise(sketch, tests, lambda: Indicator(*(test.node for test in tests)))
+
+
+@rule("cases")
+def _cases(sketch: Sketch, syntax: Syntax) -> Draft:
+    """Cases are taken to cover everything, so a last condition stands for "otherwise"."""
+    *cases, last = syntax.args
+    if not all(case.op == "case" and case.args[1:] for case in cases) or last.op != "case":
+        raise syntax.error("Each case needs a condition, and only the last may be 'otherwise'.")
+    if not cases:
+        raise syntax.error("Say what the value is otherwise.")
+    parts = [sketch.draft(part) for case in cases for part in case.args]
+    parts.append(sketch.draft(last.args[0]))
+    return entrywise(sketch, parts, lambda: Cases(*(part.node for part in parts)))

@@ -1,0 +1,14 @@
+"""Importing this module registers a rule for every operation."""
+
+from symgrad.notation.inference import (  # noqa: F401
+    arithmetic,
+    calculus,
+    calls,
+    functions,
+    indices,
+    matrices,
+    members,
+    products,
+    relations,
+    scripts,
+)

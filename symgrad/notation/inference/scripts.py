@@ -1,0 +1,227 @@
+"""Names and their scripts: which are indices, and which are part of the name."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from symgrad.expr import (
+    INDEX_LETTERS,
+    Column,
+    Entry,
+    Identity,
+    Indicator,
+    Node,
+    Relation,
+)
+from symgrad.notation.declarations import capital, joined, lettered
+from symgrad.notation.inference.axes import Axes, Axis, unit
+from symgrad.notation.inference.indices import Count, IndexDraft
+from symgrad.notation.inference.kinds import (
+    ANY,
+    COLUMN,
+    MATRIX,
+    SCALAR,
+    Rank,
+    table,
+)
+from symgrad.notation.inference.matrices import filled
+from symgrad.notation.inference.members import Member, matrix_for, member_or_name
+from symgrad.notation.inference.parts import checked_part, picked
+from symgrad.notation.inference.sketch import Draft, Sketch, rule
+from symgrad.notation.inference.symbols import Symbol, is_present, named, symbol
+from symgrad.notation.syntax import Syntax
+
+
+@rule("name")
+def _name(sketch: Sketch, syntax: Syntax) -> Draft:
+    if syntax.text == "I" and not _is_taken(sketch, "I"):
+        return filled(sketch, "identity")
+    if syntax.font == "\\mathbb" or syntax.text.lower() in ("const", "constant"):
+        raise syntax.refusal("I cannot give this a value.")
+    return named(sketch, syntax.text, syntax)
+
+
+def _is_taken(sketch: Sketch, text: str) -> bool:
+    return text in sketch.locals or text in sketch.scope or text in sketch.survey.sizes
+
+
+@rule("sub", "raised")
+def _scripted(sketch: Sketch, syntax: Syntax) -> Draft:
+    base, *scripts = syntax.args
+    if not syntax.spelling:
+        if base.op in ("ones", "zeros"):
+            return filled(sketch, base.op, scripts)
+        return picked(sketch, sketch.draft(base), _digits(scripts))
+    text = sketch.scope.alias(syntax.spelling)
+    bound = any(_is_bound(sketch, n) for script in syntax.scripts for n in script.letters)
+    if not bound and (text in sketch.locals or text in sketch.scope or sketch.scope.words):
+        return named(sketch, text, syntax)
+    if text in sketch.survey.sizes or text in sketch.scope.sizes:
+        return named(sketch, text, syntax)
+    return _built_in(sketch, syntax) or _part_of_name(sketch, syntax) or named(sketch, text, syntax)
+
+
+def _is_bound(sketch: Sketch, letter: str) -> bool:
+    return isinstance(sketch.locals.get(letter), IndexDraft)
+
+
+def _digits(scripts: Sequence[Syntax]) -> list[Syntax]:
+    """The 12 of A₁₂ is two indices."""
+    if len(scripts) == 1 and scripts[0].op == "number" and len(scripts[0].text) == 2:
+        return [scripts[0].over("number", text=digit) for digit in scripts[0].text]
+    return list(scripts)
+
+
+def _built_in(sketch: Sketch, syntax: Syntax) -> Draft | None:
+    """Iₙ, the unit vector eₖ, and Kronecker's δᵢⱼ."""
+    base, *scripts = syntax.args
+    if syntax.op != "sub" or base.op != "name":
+        return None
+    if base.text == "I" and not _is_taken(sketch, "I"):
+        return filled(sketch, "identity", scripts)
+    indices = all(_could_index(sketch, script, known=True) for script in scripts)
+    has_delta = sketch.scope.declaration("Delta").kinds == MATRIX or "Delta" in sketch.scope.defined
+    if base.text == "delta" and len(scripts) == 2 and indices and not has_delta:
+        return _kronecker(sketch, *(Count(sketch, script, sketch.is_free) for script in scripts))
+    if base.text == "e" and len(scripts) == 1 and indices and not _is_taken(sketch, "e"):
+        return _unit_vector(sketch, syntax)
+    return None
+
+
+def _kronecker(sketch: Sketch, i: Count, j: Count) -> Draft:
+    def measure() -> None:
+        if (mine := i.shifted) and (theirs := j.shifted):
+            sketch.afterwards.append(lambda: _align(mine[0], theirs[0]))
+
+    return sketch.new(SCALAR, lambda: Indicator(Relation(i.node, "=", j.node)), measure)
+
+
+def _align(*indices: IndexDraft) -> None:
+    """An index that picks from nothing runs like the one that it is compared with."""
+    for index, other in (indices, indices[::-1]):
+        if not (index.last or index.shifts):
+            index.runs_along(other.along, 0)
+
+
+def _unit_vector(sketch: Sketch, syntax: Syntax) -> Draft:
+    """Where only a scalar fits, eᵢ is an entry of a vector e after all."""
+    count = Count(sketch, syntax.args[1], sketch.is_free)
+    errors = symbol(sketch, "e")
+
+    def measure() -> Axes:
+        axis = errors.axes[0] if result.kind == SCALAR else sketch.axis()
+        count.runs_along(axis)
+        axes[:] = [axis]
+        return (axis, unit()) if result.kind == COLUMN else (unit(), unit())
+
+    def build() -> Node:
+        if result.kind == SCALAR:
+            return checked_part(Entry, errors.node, [count], axes)
+        return checked_part(Column, Identity(result.shape[0]), [count], axes)
+
+    axes: list[Axis] = []
+    result = sketch.new(SCALAR | COLUMN, build, measure)
+    sketch.require(table((SCALAR, COLUMN), (COLUMN, ANY)), result, errors)
+    sketch.wish(Rank.COEFFICIENT, COLUMN, result)
+    return result
+
+
+def _could_index(sketch: Sketch, script: Syntax, known: bool, is_pair: bool = False) -> bool:
+    """Whether a script is made of indices. Free ones count only if the name's base is `known`."""
+    scope, survey = sketch.scope, sketch.survey
+
+    def is_index(letter: str) -> bool:
+        if _is_bound(sketch, letter):
+            return True
+        if letter in survey.sizes or letter in scope.sizes:
+            return known or any(_is_bound(sketch, other) for other in script.letters)
+        if letter in scope.ranges or (scope.is_document and letter in "ijk"):
+            return True
+        usual = letter in survey.indices or letter in ("i", "j", "k", "l", "m", "n", "ell")
+        usual |= scope.is_document and (letter in INDEX_LETTERS or is_pair)
+        return known and usual and letter not in scope
+
+    return all(map(is_index, script.letters))
+
+
+def _part_of_name(sketch: Sketch, syntax: Syntax) -> Draft | None:
+    """Split the scripts into a label and indices, as in W⁽¹⁾ᵢⱼ."""
+    text, raised = syntax.stem.text, False
+    indices: list[Syntax] = []
+    layers = [part for part in syntax.walk() if part.op in ("sub", "raised")]
+    layers = [part for part in layers if part.stem is syntax.stem][::-1]
+    for layer in layers:
+        known = _is_known(sketch, text)
+        scripts = list(layer.args[1:])
+        if len(scripts) == 3 or (scripts[1:] and f"{text}_{scripts[0].text}" in sketch.scope):
+            text, known = f"{text}_{scripts.pop(0).text}", True
+        is_pair = text[0].isupper() and len({s.text for s in scripts} - sketch.survey.whole) == 2
+        is_pair &= all(s.text.islower() or s.op == "all" for s in scripts) and len(scripts) == 2
+        numeric = not any(script.letters or script.op == "all" for script in scripts)
+        if numeric and layer is layers[-1] and not indices:
+            return _numbered(sketch, syntax, text) if known else None
+        if numeric and (not indices or f"{text}{layer.text}" in sketch.scope or not known):
+            text += layer.text
+        elif all(_could_index(sketch, s, known or bool(indices), is_pair) for s in scripts):
+            indices, raised = [*indices, *scripts], raised or layer.op == "raised"
+        else:
+            text += layer.text
+    if not indices:
+        return None
+    if len(indices) > 2:
+        raise syntax.refusal("An array with three indices is out of my reach.")
+    if len(indices) == 2:
+        return _of_matrix(sketch, syntax, text, indices, raised)
+    member = Member(sketch, syntax, text, indices[0], raised)
+    if text in sketch.scope.defined and sketch.scope.is_indexed(text):
+        return member
+    if any(_is_bound(sketch, n) for n in indices[0].letters) or not is_present(sketch, text):
+        return member
+    return member_or_name(sketch, syntax, member)
+
+
+def _is_known(sketch: Sketch, text: str) -> bool:
+    """Whether there is a vector or matrix that the name with an index could be part of."""
+    if text in sketch.survey.indexed or text in sketch.scope.aliases_of_parts:
+        return True
+    return any(
+        is_present(sketch, name) and not sketch.scope.is_scalar(name)
+        for name in {text, capital(text)} - sketch.survey.sizes - {sketch.scope.cost}
+    )
+
+
+def _of_matrix(
+    sketch: Sketch, syntax: Syntax, text: str, indices: list[Syntax], raised: bool
+) -> Draft:
+    scope = sketch.scope
+    own = text[0].isupper() or scope.declaration(text).kinds == MATRIX
+    own = own or text in sketch.survey.directions
+    own = own or (text in scope.defined and capital(text) not in scope)
+    base = named(sketch, text, syntax) if own else matrix_for(sketch, text, syntax)
+
+    def set_look() -> None:
+        if isinstance(base, Symbol) and not own:
+            part = "column" if indices[0].op == "all" else "entry"
+            base.look = joined(base.look, lettered(part, text, raised))
+
+    sketch.measuring(set_look)
+    return picked(sketch, base, indices)
+
+
+def _numbered(sketch: Sketch, syntax: Syntax, text: str) -> Draft | None:
+    scripts, scope = _digits(syntax.args[1:]), sketch.scope
+    is_matrix = scope.declaration(capital(text)).kinds == MATRIX or capital(text) in scope.defined
+    if len(scripts) == 2 and (
+        syntax.args[2:] or is_matrix and not is_present(sketch, text.lower())
+    ):
+        return _of_matrix(sketch, syntax, text, scripts, raised=False)
+    indexed = text in sketch.survey.indexed or text in scope.aliases_of_parts
+    if syntax.op == "raised" and not (indexed and (scope.is_document or scope.known_names)):
+        return None
+    if not (indexed or is_present(sketch, text)) or (text[0].isupper() and is_matrix):
+        return None
+    if text[0].isupper() and not indexed and scope.declaration(text).kinds != COLUMN:
+        return None
+    return member_or_name(
+        sketch, syntax, Member(sketch, syntax, text, syntax.args[1], syntax.op == "raised")
+    )
