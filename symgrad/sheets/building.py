@@ -1,6 +1,7 @@
 """From a sheet's file to its page."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from string import ascii_lowercase
@@ -8,7 +9,7 @@ from typing import Any
 
 from symgrad.errors import SymgradError
 from symgrad.expr import Prose
-from symgrad.render.page import Block, Grid, Heading, Page, Paragraph
+from symgrad.render.page import Block, Heading, Page, Paragraph
 from symgrad.results.printable import Printable
 from symgrad.sheets import deriving, solving
 from symgrad.sheets.entries import TABLES, TEXT, Entry, read_entry
@@ -49,11 +50,10 @@ def sheet(
     page: Page = [Heading(title)] if title else []
     page += _prose(root, "text")
     checked = False
+    tables_shown: list[Page] = []
     for number, table in enumerate(tables, 1):
         exercise = _Exercise(root, table, number)
-        for block in exercise.blocks(solutions):
-            if not (isinstance(block, Grid) and block in exercise.stated and block in page):
-                page.append(block)  # a table of data is printed only once
+        page += exercise.blocks(solutions, tables_shown)
         checked |= any(posed.checked for _, posed in exercise.parts)
         if progress:
             progress(number, len(tables))
@@ -92,29 +92,36 @@ class _Exercise:
         for part in parts:
             part.allow([*_OWN_KEYS, *_task(part).keys], others=_TELLING_KEYS)
         self.parts = [(part, _task(part).pose(part)) for part in parts or [entry]]
-        self.stated = [block for _, posed in self.parts for block in posed.statement]
 
-    def blocks(self, solutions: bool) -> Iterator[Block]:
+    def blocks(self, solutions: bool, tables_shown: list[Page]) -> Iterator[Block]:
         yield self.heading
-        first, posed = self.parts[0]
+        parts = [(part, _with_new_table(posed, tables_shown)) for part, posed in self.parts]
+        first, posed = parts[0]
         if first is self.entry:
             yield from _part(first, posed, "", [], solutions)
             return
         yield from _prose(self.entry, "text")
-        shared = _shared([each.statement for _, each in self.parts])
+        shared = _shared([each.statement for part, each in parts if "cost" in _task(part).keys])
         yield from shared
-        for letter, (part, each) in zip(ascii_lowercase, self.parts, strict=False):
+        for letter, (part, each) in zip(ascii_lowercase, parts, strict=False):
             yield from _part(part, each, letter, shared, solutions)
         closing = _prose(self.entry, "solution")
         yield from closing if solutions else ()
 
 
+def _with_new_table(posed: Posed, shown: list[Page]) -> Posed:
+    """A table of data is stated where it is first used."""
+    if posed.table in shown:
+        return posed
+    shown.append(posed.table)
+    return replace(posed, statement=posed.statement + posed.table)
+
+
 def _shared(statements: list[Page]) -> Page:
-    """What every part would state, of those that state a problem."""
-    stating = [page for page in statements if any(not isinstance(b, Grid) for b in page)]
-    if len(stating) < 2:
+    """What every part with a cost would state."""
+    if len(statements) < 2:
         return []
-    return [block for block in stating[0] if all(block in other for other in stating)]
+    return [block for block in statements[0] if all(block in other for other in statements)]
 
 
 def _part(entry: Entry, posed: Posed, letter: str, shared: Page, solutions: bool) -> Page:

@@ -20,6 +20,7 @@ class Posed:
     question: Prose = Prose()  # what is asked, if the sheet does not say
     statement: Page = field(default_factory=list)
     solution: Page = field(default_factory=list)
+    table: Page = field(default_factory=list)  # of the data
     checked: bool = False  # whether the solution is a derivation that passed the numeric check
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -43,7 +44,7 @@ _FITTING = _SOLVING | {
 }
 _DATA = Kind("a file's name, or a table of columns", lambda v: TEXT.fits(v) or VALUES.fits(v))
 _PRINTED_ROWS, _PRINTED_COLUMNS = 30, 6
-_TABLE_WIDTH = 72  # characters, up to which the rows of a table lie side by side
+_TABLE_WIDTH = 60  # characters
 
 
 def _fit(entry: Entry) -> Posed:
@@ -54,23 +55,28 @@ def _fit(entry: Entry) -> Posed:
     with entry.blaming("model", "data", *options):
         solution = fit(model, source, **options)
     name = source.name if isinstance(source, Path) else "the data"
-    question = Prose("Fit {} to {}.", model, name)
-    return Posed(question, _table(solution), solution_exhibits(entry, solution))
+    stated = solution.page()[0]  # the model
+    shown = [block for block in solution_exhibits(entry, solution) if block != stated]
+    return Posed(Prose("Fit the model to {}.", name), [stated], shown, _table(solution))
 
 
 def _table(solution: Fit) -> Page:
-    """The columns that were used, if they fit on a page."""
+    """The columns that were used, if they are few. They lie across the page, in pieces."""
     inputs = [name.text for name in solution.problem.model.inputs]
     names = list(dict.fromkeys([*inputs, *solution.columns]))
     headers = [solution.columns[name] for name in names]
     columns = [solution.problem.values[name] for name in names]
-    if solution.problem.rows > _PRINTED_ROWS or len(headers) > _PRINTED_COLUMNS:
+    rows = solution.problem.rows
+    if rows > _PRINTED_ROWS or len(headers) > _PRINTED_COLUMNS:
         return []
     cells = [[f"{value:.15g}".replace("-", "−") for value in column] for column in columns]
-    lying = [[header, *column] for header, column in zip(headers, cells, strict=True)]
-    if sum(max(map(len, each)) + 2 for each in zip(*lying, strict=True)) <= _TABLE_WIDTH:
-        return [Grid(lying[0], lying[1:])]
-    return [Grid(headers, list(zip(*cells, strict=True)))]
+    widest = max(len(cell) for column in cells for cell in column)
+    count = math.ceil(rows / math.ceil(rows * (widest + 2) / _TABLE_WIDTH))
+    pieces = [
+        [[header, *column[at : at + count]] for header, column in zip(headers, cells, strict=True)]
+        for at in range(0, rows, count)
+    ]
+    return [Grid(first, others) for first, *others in pieces]
 
 
 def _solve(entry: Entry) -> Posed:
@@ -86,7 +92,7 @@ def _solve(entry: Entry) -> Posed:
         statement = statement_at(given, {n: v for n, v in typed.items() if n not in files})
     statement += [Paragraph(Prose("{} is in {}.", name, path.name)) for name, path in files.items()]
     shown = [block for block in solution_exhibits(entry, solution) if block not in reading(given)]
-    return Posed(Prose("Minimise {}.", given.cost), statement, shown)
+    return Posed(Prose("Minimise the function."), statement, shown)
 
 
 TASKS = {

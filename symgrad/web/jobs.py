@@ -113,8 +113,9 @@ def _fit(form: Form) -> Reply:
         form.blamed = "table" if isinstance(error, DataError) else "model"
         raise
     _, *page = solution.titled_page()
+    # The estimates and the plot come first, to be seen without scrolling.
     leading = [next(block for block in page if isinstance(block, kind)) for kind in (Grid, Picture)]
-    page = leading + [block for block in page if block not in leading]  # estimates and plot first
+    page = [*leading, *(block for block in page if block not in leading)]
     return {"html": _fragment(page), "copies": _copies(solution)}
 
 
