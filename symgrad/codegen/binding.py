@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from symgrad.codegen.blocks import is_large
+from symgrad.codegen.compression import compressed
 from symgrad.codegen.contraction import is_narrow
 from symgrad.codegen.functions import guarded
 from symgrad.codegen.kernels import Kernel, is_fresh
@@ -31,11 +32,13 @@ def bind(
     variables: Sequence[Name],
     given: Mapping[Any, Any],
     known: Sequence[Name] = (),
+    compress: bool = False,
 ) -> Callable[..., tuple[Any, ...]]:
     """A function that takes the variables' values and gives the value of each node.
 
     It expects floats and float64 arrays of the right shapes, and does not check them. A value for a
-    variable in `given`, or for a name in `known`, only tells sizes.
+    variable in `given`, or for a name in `known`, only tells sizes. With `compress`, sums of
+    squares pay for one factorisation of the data, after which a call reads only a few rows.
     """
     tensors = _lowered(tuple(nodes))
     names = frozenset().union(*(tensor.op.names for tensor in tensors)).difference(variables)
@@ -45,9 +48,13 @@ def bind(
     rough = frozenset((size, data.rough(size)) for size in sizes)
     outputs = _scheduled(tensors, frozenset(variables), rough)
     hoisted = data.worth_hoisting(outputs, frozenset(variables))
-    found = guarded(data.function(tuple(op.view for op in hoisted), (), {}, final=False))
-    arrays = data.laid_out(dict(zip(hoisted, found, strict=True)))
-    return partial(guarded, data.function(outputs, tuple(variables), arrays, final=True))
+    found = guarded(data.in_blocks(tuple(op.view for op in hoisted), (), {}, final=False))
+    arrays = dict(zip(hoisted, found, strict=True))
+    rows = max((size for op in hoisted for size in op.shape), key=data.size, default=None)
+    if compress and rows and (short := guarded(compressed, outputs, arrays, rows)):
+        return partial(guarded, data.function(short[0], tuple(variables), short[1]))
+    arrays = data.laid_out(arrays)
+    return partial(guarded, data.in_blocks(outputs, tuple(variables), arrays, final=True))
 
 
 class _Data:
@@ -92,16 +99,29 @@ class _Data:
                 arrays[op] = arranged
         return arrays
 
-    def function(
+    def in_blocks(
         self,
         outputs: tuple[Tensor, ...],
         variables: tuple[Name, ...],
         arrays: dict[Op, Any],
         final: bool,
     ) -> Callable[..., tuple[Any, ...]]:
-        """The outputs from the variables, given the `arrays` of some ops."""
         ops = reachable((tensor.op for tensor in outputs), stop=[UNIT, *arrays])
-        rows, width = self._long_axis([*arrays, *ops])
+        return self.function(outputs, variables, arrays, final, *self._long_axis([*arrays, *ops]))
+
+    def function(
+        self,
+        outputs: tuple[Tensor, ...],
+        variables: tuple[Name, ...],
+        arrays: dict[Op, Any],
+        final: bool = True,
+        rows: Node | None = None,
+        width: int = 0,
+    ) -> Callable[..., tuple[Any, ...]]:
+        """The outputs from the variables, given the `arrays` of some ops.
+
+        Unless they are `final`, they come as the ops give them, and may be views.
+        """
         prepare, names, stored = _compiled(outputs, variables, tuple(arrays), rows, final)
         shapes = [tuple(map(self.size, op.shape)) for op in stored]
         fixed = [*arrays.values(), *(self.values[name] for name in names)]

@@ -11,7 +11,7 @@ _RESERVED = {
     *keyword.kwlist,
     *vars(runtime),
     *FUNCTIONS,
-    *"special float int len max min abs range tuple block sum_over_blocks descend".split(),
+    *"special float int block sum_over_blocks descend".split(),
 }
 
 

@@ -152,7 +152,7 @@ class _Module:
         given = self.given
         if given.constraints or any(_is_confined(name, given) for name in self.variables):
             return "# There is no solver here, because plain descent would ignore the constraints."
-        identifiers = Identifiers("start", "cost", "gradient", "inside")
+        identifiers = Identifiers("start", "cost", "gradient", "random")
         variables, data = (
             [identifiers(n, n.text) for n in ns] for ns in (self.variables, self.data)
         )
@@ -188,6 +188,8 @@ class _Module:
             return []
         starts = [_start(name, Writer(identifiers)) for name in self.variables]
         lines = [_size_line(size, self.data, identifiers) for size in sizes]
+        if any("random" in start for start in starts):
+            lines.append("random = np.random.default_rng(0)")
         return [*lines, f"start = {', '.join(starts)}"]
 
 
@@ -210,7 +212,7 @@ def _start(variable: Name, writer: Writer) -> str:
     if variable.assumed(Trait.SYMMETRIC) or variable.assumed(Trait.INVERTIBLE):
         return f"np.eye({sizes[0]})"
     # Not zeros, which are a saddle point of networks and factorisations.
-    return f"np.random.default_rng(0).uniform(0.01, 0.1, {shape})"
+    return f"random.uniform(0.01, 0.1, {shape})"
 
 
 def _cells(result: Relation) -> list[tuple[Node, Node]]:

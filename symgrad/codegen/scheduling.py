@@ -191,6 +191,8 @@ def _scaled(tensor: Tensor, scale: float) -> Tensor:
 def _raised(tensor: Tensor, power: int) -> Tensor:
     if power == 1:
         return tensor
+    if tensor.kind == "count" and power > 2:  # as an integer it might outgrow NumPy's
+        return call("power", tensor, constant(power))
     half = _raised(tensor, power // 2)
     square = _multiplied(half, half)
     return _multiplied(square, tensor) if power % 2 else square

@@ -1,6 +1,5 @@
 """The NumPy source of scheduled ops."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -163,8 +162,11 @@ _ARITHMETIC = {
 
 
 def _number(value: float) -> Code:
-    text = repr(value) if math.isfinite(value) else repr(value).replace("nan", "np.nan")
-    return Code(text.replace("inf", "np.inf"), SIGN if value < 0 else ATOM)
+    return Code(_spelt(value), SIGN if value < 0 else ATOM)
+
+
+def _spelt(numbers: Any) -> str:
+    return repr(numbers).replace("nan", "np.nan").replace("inf", "np.inf")
 
 
 def _filled_in(template: str, operands: Sequence[Code]) -> Code:
@@ -216,7 +218,7 @@ def _join(writer: Writer, op: Op) -> Code:
 _SPECIAL: dict[str, Callable[[Writer, Op], Code]] = {
     "input": lambda writer, op: Code(writer.identifiers(op.detail, op.detail.text)),
     "count": lambda writer, op: writer.size(op.detail),
-    "literal": lambda writer, op: Code(f"np.array({np.array(op.detail).tolist()})"),
+    "literal": lambda writer, op: Code(f"np.array({_spelt(np.array(op.detail).tolist())})"),
     "negative": lambda writer, op: Code(f"-{writer.operands(op)[0].within(ATOM)}", SIGN),
     "contract": _contraction,
     "join": _join,

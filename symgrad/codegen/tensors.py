@@ -44,7 +44,7 @@ class Op:
     ) -> None:
         self.kind, self.operands, self.detail = kind, operands, detail
         self.cores, self.sizes, self.ndim = cores, sizes, ndim
-        own = [detail] if kind == "input" else detail.free if kind == "count" else ()
+        own = [detail] if kind == "input" else _written_in(detail) if kind == "count" else ()
         self.names: frozenset[Name] = frozenset(own).union(*[t.op.names for t in operands])
         self.depth: int = 1 + max([t.op.depth for t in operands]) if operands else 0
         # Sums and products are sorted by this, which is the same in every process.
@@ -63,6 +63,11 @@ class Op:
     def view(self) -> Tensor:
         """The result, with its axes labelled as the operands label them."""
         return Tensor(self, tuple(range(self.ndim)))
+
+
+def _written_in(size: Node) -> set[Name]:
+    """The names that it takes to compute a size, which leaves out the bounds of an index."""
+    return {size} if isinstance(size, Name) else set().union(*map(_written_in, size.args))
 
 
 class Tensor(NamedTuple):

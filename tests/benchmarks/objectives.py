@@ -1,6 +1,7 @@
 """Value and gradient, against JAX once it has compiled, with all its arguments on the device."""
 
 from functools import partial
+from itertools import chain
 from statistics import geometric_mean
 
 import jax
@@ -8,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 import symgrad as sg
+from tests.benchmarks.timing import duration
 
 ROWS = (100, 1000, 10_000, 100_000, 1_000_000)
 FEATURES, CLASSES = 20, 5
@@ -85,7 +87,7 @@ def finished(function, *arguments):
 
 
 def objective(bench):
-    ratios = []
+    ratios = {name: [] for name in COSTS}
     for name, (text, cost, sample) in COSTS.items():
         problem, compiled = sg.Problem(text), jax.jit(jax.value_and_grad(cost))
         for rows in ROWS:
@@ -93,6 +95,12 @@ def objective(bench):
             ours = partial(problem.objective(data), point)
             theirs = partial(finished, compiled, *map(jnp.asarray, (point, *data.values())))
             title = f"objective, {name}, {rows:,} rows"
-            ratios.append(bench.race(title, ours, {"JAX": theirs}, agree, goal=1))
-    mean = geometric_mean(ratios)
+            ratios[name].append(bench.race(title, ours, {"JAX": theirs}, agree, goal=1))
+    mean = geometric_mean(chain(*ratios.values()))
     bench.report("objective, geometric mean", f"{mean:47.2f}×", "2×", mean >= 2)
+    # A sum of squares reads its rows only once, which outweighs all the other ratios.
+    mean = geometric_mean(chain(*(own for name, own in ratios.items() if name != "ridge")))
+    bench.report("objective, geometric mean without ridge", f"{mean:47.2f}×")
+    point, data = regression(np.random.default_rng(0), ROWS[-1])
+    [seconds] = bench.fastest(lambda: sg.Problem(COSTS["ridge"][0]).objective(data)(point))
+    bench.report(f"objective, ridge, {ROWS[-1]:,} rows, first call", f"{duration(seconds):>9}")

@@ -53,9 +53,10 @@ CASES = {
 }
 
 
-def bound(read, texts, variable, values):
+def bound(read, texts, variable, values, compress=False):
     nodes = [read(text, SHAPES) for text in texts]
-    return bind(nodes, [name for name in names_in(*nodes) if name.text == variable], values)
+    variables = [name for name in names_in(*nodes) if name.text == variable]
+    return bind(nodes, variables, values, compress=compress)
 
 
 @pytest.mark.parametrize("rows", [7, 2000, 140_001])
@@ -68,6 +69,34 @@ def test_any_number_of_rows_gives_what_numpy_gives(case, rows, read):
         moved = values | {variable: scale * values[variable]}
         for found, wanted in zip(function(moved[variable]), expected(**moved), strict=True):
             np.testing.assert_allclose(found, wanted, 1e-9, 1e-12 * np.abs(wanted).max())
+
+
+SQUARES = {
+    "||X w + 3 - y||^2/n + sum(X w)": (
+        "w",
+        lambda X, y, w, **_: np.mean((X @ w + 3 - y) ** 2) + np.sum(X @ w),
+    ),
+    "X^T (X W - Y)": ("W", lambda X, Y, W, **_: X.T @ (X @ W - Y)),
+    "||(X w) .* y||^2": ("w", lambda X, y, w, **_: np.sum((X @ w * y) ** 2)),
+    "||X w - y||_1": ("w", lambda X, y, w, **_: np.sum(np.abs(X @ w - y))),
+    "sum_{i=1}^n (x_i^T w)^3": ("w", lambda X, w, **_: np.sum((X @ w) ** 3)),
+    "X w - y": ("w", lambda X, y, w, **_: X @ w - y),
+}
+
+
+@pytest.mark.parametrize("text", SQUARES)
+def test_compressing_changes_no_value(text, read):
+    (variable, expected), values = SQUARES[text], sample(70_000)
+    [found] = bound(read, [text], variable, values, compress=True)(values[variable])
+    np.testing.assert_allclose(found, expected(**values), rtol=1e-10)
+
+
+def test_compressed_squares_stay_accurate_near_an_ill_conditioned_minimum(read):
+    X, w = np.vander(np.linspace(1, 2, 5000), 8), np.ones(8)
+    noise = 1e-6 * np.random.default_rng(0).normal(size=5000)
+    function = bound(read, ["||X w - y||^2"], "w", {"X": X, "y": X @ w + noise}, compress=True)
+    X[:] = np.nan  # so that a call which read the rows would show
+    assert function(w)[0] == pytest.approx(noise @ noise, rel=1e-6)
 
 
 def test_a_tiny_loss_keeps_its_digits(read):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from symgrad import expr as e
-from symgrad.codegen import bind, blocks, lambdify
+from symgrad.codegen import bind, blocks, compression, lambdify
 from symgrad.errors import VerificationError
 from symgrad.expr import ONE, SCALAR, Number
 from symgrad.oracle.compiled import float_points
@@ -192,7 +192,7 @@ def check(seed):
     names = [name for name in e.names_in(node) if not name.assumed(e.Trait.WHOLE)]
     variables = names[seed % 2 :: 2]
     before = {text: np.copy(value) for text, value in inputs.items()}
-    bound = bind([node], variables, inputs)
+    bound = bind([node], variables, inputs, compress=True)
     values = [inputs[name.text] for name in variables]
     for found in (lambdify(node)(inputs), *bound(*values), *bound(*values)):
         assert np.shape(found) == expected.shape, repr(node)
@@ -207,4 +207,6 @@ def test_compiled_formulas_agree_with_the_oracle(first, monkeypatch):
     if first % 120:  # one row a block
         monkeypatch.setattr(blocks, "LONGEST_BLOCK", 1)
         monkeypatch.setattr(blocks, "SHORTEST_BLOCK", 1)
+    else:
+        monkeypatch.setattr(compression, "FEWEST_ROWS", 0)
     assert sum(map(check, range(first, first + 60))) >= 50
