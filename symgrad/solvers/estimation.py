@@ -1,7 +1,7 @@
 """Estimating a regression's parameters: from which starts, and with what to say of them."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -68,12 +68,18 @@ def _nonlinear(regression: Regression, start: Array, options: Options) -> Run:
 
 
 def _projection(regression: Regression, options: Options) -> Projection:
-    model, part = regression.model, regression
+    """On a sample, if the rows are many. It favours rows that stand out, such as a narrow peak."""
+    model, part, shares = regression.model, regression, np.ones(1)
     if regression.rows > _SEARCHED_ROWS:
+        observed = regression.evaluate(model.observed)
+        chances = (observed - observed.mean()) ** 4
+        chances = np.nan_to_num(chances / chances.sum()) + 2 / regression.rows
         random = np.random.default_rng(options.seed)
-        part = regression.on_rows(random.choice(regression.rows, _SEARCHED_ROWS, replace=False))
+        drawn = random.choice(regression.rows, _SEARCHED_ROWS, p=chances / chances.sum())
+        rows, repeats = np.unique(drawn, return_counts=True)
+        part, shares = regression.on_rows(rows), repeats / (chances[rows] * regression.rows)
     target, weights = map(part.evaluate, (model.observed, model.weight))
-    return Projection(model.mean_curve, part.columns, target, weights, regression.bounds)
+    return Projection(model.mean_curve, part.columns, target, weights * shares, regression.bounds)
 
 
 def _searched(regression: Regression, start: Array, options: Options) -> Run:
@@ -81,7 +87,8 @@ def _searched(regression: Regression, start: Array, options: Options) -> Run:
     guesser = _guesser(model.mean_curve, model.observed)
     random = np.random.default_rng(options.seed)
     known = {int(k): start[k] for k in np.flatnonzero(~np.isnan(start))}
-    found = search(surface, lambda n: guesser.draw(n, surface.columns, random), known, random)
+    draw = partial(guesser.draw, guesser.lengths(regression.columns), surface.columns, random)
+    found = search(surface, draw, known, random)
     if found is None:
         raise task.failure(
             "No values of the parameters were found at which the model is finite in every row. "

@@ -30,6 +30,7 @@ from symgrad.expr import (
 )
 from symgrad.solvers.curvature import Array
 from symgrad.solvers.curve import Curve
+from symgrad.solvers.scales import Lengths, places
 from symgrad.solvers.structure import degree
 
 Size = dict[Node | None, float]  # a logarithm, as a linear form; None stands for the constant 1
@@ -128,6 +129,7 @@ class Guesser:
 
     def __init__(self, curve: Curve, target: Node) -> None:
         model, parameters, columns = curve.formula, curve.parameters, curve.columns
+        self.periodic = curve.is_periodic
         self.sizes = Sizes(model, target, parameters)
         self.features = entrywise(self.sizes.features, columns)
         self.shifts = {
@@ -137,56 +139,40 @@ class Guesser:
             for name, total in _shifts(model, curve.nonlinear, set(columns)).items()
         }
 
-    def draw(self, count: int, columns: Sequence[Array], random: np.random.Generator) -> Array:
+    def lengths(self, columns: Sequence[Array]) -> list[Lengths]:
+        """Those of each feature, the first of which is the target."""
+        target, *others = np.broadcast_arrays(*self.features(*columns))
+        signal = target if self.periodic else None
+        return [Lengths(target, None), *(Lengths(feature, signal) for feature in others)]
+
+    def draw(
+        self,
+        lengths: Sequence[Lengths],
+        columns: Sequence[Array],
+        random: np.random.Generator,
+        count: int,
+    ) -> Array:
         """Rows of values for all the parameters."""
         powers = self.sizes.powers
         shape = (count, len(powers))
-        logs = np.tile(powers[:, -1], (count, 1))
-        together = random.random((count, 1)) < 0.4
-        for feature, power in zip(self.features(*columns), powers.T, strict=False):
-            sizes = np.log(_plausible_sizes(np.atleast_1d(feature), shape, random))
-            logs += power * np.where(together, sizes[:, :1], sizes)
         plain = np.abs(powers[:, :-1]).max(axis=1) < 0.1
         spread = random.choice([0.3, 1.0, 5.0], shape, p=[0.5, 0.42, 0.08]) + 0.5 * plain
+        logs = np.tile(powers[:, -1], (count, 1))
+        # One length for all the parameters, or one for each.
+        source = np.where(random.random((count, 1)) < 0.4, 0, np.arange(len(powers)))
+        for feature, power in zip(lengths, powers.T, strict=False):
+            sizes, measured = (
+                np.take_along_axis(x, source, 1) for x in feature.draw(shape, random)
+            )
+            logs += power * np.log(sizes)
+            spread[measured & (np.abs(power) > 0.1)] = 0
         draws = np.exp(logs + spread * random.normal(size=shape))
         # The base of a power, as in bˣ, matters only close to 1.
         near_one = 1 + random.normal(size=shape) * 10 ** random.uniform(-4, -1, shape)
         draws = np.where(plain & (random.random(shape) < 0.1), near_one, draws)
         draws *= np.where(random.random(shape) < random.choice([0.05, 0.5], (count, 1)), -1, 1)
         for position, shift in self.shifts.items():
-            total, slope = shift(*draws.T, *_plausible_places(columns, count, random))
+            total, slope = shift(*draws.T, *places(columns, count, random))
             chosen = random.random(count) < 0.7
             draws[:, position] -= np.where(chosen, np.nan_to_num(total / slope), 0)
         return draws
-
-
-def _plausible_sizes(values: Array, shape: tuple[int, int], random: np.random.Generator) -> Array:
-    """Lengths over which something could happen: parts of the range, or the values themselves."""
-    distinct = np.unique(values[np.isfinite(values)])
-    magnitudes = np.abs(distinct[distinct != 0])
-    if len(distinct) < 2:
-        return np.full(shape, magnitudes.max(initial=0) or 1.0)
-    span, gap = np.ptp(distinct), np.median(np.diff(distinct))
-    choices = [
-        span * 10 ** random.uniform(-1.7, 0.3, shape),
-        np.exp(random.uniform(math.log(gap / math.pi), math.log(span), shape)),
-        span / (2 * math.pi * random.uniform(0.2, len(distinct) / 2, shape)),  # even in frequency
-        random.choice(magnitudes, shape),
-    ]
-    return np.choose(random.choice(4, shape, p=[0.45, 0.2, 0.15, 0.2]), choices)
-
-
-def _plausible_places(
-    columns: Sequence[Array], count: int, random: np.random.Generator
-) -> list[Array]:
-    """Rows of the data, and some places beyond either end of it."""
-    rows = random.random(count)
-    outside = random.choice([-1, 0, 1], count, p=[0.12, 0.76, 0.12])
-    reach = 10 ** random.uniform(-2.5, 0.5, count)
-    places = []
-    for column in map(np.atleast_1d, columns):
-        end = np.where(outside < 0, column.min(), column.max()) + outside * reach * np.ptp(column)
-        inside = column[(rows * len(column)).astype(int)]
-        jitter = np.ptp(column) / len(column) * random.normal(size=count)
-        places.append(np.where(outside, end, inside + jitter))
-    return places
