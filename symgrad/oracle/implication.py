@@ -101,5 +101,5 @@ def _is_multiple(
 
     try:
         return all(sampler.within_domain(sampler.recipe(seed), parallel) for seed in range(2))
-    except (Undefined, TooMuchWork, ShapesDiffer):
+    except (Undefined, TooMuchWork, ShapesDiffer, ArithmeticError):
         return False

@@ -142,7 +142,7 @@ class Scope(dict[Node, Value]):
 
     def whole(self, node: Node) -> int:
         value = self[node]
-        if not value.is_integer():
+        if type(value) is np.ndarray or not value.is_integer():
             raise Undefined("is not a whole number", node)
         return int(value)
 

@@ -12,6 +12,7 @@ from symgrad.expr import (
     ONE,
     TWO,
     Apply,
+    Definition,
     Hadamard,
     Index,
     MatrixPower,
@@ -23,7 +24,6 @@ from symgrad.expr import (
     Prose,
     Sum,
     Times,
-    definitions_in,
     hadamard,
     inverse,
     negative,
@@ -239,8 +239,9 @@ def edited(
     """Each new formula that is one edit away: first in one place, then wherever a part recurs."""
     places = list(sites(formula))
     counts = Counter(site.node for site in places)
-    named = set(walk(*definitions_in(formula)))  # these must not change under their names
-    recurring = [site for site in places if counts[site.node] > 1 and site.node not in named]
+    # What a name stands for must not change under it, nor the bounds of an index.
+    fixed = set(walk(*(node for node in walk(formula) if isinstance(node, Definition | Index))))
+    recurring = [site for site in places if counts[site.node] > 1 and site.node not in fixed]
 
     def everywhere(site: Site, part: Node) -> Node:
         return replace(formula, {site.node: part})
