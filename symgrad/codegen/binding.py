@@ -21,7 +21,7 @@ from symgrad.codegen.shortcuts import FastSchedule
 from symgrad.codegen.source import compiled
 from symgrad.codegen.tensors import UNIT, Op, Tensor, reachable
 from symgrad.codegen.values import Values, read_values, size_of
-from symgrad.expr import Name, Node
+from symgrad.expr import Name, Node, names_in
 
 FREE_NUMBERS = 2**20  # may always be kept beside the data; past that, half as many as it has
 UNKNOWN_SIZE = 16
@@ -42,6 +42,7 @@ def bind(
     """
     tensors = _lowered(tuple(nodes))
     names = frozenset().union(*(tensor.op.names for tensor in tensors)).difference(variables)
+    known = [*names_in(*nodes), *known]  # a name that cancels still tells its sizes
     values = read_values([*names, *(v for v in variables if v.text in given)], given, known)
     data = _Data({name: value for name, value in values.items() if name not in variables})
     sizes = {size for op in reachable(tensor.op for tensor in tensors) for size in op.sizes}

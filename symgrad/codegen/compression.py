@@ -18,6 +18,7 @@ from symgrad.expr import Node
 
 MOST_COLUMNS = 64  # the factorisation costs about as much as one evaluation for each column
 FEWEST_ROWS = 500
+PIECES = 6  # of a block: QR reads a piece once for each column, so it needs the inner cache
 
 
 def compressed(
@@ -77,7 +78,8 @@ def _triangle(data: dict[Op, Any], rows: Node, count: int) -> dict[Op, Any]:
         parts = [
             a[block].reshape(-1, width).T for a, width in zip(tall.values(), widths, strict=True)
         ]
-        return [[np.linalg.qr(np.vstack(parts).T, mode="r")]]
+        pieces = np.array_split(np.vstack(parts).T, PIECES)
+        return [[np.linalg.qr(piece, mode="r") for piece in pieces]]
 
     triangle = np.linalg.qr(np.vstack(*sum_over_blocks(factor, count, sum(widths))), mode="r")
     pieces = np.hsplit(triangle, np.cumsum(widths)[:-1])

@@ -14,7 +14,7 @@ from symgrad.codegen.source import Writer, compiled
 from symgrad.codegen.tensors import Tensor
 from symgrad.codegen.values import by_text, read_values
 from symgrad.errors import DataError, LimitError
-from symgrad.expr import Name, Node, Number
+from symgrad.expr import Name, Node, Number, Trait, names_in
 
 # NumPy keeps its error state in the context, and entering this one costs far less than errstate.
 _QUIET = Context()
@@ -68,14 +68,16 @@ def lambdify(formula: Node | Sequence[Node], known: Sequence[Name] = ()) -> Call
 
     A sequence of formulas gives a tuple. The arrays of `known` may tell sizes that no other does.
     """
-    program = Program([formula] if isinstance(formula, Node) else formula, Identifiers("formula"))
+    nodes = [formula] if isinstance(formula, Node) else formula
+    program = Program(nodes, Identifiers("formula"))
+    known = [*names_in(*nodes), *known]  # a name that cancels still tells its sizes
     lines = [*program.statements, f"return [{', '.join(program.results)}]"]
     source = "\n    ".join([f"def formula({', '.join(program.parameters)}):", *lines])
     compute = compiled(source)["formula"]
 
-    def function(mapping: Mapping[Any, Any] | None = None, /, **keywords: Any) -> Any:
-        if mapping is not None and not hasattr(mapping, "keys"):
-            wanted = ", ".join(program.parameters)
+    def function(mapping: Mapping[Any, Any] | None = None, /, *more: Any, **keywords: Any) -> Any:
+        if more or not (mapping is None or hasattr(mapping, "keys")):
+            wanted = ", ".join(n.text for n in program.names if not n.assumed(Trait.SIZE))
             raise DataError(f"Pass the values by name, in a mapping or as keywords: {wanted}.")
         given = keywords if mapping is None else {**mapping, **by_text(keywords)}
         values = read_values(program.names, given, known)

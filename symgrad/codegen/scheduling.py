@@ -149,6 +149,8 @@ class Schedule:
         if power > 0 and self._is_finite(tensor.op):
             return False
         own, masked = {*tensor.axes}, {*mask.axes}
+        if mask.kind == "eye":  # it leaves out no whole row or column
+            return own >= masked
         on_indices = all(name.assumed(Trait.WHOLE) for name in mask.op.names)
         return own <= masked or own >= masked or (on_indices and not own.isdisjoint(masked))
 

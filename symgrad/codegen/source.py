@@ -39,7 +39,7 @@ TEMPLATES = {
     "log1p": "np.log1p({0})",
     "power": "np.float_power({0}, {1})",
     "indicator": "np.float64({0})",
-    "where": "np.where({0}, {1}, {2})[()]",
+    "where": "np.where({0}, {1}, {2})",
     "prod": "np.prod({0}, axis=-1)",
     "identity": "np.eye({0})",
     "det": "np.linalg.det({0})",

@@ -134,14 +134,11 @@ def _read_sizes(values: Values) -> None:
             values[unknown[0]] = int((length - rest) / form[unknown[0]])
             tellers[unknown[0]] = name
         if size_of(size, values) not in (None, length):
-            others = dict.fromkeys(tellers[part] for part in form if part in tellers)
-            raise DataError(
-                "The shapes do not fit: "
-                + ", but ".join(
-                    f"{describe(n)} has the shape {values[n].shape}" for n in {name: 0, **others}
-                )
-                + f". So {size} cannot be both {length} and {size_of(size, values)}."
-            )
+            involved = dict.fromkeys([name, *(tellers[part] for part in form if part in tellers)])
+            shapes = [f"{describe(n)} has the shape {values[n].shape}" for n in involved]
+            clash = f"{size} cannot be both {length} and {size_of(size, values)}"
+            cause = clash if size.free else f"{size} entries are needed, not {length}"
+            raise DataError(f"The shapes do not fit: {', but '.join(shapes)}, and {cause}.")
 
 
 def _with_sizes_from(
@@ -149,7 +146,8 @@ def _with_sizes_from(
 ) -> Values:
     for name in known:
         missing = {count for count in counts if count not in values}
-        if name.text in given and name not in values and not name.free.isdisjoint(missing):
+        tells = not name.is_scalar and not name.free.isdisjoint(missing)
+        if tells and name.text in given and name not in values:
             values = {**values, name: _array(name, given[name.text])}
             _read_sizes(values)
     return values

@@ -30,6 +30,7 @@ def test_scalars_are_floats_and_results_are_the_callers_to_keep(read):
 
 def test_sizes_are_read_from_arrays_even_from_unused_ones(read):
     assert lambdify(read("d sum(v)", "v in R^(d + 1)"))(v=[1, 2, 3]) == 12
+    assert lambdify(read("x - x", SHAPES))(x=[1, 2]).tolist() == [0, 0]
     node, matrix = read("m x", SHAPES), read("A", SHAPES)
     assert lambdify(node, known=[matrix])(A=A, x=[1, 2]).tolist() == [3, 6]
     assert lambdify(node)(m=2, x=[1, 2]).tolist() == [2, 4]

@@ -65,7 +65,7 @@ def _hadamard(node: Hadamard, scope: Scope) -> Tensor:
 def _quotient(node: Quotient, scope: Scope) -> Tensor:
     top, bottom = scope.each(node.args)
     if bottom.scale == 0:
-        return call("power", bottom, constant(-1)).times(top.scale or math.nan)
+        return call("multiply", top, constant(math.inf))
     return stable_product([(top, 1), (bottom, -1)])
 
 
