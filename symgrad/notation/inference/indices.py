@@ -44,7 +44,7 @@ class Count:
                 self.indices[letter] = bound
             elif is_free(letter):
                 self.indices[letter] = free_index(sketch, letter)
-        self.outline = offset(self._value(syntax, size), Number(0))  # with indices as plain letters
+        self.outline = offset(self._value(syntax, size))  # with indices as plain letters
         if any(abs(c) > MAX_SIZE for c in linear_form(self.outline).values()):
             raise LimitError(f"A size or index is over {MAX_SIZE:,}. Use a letter, such as n.")
 

@@ -182,7 +182,7 @@ def environment(parser: Parser) -> Syntax:
                 pass
             if parser.takes("\\\\"):
                 if parser.sees("[") and parser.peek(2).text in ("pt", "ex", "em", "mm"):
-                    parser.position += parser.closing() + 1
+                    parser.skip_bracket()
             elif parser.peek().kind != "end":
                 raise parser.unexpected(parser.token)
     if parser.advance().text != opener.text or not rows:
@@ -241,7 +241,7 @@ def annotated(parser: Parser) -> Syntax:
     opener = parser.advance()
     body = command_argument(parser)
     if parser.takes("_", "^"):
-        parser.position += parser.closing() + 1
+        parser.skip_bracket()
     return parser.make("group", opener, body)
 
 

@@ -86,6 +86,9 @@ class Cursor:
         self.position += token.kind != "stop"
         return token
 
+    def skip_bracket(self) -> None:
+        self.position = min(self.position + self.closing() + 1, len(self.tokens) - 1)
+
     def sees(self, *signs: str, ahead: int = 0) -> bool:
         token = self.peek(ahead)
         return token.text in signs and token.kind == "sign"

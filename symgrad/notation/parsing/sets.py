@@ -47,7 +47,7 @@ def members(parser: Parser) -> Syntax:
                 raise parser.error("I do not know this set.", place)
             name += _SUFFIXES[suffix]
         elif parser.sees("+") or parser.sees("+", ahead=parser.sees("{")):
-            parser.position += parser.closing() + 1
+            parser.skip_bracket()
             name += "++"
         else:
             sizes = _sizes(parser)

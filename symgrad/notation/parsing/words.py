@@ -117,7 +117,7 @@ def _function(parser: Parser) -> Syntax:
             primes += 1
         elif parser.sees("{") and parser.sees("'", ahead=1):
             primes += parser.closing() - 1
-            parser.position += parser.closing() + 1
+            parser.skip_bracket()
         else:
             exponent = argument(parser)
     if exponent and exponent.op == "negative" and exponent.args[0].is_number("1"):
