@@ -102,6 +102,9 @@ def _fit(form: Form) -> Reply:
     from symgrad.model import fit
 
     name, content = form.file or Upload("the table", form.text("table").encode())
+    if not content.strip():
+        form.blamed = "table"
+        raise DataError("Paste a table with a header row here, or drop in a file.")
     table = io.BytesIO(content)
     table.name = name
     start = form.values("start", asking.float_value)
@@ -114,7 +117,8 @@ def _fit(form: Form) -> Reply:
         raise
     _, *page = solution.titled_page()
     # The estimates and the plot come first, to be seen without scrolling.
-    leading = [next(block for block in page if isinstance(block, kind)) for kind in (Grid, Picture)]
+    kinds = [[block for block in page if isinstance(block, kind)] for kind in (Grid, Picture)]
+    leading = [blocks[0] for blocks in kinds if blocks]
     page = [*leading, *(block for block in page if block not in leading)]
     return {"html": _fragment(page), "copies": _copies(solution)}
 

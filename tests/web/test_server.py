@@ -68,6 +68,7 @@ def test_text_stays_text(client):
     [
         ("read", {"cost": "f(x) = ("}, "cost"),
         ("derive", {"cost": "f(x) = x^2", "at": "x"}, "at"),
+        ("fit", {"model": "y = a*x"}, "table"),
         ("fit", {"model": "y = a +", "table": TABLE}, "model"),
         ("fit", {"model": "y = a*x", "table": TABLE + "3,oops\n"}, "table"),
     ],
