@@ -2,6 +2,7 @@
 
 import gc
 from functools import partial
+from itertools import product
 from statistics import geometric_mean
 
 import numpy as np
@@ -24,30 +25,36 @@ LOSSES = {
     "tanh unit": ("({c} tanh({z}) - y_i)^2", lambda z, y, c: (c * sympy.tanh(z) - y) ** 2),
 }
 
-w, X, y = map(sympy.IndexedBase, "wXy")
+w, X, x, y = map(sympy.IndexedBase, "wXxy")
 i, j, k, n, d = sympy.symbols("i j k n d", integer=True)
+a, b = sympy.symbols("a b")
+
+# The score as text and in SymPy, and the variable of each.
+SCORES = {
+    "d features": ("(sum_{j=1}^d X_{ij} w_j)", sympy.Sum(X[i, j] * w[j], (j, 1, d)), "w", w[k]),
+    "a line": ("(a x_i + b)", a * x[i] + b, "a", a),
+}
 
 
-def by_symgrad(text, c):
-    loss = text.format(z="(sum_{j=1}^d X_{ij} w_j)", c=c)
-    return sg.Problem("sum_{i=1}^n " + loss, wrt="w").gradient()
+def by_symgrad(loss, score, c):
+    cost = "sum_{i=1}^n " + loss[0].format(z=score[0], c=c)
+    return sg.Problem(cost, score[2], let="x in R^n" if score[3] is a else ()).gradient()
 
 
-def by_sympy(loss, c):
-    score = sympy.Sum(X[i, j] * w[j], (j, 1, d))
-    return sympy.Sum(loss(score, y[i], c), (i, 1, n)).diff(w[k]).doit()
+def by_sympy(loss, score, c):
+    return sympy.Sum(loss[1](score[1], y[i], c), (i, 1, n)).diff(score[3]).doit()
 
 
-def agree(derivation, partial_derivative):
+def agree(derivation, derivative):
     random = np.random.default_rng(0)
-    shapes = {w: FEATURES, X: (ROWS, FEATURES), y: ROWS}
+    shapes = {w: FEATURES, X: (ROWS, FEATURES), x: ROWS, y: ROWS, a: (), b: ()}
     arrays = {name: random.normal(size=shape) for name, shape in shapes.items()}
     entries = {
-        name[tuple(np.add(place, 1))]: value
+        name[tuple(np.add(place, 1))] if place else name: value
         for name, array in arrays.items()
         for place, value in np.ndenumerate(array)
     }
-    sized = partial_derivative.subs({n: ROWS, d: FEATURES})
+    sized = derivative.subs({n: ROWS, d: FEATURES})
     expected = [float(sized.subs(k, 1 + at).doit().xreplace(entries)) for at in range(FEATURES)]
     assert derivation.verified
     found = derivation.lambdify()({str(name): array for name, array in arrays.items()})
@@ -63,16 +70,14 @@ def cold(work):
 
 def derivation(bench):
     ratios = []
-    for name, (text, loss) in LOSSES.items():
-        agree(by_symgrad(text, 2), by_sympy(loss, 2))
-        rounds = [
-            (cold(partial(by_symgrad, text, c)), cold(partial(by_sympy, loss, c)))
-            for c in range(3, 3 + bench.rounds)
-        ]
+    for (kind, loss), (model, score) in product(LOSSES.items(), SCORES.items()):
+        sides = [partial(side, loss, score) for side in (by_symgrad, by_sympy)]
+        agree(*(side(2) for side in sides))
+        rounds = [[cold(partial(side, 3 + c)) for side in sides] for c in range(bench.rounds)]
         own, peer = map(min, zip(*rounds, strict=True))
-        ratios.append(bench.compare(f"parse, derive and verify, {name}", own, "SymPy", peer))
+        ratios.append(bench.compare(f"derivation, {kind}, {model}", own, "SymPy", peer))
     mean = geometric_mean(ratios)
-    bench.report("parse, derive and verify, geometric mean", f"{mean:47.2f}×", "2×", mean >= 2)
+    bench.report("derivation, geometric mean", f"{mean:47.2f}×", "2×", mean >= 2)
 
 
 def derive_command(bench):
