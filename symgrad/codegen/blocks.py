@@ -35,7 +35,7 @@ def sum_over_blocks(
     """
     count = max(1, -(-rows // block_length(width)))
     blocks = [slice(rows * k // count, rows * (k + 1) // count) for k in range(count)]
-    if rows < SHORTEST_BLOCK or width >= WIDE or not _BLAS_HELD.acquire(blocking=False):
+    if not is_large(rows, width * width) or width >= WIDE or not _BLAS_HELD.acquire(blocking=False):
         return _summed(map(function, blocks))
     # On blocks this small, BLAS's own threads gain little, and stall whenever a core is busy.
     allowed = {library: library.num_threads for library in _blas_libraries()}
