@@ -60,9 +60,8 @@ class Sizes:
         if node in self.parameters:
             return {node: 1.0}
         if not node.free:
-            return (
-                {None: math.log(abs(node.value))} if isinstance(node, Number) and node.value else {}
-            )
+            value = abs(node.value if isinstance(node, Number) else entrywise([node], [])()[0])
+            return {None: math.log(value)} if 0 < value < math.inf else {}
         match node:
             case Times():
                 return _combined(*((1, self._size(factor)) for factor in node.args))

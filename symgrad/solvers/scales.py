@@ -21,7 +21,10 @@ class Lengths:
         self.gaps = np.diff(self.distinct)
         self.radians = np.ones(0)  # lengths over which a wave turns by one radian
         if signal is not None and len(self.gaps) > _PEAKS:
-            rates = _strongest_rates(values[finite], signal[finite], np.quantile(self.gaps, 0.1))
+            # Unevenly spaced rows can show waves much shorter than the usual gap.
+            short, usual = np.quantile(self.gaps, [0.1, 0.5])
+            gap = short if short > usual / 2 else usual / 30
+            rates = _strongest_rates(values[finite], signal[finite], gap)
             self.radians = np.concatenate([1 / rates, 2 / rates[:2]])  # sin² has twice the rate
 
     def draw(self, shape: tuple[int, int], random: np.random.Generator) -> tuple[Array, Array]:
