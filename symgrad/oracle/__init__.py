@@ -5,7 +5,7 @@ precision, and takes derivatives by differences.
 """
 
 from symgrad.oracle.compiled import Point, float_points, floats_agree, verify_function
-from symgrad.oracle.counterexample import Counterexample
+from symgrad.oracle.counterexample import Counterexample, exact_value
 from symgrad.oracle.generalising import generalised
 from symgrad.oracle.implication import follows
 from symgrad.oracle.judge import Comparison, compare, holds

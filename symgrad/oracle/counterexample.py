@@ -55,6 +55,16 @@ def simplest_counterexample(sampler: Sampler, claim: Claim, known: Trial) -> Cou
     return _described(claim, known)
 
 
+def exact_value(node: Node) -> Node | None:
+    """What a formula without names comes to, if that is a matrix of simple fractions."""
+    sampler = Sampler([node])
+    precision = sampler.precisions[1]
+    with precision.context():
+        value = _shown(sampler.sample(sampler.recipe(0), precision), node)
+    cells = () if value is None else value.args or (value,)
+    return None if any(cell.decimal for cell in cells) else value
+
+
 def _integer_failure(sampler: Sampler, claim: Claim, wish: list[int], seed: int) -> Trial | None:
     try:
         recipe = Recipe(seed, sampler.sizes_near(wish), Mode.INTEGER)

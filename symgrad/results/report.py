@@ -153,8 +153,9 @@ def _wrong(finding: Finding) -> Iterator[Block]:
     if corrected := _corrected(finding):
         yield Paragraph(Prose("Corrected: {}", corrected))
     if finding.counterexample:
-        yield Paragraph(Prose("Counterexample: {}.", finding.counterexample))
-    if finding.conditions and finding.kind != "assumption":
+        label = "Counterexample" if finding.counterexample.startswith("at ") else "Worked out"
+        yield Paragraph(Prose("{}: {}.", label, finding.counterexample))
+    if finding.conditions and finding.conditions[0] not in finding.message:
         conditions = Prose.listing(list(finding.conditions), " and ")
         yield Paragraph(Prose("As written it holds if {}, which was not assumed.", conditions))
 
@@ -170,7 +171,7 @@ def _corrected(finding: Finding) -> Prose | None:
     if right is None or isinstance(right, Relation) or finding.reading is None:
         return None if right is None else Prose("{}", right)
     left: Node = finding.reading[0] if isinstance(finding.reading, tuple) else finding.reading.left
-    return Prose("{} = {}", left, right)
+    return Prose("it stays {}", left) if left is right else Prose("{} = {}", left, right)
 
 
 def _as_dict(finding: Finding) -> dict[str, Any]:

@@ -53,6 +53,9 @@ def test_rows_keep_their_lines_and_lose_their_numbering():
             r"\left|x\right|\left|y\right|",
         ),
         (r"\let\old\hat \renewcommand{\hat}[1]{\old{#1}_0}", r"\hat{x}", r"\hat{x}_0"),
+        (r"\DeclarePairedDelimiterX\i[2](){#2,#1}", r"\i{a}{b}", r"\left(b,a\right)"),
+        (r"\usepackage{physics}", r"\dv[2]{f}{x}\dv{t}", r"\frac{d^{2}f}{dx^{2}}\frac{d}{dt}"),
+        (r"\usepackage{physics}", r"\abs{x}", r"\left|x\right|"),
         (r"\def\a{1} \providecommand{\a}{2}", r"\a", "1"),
     ],
 )

@@ -1,7 +1,8 @@
 """Special conditions that a writer may have relied on without saying so."""
 
+import re
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from symgrad.expr import (
@@ -21,14 +22,19 @@ from symgrad.expr import (
     Transpose,
     equation,
     names_in,
+    walk,
 )
+from symgrad.proofread.slips.edits import Kind
 
 MAX_NAMES = 6
+_DIFFERENTIAL = re.compile("d(?!elta)[A-Za-z]")
 
 
 class Assumption(NamedTuple):
     text: Prose
     facts: tuple[Relation, ...]
+    kind: Kind = "assumption"
+    is_common: bool = True  # a rare one may hold by chance, so a lost term is the likelier story
 
 
 def on_order(*formulas: Node) -> Iterator[Assumption]:
@@ -38,10 +44,14 @@ def on_order(*formulas: Node) -> Iterator[Assumption]:
     symmetries = tuple(equation(matrix, Transpose(matrix)) for matrix in plain)
     for matrix, symmetry in zip(plain, symmetries, strict=True):
         yield Assumption(Prose("{} is symmetric", matrix), (symmetry,))
-    for a, b in combinations(squares, 2):
+    products = [node.args for node in walk(*formulas) if isinstance(node, Times)]
+    neighbours = {frozenset(pair) for factors in products for pair in pairwise(factors)}
+    for a, b in sorted(
+        combinations(squares, 2), key=lambda pair: frozenset(pair) not in neighbours
+    ):
         if a.shape == b.shape:
             yield Assumption(
-                Prose("{} and {} commute", a, b), (equation(Times(a, b), Times(b, a)),)
+                Prose("{} and {} commute", a, b), (equation(Times(a, b), Times(b, a)),), "order"
             )
     if len(plain) > 1:
         yield Assumption(Prose("{} are symmetric", Prose.listing(plain, " and ")), symmetries)
@@ -62,22 +72,26 @@ def _of_matrix(matrix: Name) -> Iterator[Assumption]:
     if rows is not columns and (rows.free or columns.free):
         yield Assumption(Prose("{} is square", matrix), (equation(rows, columns),))
     gram = equation(Times(Transpose(matrix), matrix), Identity(columns))
-    yield Assumption(Prose("{} has orthonormal columns", matrix), (gram,))
+    yield Assumption(Prose("{} has orthonormal columns", matrix), (gram,), is_common=False)
     if rows is columns:
         diagonal = equation(matrix, Diagonal(Diagonal(matrix)))
-        yield Assumption(Prose("{} is diagonal", matrix), (diagonal,))
+        yield Assumption(Prose("{} is diagonal", matrix), (diagonal,), is_common=False)
 
 
 def _of_entries(name: Name) -> Iterator[Assumption]:
     yield Assumption(Prose("{} is positive", name), (Relation(name, ">", ZERO),))
     if not name.is_scalar:
         yield Assumption(Prose("{} sums to one", name), (equation(Total(name), ONE),))
-        yield Assumption(Prose("{} has length one", name), (equation(Inner(name, name), ONE),))
+        yield Assumption(
+            Prose("{} has length one", name), (equation(Inner(name, name), ONE),), is_common=False
+        )
 
 
 def _names(formulas: tuple[Node, ...]) -> list[Name]:
     names = names_in(*formulas)
-    return [n for n in names if not isinstance(n, Index) and not n.assumed(Trait.SIZE)][:MAX_NAMES]
+    counters = [name for name in names if isinstance(name, Index) or name.assumed(Trait.SIZE)]
+    # Nobody assumes anything of a differential such as dX.
+    return [n for n in names if n not in counters and not _DIFFERENTIAL.match(n.text)][:MAX_NAMES]
 
 
 def _squares(formulas: tuple[Node, ...]) -> list[Name]:

@@ -10,12 +10,15 @@ from symgrad.expr import (
     FUNCTIONS,
     MINUS_ONE,
     ONE,
+    SCALAR,
     TWO,
     Apply,
     Definition,
     Hadamard,
+    Identity,
     Index,
     MatrixPower,
+    Name,
     Node,
     Number,
     Part,
@@ -26,6 +29,7 @@ from symgrad.expr import (
     Times,
     hadamard,
     inverse,
+    names_in,
     negative,
     offset,
     over,
@@ -48,6 +52,7 @@ Kind = Literal[
 # The new part (None if shapes forbid it), and a template with its fillers that says what was wrong.
 Changes = Iterator[tuple[Node | None, str, tuple[Node, ...]]]
 Edit = Callable[[Site, Reference], Changes]
+Table = Sequence[tuple[Kind, Edit]]
 
 MAX_CHAIN = 8
 
@@ -81,7 +86,8 @@ def flip_sign(site: Site, _: Reference) -> Changes:
 
 
 def transpose_part(site: Site, _: Reference) -> Changes:
-    if not site.node.is_scalar:
+    picked_from = site.parent is not None and isinstance(site.parent.node, Part)  # an index slip
+    if not (site.node.is_scalar or picked_from):
         yield transpose(site.node), "{} should be {}", (site.node, transpose(site.node))
 
 
@@ -114,7 +120,9 @@ def apply_chain_rule(site: Site, reference: Reference) -> Changes:
     template = "the chain rule also gives the factor {}, the derivative of {}"
     for link, source in reference.links:
         yield _built(hadamard, site.node, link), template, (link, source)
-        if not link.is_scalar:
+        if link.is_scalar:  # the sign of an inner derivative is often all that was remembered
+            yield times(negative(link), site.node), template, (link, source)
+        else:
             yield _built(times, transpose(link), site.node), template, (transpose(link), source)
 
 
@@ -131,9 +139,19 @@ def rescale(site: Site, reference: Reference) -> Changes:
             yield other, "the factor {} should be {}", (node, other)
 
 
+def change_power_of_factor(site: Site, _: Reference) -> Changes:
+    node = site.node
+    if site.is_factor and node.is_scalar and type(node) is Name:
+        for other in (Apply("sqrt", node), Power(node, TWO)):
+            yield other, "the factor {} should be {}", (node, other)
+
+
 def _rescaled(site: Site, factor: Node) -> Changes:
     node = site.node
-    if site.is_term or site.is_argument:
+    if isinstance(node, Number) and site.is_term:
+        for value in (times(factor, node), over(node, factor)):
+            yield value, "{} should be {}", (node, value)
+    elif site.is_term or site.is_argument:
         yield times(factor, node), "{} lacks a factor {}", (node, factor)
         yield times(over(ONE, factor), node), "{} has a factor {} too many", (node, factor)
 
@@ -183,6 +201,19 @@ def swap_index(site: Site, reference: Reference) -> Changes:
                 yield from _reindexed(node, (*node.indices[:k], new, *node.indices[k + 1 :]))
 
 
+def exchange_indices(site: Site, _: Reference) -> Changes:
+    free = [name for name in names_in(site.node) if isinstance(name, Index)]
+    for i, j in combinations(free, 2) if site.is_term else ():
+        yield substitute(site.node, {i: j, j: i}), "{} and {} have changed places", (i, j)
+
+
+def insert_identity(site: Site, _: Reference) -> Changes:
+    rows, columns = site.parent.node.shape if site.parent and site.is_term else SCALAR
+    if site.node.is_scalar and rows is columns is not ONE:
+        scaled = times(site.node, Identity(rows))
+        yield scaled, "{} is added to a matrix, so it should be {}", (site.node, scaled)
+
+
 def shift_index(site: Site, _: Reference) -> Changes:
     node = site.node
     for k, old in enumerate(node.indices if isinstance(node, Part) else ()):
@@ -210,7 +241,7 @@ def change_operation(site: Site, _: Reference) -> Changes:
 
 
 # In order of preference, where several explain the same line.
-REPAIRS: list[tuple[Kind, Edit]] = [
+REPAIRS: Table = [
     ("sign", flip_sign),
     ("transpose", transpose_part),
     ("order", reorder),
@@ -219,23 +250,25 @@ REPAIRS: list[tuple[Kind, Edit]] = [
     ("factor", rescale),
     ("index", keep_one_term),
     ("index", swap_index),
+    ("index", exchange_indices),
     ("index", shift_index),
     ("index", sum_over_index),
+    ("shape", insert_identity),
     ("dropped", restore_term),
 ]
 # Tried only when no unstated assumption explains the line.
-LAST_RESORTS: list[tuple[Kind, Edit]] = [
+LAST_RESORTS: Table = [
     ("other", remove_term),
     ("other", change_operation),
+    ("factor", change_power_of_factor),
     ("factor", remove_factor),
 ]
 # Applied to a right line, these give one from which something was dropped.
-LOSSES: list[tuple[Kind, Edit]] = [("dropped", remove_term), ("dropped", keep_one_term)]
+LOST_FACTORS: Table = [("chain", remove_factor)]
+LOST_TERMS: Table = [("dropped", remove_term), ("dropped", keep_one_term)]
 
 
-def edited(
-    formula: Node, reference: Reference, table: Sequence[tuple[Kind, Edit]] = REPAIRS
-) -> Iterator[Edited]:
+def edited(formula: Node, reference: Reference, table: Table = REPAIRS) -> Iterator[Edited]:
     """Each new formula that is one edit away: first in one place, then wherever a part recurs."""
     places = list(sites(formula))
     counts = Counter(site.node for site in places)

@@ -7,10 +7,10 @@ from random import Random
 from symgrad.expr import Node, Relation
 from symgrad.oracle import compare
 from symgrad.proofread.slips import edits
-from symgrad.proofread.slips.edits import Edit, Edited, Kind
+from symgrad.proofread.slips.edits import Edited, Kind, Table
 from symgrad.proofread.slips.reference import Reference
 
-_SLIPS: list[tuple[Kind, Edit]] = [
+_SLIPS: Table = [
     ("sign", edits.flip_sign),
     ("transpose", edits.transpose_part),
     ("order", edits.reorder),
@@ -22,15 +22,12 @@ MAX_TRIES = 20  # of each kind
 
 
 def slipped_forms(node: Node) -> Iterator[Edited]:
-    """What one slip can make of a right gradient. A lost factor came from the chain rule."""
-    table: list[tuple[Kind, Edit]] = [
-        *edits.REPAIRS,
-        ("chain", edits.remove_factor),
-        *edits.LOSSES,
-        *edits.LAST_RESORTS,
-    ]
+    """What one slip can make of a right gradient."""
+    repairs = [row for row in edits.REPAIRS if row[1] is not edits.restore_term]
     guesses = edits.edited(
-        node, Reference(node), [row for row in table if row[1] is not edits.restore_term]
+        node,
+        Reference(node),
+        [*repairs, *edits.LOST_FACTORS, *edits.LOST_TERMS, *edits.LAST_RESORTS],
     )
     return (guess for guess in guesses if guess.formula.free <= node.free)
 

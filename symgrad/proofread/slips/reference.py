@@ -57,6 +57,8 @@ class Reference:
         """The factors that the chain rule brings, each with what it is the derivative of."""
         found: dict[Node, Node] = {}
         for node in walk(self.formula):
+            if isinstance(node, Derivative) and node is not self.formula:
+                found[node] = node.body
             for part in walk(node.body) if isinstance(node, Derivative | Directional) else ():
                 if len(found) < MAX_BORROWED:
                     with suppress(SymgradError):

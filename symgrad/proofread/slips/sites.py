@@ -9,6 +9,7 @@ from typing import NamedTuple
 from symgrad.expr import (
     Apply,
     Binder,
+    Blocks,
     Derivative,
     Directional,
     E,
@@ -49,7 +50,7 @@ class Site(NamedTuple):
     @property
     def is_term(self) -> bool:
         """Whether it is added to others or stands alone, so that a factor may go in front of it."""
-        return self.parent is None or isinstance(self.parent.node, Plus | Relation)
+        return self.parent is None or isinstance(self.parent.node, Plus | Relation | Blocks)
 
     @property
     def is_factor(self) -> bool:
@@ -85,9 +86,15 @@ def sites(formula: Node) -> Iterator[Site]:
         queue += [Site(site.node.args[i], site, i) for i in _editable(site.node)]
 
 
+def _is_lone(node: Node) -> bool:
+    return isinstance(node.base if isinstance(node, Part) else node, Name)
+
+
 def _editable(node: Node) -> range:
     if isinstance(node, Name | Identity | Filled | Indicator):
         return range(0)
     if isinstance(node, Binder | Derivative | Directional | Part | Norm):
         return range(1)
+    if isinstance(node, Relation) and _is_lone(node.left):
+        return range(1, 2)  # the slip in x = … is on the right
     return range(isinstance(node, Use), len(node.args))

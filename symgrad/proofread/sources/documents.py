@@ -9,8 +9,10 @@ from pathlib import Path
 
 from symgrad.errors import LimitError, SymgradError
 from symgrad.proofread.sources import markup, plain
-from symgrad.proofread.sources.macros import FAILURE, Expander
+from symgrad.proofread.sources.macros import Expander
 from symgrad.proofread.sources.passages import Passage
+from symgrad.proofread.sources.physics import PHYSICS
+from symgrad.proofread.sources.tokens import FAILURE
 
 MAX_CHARACTERS = 2_000_000  # some 600 pages
 MAX_BYTES = 50_000_000  # a notebook carries its pictures
@@ -85,6 +87,8 @@ def _read(sources: list[Passage], kind: str, folder: Path | None) -> list[Passag
 
 
 def _load(folder: Path | None, name: str, suffix: str) -> Passage:
+    if (name, suffix) == ("physics", ".sty"):
+        return Passage("prose", PHYSICS, 1)
     if folder is None or "\0" in name or len(name) > 200:
         raise SymgradError(f"the input {name[:60]} was not read")
     name = name if name.endswith((".tex", ".sty")) else name + suffix

@@ -7,29 +7,12 @@ from typing import NamedTuple
 
 from symgrad.errors import LimitError, SymgradError
 from symgrad.proofread.sources.passages import Passage
+from symgrad.proofread.sources.physics import PHYSICS_DERIVATIVES, physics_derivative
+from symgrad.proofread.sources.tokens import FAILURE, Stream, Token
 
 MAX_NESTING = 40
 MAX_EXPANDED_TOKENS = 1_000_000
 MAX_INPUTS = 200
-FAILURE = "\ue000"  # encloses, in expanded text, the reason why something is missing there
-
-_UNREAD = "verbatim|Verbatim|comment|lstlisting|minted|tikzpicture|algorithmic|thebibliography"
-_WORDS = (
-    r"\\(?:begin|end) ?\{[^{}\n]{1,40}\}|\\[A-Za-z@]+|\\.|#{1,4}\d|[{}\[\]*\n]|[^\\{}\[\]*\n#%]+|."
-)
-_TOKEN = re.compile(_WORDS, re.DOTALL)
-_TEX_TOKEN = re.compile(
-    rf"(?P<unread>%[^\n]*|\\begin\{{(?P<env>{_UNREAD})\*?\}}.*?(?:\\end\{{(?P=env)\*?\}}|\Z)"
-    r"|\\iffalse\b.*?(?:\\fi\b|\\else\b|\Z)|\\verb\*?(?P<mark>[^\w\s])[^\n]{0,200}?(?P=mark))|"
-    + _WORDS,
-    re.DOTALL,
-)
-
-
-class Token(NamedTuple):
-    text: str
-    line: int
-    depth: int = 0  # how many macros it came through; −1 if it must not be expanded
 
 
 class Macro(NamedTuple):
@@ -37,61 +20,6 @@ class Macro(NamedTuple):
     arity: int = 0
     default: list[Token] | None = None  # of the first argument, if that is optional
     starred: bool = False  # whether a * may follow the name
-
-
-class Stream:
-    """Tokens still to be read."""
-
-    def __init__(self, source: Passage, is_tex: bool) -> None:
-        self.stack: list[Token] = []
-        line = source.line
-        for match in (_TEX_TOKEN if is_tex else _TOKEN).finditer(source.text.replace(FAILURE, "")):
-            # The % stays, so that a line of comment is not taken for a blank one.
-            text = "%" if is_tex and match["unread"] else match[0].replace("\n", " ")
-            self.stack.append(Token(text.replace(" {", "{"), line))
-            line += match[0].count("\n")
-        self.stack.reverse()
-
-    def takes(self, text: str) -> bool:
-        """Skip white space and then `text`, if that is what comes next."""
-        for position in range(len(self.stack) - 1, -1, -1):
-            found = self.stack[position].text
-            if found == text:
-                del self.stack[position:]
-                return True
-            if found != "%" and not found.isspace():
-                break
-        return False
-
-    def until(self, closer: str) -> list[Token]:
-        tokens, depth = [], 0
-        while self.stack:
-            token = self.stack.pop()
-            if token.text == closer and depth == 0:
-                break
-            depth += (token.text == "{") - (token.text == "}")
-            tokens.append(token)
-        return [token for token in tokens if token.text != "%"]
-
-    def optional(self) -> list[Token] | None:
-        return self.until("]") if self.takes("[") else None
-
-    def argument(self) -> list[Token]:
-        """A group without its braces, a command, or one character."""
-        if self.takes("{"):
-            return self.until("}")
-        while self.stack:
-            token = self.stack.pop()
-            text = token.text.lstrip()
-            if text.startswith(("\\", "#")):
-                return [token]
-            if text and text != "%":
-                self.stack.append(token._replace(text=text[1:] or " "))
-                return [token._replace(text=text[0])]
-        return []
-
-    def word(self) -> str:
-        return "".join(token.text for token in self.argument()).strip()
 
 
 class Expander:
@@ -117,6 +45,8 @@ class Expander:
                 _DEFINERS[token.text](self, stream)
             elif token.text in self.macros:
                 stream.stack += reversed(self._call(token, stream))
+            elif token.text in PHYSICS_DERIVATIVES:
+                stream.stack += reversed(physics_derivative(token, stream))
             elif token.text in _INPUTS and self.is_tex:
                 yield _joined(source, written)
                 written = []
@@ -208,14 +138,31 @@ class Expander:
 
     def _delimiter(self, stream: Stream) -> None:
         name, opener, closer = stream.word(), stream.argument(), stream.argument()
-        body = [*_fixed(r"\left"), *opener, *_fixed(" ", "#2", " ", r"\right"), *closer]
-        self.macros[name] = Macro(body, 2, default=[], starred=True)
+        self.macros[name] = _delimited(opener, _fixed("#2"), closer, 1)
+
+    def _delimiter_with_body(self, stream: Stream) -> None:
+        name, arity = stream.word(), _arity(stream)
+        opener, closer, inside = stream.argument(), stream.argument(), stream.argument()
+        # The optional size comes first, so every parameter moves up by one.
+        inside = [
+            t._replace(text=re.sub(r"#(\d)", lambda m: f"#{int(m[1]) + 1}", t.text)) for t in inside
+        ]
+        self.macros[name] = _delimited(opener, inside, closer, arity)
+
+
+def _delimited(opener: list[Token], inside: list[Token], closer: list[Token], arity: int) -> Macro:
+    body = [*_fixed(r"\left"), *opener, *_fixed(" "), *inside, *_fixed(" ", r"\right"), *closer]
+    return Macro(body, arity + 1, default=[], starred=True)
+
+
+def _arity(stream: Stream) -> int:
+    digits = "".join(token.text for token in stream.optional() or ()).strip()
+    return int(digits) if re.fullmatch("[0-9]", digits) else 0
 
 
 def _signature_and_body(stream: Stream) -> Macro:
-    digits = "".join(token.text for token in stream.optional() or ()).strip()
-    default = stream.optional()
-    return Macro(stream.argument(), int(digits) if re.fullmatch("[0-9]", digits) else 0, default)
+    arity, default = _arity(stream), stream.optional()
+    return Macro(stream.argument(), arity, default)
 
 
 def _fixed(*texts: str) -> list[Token]:
@@ -251,5 +198,6 @@ _DEFINERS = {
     r"\let": Expander._let,
     r"\DeclareMathOperator": Expander._operator,
     r"\DeclarePairedDelimiter": Expander._delimiter,
+    r"\DeclarePairedDelimiterX": Expander._delimiter_with_body,
 }
 _INPUTS = {r"\input": ".tex", r"\include": ".tex", r"\subfile": ".tex", r"\usepackage": ".sty"}

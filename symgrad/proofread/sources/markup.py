@@ -13,7 +13,7 @@ _DISPLAYS = (
 )
 _OPENER = re.compile(
     rf"(?P<environment>\\begin\{{(?P<name>(?:{_DISPLAYS})\*?)\}}"
-    r"(?:(?:(?<=at\})|(?<=at\*\})|(?<=EEEeqnarray\})|(?<=empheq\}))(?:\[[^\]\n]*\])?\{[^{}]*\})?)"
+    r"(?:(?:(?<=at\})|(?<=at\*\})|(?<=EEEeqnarray\})|(?<=EEEeqnarray\*\})|(?<=empheq\}))(?:\[[^\]\n]*\])?\{[^{}]*\})?)"
     r"|(?P<delimiter>\$\$|\\\[|\\\(|\\begin\{math\})|(?P<dollar>\$)|(?P<group>\\ensuremath(?=\{))"
     r"|(?P<section>\\(?:(?:sub)*(?:section|paragraph)|chapter|frametitle)\*?(?:\[[^\]\n]*\])?\s*(?=\{))"
     r"|(?P<problem>\\(?:question|problem)\b|\\begin\{(?:problem|exercise|question|example)\*?\})"
