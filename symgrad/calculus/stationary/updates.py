@@ -85,9 +85,11 @@ def _less(target: Node, *factors: Node) -> Node:
     return Plus(target, Times(MINUS_ONE, *factors))
 
 
-def _downhill(target: Node, rate: Name, slope: Relation) -> Update:
-    value = plus(target, tidy(times(MINUS_ONE, rate, slope.right)))
-    return Update(target, _less(target, rate, slope.left), value)
+def _along_slope(given: Given, target: Node, slope: Relation) -> Update:
+    """Against the slope, or with it where the cost is to be maximised."""
+    factors = [*([] if given.maximised else [MINUS_ONE]), _learning_rate(given)]
+    value = plus(target, tidy(times(*factors, slope.right)))
+    return Update(target, Plus(target, Times(*factors, slope.left)), value)
 
 
 def _learning_rate(given: Given) -> Name:
@@ -96,11 +98,12 @@ def _learning_rate(given: Given) -> Name:
 
 
 def write_descent(form: Restatement, gradients: list[Relation]) -> list[Update]:
-    rate = _learning_rate(form.script.given)
-    reasons = [Prose("against the gradient, at the learning rate {}", rate)]
+    given = form.script.given
+    way = "along" if given.maximised else "against"
+    reasons = [Prose("{} the gradient, at the learning rate {}", way, _learning_rate(given))]
     reasons += [Prose("at the same time")] * (len(gradients) - 1)
     return [
-        _downhill(variable, rate, gradient).write(form.script, reason)
+        _along_slope(given, variable, gradient).write(form.script, reason)
         for variable, gradient, reason in zip(form.variables, gradients, reasons, strict=True)
     ]
 
@@ -113,7 +116,7 @@ def _descent(form: Restatement) -> list[Update]:
         # The names that only that derivation introduced are not known here.
         plain = expand_definitions(slope.right, keep=form.given.definitions.__contains__)
         slope = equation(slope.left, tidy(plain))
-        component = _downhill(slope.left.variable, _learning_rate(form.script.given), slope)
+        component = _along_slope(form.script.given, slope.left.variable, slope)
         component.write(form.script, "the same, for each component")
     return updates
 
@@ -198,7 +201,9 @@ def update(given: Given, method: str = "gd", values: UserValues = None, steps: i
         use_matrices(form)
     updates = write(form)
     calculator, results = carry_on_updates(form, updates, values, steps)
-    if method == "gd" and calculator.values and form.is_quadratic:
+    if method == "gd" and given.maximised:
+        title = "Gradient ascent"
+    elif method == "gd" and calculator.values and form.is_quadratic:
         _note_stable_rates(calculator, form.spelt(second_derivative(form.given).right))
     return calculator.finish(title, *results)
 
