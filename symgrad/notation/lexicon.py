@@ -94,9 +94,9 @@ SIGNS = _spellings(
         "for": r"∀ \forall",
         "and": r"∧ \land \wedge",
         r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
+        r"\over": "",
         r"\binom": r"\dbinom \tbinom",
         r"\underbrace": r"\overbrace",
-        r"\overset": r"\stackrel \underset",
     }
 )
 

@@ -31,7 +31,9 @@ class Definer:
         head = thread.head.syntax
         defined = knowledge.definition_in(head, right.syntax)
         if defined is None:
-            return sign == ":="
+            return sign == ":=" or self._reveals_label(thread, right)
+        if _stacks_parts(defined):
+            return True
         may_update = sign == ":=" or defined.text not in knowledge.scope.defined
         if may_update and not thread.implied and _is_update(head, right.syntax):
             thread.exact = False
@@ -44,6 +46,17 @@ class Definer:
             self.define(thread, defined, right)
         else:
             return False
+        return True
+
+    def _reveals_label(self, thread: Thread, right: Formula) -> bool:
+        """∂J/∂θ = ∂/∂θ (…) says what J is, if nothing else has."""
+        head, body = thread.head.syntax, right.syntax
+        if not (head.op == body.op == "derivative" and head.args[1:] == body.args[1:]):
+            return False
+        defined = self.knowledge.definition_in(head.args[0], body.args[0])
+        if not defined or defined.text in self.knowledge.scope or defined.text in body.letters:
+            return False
+        self.define(thread, defined, right)
         return True
 
     def takes_unreadable(self, thread: Thread) -> bool:
@@ -78,7 +91,8 @@ class Definer:
         if self.equations.solves_for(head) and not is_introduced:
             return False
         if head.op == "apply":
-            return head.text in _REDEFINABLE and not self._restates(thread, right)
+            is_own = head.text in _REDEFINABLE and not self._restates(thread, right)
+            return is_own or head.word == "sigma"
         if not self._is_known(defined):
             is_step = thread.implied and defined.text in self.equations.letters
             return not (is_step or self._is_case(thread, defined))
@@ -106,7 +120,8 @@ class Definer:
     def _may_start_anew(self, thread: Thread, defined: Defined) -> bool:
         old, cue = self.knowledge.scope.defined[defined.text], thread.cue
         is_value = not (old.body.letters or old.parameters)
-        if is_value or len(defined.parameters) not in (0, len(old.parameters)):
+        is_other = not set(defined.parameters) <= {*old.parameters, *self.knowledge.scope.declared}
+        if is_value or is_other or len(defined.parameters) not in (0, len(old.parameters)):
             return True
         goes_on = cue.same_display or thread.implied or self.equations.current
         is_done = defined.text in self.worked and not goes_on
@@ -170,6 +185,14 @@ class Definer:
             self.knowledge.define(defined)
             return True
         return False
+
+
+def _stacks_parts(defined: Defined) -> bool:
+    """X = [x₁ᵀ; …; xₙᵀ] only says what the notation takes for granted."""
+    body = defined.body.args[0] if defined.body.op == "transpose" else defined.body
+    part = body.args[0] if body.op == "series" and body.text == "[]" else None
+    part = part.args[0] if part and part.op == "transpose" and body is defined.body else None
+    return bool(part and part.scripts and capital(part.stem.text) == defined.text)
 
 
 def _is_update(head: Syntax, body: Syntax) -> bool:

@@ -15,12 +15,17 @@ def read_words(knowledge: Knowledge, sentence: prose.Sentence) -> None:
     said = [knowledge.statements(formula.text) for formula in sentence.formulas]
     sizes = [_as_sizes(knowledge, formula.text) for formula in sentence.formulas]
     passing = prose.is_case(sentence.words) and not re.search(r"\b[Ll]et\b", sentence.words)
+    renewed = {s.args[0] for each in said for s in each if s.op == "relation" and s.text != "in"}
     for quality in prose.qualities(sentence, [bool(size) for size in sizes]):
         if not quality.subjects and not quality.denied:
             knowledge.hints.add(quality.words)
         for number in quality.subjects:
             near = next(filter(None, sizes[max(number - 1, 0) : number + 2]), None)
             for subject in filter(None, map(_subject, said[number])):
+                is_fresh = knowledge.is_old(subject.spelling) and prose.introduces(sentence.words)
+                if (is_fresh or prose.generalises(sentence.words)) and subject not in renewed:
+                    knowledge.drop_traits(subject.spelling)
+                renewed.add(subject)
                 if quality.denied:
                     knowledge.denied.add((subject.spelling, quality.words))
                 elif passing or (subject.spelling, quality.words) not in knowledge.denied:

@@ -84,7 +84,7 @@ class Equations:
         """After x = …, a side without the variable can only be another form of the one before."""
         sides = claim.left[0], claim.right[0]
         letters = {text for side in sides for text in self.knowledge.scope.depends_on(side)}
-        return not any(map(self._variable, letters)) and len(self.posed) < 2
+        return not any(map(self._variable, letters))
 
     def _as_derived(self, zero: Syntax) -> list[Statement]:
         scope, found = self.knowledge.scope, []
@@ -139,10 +139,15 @@ class Equations:
             self.is_sought or thread.implied or (self.solves_for(written) and not cue.supposes)
         )
         if not thread.solving and (claim.head or written).has(*PENDING):
+            if written.has(*PENDING) and not (is_step or cue.inline or right.side.sign == "=!"):
+                self.ledger.close()
+                reason = Prose("it is no identity, and nothing shows that it is to be solved")
+                self.ledger.hold_open(thread, right, reason)
             self.posed.append(claim.statement)
             self.is_astray, self.is_lost = thread.astray, False
         elif cue.is_condition or (cue.inline and not is_step):
             self.knowledge.assume(claim.statement, cue.is_passing)
+            thread.assuming = True
             return
         else:
             self._take_step(thread, right, claim)
@@ -152,16 +157,20 @@ class Equations:
 
     def _take_step(self, thread: Thread, right: Formula, claim: Claim) -> None:
         judged = self._follows(claim, thread)
+        is_first = judged is None or not self.knowledge.scope.subject
         if judged and judged[1].status != "holds":
             is_expected = self.expects(claim, thread) or thread.solving
             judged = self._doubted(*judged, thread) if is_expected else None
         if judged:
+            self.ledger.close()
             self.ledger.enter(thread, right, *judged)
         elif thread.cue.supposes:
             self.knowledge.assume(claim.statement, passing=False)
         elif not self.is_sought:
             reason = Prose("it is no identity, and I found no equation that it follows from")
-            self.ledger.leave_unchecked(thread, right, reason)
+            (self.ledger.hold_open if is_first else self.ledger.leave_unchecked)(
+                thread, right, reason
+            )
         if judged and not judged[1].reading:
             self.is_lost = True
             return

@@ -1,9 +1,13 @@
 """Reasons for which a link that the oracle refutes may still be no fault of the writer's."""
 
 from collections.abc import Callable
+from fractions import Fraction
 
-from symgrad.expr import Derivative, Prose, Use
-from symgrad.proofread.judging import Claim, Judge, Outcome
+from symgrad.expr import Apply, Derivative, Directional, Number, Prose, Times, Use, zeros
+from symgrad.expr import replace as swap
+from symgrad.oracle import compare, holds
+from symgrad.proofread import prose
+from symgrad.proofread.judging import Claim, Judge, Outcome, decimal_places, within
 from symgrad.proofread.knowledge import COSTS
 from symgrad.proofread.threads import PENDING, Thread
 
@@ -21,8 +25,30 @@ def _unknown_numbers(judge: Judge, thread: Thread, claim: Claim, outcome: Outcom
     arrays = any(part.op in ("list", "matrix") and not part.letters for part in right.walk())
     fewer = right.letters < left.letters and not left.has(*PENDING, "list", "matrix")
     gone = left.letters - right.letters - {*knowledge.examples, *knowledge.scope.defined}
-    if thread.links and fewer and gone and (arrays or not right.letters):
+    at_point = not right.letters and thread.cue.is_passing and prose.SLOT in thread.cue.words
+    if at_point or (thread.links and fewer and gone and (arrays or not right.letters)):
         return Prose("I do not know which numbers are put in")
+    return None
+
+
+def _rounding(judge: Judge, thread: Thread, claim: Claim, outcome: Outcome) -> Prose | None:
+    """Errors of rounding build up over several lines."""
+    if outcome.reading and outcome.reading.fits and decimal_places(claim.right[0]):
+        left, right = outcome.reading.pairs[0]
+        share = Times(Number(Fraction(1, 50)), Apply("abs", left))
+        if holds(within(left, right, share), outcome.reading.facts).equal:
+            return Prose("it is within 2% of the exact value, so I take it to be rounded")
+    return None
+
+
+def _held_fixed(judge: Judge, thread: Thread, claim: Claim, outcome: Outcome) -> Prose | None:
+    left, right = outcome.reading.pairs[0] if outcome.reading else (None, None)
+    if isinstance(left, Directional) and left.differential and right is not None:
+        still = {name: change for name, change in left.moves.items() if change not in right.free}
+        if 0 < len(still) < len(left.moves):
+            zero = {change: zeros(change.shape) for change in still.values()}
+            if compare(swap(left, zero), right).equal:
+                return Prose("it holds only if {} is held fixed", next(iter(still)))
     return None
 
 
@@ -57,6 +83,8 @@ def _entrywise(judge: Judge, thread: Thread, claim: Claim, outcome: Outcome) -> 
 DOUBTS: tuple[Doubt, ...] = (
     unknown_names,
     _unknown_numbers,
+    _rounding,
+    _held_fixed,
     _reused_label,
     _vector_cost,
     _broken_chain,

@@ -21,6 +21,7 @@ MAX_BELIEFS = 4  # how many earlier slips a line is tried against
 _NO_CLAIM = re.compile(
     r"arg\W{0,12}(?:operatorname\W+)?(?:min|max)|\b(?:min|max|sup|inf)\s*(?:\\limits)?_|\\underset"
     r"|mathcal\s*\{?\s*N\b|Bernoulli|Poisson|Normal|Binomial|Uniform|\\Pr\b"
+    r"|(?<![A-Za-z\\])(?:[oO]|\\mathcal\s*\{?O\}?)\s*(?:\\left|\\big)?\("
     r"|\\to\b(?![^{]*\})|\\mapsto|^\s*(?:\\left)?\\\{(?!\s*0\s*\\\}).*\\\}"
 )
 _NUMBER_SET = re.compile(r"\W*(?:math\w+\W*)?[Rℝ]\b")
@@ -64,7 +65,7 @@ class Follower:
             return Formula(side, [], reason_of(error))
 
     def link(self, thread: Thread, right: Formula) -> None:
-        sign, usable = right.side.sign, True
+        sign, usable, cost = right.side.sign, True, self.knowledge.scope.subject
         if sign in _INEXACT or right.is_idle or thread.last.is_idle:
             if not thread.links and thread.head.parses and sign in ("=", "∼"):
                 self.knowledge.forget(thread.head.syntax.spelling)
@@ -72,7 +73,11 @@ class Follower:
         elif right.problem or thread.last.problem:
             self.skip(thread, right)
             usable = not thread.last.parses
-        elif not self.definer.takes(thread, right):
+        elif thread.assuming:
+            self.knowledge.assume((thread.head.syntax, sign, right.syntax), thread.cue.is_passing)
+        elif self.definer.takes(thread, right):
+            self.judge_announced(thread, right, cost)
+        else:
             usable = self.judge_link(thread, right)
         thread.links += 1
         thread.exact &= sign in _EQUAL
@@ -90,11 +95,25 @@ class Follower:
             self.ledger.leave_unchecked(thread, right, problem)
             self.equations.is_lost |= thread.implied or thread.solving or not thread.links
 
+    def judge_announced(self, thread: Thread, right: Formula, label: str) -> None:
+        """After "The Hessian is", H = … is a claim as well as a definition."""
+        named, scope = prose.names_derivative(thread.cue.words), self.knowledge.scope
+        if not named or thread.links or thread.cue.same_display or right.syntax.has(*PENDING):
+            return
+        if label in scope.defined and label not in thread.head.syntax.letters:
+            scope.subject, scope.variables = label, scope.defined[label].parameters
+            left = right.syntax.over("name", text=label)
+            for _ in range(1 + (named[1] == "Hessian")):
+                left = left.over("derivative", left, text="nabla")
+            head = Formula(thread.head.side, [left])
+            self.judge_link(Thread(head, head, Cue(), implied=False), right)
+
     def judge_link(self, thread: Thread, right: Formula) -> bool:
         """Returns whether the right side can stand before the next link."""
         sign = "=" if right.side.sign in _EQUAL else right.side.sign
         head = thread.head.syntax if thread.head.parses and thread.exact else thread.last.syntax
-        claim = Claim(thread.last.parses, sign, right.parses, thread.anchor or head)
+        anchor = thread.last.syntax if thread.solving else thread.anchor
+        claim = Claim(thread.last.parses, sign, right.parses, anchor or head)
         if sign not in ("=", "in", "perp") and self.is_side_condition(thread, head):
             self.knowledge.assume(claim.statement, thread.cue.is_passing)
             return True
@@ -145,6 +164,7 @@ class Follower:
         is_bracket = left.op in ("norm", "power", "transpose") and not left.args[0].spelling
         expands = is_bracket and theirs and theirs <= mine and not thread.cue.inline
         is_posed = thread.cue.is_condition or prose.poses(thread.cue.words)
+        is_posed |= thread.cue.inline and prose.explains(thread.cue.words)
         return is_posed or not (mine == theirs or expands)
 
     def is_set_to_zero(self, thread: Thread, head: Syntax) -> bool:

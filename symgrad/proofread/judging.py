@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
 from symgrad.errors import ShapeError, SymgradError
 from symgrad.expr import (
     HALF,
     ZERO,
+    Apply,
     Derivative,
     Directional,
     Index,
     Inner,
     Name,
     Node,
+    Number,
     Part,
     Plus,
     Prose,
@@ -21,6 +24,7 @@ from symgrad.expr import (
     Trait,
     Transpose,
     Use,
+    minus,
     names_in,
     walk,
 )
@@ -153,6 +157,9 @@ class Judge:
         if claim.sign != "=":
             return holds(Relation(left, claim.sign, right), reading.facts)
         comparison = compare(left, right, reading.facts)
+        if comparison.different and reading.fits and (places := decimal_places(claim.right[0])) > 1:
+            rounded = holds(within(left, right, Number(Fraction(1, 10**places))), reading.facts)
+            return rounded if rounded.equal else comparison
         if comparison.different and _by_symmetric(left) and left.shape == right.shape:
             # Notes often differentiate as if the entries of a symmetric matrix were independent.
             symmetrised = compare(left, Times(HALF, Plus(right, Transpose(right))), reading.facts)
@@ -190,8 +197,11 @@ class Judge:
                 if not self.knowledge.is_declared(n)
                 and n not in (*scope.defined, *scope.sizes, *"Iijke")
             ]
-        moves = {"d" + text for text in scope.variables}
-        return [text for text in texts if not self.knowledge.is_number(text) and text not in moves]
+        cost, head = scope.defined.get(scope.subject), claim.head or claim.left[0]
+        familiar = {"d" + text for text in scope.variables} | self.knowledge.survey.directions
+        if cost and head.op == "derivative" and head.letters <= scope.depends_on(cost.body):
+            familiar |= scope.depends_on(cost.body)  # the head is one term of the cost
+        return [t for t in texts if not self.knowledge.is_number(t) and t not in familiar]
 
     def holds_entrywise(self, claim: Claim) -> bool:
         """Whether the claim is right if vectors side by side multiply entry by entry."""
@@ -226,6 +236,15 @@ def reason_of(error: SymgradError) -> Prose:
         if sentence[:2] == "I " or sentence[1:2] == " "
         else sentence[0].lower() + sentence[1:],
     )
+
+
+def decimal_places(syntax: Syntax) -> int:
+    numbers = (part.text for part in syntax.walk() if part.op == "number")
+    return max((len(text.partition(".")[2]) for text in numbers), default=0)
+
+
+def within(left: Node, right: Node, tolerance: Node) -> Relation:
+    return Relation(Apply("abs", minus(left, right)), "<=", tolerance)
 
 
 def _whole(node: Node) -> Node:

@@ -13,11 +13,11 @@ from symgrad.notation.parsing import Vocabulary, parse
 from symgrad.notation.scope import Scope
 from symgrad.notation.syntax import Syntax
 from symgrad.proofread.readings import parses
-from symgrad.proofread.respelling import Respeller, without_constant
+from symgrad.proofread.respelling import LOG_LIKELIHOOD, Respeller, without_constant
 
 MAX_ASSUMPTIONS = 8
 
-COSTS = ("L", "J", "E", "C", "ell", "loss")
+COSTS = ("L", "J", "E", "C", "ell", "loss", LOG_LIKELIHOOD)
 _DATA = ("y", "Y", "b", "t")
 _WORD = re.compile(
     r"\s*(?:[A-Za-z]{3,}(?=\([^()]*\)\s*$)|[A-Z]?[a-z]{3,}(?=(?:_\S+)?\s*$)|RSS|SS[ER]|MSE|NLL)"
@@ -65,9 +65,11 @@ class Knowledge:
     def parses(self, text: str, is_head: bool = False) -> list[Syntax]:
         if is_head and (word := _WORD.match(text)):
             self.words |= {word[0].strip()} - {*FUNCTION_WORDS, *OPERATOR_WORDS, *GREEK}
-        found = parses(text, self.vocabulary)
+        found = parses(self.respeller.text(text, self.scope, is_head), self.vocabulary)
         found = [self.respeller.head(syntax, self.scope) if is_head else syntax for syntax in found]
-        self.survey.indices |= Survey(found[:1]).indices
+        survey = Survey(found[:1])
+        self.survey.indices |= survey.indices
+        self.survey.directions |= survey.directions
         return [self.respeller.formula(syntax, self.scope) for syntax in found]
 
     def statements(self, text: str) -> list[Syntax]:
@@ -178,6 +180,10 @@ class Knowledge:
             if said is not before.get(text):
                 self.sections[text] = self.section
                 self._before_costs[1].discard(text)
+
+    def drop_traits(self, text: str) -> None:
+        if text in self.scope.declared and text not in self.fixed:
+            self.scope.declared[text] = replace(self.scope.declared[text], traits=frozenset())
 
     def is_number(self, text: str) -> bool:
         return self.scope.is_scalar(text) or self.scope.declaration(text).bounded

@@ -82,7 +82,7 @@ def _says(pattern: str) -> Callable[[str], bool]:
 
 
 introduces = _says(
-    r"let\b|defin|consider|denote|put\b|take\b|write\b|suppose|given\b|where\b|instead|another|"
+    r"let\b|defin(?:e|ing)|consider|denote|put\b|take\b|write\b|suppose|given\b|where\b|instead|another|"
     r"now for|next\b|new\b|set\b(?!.*zero)|(?:minimi|maximi)[sz]e\b|for\s*$|"
     r"(?:for|when|if)\s*\ufffc|case\b"
 )
@@ -106,6 +106,12 @@ poses = _says(
     r"(?:suppos|assum|if\b|when|such that|subject to|s\.t\.|satisf|constrain|provided|solv|"
     r"equations?\b|system\b|requir|impos|let\b)[^\ufffc]*(?<!then)(?<!then[ ,:])$"
 )
+explains = _says(r"(?:let\b|suppos|assum).*(?:that is|i\.e\.|mean\w+|satisf\w+|with)\W*$")
+generalises = _says(r"(?:any|arbitrary|general)\b(?! (?:vector|direction))|not necessarily")
+names_derivative = re.compile(
+    rf"(gradient|Hessian|Jacobian)(?: matrix| vector)?(?: of {SLOT})?(?: therefore| then)? is"
+    r"(?: therefore| then| given by)*:?\s*$"
+).search
 says_commuting = _says(r"(?<!not )(?<!n't )(?<!non-)commut(?:e|ing)")
 has_derivative = re.compile(r"nabla|partial|∇|∂|grad|\\frac\{\s*d|'").search
 doubts = _says(
@@ -113,7 +119,7 @@ doubts = _says(
     r"tempting|einstein|summation convention"
 )
 starts_problem = _says(
-    r"problem|exercise|question|task|example|part\b|aufgabe|q\d|\(?\d+[.)]|\(?[a-h]\)"
+    r"problem|exercise|ex\b|question|task|example|part\b|aufgabe|q\d|\(?\d+[.)]|\(?[a-h]\)"
 )
 
 

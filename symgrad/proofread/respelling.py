@@ -1,12 +1,34 @@
 """Habits of written notes, put into the notation's own terms before shapes are inferred."""
 
+import re
+
 from symgrad.notation.scope import Scope
 from symgrad.notation.syntax import Syntax
+
+LOG_LIKELIHOOD = "log p"
+_LOGARITHM = re.compile(
+    r"\\?(?:ln|log)(?:\s|\\[,;])*(?P<label>[pPL]|\\mathcal\s*\{?L\}?)(?![\w^])"
+    r"(?P<bracket>\s*(?:\\left)?\((?:[^()]|\([^()]*\))*\))?"
+)
 
 
 class Respeller:
     def __init__(self) -> None:
         self.of_variance: set[str] = set()  # L, after L(μ, σ²) = …
+        self.logged = ""  # p, after ln p(x | θ) = …
+
+    def text(self, text: str, scope: Scope, is_head: bool) -> str:
+        """Where only its logarithm is given, "ln p" is the name of the function."""
+        whole = _LOGARITHM.fullmatch(text)
+        if is_head and whole and whole["label"].strip("}")[-1] not in scope:
+            self.logged = whole["label"]
+
+        def renamed(found: re.Match[str]) -> str:
+            is_varied = re.search("partial|nabla|∂|∇", text[: found.start()])
+            is_label = found["label"] == self.logged and (found["bracket"] or whole or is_varied)
+            return f" `{LOG_LIKELIHOOD}` " if is_label else found[0]
+
+        return _LOGARITHM.sub(renamed, text)
 
     def head(self, syntax: Syntax, scope: Scope) -> Syntax:
         """On the left of =, w′ is a new name, and L(μ, σ²) is a function of μ and σ."""
@@ -25,6 +47,8 @@ class Respeller:
         return syntax
 
     def formula(self, syntax: Syntax, scope: Scope) -> Syntax:
+        if partial := _partial(syntax, scope):
+            return partial
         args = [self.formula(arg, scope) for arg in syntax.args]
         if syntax.op == "prime" and not scope.is_derivative(syntax):
             return scope.unprimed(syntax.with_args(*args))
@@ -34,6 +58,20 @@ class Respeller:
             if args[n].spelling == "phi" and (features := _features(args[n], args[n + 1])):
                 args[n : n + 2] = [features]
         return args[0] if syntax.op == "times" and not args[1:] else syntax.with_args(*args)
+
+
+def _partial(syntax: Syntax, scope: Scope) -> Syntax | None:
+    """f_xy is a partial derivative of f(x, y), and f_x(1, 2) one at a point."""
+    label, *point = syntax.args if syntax.op == "call" else (syntax,)
+    defined = scope.defined.get(label.args[0].spelling) if label.op == "sub" else None
+    if not defined or label.spelling in scope or not defined.parameters[1:]:
+        return None
+    if not all(script.spelling in defined.parameters for script in label.scripts):
+        return None
+    result = syntax.over("call", label.args[0], *point, text="point") if point else label.args[0]
+    for variable in label.scripts:
+        result = syntax.over("derivative", result, variable, text="partial")
+    return result
 
 
 def _is_variance(syntax: Syntax) -> bool:

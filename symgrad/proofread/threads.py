@@ -74,6 +74,7 @@ class Thread:
     gap: bool = False  # a side after `last` could not be used
     exact: bool = True  # every sign so far is =
     solving: bool = False  # it is an equation, not an identity
+    assuming: bool = False  # it states assumptions, as P² = P = Pᵀ does
     astray: bool = False  # `last` is not equal to the head
     awaits_definition: bool = False  # the head is a new name, and no side could be read yet
     results: list[Pair] = field(default_factory=list)  # the head, with each side that equals it
@@ -83,6 +84,7 @@ class Ledger:
     def __init__(self, judge: Judge) -> None:
         self.judge = judge
         self.findings: list[Finding] = []
+        self._open: Finding | None = None
         self.answer: Claim | None = None  # the last gradient or solution
 
     def enter(self, thread: Thread, right: Formula, claim: Claim | None, outcome: Outcome) -> None:
@@ -91,6 +93,15 @@ class Ledger:
         if outcome.status == "wrong" and prose.doubts(thread.cue.words):
             outcome = Outcome("not checked", Prose("the text itself seems to doubt this line"))
         self.findings.append(finding_for(self.judge, claim, outcome, right.side, source))
+
+    def hold_open(self, thread: Thread, right: Formula, reason: Prose) -> None:
+        """Leave a line unchecked unless the next one shows that it was an equation to solve."""
+        self.leave_unchecked(thread, right, reason)
+        self._open = self.findings[-1]
+
+    def close(self) -> None:
+        if self.findings and self.findings[-1] is self._open:
+            self.findings.pop()
 
     def leave_unchecked(self, thread: Thread, right: Formula, reason: Prose) -> None:
         self.enter(thread, right, None, Outcome("not checked", reason))

@@ -23,6 +23,7 @@ from symgrad.expr import (
     Transpose,
     Use,
     describe,
+    names_in,
     ones,
     substitute,
 )
@@ -275,8 +276,8 @@ def _differential(sketch: Sketch, syntax: Syntax) -> Draft:
             return node.with_args([_change(node.base), *node.indices])
         stems = moving | {text.partition("_")[0] for text in moving}
         names = sorted((name for name in node.free if name.text in stems), key=repr)
-        if not names:
-            raise syntax.refusal("I cannot tell which name varies in this differential.")
+        if not any(name.text in stems for name in sketch.built.values()):
+            names = [name for name in names_in(node) if not name.assumed(Trait.WHOLE)]
         pairs = [part for name in names for part in (name, _change(name))]
         return Directional(node, *pairs, differential=True)
 

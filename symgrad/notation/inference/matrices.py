@@ -170,7 +170,9 @@ def _bars(sketch: Sketch, syntax: Syntax) -> Draft:
     sketch.require(SAME | table((ANY, SCALAR)), body, result)
     sketch.wish(Rank.NAMESAKE, table((ANY, SCALAR), (VECTOR, VECTOR)), body, result)
     if not _capitals(syntax):
-        sketch.wish(Rank.COEFFICIENT, SAME, body, result)
+        sketch.wish(Rank.CONVENTION, SAME, body, result)
+    if syntax.args[0].stem.font == "bold":
+        sketch.wish(Rank.FIRM, SCALAR, result)
     sketch.wish(Rank.LAST, SAME, body, result)
     return result
 

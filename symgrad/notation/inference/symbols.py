@@ -274,10 +274,12 @@ def named(sketch: Sketch, text: str, place: Syntax) -> Draft:
 
 def own_arguments(sketch: Sketch, found: Meaning, place: Syntax) -> list[Draft]:
     """What a function is applied to where only its label is written."""
-    return [
-        named(sketch, text, place) if is_present(sketch, text) or isinstance(own, Symbol) else own
-        for text, own in zip(found.texts, found.parameters, strict=True)
-    ]
+    arguments = []
+    for text, own in zip(found.texts, found.parameters, strict=True):
+        has_namesake = is_present(sketch, text) or isinstance(own, Symbol)
+        is_value = has_namesake and not sketch.scope.is_function(sketch.scope.alias(text))
+        arguments.append(named(sketch, text, place) if is_value else own)
+    return arguments
 
 
 def call(sketch: Sketch, found: Meaning, arguments: Sequence[Draft], place: Syntax) -> Draft:

@@ -92,6 +92,8 @@ def _cells(parser: Parser) -> list[Syntax]:
 
 def _cell(parser: Parser) -> Syntax:
     value = parser.relation()
+    if parser.takes("\\over"):
+        return value.over("over", value, parser.expression())
     return _case(parser, value) if parser.sees("if", "otherwise") else value
 
 

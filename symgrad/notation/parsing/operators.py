@@ -148,6 +148,8 @@ def _variables(parser: Parser, order: int) -> list[Syntax]:
     found: list[Syntax] = []
     while len(found) < order and _is_d(parser, 0):
         _take_d(parser)
+        if parser.peek().kind == "word" and parser.peek().text[1:2] == "d":  # dxdy
+            parser.cut(1, "name")
         repeats = _order(parser)
         variable = _variable(parser)
         if variable.op == "power" and order > 1 and variable.args[1].is_number(str(order)):
@@ -212,6 +214,9 @@ def slashed(parser: Parser) -> Syntax:
 def _differentiated(
     parser: Parser, body: Syntax | None, variables: list[Syntax], sign: str
 ) -> Syntax:
+    if body is None and parser.sees("|") and parser.sees("_", ahead=1):  # d/dt|_{t=0} body
+        bar = parser.evaluated(variables[0])
+        return bar.with_args(_differentiated(parser, None, variables, sign), *bar.args[1:])
     if body is None:
         body = _operand(parser)
     elif body.spelling in parser.vocabulary.functions and _sees_point(parser):

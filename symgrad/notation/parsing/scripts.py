@@ -17,7 +17,11 @@ def argument(parser: Parser) -> Syntax:
 
 def _symbol(parser: Parser) -> Syntax:
     token = parser.token
-    if token.kind != "name" or (parser.sees("(", ahead=1) and token.text in ("log", "sqrt")):
+    if (
+        token.text in ("oo", "inf")
+        or token.kind != "name"
+        or (parser.sees("(", ahead=1) and token.text in ("log", "sqrt"))
+    ):
         return parser.atom()
     return parser.make("name", parser.advance(), text=token.text)
 
@@ -26,12 +30,35 @@ def subscript(parser: Parser, base: Syntax) -> Syntax:
     if not base.spelling and any(parser.sees("=", ahead=n) for n in range(parser.closing(1))):
         return _tabulated(parser, base)
     parser.advance()
+    start = parser.position
     indices, label = lowered(parser)
+    if label == "_+" and base.op == "group":
+        return _positive_part(base)
+    if base.text == "[" and parser.sees("^") and not re.match("_[i-n1-9]", label):
+        parser.position = start
+        return between(parser, base)
     if base.op in ("power", "transpose", "prime") and base.args[0].op in ("name", "raised"):
         inner = base.args[0]  # x^2_i is x_i^2, but A^T_{ij} is an entry of the transpose
         if len(indices) == 1 or base.op == "prime" or base.args[-1].op == "number":
             return base.with_args(inner.over("sub", inner, *indices, text=label), *base.args[1:])
     return base.over("sub", base, *indices, text=label)
+
+
+def _positive_part(body: Syntax) -> Syntax:
+    return body.over("apply", body.over("number", text="0"), body, text="max")
+
+
+def between(parser: Parser, body: Syntax) -> Syntax:
+    """[F(x)]₀¹, from its lower bound on."""
+    lower = argument(parser)
+    parser.expect("^", "for the upper bound")
+    upper = argument(parser)
+    letter = next((letter for letter in "xtus" if letter in body.letters), None)
+    if letter is None:
+        raise body.error("Say which variable takes these bounds, as in F at x=1.")
+    variable = body.over("name", text=letter)
+    top, bottom = (body.over("at", body, variable, end, text="closed") for end in (upper, lower))
+    return body.over("group", body.over("plus", top, bottom.over("negative", bottom)))
 
 
 def _tabulated(parser: Parser, body: Syntax) -> Syntax:
@@ -187,9 +214,12 @@ def _mark(parser: Parser, base: Syntax, braced: bool) -> Syntax | None:
         parser.advance()
         return _renamed(base, "_star")
     if parser.sees("†") or (parser.sees("+") and (not braced or parser.sees("}", ahead=1))):
-        if base.stem.text == "R":
-            parser.advance()
-            return base.over("sub", base, text="_+")
+        if parser.sees("+") and (base.op in ("number", "group") or base.spelling.islower()):
+            parser.advance()  # a limit from above, a positive part, or the next iterate
+            if base.op == "group" and not any(letter[0].isupper() for letter in base.letters):
+                return _positive_part(base)
+            if base.op != "group":
+                return _renamed(base, "_new") if base.spelling else base.over("group", base)
         raise parser.error("I do not read pseudo-inverses. Write (A^T A)^-1 A^T, say.")
     if braced and parser.peek().font in ("text", "upright") and parser.sees("}", ahead=1):
         return _renamed(base, "_" + parser.advance().text) if base.spelling else None

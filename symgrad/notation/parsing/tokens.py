@@ -53,7 +53,7 @@ _PATTERN = re.compile(
     |(?P<keyword>(?<![^\s{{,)\]])(?:{_KEYWORDS})(?![^\s}},.;]))
     |(?P<quoted>`[^`\n]+`|"[^"\n]+")
     |(?P<word>[A-Za-z]+(?:_(?:hat|bar|tilde|star)(?![A-Za-z]))?)
-    |(?P<thin>\\[,;:!> \n]|~|\$)
+    |(?P<thin>\\mkern[-0-9.]+mu|\\[,;:!> \n]|~|\$)
     |(?P<command>\\[A-Za-z]+\*?)
     |(?P<transposed>\.T(?![A-Za-z])|⁻?ᵀ)
     |(?P<raised>⁽[{_SUPERSCRIPTS}]*?⁾|[{_SUPERSCRIPTS}]+)
@@ -84,9 +84,11 @@ _UPRIGHT = {"mathrm", "operatorname", "mathsf", "mathit", "mathtt", "mathop"}
 _TEXT = {"text", "textrm", "textit", "textbf", "textsf", "texttt", "textnormal", "mbox", "emph"}
 _UNSEEN = set(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag bf rm it cal boxed "
-    "ensuremath mathstrut allowbreak mathbin mathrel mathord smash hline qedhere".split()
+    "alert cancel bcancel xcancel ensuremath mathstrut allowbreak mathbin mathrel mathord smash hline qedhere".split()
 )
-_UNSEEN_WITH_ARGUMENT = set("label tag color textcolor hspace phantom vphantom hphantom".split())
+_UNSEEN_WITH_ARGUMENT = set(
+    "cancelto label tag color textcolor hspace phantom vphantom hphantom".split()
+)
 
 
 def tokenize(source: str) -> list[Token]:
