@@ -12,9 +12,9 @@ from symgrad.calculus.conclusion import conclude
 from symgrad.calculus.derivatives import change, stand_in, symmetrised
 from symgrad.calculus.directions import gradient_of
 from symgrad.calculus.motion import Motion
-from symgrad.calculus.naming import is_function, is_matrix_product, own_nodes, shown
+from symgrad.calculus.naming import folded, is_function, is_matrix_product, own_nodes, shown
 from symgrad.calculus.rules import function_caption
-from symgrad.calculus.setting import Setting, termwise
+from symgrad.calculus.setting import Redefinition, Setting, termwise
 from symgrad.expr import (
     ONE,
     Apply,
@@ -36,6 +36,7 @@ from symgrad.expr import (
     definitions_in,
     equation,
     expand_definitions,
+    is_zero,
     plus,
     substitute,
     times,
@@ -84,12 +85,12 @@ def open_up(setting: Setting) -> None:
             shorter = vectorise(body)
         if _count_sums(shorter) < _count_sums(body) and effort(shorter) <= effort(body):
             setting.restate(shorter, "write sums as matrix products")
-    setting.redefine(lambda part: _with_named_argument(setting, part))
+    setting.body = setting.redefined(setting.body, lambda d: _with_named_argument(setting, d))
     if not has_stages(setting):
         setting.name_parts(always=True)
 
 
-def _with_named_argument(setting: Setting, part: Definition) -> tuple[Node, str] | None:
+def _with_named_argument(setting: Setting, part: Definition) -> Redefinition:
     """a = tanh(Wx + b) as z = Wx + b and a = tanh(z), since the signal that matters is at z."""
     function = shown(part)[1]
     if not isinstance(function, Apply | Softmax) or len(function.args) > 1:
@@ -147,7 +148,7 @@ class _Backward:
         whole = plus(zeros(target.shape), *shares)
         if isinstance(target, Use) and isinstance(part := shown(target.definition)[0], Part):
             whole = _part_of_signal(whole, part)
-        return self.setting.folded(whole, [user.definition for user in users])
+        return folded(whole, [user.definition for user in users])
 
     def _opening(self, target: Node) -> Node:
         """The first line for a target. What an activation's slope will cancel is left in view."""
@@ -161,6 +162,7 @@ class _Backward:
             return Prose("differentiate by {}", shown(target.definition)[0])
         functions = [shown(user.definition)[1] for user in self.users.get(target, [])[:1]]
         slopes = [function_caption(f) for f in functions if isinstance(f, Apply)]
+        slopes += [Prose("derivative of softmax") for f in functions if isinstance(f, Softmax)]
         return Prose.listing([Prose("chain rule"), *slopes])
 
     def pass_through(self, activation: Use) -> None:
@@ -228,6 +230,8 @@ def _part_of_signal(whole: Node, part: Part) -> Node:
 
 def _gathered(signal: Node) -> Node:
     """A signal with its constant, such as 1/m, written once."""
+    if is_zero(tidy(signal)):
+        return tidy(signal)
     terms = [factorise(term) for term in terms_of(signal)]
     constant = common_factor(terms).scalar.partition(lambda base: bool(base.args))[1]
     return times(constant.node, plus(*(tidy((term * constant**-1).node) for term in terms)))

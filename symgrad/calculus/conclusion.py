@@ -45,7 +45,8 @@ def conclude(
             script.then(frame(matrix_form), _stacking_reason(plain))
             plain = node = matrix_form
     if plain is not node:
-        used = [d.label for d in definitions_in(node) if d not in definitions_in(plain)]
+        kept = [d.label for d in definitions_in(plain)]
+        used = [d.label for d in definitions_in(node) if d.label not in kept]
         script.then(frame(plain), Prose("write out {}", Prose.listing(used)))
     result = _without_leading_minus(script.simplify(plain, frame))
     script.amend(frame(result))

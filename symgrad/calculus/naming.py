@@ -97,9 +97,10 @@ def _name_for(node: Node, sides: Sequence[tuple[Node, Node]]) -> Node | None:
 class Namer:
     """Hands out unused letters, and remembers what each stands for."""
 
-    def __init__(self, taken: set[str], raised: bool = False) -> None:
+    def __init__(self, taken: set[str], fixed: frozenset[Name], raised: bool) -> None:
         self.definitions: list[Definition] = []
         self._taken = set(taken)
+        self._fixed = fixed  # an index that is free in the cost does not run
         self._raised = raised
 
     def letter(
@@ -115,7 +116,7 @@ class Namer:
         """A name for the formula, or the formula itself if it runs over too many indices."""
         if (known := _name_for(node, [shown(d) for d in self.definitions])) is not None:
             return known
-        indices = [name for name in names_in(node) if isinstance(name, Index)]
+        indices = [n for n in names_in(node) if isinstance(n, Index) and n not in self._fixed]
         room = 2 if node.is_scalar else 1 if node.is_column else 0
         plain = all(i.first in (ZERO, ONE) and i.last.free.isdisjoint(indices) for i in indices)
         if len(indices) > room or not plain:

@@ -1,21 +1,23 @@
 """Jacobians, and the Hessian as the Jacobian of the gradient."""
 
-from symgrad.algebra import transposed
+from symgrad.algebra import transposed, vectorise
 from symgrad.calculus.conclusion import conclude
 from symgrad.calculus.derivatives import as_matrix
 from symgrad.calculus.directions import gradient_of, new_direction
 from symgrad.calculus.motion import Motion
-from symgrad.calculus.setting import Setting
+from symgrad.calculus.setting import Redefinition, Setting
 from symgrad.calculus.stepping import Stepper
 from symgrad.expr import (
     ONE,
     Blocks,
+    Definition,
     Derivative,
     Directional,
     Name,
     Node,
     Prose,
     Relation,
+    Table,
     Transpose,
     equation,
 )
@@ -40,10 +42,19 @@ def write_jacobian(
     return equation(left, conclude(setting, script.simplify()))
 
 
+def _in_matrix_form(part: Definition) -> Redefinition:
+    """pᵢ = σ(zᵢ) as p = σ(z), whose derivative is a diagonal matrix."""
+    whole = vectorise(part.body) if isinstance(part.body, Table) else None
+    return None if whole is None or isinstance(whole, Table) else (whole, "in matrix form")
+
+
 def write_hessian(setting: Setting, gradients: list[Relation]) -> Relation:
     """One block for each pair of variables; those below the diagonal follow by symmetry."""
     variables = setting.variables
-    gradients = [equation(g.left, setting.name_activations(g.right)) for g in gradients]
+    whole = [setting.redefined(gradient.right, _in_matrix_form) for gradient in gradients]
+    gradients = [
+        equation(g.left, setting.name_activations(w)) for g, w in zip(gradients, whole, strict=True)
+    ]
     blocks: dict[tuple[int, int], Relation] = {}
     for down, gradient in enumerate(gradients):
         for across, variable in list(enumerate(variables))[down:]:

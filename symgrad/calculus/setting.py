@@ -1,6 +1,7 @@
 """What all methods share: the cost, readied for differentiating, and its named parts."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 from symgrad.algebra import (
     ink,
@@ -17,7 +18,7 @@ from symgrad.calculus.naming import Namer, activation_role, folded, is_function,
 from symgrad.calculus.preparation import preparations
 from symgrad.calculus.script import Script
 from symgrad.calculus.stepping import WRITTEN_OUT, Stepper
-from symgrad.errors import SymgradError
+from symgrad.errors import SymgradError, Unsupported
 from symgrad.expr import (
     Apply,
     Definition,
@@ -35,9 +36,12 @@ from symgrad.expr import (
     plus,
     replace,
     spread,
+    transform,
     unfold,
     walk,
 )
+
+Redefinition: TypeAlias = tuple[Node, str] | None  # an equal body, and the reason
 
 _ROOMY = 26  # symbols: the parts of a longer cost are named before it is differentiated
 _LONG_FUNCTION = 7
@@ -52,13 +56,16 @@ class Setting:
             raise SymgradError(
                 "There is no cost to differentiate. State one, such as f(x) = x^T x."
             )
+        _refuse_moving_ranges(given.cost, given.variables)
         self.script = script
         self.cost: Use = given.cost
         self.variables = given.variables
         self.motion = Motion(dict.fromkeys(self.variables, given.cost))
         self.body = unfold(given.cost)
         raised = any(name.look.raised for name in given.names)
-        self.namer = Namer(letters_in(given.cost, *given.names, *given.definitions), raised)
+        self.namer = Namer(
+            letters_in(given.cost, *given.names, *given.definitions), self.cost.free, raised
+        )
         self.lasting: list[Definition] = []  # introduced names that stay in the result
         if integrates_sums(self.body):
             self._work_integrals()
@@ -66,7 +73,7 @@ class Setting:
         script.require(conditions(self.body, self.motion))
         for form, reason in preparations(self.body):
             self.restate(form, reason)
-        self.redefine(lambda part: next(reversed([*preparations(part.body)]), None))
+        self.body = self.redefined(self.body, _last_preparation)
         self._name_features()
 
     def restate(self, body: Node, reason: str) -> None:
@@ -132,37 +139,42 @@ class Setting:
                 self.script.define(*shown(definition))
         return folded(formula, self.lasting)
 
-    def written_out(self, node: Node) -> Node:
+    def written_out(self, formula: Node) -> Node:
         """The formula without the names that were introduced only for the steps."""
-        passing = set(self.namer.definitions).difference(self.lasting)
-        return tidy(expand_definitions(node, keep=lambda definition: definition not in passing))
+        passing = {d.label for d in self.namer.definitions if d not in self.lasting}
 
-    def redefine(self, change: Callable[[Definition], tuple[Node, str] | None]) -> None:
-        """Give the user's named parts the equal bodies that `change` offers, with its reasons."""
-        for label in [d.label for d in definitions_in(self.body) if not d.bound]:
-            old = next(d for d in definitions_in(self.body) if d.label is label)
+        def opened(node: Node) -> Node:
+            if isinstance(node, Use) and node.definition.label in passing:
+                return unfold(node)
+            if isinstance(node, Definition) and node not in known:
+                return node.with_args([tidy(node.body), *node.bound])
+            return node
+
+        known = set(definitions_in(formula))
+        return tidy(transform(formula, opened))
+
+    def redefined(self, formula: Node, change: Callable[[Definition], Redefinition]) -> Node:
+        """The formula, its named parts having the equal bodies that `change` offers."""
+        for label in [d.label for d in definitions_in(formula) if not d.bound]:
+            old = next(d for d in definitions_in(formula) if d.label is label)
             if self.motion.moves(Use(old)) and (found := change(old)):
                 new = old.with_args([found[0]])
                 self.script.start(*shown(new), found[1])
-                self.body = replace(self.body, {old: new})
-
-    def folded(self, node: Node, definitions: Sequence[Definition] | None = None) -> Node:
-        return folded(
-            node,
-            [*definitions_in(self.body), *self.lasting] if definitions is None else definitions,
-        )
+                formula = replace(formula, {old: new})
+        return formula
 
     def differentiate(self, left: Node, body: Node, stepper: Stepper) -> Node:
         """Write the lines from `left`, the derivative of `body`, to a formula with none pending."""
         line, reason = stepper.first_line(body)
-        line = termwise(self.folded(line))
+        names = definitions_in(body)
+        line = termwise(folded(line, names))
         if self.script.steps or any(isinstance(n, Derivative | Directional) for n in walk(line)):
             self.script.start(left, line, reason)
         else:  # a derivation never opens with its answer
             self.script.start(left, stepper.pending(body), WRITTEN_OUT)
             self.script.then(line, reason)
         while advanced := stepper.advance(line):
-            line = termwise(self.folded(advanced[0]))
+            line = termwise(folded(advanced[0], names))
             self.script.then(line, advanced[1])
         return line
 
@@ -170,3 +182,14 @@ class Setting:
 def termwise(line: Node) -> Node:
     """Tidy each term, and leave collecting them for a line of its own."""
     return spread(plus(*map(tidy, terms_of(line))), line.shape)
+
+
+def _refuse_moving_ranges(cost: Node, variables: Sequence[Name]) -> None:
+    texts = {variable.text for variable in variables}
+    for index in walk(cost):
+        if isinstance(index, Index) and any(n.text in texts for n in index.free - {index}):
+            raise Unsupported(f"The range of {index} depends on a variable, so the cost jumps.")
+
+
+def _last_preparation(part: Definition) -> Redefinition:
+    return next(reversed([*preparations(part.body)]), None)

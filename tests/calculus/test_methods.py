@@ -129,3 +129,19 @@ def network(depth):
 def test_back_propagation_is_linear_in_depth():
     shallow, deep = (len(list(walk(*(s.formula for s in network(n).steps)))) for n in (5, 10))
     assert deep < 2.2 * shallow
+
+
+def test_a_cost_to_maximise_is_climbed():
+    step = sg.Problem("maximise f(x) = -(x - 2)^2").update().lambdify()
+    assert step(x=0, alpha=0.25) == 1
+
+
+def test_a_free_index_stays_fixed():
+    one_sample = sg.Problem("l(w) = exp(-y_i w^T x_i)", let=["X in R^(n x d)", "y in R^n"])
+    found = one_sample.gradient("chain").lambdify()(X=X, y=Y, w=W, i=2)
+    np.testing.assert_allclose(found, -np.exp(-X[1] @ W) * X[1])
+
+
+def test_a_variable_in_the_range_of_a_sum_is_refused():
+    with pytest.raises(sg.SymgradError, match="range of i"):
+        sg.Problem("f(b) = sum_{i=b}^n x_i b").gradient()
