@@ -172,7 +172,7 @@ class Fit(Solution):
 
     def _estimates(self, digits: int | None) -> Grid:
         names = self.problem.model.parameters
-        rows = [[Prose("{}", name), figure(self.params[name.text], digits)] for name in names]
+        rows = [[Prose("{}", name), figure(self._shown[name.text], digits)] for name in names]
         if self.statistics.lacking:
             return Grid(["", "estimate"], rows)
         intervals, few = self.confidence(), min(digits or 5, 5)

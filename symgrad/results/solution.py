@@ -52,15 +52,20 @@ class Solution(Printable):
     def __init__(self, problem: Solvable, run: Run) -> None:
         self.problem, self.run = problem, run
         self.params: dict[str, Any] = problem.task.named(run.point)
-        self.cost = float(run.value)
+        self._sign = -1 if problem.maximised else 1
+        self.cost = self._sign * float(run.value) + 0.0
         self.converged, self.method, self.why = run.converged, run.method, run.why
         self.notes = [*run.doubts, *run.notes]
 
     @cached_property
     def gradient_norm(self) -> float:
         """Of the derived gradient on all the data, less what bounds and an L1 term take up."""
+        return length(self._slope)
+
+    @cached_property
+    def _slope(self) -> np.ndarray:
         with np.errstate(all="ignore"):
-            return length(self.problem.task.slope(self.run.point))
+            return self.problem.task.slope(self.run.point)
 
     @cached_property
     def exact(self) -> dict[str, Any] | None:
@@ -74,7 +79,9 @@ class Solution(Printable):
     @cached_property
     def history(self) -> History:
         steps, points, costs = self.run.path.arrays()
-        return History(steps, self.problem.whole(points), costs, self.problem.layout.named)
+        return History(
+            steps, self.problem.whole(points), self._sign * costs, self.problem.layout.named
+        )
 
     @cached_property
     def derivation(self) -> Derivation:
@@ -186,20 +193,31 @@ class Solution(Printable):
                 )
             else:
                 page.append(Display(self._stated(name, digits), boxed=True))
-        return [*page, Paragraph(Prose(f"The cost there is {self._cost_text(digits)}."))]
+        opening = "The maximum" if self.problem.maximised else "The cost there"
+        return [*page, Paragraph(Prose(f"{opening} is {self._cost_text(digits)}."))]
+
+    @cached_property
+    def _shown(self) -> dict[str, Any]:
+        """The unknowns, with 0 for any whose effect on the cost is only a rounding error."""
+        point, here = self.run.point, self.run.position
+        if here and not self.run.exact:
+            point = np.where(
+                (here.scale * np.abs(point) < 1e-15 * here.extent) & (here.scale > 0), 0.0, point
+            )
+        return self.problem.task.named(point)
 
     def _stated(self, name: Name, digits: int | None) -> Relation:
         short = self.exact and is_short(self.exact[name.text])
         value = (
             exactly(self.exact[name.text])
             if self.exact and short
-            else rounded(_denoised(self.params[name.text]), digits)
+            else rounded(self._shown[name.text], digits)
         )
         return equation(Name(name.text, value.shape, look=name.look), value)
 
     def _cost_text(self, digits: int | None) -> str:
         if self.exact and self.run.exact and is_short(self.run.exact.value):
-            value = as_fraction(self.run.exact.value)
+            value = self._sign * as_fraction(self.run.exact.value)
             return (
                 f"{value} ≈ {figure(self.cost, digits)}".replace("-", "−")
                 if value.denominator > 1
@@ -223,24 +241,24 @@ class Solution(Printable):
         return [*page, self._verdict(digits)]
 
     def _verdict(self, digits: int | None) -> Paragraph:
-        size = f"has length {self.gradient_norm:.2g}".replace("-", "−")
+        run, task = self.run, self.problem.task
         if not self.converged:
-            text = (
-                f"The run stopped after {count_steps(self.run)}, at its cap, so this is not "
-                f"confirmed as a minimum. The gradient {size}."
-            )
-            return Paragraph(Prose(text), "doubtful")
-        zero = "vanishes" if digits or not self.gradient_norm else size
-        resting = self.problem.task.limits.resting(self.run.point).any()
-        held = ", apart from what bounds or the L1 term hold back" * bool(resting)
-        curved = self.run.position is not None and not self.run.is_singular
-        minimum = "; the Hessian shows a minimum" * curved
-        return Paragraph(
-            Prose(f"✓ checked against the derived gradient, which {zero} here{held}{minimum}"),
-            "good",
-        )
+            size = "" if digits else f" The gradient has length {figure(self.gradient_norm, 2)}."
+            text = f"The run stopped after {count_steps(run)}, at its cap, so this is not confirmed"
+            return Paragraph(Prose(f"{text} as a minimum.{size}"), "doubtful")
+        text = f"✓ checked against the derived gradient, which {self._smallness(digits)}"
+        if task.limits.resting(run.point).any():
+            text += ", apart from what bounds or the L1 term hold back"
+        if run.position and not run.is_singular:
+            text += f"; the Hessian shows a {'maximum' if self.problem.maximised else 'minimum'}"
+        return Paragraph(Prose(text), "good")
 
-
-def _denoised(values: Any) -> Any:
-    """Without entries that are rounding errors beside the largest."""
-    return np.where(np.abs(values) < 1e-14 * np.abs(values).max(), 0.0, values)
+    def _smallness(self, digits: int | None) -> str:
+        """In the data's own units a gradient can look long, though it is rounding noise."""
+        if digits or not self.gradient_norm:
+            return "vanishes here"
+        here = self.run.position
+        if self.gradient_norm < 1e-4 or here is None or not here.extent:
+            return f"has length {figure(self.gradient_norm, 2)} here"
+        slope = self._slope[here.free] / here.bowl.scale
+        return f"vanishes here to {figure(length(slope) / here.extent, 1)} of the size of its terms"

@@ -16,6 +16,8 @@ _FLAT_IN_A_MATRIX = 1e-13
 _FLAT_IN_A_FACTOR = 1e-27
 _NEGATIVE = -1e-9
 
+_QR_ROWS = 3500  # more would not fit in the cache
+
 
 @dataclass(frozen=True)
 class Bowl:
@@ -134,4 +136,6 @@ def weighted_sum(parts: list[tuple[float, Curvature]]) -> Curvature:
 
 def triangular(matrix: Array) -> Array:
     """R of the QR factorisation. That of a tall matrix is that of its blocks' own, stacked."""
+    if len(matrix) > max(_QR_ROWS, 8 * matrix.shape[1]):
+        matrix = np.vstack([triangular(half) for half in np.array_split(matrix, 2)])
     return np.asarray(np.linalg.qr(matrix, mode="r"))

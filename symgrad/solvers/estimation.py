@@ -16,6 +16,7 @@ from symgrad.solvers.run import NoMinimum, Run
 from symgrad.solvers.search import search
 
 _SEARCHED_ROWS = 600
+_RIVAL = 2  # a minimum whose cost is more times the lowest is not worth a mention
 _FROM_THE_START = "This is the minimum reached from the given start; without one, many are tried."
 
 _guesser = lru_cache(maxsize=64)(Guesser)
@@ -97,30 +98,24 @@ def _searched(regression: Regression, start: Array, options: Options) -> Run:
         )
     # The search ranks by plain squares on a sample, which need not be the order of the true cost.
     plain = model.errors == "residuals" and not (regression.is_penalised or task.limits.any)
-    if options.descends or (plain and regression.rows <= _SEARCHED_ROWS):
-        run, gaps = minimise(task, found.points[0], options), found.costs[1:] / found.costs[0] - 1
-    else:
-        run, reached = best_of(task, found.points, options)
-        higher = [cost for cost in reached if is_lower(run.value, replace(run, value=cost))]
-        gaps = (np.array(higher) - run.value) / abs(run.value)
-    _describe_search(run, gaps, alone=found.agreeing == 1 and not task.limits.any)
-    return run
-
-
-def _describe_search(run: Run, gaps: Array, alone: bool) -> None:
-    """`gaps` say by what share the other minima are higher."""
+    close = found.costs <= _RIVAL * found.costs[0]
+    starts = found.points[close] if plain and regression.rows <= _SEARCHED_ROWS else found.points
+    run, reached = best_of(task, starts[:1] if options.descends else starts, options)
     run.notes.append("The start was found by a seeded search over the scales of the data.")
-    if alone:
+    if found.agreeing == 1 and not task.limits.any:
         run.doubts.append(
             "The starts disagree: only one of them reached this minimum, so a lower one may "
             "exist. Look at the plot, or give a start."
         )
-    elif (gaps < 0.05).any():
+    _describe_rival(
+        run, [cost for cost in reached if is_lower(run.value, replace(run, value=cost))]
+    )
+    return run
+
+
+def _describe_rival(run: Run, higher: list[float]) -> None:
+    if run.converged and higher and min(higher) - run.value < (_RIVAL - 1) * abs(run.value):
         run.doubts.append(
-            "The starts disagree: some stopped at other parameters, whose cost is within 5% of "
-            "this one. This is the lowest that was found."
-        )
-    elif len(gaps):
-        run.notes.append(
-            "The starts disagree: several reached this minimum, and others higher ones."
+            f"The starts disagree: some reached another minimum, with the cost {min(higher):.4g}. "
+            "This is the lowest that was found."
         )

@@ -5,22 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from symgrad.calculus.stationary.design import cost_of
 from symgrad.codegen import bind
 from symgrad.errors import DataError
 from symgrad.expr import Given, expand_definitions
 from symgrad.solvers.derived import checked_derivative
 from symgrad.solvers.layout import Layout
-from symgrad.solvers.stated import layout_of, read_data
+from symgrad.solvers.stated import layout_of, minimised, read_data
 
 
 def objective(given: Given, values: Mapping[Any, Any]) -> Callable[..., tuple[float, Any]]:
     """A function that gives the cost and its gradient.
 
     It takes one value for each unknown, or all their entries in one flat vector, and gives the
-    gradient in the same form.
+    gradient in the same form. A function that is to be maximised is negated.
     """
-    cost, unknowns = expand_definitions(cost_of(given)), given.variables
+    cost, unknowns = expand_definitions(minimised(given)), given.variables
     nodes = [cost, *(checked_derivative(cost, name, given.facts) for name in unknowns)]
     data = read_data(given, values)
     by_shapes: dict[Any, Callable[..., tuple[float, Any]]] = {}

@@ -32,6 +32,8 @@ class Regression:
     headers: Mapping[str, str]  # of each column, by its name
     place: Callable[[int], str]  # of a row, for messages
 
+    maximised = False
+
     @cached_property
     def layout(self) -> Layout:
         return Layout(self.model.parameters)

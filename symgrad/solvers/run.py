@@ -90,6 +90,10 @@ class Solvable(Protocol):
     def values(self) -> dict[str, Any]:
         """The data, under the names that `given` has for it."""
 
+    @property
+    def maximised(self) -> bool:
+        """Whether the task's cost is the negative of the user's function."""
+
     def whole(self, points: Array) -> Array:
         """From the task's coordinates to all the entries of the unknowns."""
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from symgrad.calculus.stationary.design import cost_of
 from symgrad.codegen import lambdify, read_values, shape_of
-from symgrad.errors import DataError, LimitError, NoSolution, Unsupported
-from symgrad.expr import Given, Index, Indicator, Name, Relation, Trait, names_in
+from symgrad.errors import DataError, LimitError, Unsupported
+from symgrad.expr import Given, Index, Indicator, Name, Node, Trait, names_in, negative
 from symgrad.solvers.assumptions import broken_trait
 from symgrad.solvers.constraints import Region
 from symgrad.solvers.cost import Cost, Restricted
@@ -26,6 +26,11 @@ from symgrad.solvers.starts import has_one_valley, starting_points
 
 MAX_UNKNOWNS = 10_000_000
 _MAX_HESSIAN_BY_PRODUCTS = 300  # each column is a pass over the data
+
+
+def minimised(given: Given) -> Node:
+    """The cost, or its negative if the problem says to maximise it."""
+    return negative(cost_of(given)) if given.maximised else cost_of(given)
 
 
 def read_data(given: Given, values: Mapping[Any, Any]) -> dict[Name, Any]:
@@ -69,20 +74,19 @@ class Stated:
     def __init__(
         self, given: Given, values: Mapping[Any, Any], start: Any, bounds: Any, options: Options
     ) -> None:
-        self.given, self.options = given, options
+        self.given, self.options, self.maximised = given, options, given.maximised
         unknowns = given.variables
         self.data = read_data(given, values)
         starts = {name: values[name.text] for name in unknowns if name.text in values}
         starts |= by_name(_for_the_only(start, unknowns), unknowns, "start")
         self.layout = layout = layout_of(given, self.data, starts)
         self.start = layout.partial({name.text: starts[name] for name in starts}, "start")
-        self.formulas = derived_formulas(cost_of(given), unknowns, given.facts)
+        self.formulas = derived_formulas(minimised(given), unknowns, given.facts)
         self.cost = FormulaCost(self.formulas, layout, self.data, options.method == "gauss-newton")
         limits = layout.limits(_for_the_only(bounds, unknowns))
         limits.weights[:] = self.cost.l1_weights()
         facts = [fact for fact in given.facts if not fact.free.isdisjoint(unknowns)]
-        self.relations: list[Relation] = [*given.constraints, *facts]
-        region = Region(self.cost, self.relations, limits)
+        region = Region(self.cost, [*given.constraints, *facts], limits)
         self.limits, self.plane = region.limits, region.plane
         self.task = self._task()
 
@@ -93,8 +97,10 @@ class Stated:
                     self.task, self.cost, self.start, self._inside, self.options
                 )
                 run, reached = best_of(self.task, starts, self.options)
-            except NoSolution:
+            except NoMinimum as failure:
                 self._require_finite_data()  # only now, as it takes a pass over the data
+                if self.given.maximised:
+                    failure.args = (f"{_NEGATED} {failure}",)
                 raise
             if run.is_singular and not self.cost.quadratic:
                 run = self._probed(run)
@@ -121,6 +127,7 @@ class Stated:
         return other if is_lower(other.value, run) else run
 
     def _describe(self, run: Run, reached: list[float], starts: int) -> None:
+        run.notes += [_NEGATED] * self.given.maximised
         if run.is_singular:
             run.doubts.append(_NOT_UNIQUE if self.cost.quadratic else _MAYBE_NOT_UNIQUE)
         if run.converged and run.position is None and not self.cost.convex:
@@ -183,6 +190,7 @@ class Stated:
                 )
 
 
+_NEGATED = "To maximise the function, symgrad minimises its negative as the cost."
 _NOT_UNIQUE = (
     "The minimiser is not unique: to within rounding, the cost is level along some direction, and "
     "this is one of many. A regulariser would single one out."

@@ -60,3 +60,19 @@ def test_the_search_recovers_the_parameters(model, x, truth, curve):
     y += 1e-3 * y.std() * np.random.default_rng(0).normal(size=len(x))
     found = fit(f"y = {model}", {"x": x, "y": y})
     np.testing.assert_allclose([*found.params.values()], truth, rtol=0.01)
+
+
+def test_a_fast_wave_in_many_rows_is_found_and_not_its_alias():
+    x = np.linspace(0, 10, 20_000)
+    y = np.sin(1234.5 * x + 1) + np.random.default_rng(0).normal(0, 0.3, len(x))
+    assert fit("y = a*sin(w*x + p)", {"x": x, "y": y}).params["w"] == pytest.approx(
+        1234.5, abs=0.01
+    )
+
+
+def test_one_peak_for_two_reports_the_rival():
+    x = np.linspace(0, 10, 200)
+    y = np.exp(-8 * (x - 2) ** 2) + 0.9 * np.exp(-8 * (x - 7) ** 2)
+    found = fit("y = a*exp(-(x - m)^2/s^2)", {"x": x, "y": y})
+    assert found.params["m"] == pytest.approx(2, abs=0.01)
+    assert any("disagree" in note for note in found.notes)

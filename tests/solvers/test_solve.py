@@ -205,3 +205,13 @@ def test_the_objective_fits_scipy():
     assert several(np.array([2.0, 3]))[1].tolist() == [12, 4]
     with pytest.raises(DataError):
         objective(np.zeros(5))
+
+
+def test_a_function_to_maximise_keeps_its_sign():
+    problem = Problem("maximise f(p) = 7 log(p) + 3 log(1 - p)")
+    solution = problem.solve()
+    assert solution.params["p"] == pytest.approx(0.7)
+    assert solution.cost == pytest.approx(7 * np.log(0.7) + 3 * np.log(0.3))
+    assert problem.objective()(0.7)[0] == pytest.approx(-solution.cost)
+    with pytest.raises(NoSolution, match="maximise"):
+        Problem("maximise f(x) = x^2").solve()
