@@ -27,7 +27,7 @@ def read(declarations, *formulas):
         (SQUARES, "grad_x (y^T A x)", "A y", "transpose", "A is symmetric"),
         (SQUARES, "(A B)^T x", "A^T B^T x", "order", "A and B commute"),
         (SQUARES, "grad_x (x^T A x)", "2 A x", "assumption", "A is symmetric"),
-        (SQUARES, "(A + B)^2", "A^2 + 2 A B + B^2", "order", "A and B commute"),
+        (SQUARES, "(A + B)^2", "A^2 + 2 A B + B^2", "assumption", "A and B commute"),
         (SQUARES, "grad_x (x^T A x / (x^T x))", "(A + A^T) x / (x^T x)", "dropped", None),
         (SQUARES, "sum_{j=1}^n A_{kj} x_j", "sum_{j=1}^n A_{kj} x_k", "index", None),
         (SQUARES, "2 x_k", "2 sum_{j=1}^n x_j", "index", None),

@@ -24,7 +24,6 @@ from symgrad.expr import (
     names_in,
     walk,
 )
-from symgrad.proofread.slips.edits import Kind
 
 MAX_NAMES = 6
 _DIFFERENTIAL = re.compile("d(?!elta)[A-Za-z]")
@@ -33,7 +32,6 @@ _DIFFERENTIAL = re.compile("d(?!elta)[A-Za-z]")
 class Assumption(NamedTuple):
     text: Prose
     facts: tuple[Relation, ...]
-    kind: Kind = "assumption"
     is_common: bool = True  # a rare one may hold by chance, so a lost term is the likelier story
 
 
@@ -51,7 +49,7 @@ def on_order(*formulas: Node) -> Iterator[Assumption]:
     ):
         if a.shape == b.shape:
             yield Assumption(
-                Prose("{} and {} commute", a, b), (equation(Times(a, b), Times(b, a)),), "order"
+                Prose("{} and {} commute", a, b), (equation(Times(a, b), Times(b, a)),)
             )
     if len(plain) > 1:
         yield Assumption(Prose("{} are symmetric", Prose.listing(plain, " and ")), symmetries)

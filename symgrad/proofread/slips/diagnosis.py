@@ -79,7 +79,7 @@ class _Search:
         if not (excuse and excuse.is_common) and (loss := self._loss(answer)):
             return Slip(loss.kind, _lost(loss), answer, condition)
         if excuse:
-            return Slip(excuse.kind, _unstated(excuse.text), answer, condition)
+            return Slip("assumption", _unstated(excuse.text), answer, condition)
         written_out = _forms(answer)[0] if answer is not None else self.truth
         if repair := self._repair(written_out, [*LAST_RESORTS, ("factor", rescale)]):
             return self._repaired(repair, None)
@@ -144,7 +144,7 @@ def diagnose_step(
     for assumption in all_assumptions(*premises, conclusion):
         known = [*facts, *assumption.facts, *premises]
         if assumption.is_common and Screen(sides, known, unknowns).may_be_equal(*conclusion.args):
-            return Slip(assumption.kind, _unstated(assumption.text), None, assumption.text)
+            return Slip("assumption", _unstated(assumption.text), None, assumption.text)
     otherwise = Slip("other", Prose("it does not follow from the equation before"))
     return repaired(LAST_RESORTS) or otherwise
 
@@ -197,7 +197,10 @@ def _shape_slip(wrong: Node, truth: Node, repair: Edited | None, facts: list[Rel
     if repair is None:
         return Slip("shape", shapes, right_answer(truth, facts))
     if repair.kind in ("transpose", "order"):
-        return Slip("shape", shapes, _neat(repair.formula, facts))
+        kind: Kind = (
+            "shape" if truth.is_matrix else repair.kind
+        )  # a row for a column lacks only a ᵀ
+        return Slip(kind, shapes, _neat(repair.formula, facts))
     return Slip(repair.kind, Prose("{}: {}", shapes, repair.message), repair.formula)
 
 

@@ -17,6 +17,7 @@ from symgrad.expr import (
     Hadamard,
     Identity,
     Index,
+    Indicator,
     MatrixPower,
     Name,
     Node,
@@ -173,7 +174,7 @@ def remove_term(site: Site, _: Reference) -> Changes:
 def remove_factor(site: Site, _: Reference) -> Changes:
     factors = site.node.args if isinstance(site.node, Times | Hadamard) else ()
     for k, factor in enumerate(factors):
-        if factor.free:
+        if factor.free and not isinstance(factor, Indicator):
             rest = _built(rebuild, site.node, [*factors[:k], *factors[k + 1 :]])
             yield rest, "the factor {} does not belong", (factor,)
 
