@@ -66,7 +66,7 @@ def _on_all_rows(task: Task, rough: Position, tolerance: float) -> Run:
         run = TrustRegion(steered, steered.position(point), tolerance, _last_steered).run(12)
         point = run.point
     if run is None or not run.converged:
-        path = run and run.path
+        path = run.path if run else None
         run = TrustRegion(task, task.position(point), tolerance, _last_newton, path).run()
     # The last step is too small to need another pass over the rows.
     if (here := run.position) and here.gain <= _SMALL * abs(here.value):
