@@ -52,8 +52,9 @@ def fit(
     """
     settings = Options.of(options)
     _check_arguments(model, loss, weights, regulariser, strength, delta)
+    loss = loss.strip().lower() if loss.strip().lower() in LOSSES else loss
     declared = _declared(parameters, start, fixed, bounds)
-    own_loss = [w for w in words_in(loss) if w not in LOSS_LETTERS and loss.lower() not in LOSSES]
+    own_loss = [w for w in words_in(loss) if w not in LOSS_LETTERS and loss not in LOSSES]
     words = [*words_in(model, weights or ""), *own_loss]
     table = open_table(data, words, sheet, decimal)
     vocabulary = Vocabulary(table, words, declared)
@@ -81,7 +82,7 @@ def fit(
     _check_values(regression, loss)
     penalty = regulariser and _penalty(regulariser, regression, reading, held)
     regression = _with(regression, unpenalised, penalty)
-    if delta is None and loss.lower() == "huber":
+    if delta is None and loss == "huber":
         plain = _with(regression, build("squared", ONE), penalty)
         regression = _with(regression, build(loss, _huber_threshold(plain, first)), penalty)
 
@@ -113,7 +114,7 @@ def _check_arguments(
         isinstance(strength, Real) and 0 <= float(strength) < math.inf
     ):
         raise SymgradError(f"strength must be a number that is not negative, not {strength!r}.")
-    if delta is not None and "delta" not in named_loss(loss).formula:
+    if delta is not None and "delta" not in named_loss(loss.strip().lower()).formula:
         raise SymgradError("delta is the threshold of the loss huber. Use that loss, or drop it.")
     if delta is not None and not (isinstance(delta, Real) and float(delta) > 0):
         raise SymgradError(f"delta must be a positive number, not {delta!r}.")
@@ -137,6 +138,8 @@ def _check_names(
             raise DataError(f"The left side's {name.text} is not a column. {vocabulary.listing()}")
     if left.free <= set(reading.parameters):
         raise DataError(f"The left side must hold a column. {vocabulary.listing()}")
+    inputs = {name.text for name in right.free}
+    vocabulary.require_no_doubt(text for text in reading.columns if text in inputs)
     vocabulary.require_no_slip(text for text in unknown if text in typed)
     if right.free <= set(reading.parameters) and len(unknown) > 1:
         raise DataError(

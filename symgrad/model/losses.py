@@ -61,7 +61,7 @@ LOSS_LETTERS = ("y", "f", "r", "delta")
 
 
 def named_loss(text: str) -> NamedLoss:
-    return LOSSES.get(text.strip().lower(), NamedLoss(text, "sandwich"))
+    return LOSSES.get(text, NamedLoss(text, "sandwich"))
 
 
 def scalar_model(text: str, columns: tuple[str, ...]) -> Relation:

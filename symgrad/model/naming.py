@@ -60,6 +60,17 @@ class Vocabulary:
                     f"(--parameter {name}) or give it a start."
                 )
 
+    def require_no_doubt(self, inputs: Iterable[str]) -> None:
+        """Where the right side spells one column as its header does, c need not mean “C”."""
+        spelt = {name: identifier(self.table.headers[self.positions[name]]) for name in inputs}
+        if any(name == header for name, header in spelt.items()):
+            for name, header in spelt.items():
+                if len(name) == 1 and name != header and name == header.swapcase():
+                    raise DataError(
+                        f"{name} could be the column “{header}”, or a parameter. Write {header} "
+                        f"for the column, or else say parameters=[{name!r}] (--parameter {name})."
+                    )
+
     def listing(self) -> str:
         headers = [f"“{header}”" for header in self.table.headers if header]
         more = ", …" * (len(headers) > 30)

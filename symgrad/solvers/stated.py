@@ -195,7 +195,7 @@ _NOT_UNIQUE = (
     "The minimiser is not unique: to within rounding, the cost is level along some direction, and "
     "this is one of many. A regulariser would single one out."
 )
-_MAYBE_NOT_UNIQUE = "The Hessian is singular here, so the minimiser is perhaps not unique."
+_MAYBE_NOT_UNIQUE = "The Hessian is singular or nearly so: the minimiser is perhaps not unique."
 
 
 def _for_the_only(value: Any, unknowns: tuple[Name, ...]) -> Any:

@@ -78,12 +78,13 @@ def resembling(name: str, headers: Sequence[str], used: Iterable[int]) -> str | 
 
 
 def _is_slip(typed: str, key: str, spare: bool) -> bool:
+    likeness = SequenceMatcher(None, typed, key).ratio()
     if typed[:1] != key[:1]:
-        return False
+        return likeness >= 0.88  # so that rate is not taken for date, nor weight for height
     stems = [re.fullmatch(r"(\D+)\d+", text) for text in (typed, key)]
     if stems[0] and stems[1] and stems[0][1] == stems[1][1]:
         return spare
     if min(len(typed), len(key)) < 3:
         return False
     cut_short = spare and (key.startswith(typed) or typed.startswith(key))
-    return cut_short or SequenceMatcher(None, typed, key).ratio() >= 0.75
+    return cut_short or likeness >= 0.75

@@ -135,7 +135,8 @@ class Table(ABC):
 
 def _ends_in_total(array: np.ndarray) -> bool:
     with np.errstate(all="ignore"):
-        return bool(array[-1] and abs(array[:-1].sum() - array[-1]) <= 1e-9 * abs(array[-1]))
+        adds_up = abs(array[:-1].sum() - array[-1]) <= 1e-9 * abs(array[-1])
+    return bool(adds_up and np.count_nonzero(array) > 2)
 
 
 def _all_finite(arrays: list[np.ndarray]) -> bool:

@@ -329,3 +329,20 @@ def test_many_rows_give_the_minimum_of_all_of_them(width):
     found = fit("y = a*exp(-((t - m)/s)^2)", {"t": t, "y": y}, start=start)
     np.testing.assert_allclose(values(found.params), expected, rtol=1e-7)
     assert ("sample" in found.why) == (width == 0.5)
+
+
+def test_a_letter_is_not_taken_for_a_column_of_the_other_case_when_in_doubt():
+    data = {"x": [1, 2, 3], "C": [20, 25, 21], "y": [3, 5, 7]}
+    with pytest.raises(DataError, match="could be the column “C”"):
+        fit("y = a*x + c", data)
+    assert fit("y = a*x + c", data, parameters=["c"]).params == {"a": 2, "c": 1}
+    assert fit("y = a*x + b", {"X": data["x"], "y": data["y"]}).params == {"a": 2, "b": 1}
+
+
+def test_a_long_run_shows_progress_on_a_terminal(monkeypatch, capsys):
+    monkeypatch.setattr("symgrad.solvers.run._QUIET_SECONDS", -1)
+    fit(LINE, TEBASAKI, learning_rate=0.001, steps=1)
+    assert not capsys.readouterr().err
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    fit(LINE, TEBASAKI, learning_rate=0.001, steps=1)
+    assert "step 1: cost 940.08" in capsys.readouterr().err

@@ -125,7 +125,14 @@ def test_an_exact_name_wins_over_another_case():
 
 @pytest.mark.parametrize(
     ("name", "header"),
-    [("weks", "weeks"), ("temp", "Temperature"), ("x3", "x2"), ("weeks0", None), ("rate", None)],
+    [
+        ("weks", "weeks"),
+        ("temp", "Temperature"),
+        ("x3", "x2"),
+        ("emperature", "Temperature"),
+        ("weeks0", None),
+        ("rate", None),
+    ],
 )
 def test_names_that_look_like_a_slip(name, header):
     assert resembling(name, ["weeks", "Temperature", "x2", "date"], used=[0]) == header
