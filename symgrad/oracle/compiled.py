@@ -75,7 +75,7 @@ def _points(
         return [
             Point(
                 {name.text: _input(scope, name) for name in names},
-                [_floats(scope, f) for f in formulas] + [_if_defined(scope, f) for f in others],
+                [*(_floats(scope, f) for f in formulas), *(_if_defined(scope, f) for f in others)],
             )
             for scope in ends
         ]

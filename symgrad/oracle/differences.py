@@ -106,7 +106,7 @@ def _limit(scope: Scope, node: Limit) -> Value:
     if node.target.is_scalar and gmpy2.is_infinite(target):
         return near(gmpy2.sign(target) / step)
     above = near(target + step)
-    if node.variable.assumed(Trait.NONNEGATIVE):
+    if isinstance(node.variable, Name) and node.variable.assumed(Trait.NONNEGATIVE):
         return above
     try:
         below = near(target - step)

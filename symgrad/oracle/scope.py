@@ -18,7 +18,7 @@ Rule = Callable[["Scope", Any], Value]
 RULES: dict[type, Rule] = {}
 NOUGHT, UNIT = mpfr(0), mpfr(1)
 
-MAX_WORK = 20_000_000  # for one claim, in operations on single numbers: a few seconds
+MAX_WORK = 10_000_000  # for one claim, in operations on single numbers: a second or two
 NODE_WORK = 25  # what visiting a node costs in the same units
 MAX_EXPONENT = 2**16  # larger numbers overflow, before sin() spends minutes on one
 
