@@ -155,7 +155,7 @@ QUALITIES: dict[str, Trait | str] = {
     r"invertible|non-?singular": Trait.INVERTIBLE,
     r"full[- ]row[- ]rank|(?:linearly )?independent rows": Trait.FULL_ROW_RANK,
     r"full[- ](?:column[- ])?rank|(?:linearly )?independent columns": Trait.FULL_COLUMN_RANK,
-    r"orthonormal(?: columns)?|unit (?:vector|length|norm|direction)": Trait.ORTHONORMAL,
+    r"orthonormal(?: columns)?|unit[- ](?:(?:eigen)?vectors?|length|norm|direction)": Trait.ORTHONORMAL,
     r"orthogonal": "orthogonal",
     r"non-?negative": Trait.NONNEGATIVE,
     r"non-?zero": Trait.NONZERO,

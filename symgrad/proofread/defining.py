@@ -8,7 +8,7 @@ from symgrad.proofread import prose
 from symgrad.proofread.equations import Equations
 from symgrad.proofread.judging import Claim, Outcome
 from symgrad.proofread.readings import Reader
-from symgrad.proofread.threads import Formula, Ledger, Thread
+from symgrad.proofread.threads import PENDING, Formula, Ledger, Thread
 
 _REDEFINABLE = ("sigmoid", "relu", "softmax", "softplus")
 
@@ -31,7 +31,8 @@ class Definer:
         head = thread.head.syntax
         defined = knowledge.definition_in(head, right.syntax)
         if defined is None:
-            return sign == ":=" or self._reveals_label(thread, right)
+            is_free = sign == ":=" and not head.has(*PENDING)
+            return is_free or self._reveals_label(thread, right)
         if _stacks_parts(defined):
             return True
         may_update = sign == ":=" or defined.text not in knowledge.scope.defined
@@ -42,7 +43,7 @@ class Definer:
         elif thread.awaits_definition:
             self.ledger.leave_unchecked(thread, right, Prose("I cannot read the side before it"))
             self.define(thread, defined, right)
-        elif sign == ":=" or self._is_definition(thread, defined, right):
+        elif sign == ":=" or _is_iterate(defined) or self._is_definition(thread, defined, right):
             self.define(thread, defined, right)
         else:
             return False
@@ -132,7 +133,7 @@ class Definer:
         scope = self.knowledge.scope
         before, after = (scope.depends_on(d.body) for d in (scope.defined[defined.text], defined))
         is_announced = defined.text in self.worked and (thread.cue.inline or thread.cue.introduces)
-        other_names = before - scope.defined.keys() != after - scope.defined.keys()
+        other_names = bool((before ^ after) - scope.defined.keys())
         return is_announced or other_names or self.knowledge.is_of_earlier_problem(defined.text)
 
     def define(self, thread: Thread, defined: Defined, right: Formula) -> None:
@@ -193,6 +194,13 @@ def _stacks_parts(defined: Defined) -> bool:
     part = body.args[0] if body.op == "series" and body.text == "[]" else None
     part = part.args[0] if part and part.op == "transpose" and body is defined.body else None
     return bool(part and part.scripts and capital(part.stem.text) == defined.text)
+
+
+def _is_iterate(defined: Defined) -> bool:
+    """Whether it is like x₁ = x₀ − α∇f(x₀)."""
+    head, body = defined.head, defined.body
+    earlier = any(part.scripts and part.stem.text == head.stem.text for part in body.walk())
+    return bool(head.scripts) and not head.scripts[0].letters and earlier and body.has(*PENDING)
 
 
 def _is_update(head: Syntax, body: Syntax) -> bool:

@@ -9,17 +9,25 @@ from symgrad.notation.syntax import Syntax
 from symgrad.proofread import prose
 from symgrad.proofread.knowledge import Knowledge
 
+_SHAPES = re.compile("scalar|vector|number|matri|zero|positive$|negative$")
+
 
 def read_words(knowledge: Knowledge, sentence: prose.Sentence) -> None:
     knowledge.layout = prose.layout_in(sentence) or knowledge.layout
     said = [knowledge.statements(formula.text) for formula in sentence.formulas]
     sizes = [_as_sizes(knowledge, formula.text) for formula in sentence.formulas]
-    passing = prose.is_case(sentence.words) and not re.search(r"\b[Ll]et\b", sentence.words)
+    is_let = bool(re.search(r"\b[Ll]et\b", sentence.words))
+    passing = prose.is_case(sentence.words) and not is_let
+    named = [(s, n) for n, each in enumerate(said) for s in map(_subject, each) if s]
+    matrices = {s: n for s, n in named if s.text.isupper() and not sizes[n]}
     renewed = {s.args[0] for each in said for s in each if s.op == "relation" and s.text != "in"}
     for quality in prose.qualities(sentence, [bool(size) for size in sizes]):
-        if not quality.subjects and not quality.denied:
+        subjects = quality.subjects
+        if not subjects and len(matrices) == 1 and is_let and not _SHAPES.search(quality.words):
+            subjects = list(matrices.values())
+        elif not subjects and not quality.denied:
             knowledge.hints.add(quality.words)
-        for number in quality.subjects:
+        for number in subjects:
             near = next(filter(None, sizes[max(number - 1, 0) : number + 2]), None)
             for subject in filter(None, map(_subject, said[number])):
                 is_fresh = knowledge.is_old(subject.spelling) and prose.introduces(sentence.words)
@@ -30,7 +38,11 @@ def read_words(knowledge: Knowledge, sentence: prose.Sentence) -> None:
                     knowledge.denied.add((subject.spelling, quality.words))
                 elif passing or (subject.spelling, quality.words) not in knowledge.denied:
                     _describe(knowledge, subject, quality.words, near, passing)
-    if prose.says_commuting(sentence.words):
+    if prose.says_commuting(sentence.words) and len(matrices) == 2:
+        first, second = matrices
+        products = first.over("times", first, second), first.over("times", second, first)
+        knowledge.assume((products[0], "=", products[1]), passing)
+    elif prose.says_commuting(sentence.words):
         knowledge.hints.add("commute")
     scope = knowledge.scope
     for matrix, part, letter in prose.parts_named(sentence, [s[0] if s else None for s in said]):

@@ -76,15 +76,20 @@ class _Document:
             if passage.problem and passage.kind in ("prose", "heading"):
                 self.give_up(passage, passage.line, passage.text, passage.problem)
         parts = list(_parts(passages))
+        for n in range(1, len(parts) - 1):  # a display, "where", and a display that defines
+            before, word, after = parts[n - 1 : n + 2]
+            is_where = isinstance(word, Sentence) and word.words.strip(",: ") == "where"
+            if is_where and isinstance(before, list) and isinstance(after, list):
+                parts[n - 1 : n + 2] = word, after, before
         words = ""
         for part, following in zip(parts, [*parts[1:], None], strict=False):
             if isinstance(part, Sentence):
                 if prose.opens_item(part.words):
-                    self.knowledge.start_section(is_new_problem=True)
+                    self.start_section(is_new_problem=True)
                 self.read_sentence(part)
                 words = part.lead
             elif isinstance(part, Passage):
-                self.knowledge.start_section(prose.starts_problem(part.text))
+                self.start_section(prose.starts_problem(part.text))
                 self.follower.thread, words = None, part.text
             else:
                 chains = chains_of(part)
@@ -92,6 +97,11 @@ class _Document:
                     self.read_ahead(chains, following)
                 self.read_display(chains, words)
                 words = ""
+
+    def start_section(self, is_new_problem: bool) -> None:
+        self.knowledge.start_section(is_new_problem)
+        if is_new_problem:
+            self.follower.equations.posed.clear()
 
     def read_ahead(self, chains: list[Chain], sentence: Sentence) -> None:
         """The words after a display may qualify it, or finish its last statement."""
@@ -114,6 +124,8 @@ class _Document:
                 if not self.declares(chain, cue):
                     others.append((formula, chain, cue))
         read_words(knowledge, sentence)
+        if ahead:
+            others.sort(key=lambda other: not _is_called_in(other[1], sentence))
         for formula, chain, cue in others:
             if not (ahead and prose.has_derivative(chain.sides[0].text)):
                 self.follow(chain, cue)
@@ -206,6 +218,14 @@ class _Document:
                         first, second = reading.pairs[0]
                         return first if own else None, second if stated else None
         return None, None
+
+
+def _is_called_in(chain: Chain, sentence: Sentence) -> bool:
+    """Whether another formula of the sentence uses the function that this one defines."""
+    label, bracket, _ = chain.sides[0].text.partition("(")
+    return bool(bracket) and any(
+        label + bracket in f.text.partition("=")[2] for f in sentence.formulas
+    )
 
 
 def _parts(passages: Sequence[Passage]) -> Iterator[Sentence | Passage | list[Passage]]:

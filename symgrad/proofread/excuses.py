@@ -66,7 +66,7 @@ def _vector_cost(judge: Judge, thread: Thread, claim: Claim, outcome: Outcome) -
 
 
 def _broken_chain(judge: Judge, thread: Thread, claim: Claim, outcome: Outcome) -> Prose | None:
-    is_left = outcome.misfit and thread.links
+    is_left = outcome.misfit and (thread.links or thread.cue.inline)
     if is_left:
         is_left = judge.decide(Claim(claim.left[:1], "=", claim.left[:1], claim.head)).misfit
     if is_left or (thread.gap and outcome.reading):

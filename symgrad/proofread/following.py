@@ -11,6 +11,7 @@ from symgrad.proofread.chains import Chain, Side
 from symgrad.proofread.defining import Definer
 from symgrad.proofread.equations import Equations
 from symgrad.proofread.excuses import DOUBTS, unknown_names
+from symgrad.proofread.inexact import made_exact
 from symgrad.proofread.judging import Claim, Judge, Outcome, reason_of
 from symgrad.proofread.knowledge import Knowledge
 from symgrad.proofread.readings import Pair, Reader
@@ -21,7 +22,6 @@ MAX_BELIEFS = 4  # how many earlier slips a line is tried against
 _NO_CLAIM = re.compile(
     r"arg\W{0,12}(?:operatorname\W+)?(?:min|max)|\b(?:min|max|sup|inf)\s*(?:\\limits)?_|\\underset"
     r"|mathcal\s*\{?\s*N\b|Bernoulli|Poisson|Normal|Binomial|Uniform|\\Pr\b"
-    r"|(?<![A-Za-z\\])(?:[oO]|\\mathcal\s*\{?O\}?)\s*(?:\\left|\\big)?\("
     r"|\\to\b(?![^{]*\})|\\mapsto|^\s*(?:\\left)?\\\{(?!\s*0\s*\\\}).*\\\}"
 )
 _NUMBER_SET = re.compile(r"\W*(?:math\w+\W*)?[Rℝ]\b")
@@ -66,7 +66,12 @@ class Follower:
 
     def link(self, thread: Thread, right: Formula) -> None:
         sign, usable, cost = right.side.sign, True, self.knowledge.scope.subject
+        if self.opens_differently(thread, right):
+            return
         if sign in _INEXACT or right.is_idle or thread.last.is_idle:
+            is_optimum = thread.last.is_idle and "arg" in thread.last.side.text
+            if is_optimum and sign == "=" and not (right.is_idle or thread.cue.inline):
+                self.ledger.leave_unchecked(thread, right, Prose("I cannot find this optimum"))
             if not thread.links and thread.head.parses and sign in ("=", "∼"):
                 self.knowledge.forget(thread.head.syntax.spelling)
             thread.exact = thread.awaits_definition = False
@@ -74,7 +79,7 @@ class Follower:
             self.skip(thread, right)
             usable = not thread.last.parses
         elif thread.assuming:
-            self.knowledge.assume((thread.head.syntax, sign, right.syntax), thread.cue.is_passing)
+            self.knowledge.assume((thread.last.syntax, sign, right.syntax), thread.cue.is_passing)
         elif self.definer.takes(thread, right):
             self.judge_announced(thread, right, cost)
         else:
@@ -84,6 +89,23 @@ class Follower:
         thread.gap = not usable
         if usable:
             thread.last = right
+
+    def opens_differently(self, thread: Thread, right: Formula) -> bool:
+        """0 = ∇f = … goes on from ∇f, and x* = argmin f = … from x* at a stationary point."""
+        if thread.links or right.side.sign not in _EQUAL or not thread.head.parses:
+            return False
+        if is_zero(thread.head.syntax) and right.parses and right.syntax.has(*PENDING):
+            self.knowledge.turn_to(right.syntax)
+            self.equations.posed.append((right.syntax, "=", thread.head.syntax))
+            thread.head = thread.last = right
+            return True
+        label = re.escape(self.knowledge.scope.subject)
+        of_cost = re.search(rf"arg.*(?:min|max).*[\s}}\\]{label}\W*\([^()]*\)$", right.side.text)
+        if label and of_cost and right.is_idle:
+            thread.cue = replace(thread.cue, words="at the minimum")
+            self.equations.start(thread)
+            return True
+        return False
 
     def skip(self, thread: Thread, right: Formula) -> None:
         """Leave unchecked a link that cannot be read, unless it plainly claims nothing."""
@@ -114,6 +136,8 @@ class Follower:
         head = thread.head.syntax if thread.head.parses and thread.exact else thread.last.syntax
         anchor = thread.last.syntax if thread.solving else thread.anchor
         claim = Claim(thread.last.parses, sign, right.parses, anchor or head)
+        if sign == "=" and (exact := made_exact(claim, self.knowledge)):
+            claim, head, thread.exact = exact, exact.left[0], False
         if sign not in ("=", "in", "perp") and self.is_side_condition(thread, head):
             self.knowledge.assume(claim.statement, thread.cue.is_passing)
             return True
@@ -165,7 +189,7 @@ class Follower:
         expands = is_bracket and theirs and theirs <= mine and not thread.cue.inline
         is_posed = thread.cue.is_condition or prose.poses(thread.cue.words)
         is_posed |= thread.cue.inline and prose.explains(thread.cue.words)
-        return is_posed or not (mine == theirs or expands)
+        return is_posed or not (mine and mine == theirs or expands)
 
     def is_set_to_zero(self, thread: Thread, head: Syntax) -> bool:
         """∇f = 0 is an equation to solve, but ∇(bᵀb) = 0 and ∇²f = 0 are claims."""

@@ -13,7 +13,7 @@ from symgrad.notation.parsing import Vocabulary, parse
 from symgrad.notation.scope import Scope
 from symgrad.notation.syntax import Syntax
 from symgrad.proofread.readings import parses
-from symgrad.proofread.respelling import LOG_LIKELIHOOD, Respeller, without_constant
+from symgrad.proofread.respelling import LOG_LIKELIHOOD, Respeller
 
 MAX_ASSUMPTIONS = 8
 
@@ -196,13 +196,25 @@ class Knowledge:
     def definition_in(self, head: Syntax, body: Syntax) -> Defined | None:
         """The definition that head = body would be, under the label that it is known by."""
         scope = self.scope
-        defined = scope.definition_in(head, without_constant(body), self.survey)
+        defined = scope.definition_in(head, self.without_constant(body, letter=""), self.survey)
         if defined is None:
             return None
+        old = scope.defined.get(scope.alias(defined.text))
+        points = set(defined.parameters) - set(old.parameters) if old and old.parameters else ()
+        if any(text.partition("_")[0] in old.parameters for text in points if old):
+            return None  # f(x*) is a value of f
         is_part = not defined.parameters and any(script.letters for script in head.scripts)
         labels = [scope.alias(defined.text), *[head.stem.text] * is_part]
         labels += [capital(defined.text)] * (len(defined.indices) == 2)
         return replace(defined, text=next((t for t in labels if t in scope.defined), defined.text))
+
+    def without_constant(self, formula: Syntax, letter: str = "C") -> Syntax:
+        """Without a last term "const", or a C that nothing has introduced."""
+        last = formula.args[-1].spelling if formula.op == "plus" else ""
+        is_new = letter and last == letter and not (last in self.scope or self.is_in_use(last))
+        if not (is_new or last.lower() in ("const", "constant")):
+            return formula
+        return formula.with_args(*formula.args[:-1]) if formula.args[2:] else formula.args[0]
 
     def restatement(self, head: Syntax, body: Syntax) -> Defined | None:
         """The same, if it has the very head of an existing definition."""
@@ -270,9 +282,10 @@ class Knowledge:
     # Assumptions
 
     def assume(self, statement: Statement, passing: bool) -> None:
-        """It replaces any assumption about the same letters, as j ≠ i does j = i."""
+        """It replaces a passing one about the same letters, as j ≠ i does j = i."""
         new = Assumption(statement, self.section, passing)
-        kept = [a for a in self.assumptions if a.relation.letters != new.relation.letters]
+        letters = new.relation.letters
+        kept = [a for a in self.assumptions if not (a.passing and a.relation.letters == letters)]
         self.assumptions = [*kept, new][-MAX_ASSUMPTIONS:]
 
     def end_case(self) -> None:
@@ -283,8 +296,9 @@ class Knowledge:
             self.scope.declared[text] = replace(said, traits=said.traits & traits)
 
     def assumed_about(self, letters: set[str]) -> list[Syntax]:
-        """Also that Σ, as a covariance, is symmetric unless the text denies it."""
-        is_covariance = "Sigma" in letters and ("Sigma", "symmetric") not in self.denied
+        """Also that Σ, as a covariance, is symmetric if the text says nothing else."""
+        is_covariance = "Sigma" in letters and not self.is_declared("Sigma")
+        is_covariance &= ("Sigma", "symmetric") not in self.denied
         known = {*letters, *map(capital, letters), *map(str.lower, letters), *self.scope.sizes, "I"}
         stated = [a.relation for a in self.assumptions if a.relation.letters <= known]
         return stated + (self.statements("Σ = Σ^T") if is_covariance else [])

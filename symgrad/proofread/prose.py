@@ -145,11 +145,14 @@ def layout_in(sentence: Sentence) -> str | None:
 
 _FILLER = (
     r"(?:an?|the|real|also|both|all|strictly|assumed|to|be|fixed|given|constant|known|and|any|some|"
-    rf"arbitrary|of|with|that|which|but|weight|data|design|valued|{QUALITY}|[,(]|{SLOT}(?= [a-z]))"
+    rf"arbitrary|of|with|that|which|but|weight|data|design|valued|{QUALITY}|[,(]|{SLOT})"
 )
 _DENIAL = (
     r"(?:\bnot|n't|\bnor|\bneither|\bnon|\bno longer)[- ]*"
     r"(?:(?:necessarily|assumed|to|be|an?|even)\s+)*"
+)
+_DENIED = re.compile(
+    rf"{_DENIAL}$|(?:\bnot|n't|\bnever|\bwithout)\b(?:(?!\b(?:but|and|so)\b)[^,;()])*$"
 )
 _COPULA = r"(?:is|are|be|being|has|have|having|with|denotes?|need|may|,|\()"
 _AFTER_NAME = re.compile(rf"\s*{_COPULA}?\s*(?:{_COPULA}\s*|{_FILLER}\s*|{_DENIAL})*")
@@ -176,7 +179,7 @@ def qualities(sentence: Sentence, is_size: Sequence[bool]) -> Iterator[Quality]:
     slots = [(n, at) for n, at in slots if not is_size[n]]
     for found in re.finditer(rf"(?:(?<![\w-])|(?<=non-)){QUALITY}", words):
         if not _OF_SOMETHING_ELSE.match(words, found.end()):
-            denied = re.search(rf"{_DENIAL}$", words[max(found.start() - 60, 0) : found.start()])
+            denied = _DENIED.search(words[max(found.start() - MAX_REACH, 0) : found.start()])
             yield Quality(found[0], _subjects(words, found, slots), bool(denied))
 
 

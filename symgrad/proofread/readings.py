@@ -152,7 +152,8 @@ class Reader:
 def _oblong(sketch: Sketch, kinds: list[int]) -> set[str]:
     sketch.measure(kinds)
     matrices = (name for name in sketch.symbols if name.kind == MATRIX and not name.declared.sizes)
-    return {name.text for name in matrices if name.axes[0].root is not name.axes[1].root}
+    lengths = {name.text: {axis.root.size or axis.root for axis in name.axes} for name in matrices}
+    return {text for text, different in lengths.items() if len(different) > 1}
 
 
 def _built(
@@ -165,6 +166,7 @@ def _built(
     pairs = [(left.node, right.node) for left, right in sides]
     names = [name for text, name in sketch.built.items() if text in oblong]
     squared = [name for name in names if name.is_matrix and name.shape[0] is name.shape[1]]
+    squared = [name for name in squared if str(name.shape[0]) not in sketch.survey.sizes]
     try:
         first = head.node if head else None
     except ShapeError:

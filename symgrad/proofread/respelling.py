@@ -52,6 +52,9 @@ class Respeller:
         args = [self.formula(arg, scope) for arg in syntax.args]
         if syntax.op == "prime" and not scope.is_derivative(syntax):
             return scope.unprimed(syntax.with_args(*args))
+        is_array = syntax.op == "power" and any(n[0].isupper() for n in args[0].letters)
+        if is_array and args[1].spelling == "t" and "t" not in (*scope.declared, *scope.variables):
+            return syntax.over("transpose", args[0])
         if syntax.op == "call" and args[0].spelling in self.of_variance:
             args = [arg.args[0] if _is_variance(arg) else arg for arg in args]
         for n in reversed(range(len(args) - 1)) if syntax.op == "times" else ():
@@ -88,10 +91,3 @@ def _features(phi: Syntax, bracket: Syntax) -> Syntax | None:
     if bracket.op == "group" and sample.stem.text == "x" and len(sample.scripts) == 1:
         return sample.with_args(phi, *sample.args[1:])
     return None
-
-
-def without_constant(body: Syntax) -> Syntax:
-    """A cost that is given "+ const" is worked on without it."""
-    if body.op == "plus" and body.args[-1].spelling.lower() in ("const", "constant"):
-        return body.with_args(*body.args[:-1]) if body.args[2:] else body.args[0]
-    return body

@@ -93,6 +93,8 @@ def _misfit(judge: Judge, claim: Claim | None, outcome: Outcome) -> Slip:
     message = Prose("the shapes do not fit. {}", outcome.message.rstrip("."))
     if claim and "needs a square matrix" in message:
         return Slip("assumption", message, condition=Prose("the matrix is square"))
+    if outcome.message.startswith(("The index", "There is no place")):
+        return Slip("index", message)
     for kind, edited in islice(_edits(claim), MAX_REPAIRS) if claim else ():
         repaired = judge.decide(edited)
         if repaired.status == "holds" and isinstance(repaired.reading, Reading):

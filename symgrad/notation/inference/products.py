@@ -160,6 +160,8 @@ _FUNCTION_LETTERS = ("f", "g", "h", "phi", "psi", "ell", "F", "G", "J", "L")
 def _refuse_unknown_functions(sketch: Sketch, product: Syntax) -> None:
     """λ(1 − uᵀu) is a product, but g(x) is not plainly one."""
     for head, bracket in zip(product.args, product.args[1:], strict=False):
+        if bracket.op == "transpose" and head.spelling in sketch.scope:
+            continue  # δ (a₁)ᵀ
         while bracket.op in ("power", "transpose", "sub", "apply") and bracket.at >= head.at:
             if bracket.op == "apply" and bracket.text != "factorial":
                 break

@@ -278,7 +278,7 @@ def own_arguments(sketch: Sketch, found: Meaning, place: Syntax) -> list[Draft]:
     for text, own in zip(found.texts, found.parameters, strict=True):
         has_namesake = is_present(sketch, text) or isinstance(own, Symbol)
         is_value = has_namesake and not sketch.scope.is_function(sketch.scope.alias(text))
-        arguments.append(named(sketch, text, place) if is_value else own)
+        arguments.append(named(sketch, text, place.over("name")) if is_value else own)
     return arguments
 
 

@@ -63,6 +63,8 @@ class Parser(Cursor):
     def term(self) -> Syntax:
         """A product, and any bar that evaluates it."""
         result = self.entrywise()
+        if self.vocabulary.differentials and not self.inside and self.takes(":"):
+            result = result.over("inner", result, self.entrywise())  # A : B
         while self.sees_evaluation():
             self.check_depth(sum(part.op == "at" for part in result.walk()))
             result = self.postfix(self.evaluated(result))

@@ -326,6 +326,15 @@ def directional(parser: Parser) -> Syntax:
     return parser.make("directional", token, _operand(parser), direction, *below)
 
 
+def total_derivative(parser: Parser) -> Syntax:
+    """Df(x) is the Jacobian, and Df(x)[v] the derivative along v."""
+    token = parser.advance()
+    function = parser.atom()
+    if parser.sees("["):
+        return parser.make("directional", token, function, parser.atom().bare)
+    return parser.make("derivative", token, function, text="partial")
+
+
 def differential(parser: Parser) -> Syntax:
     token = parser.advance()
     body = parser.atom()

@@ -21,6 +21,8 @@ def name(parser: Parser) -> Syntax:
         return form(parser)
     if text == "D" and operators.sees_directional(parser):
         return operators.directional(parser)
+    if text == "D" and not taken and parser.peek(1).text in parser.vocabulary.functions:
+        return operators.total_derivative(parser)
     if text in ("Sigma", "Pi") and _sees_series(parser):
         return operators.series(parser, "∑" if text == "Sigma" else "∏")
     if text in OPERATOR_WORDS and not taken:

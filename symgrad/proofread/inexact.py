@@ -1,0 +1,56 @@
+"""The exact claims behind "+ const", "+ o(‖h‖)" and "±"."""
+
+from symgrad.notation.syntax import Syntax
+from symgrad.proofread.judging import Claim
+from symgrad.proofread.knowledge import Knowledge
+
+
+def made_exact(claim: Claim, knowledge: Knowledge) -> Claim | None:
+    sides = [claim.left[0], claim.right[0]]
+    found = _up_to_constant(sides, knowledge) or _to_first_order(sides) or _up_to_sign(sides)
+    return Claim(found[:1], "=", found[1:], found[0]) if found else None
+
+
+def _up_to_constant(sides: list[Syntax], knowledge: Knowledge) -> list[Syntax] | None:
+    """The sides have the same gradient."""
+    stripped = [knowledge.without_constant(side) for side in sides]
+    variables = [sides[0].over("name", text=text) for text in knowledge.scope.variables]
+    if stripped == sides or not variables:
+        return None
+    by = sides[0].over("list", *variables) if variables[1:] else variables[0]
+    return [side.over("derivative", side, by, text="nabla") for side in stripped]
+
+
+def _to_first_order(sides: list[Syntax]) -> list[Syntax] | None:
+    """The sides have the same value and slope at h = 0."""
+    steps = [_step_of_remainder(side) for side in sides]
+    step = steps[0] or steps[1]
+    if step is None:
+        return None
+    zero = step.over("number", text="0")
+    direction = step.over("name", text="direction")
+    found = []
+    for side, has_remainder in zip(sides, steps, strict=True):
+        side = side.with_args(*side.args[:-1]) if has_remainder else side
+        tangent = side.over("plus", side, side.over("directional", side, direction, step))
+        found.append(side.over("at", tangent, step, zero))
+    return found
+
+
+def _step_of_remainder(side: Syntax) -> Syntax | None:
+    """The h of a last term o(‖h‖) or O(‖h‖²)."""
+    last = side.args[-1] if side.op == "plus" else side
+    if side.op != "plus" or last.op != "times" or len(last.args) != 2 or len(last.letters) != 2:
+        return None
+    size = last.args[1].bare
+    is_square = size.op == "power" and size.args[1].is_number("2")
+    if last.args[0].spelling != ("O" if is_square else "o") or (size.op == "power") != is_square:
+        return None
+    return next((part for part in size.walk() if part.spelling), None)
+
+
+def _up_to_sign(sides: list[Syntax]) -> list[Syntax] | None:
+    """x = ±a says that x² = a²."""
+    left, right = sides
+    two = left.over("number", text="2")
+    return [s.over("power", s, two) for s in (left, *right.args)] if right.op == "±" else None
