@@ -155,10 +155,17 @@ def _ends_first(scopes: list[Scope]) -> list[Scope]:
 
 
 def residuals(scope: Scope, claims: Sequence[Claim]) -> Iterator[Value]:
-    """left − right of each equation, entry by entry and for all values of its free indices."""
+    """left − right of each equation, entry by entry and for all values of its free indices.
+
+    A scalar that is assumed equal to an array stands for each of its entries.
+    """
     for claim in claims:
         scopes = [scope]
         for index in free_indices(claim.free):
             scopes = [child for outer in scopes for child in outer.across(index)]
+        spreads = claim.sign == "=" and claim.left.is_scalar != claim.right.is_scalar
         for child in scopes:
-            yield from (a - b for a, b in zip(*sides(child, claim), strict=True))
+            pair = (
+                _paired(child[claim.left], child[claim.right]) if spreads else sides(child, claim)
+            )
+            yield from (a - b for a, b in zip(*pair, strict=True))

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from operator import mul
 
-from symgrad.expr import Derivative, Name, Part, Relation, walk
+from symgrad.expr import Derivative, Name, Part, Prose, Relation, walk
 from symgrad.oracle.claims import EQUATIONS, Claim, ShapesDiffer, residuals
-from symgrad.oracle.judge import Comparison, decide, refuted, trials
+from symgrad.oracle.judge import Comparison, decide, holds, refuted, trials
 from symgrad.oracle.provisos import provisos
 from symgrad.oracle.samples import Recipe, Sampler
 from symgrad.oracle.scope import TooMuchWork, Undefined
@@ -19,6 +19,8 @@ from symgrad.oracle.trial import NOISE, Trial, measure
 
 SOLUTIONS = 4
 OTHER_SOLUTIONS = 8
+HURRY = 10  # where the conclusion is known to be one solution, others are sought more briefly
+SOME_SOLUTIONS = "it holds for some solutions but not for all"
 
 
 def follows(
@@ -30,7 +32,8 @@ def follows(
     """Whether the conclusion holds at the solutions of the premises.
 
     If it holds at some solutions and fails at others of the same sizes, as when a root is picked,
-    the answer is "undecided".
+    the answer is "undecided". If it is itself a solution and the search finds none, it holds on
+    condition that it is the only one.
     """
     premises = [premises] if isinstance(premises, Relation) else list(premises)
     facts, claim = list(facts), Claim.of(conclusion)
@@ -47,7 +50,13 @@ def follows(
                 return _after_failure(sampler, claim, trial)
         return agreed
 
-    return decide(claim, verdict)
+    is_root = solves and all(holds(premise, [conclusion, *facts]).equal for premise in premises)
+    sampler.budget.allowance //= HURRY if is_root else 1
+    found = decide(claim, verdict)
+    if is_root and found.reason not in ("", SOME_SOLUTIONS):
+        only = Prose("there is no solution besides {}", conclusion)
+        return Comparison("equal", find_conditions=lambda: (*provisos(conclusion), only))
+    return found
 
 
 def _likely_unknowns(premises: list[Relation], conclusion: Relation) -> list[Name]:
@@ -65,7 +74,7 @@ def _after_failure(sampler: Sampler, claim: Claim, failure: Trial) -> Comparison
             recipe = recipe._replace(mode=sampler.recipe(4).mode)
         try:
             if sampler.within_domain(recipe, glance).gap < NOISE:
-                return Comparison("undecided", "it holds for some solutions but not for all")
+                return Comparison("undecided", SOME_SOLUTIONS)
         except Undefined:
             continue
     return refuted(sampler, claim, failure)

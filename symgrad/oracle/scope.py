@@ -53,10 +53,10 @@ class TooMuchWork(Exception):
 
 class Budget:
     def __init__(self) -> None:
-        self.refill()
+        self.allowance = self.left = MAX_WORK
 
     def refill(self) -> None:
-        self.left = MAX_WORK
+        self.left = self.allowance
 
     def spend(self, work: int) -> None:
         self.left -= work

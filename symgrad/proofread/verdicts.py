@@ -112,7 +112,7 @@ def _edits(claim: Claim) -> Iterator[tuple[Kind, Claim]]:
 
 
 def _edited(syntax: Syntax) -> Iterator[tuple[Kind, Syntax]]:
-    """The formula with one transpose added or dropped, or two factors swapped."""
+    """The formula with one transpose added or dropped, or one factor moved."""
     args = syntax.args
     if syntax.op == "transpose":
         yield "shape" if args[0].op == "matrix" else "transpose", args[0]
@@ -124,6 +124,11 @@ def _edited(syntax: Syntax) -> Iterator[tuple[Kind, Syntax]]:
             )
         for kind, edited in _edited(arg):
             yield kind, syntax.with_args(*args[:n], edited, *args[n + 1 :])
+        if syntax.op in ("plus", "negative") and arg.op == "times":
+            whole = arg.over("transpose", arg.over("group", arg, text="("))
+            yield "transpose", syntax.with_args(*args[:n], whole, *args[n + 1 :])
     for n in range(len(args) - 1) if syntax.op == "times" else ():
         if args[n].op != "number":
             yield "order", syntax.with_args(*args[:n], args[n + 1], args[n], *args[n + 2 :])
+    if syntax.op == "times" and len(args) > 2:
+        yield "order", syntax.with_args(args[-1], *args[:-1])

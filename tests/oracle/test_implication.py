@@ -28,6 +28,13 @@ EIGEN = "S in R^(n x n); S = S^T; u in R^n; lambda in R"
         (EIGEN, "u", "2 S u - 2 lambda u = 0", "S u = -lambda u", "different"),
         ("A in R^(n x n); x in R^n", "x", "(A + A^T) x = 0", "x = 0", "equal"),
         (SYSTEM, "x", "A x = 0", "x = 0", "different"),
+        (
+            r"V in R^(n x n); S in R^(n x n); V \succ 0; S \succ 0",
+            "V",
+            "V^-1 = V^-1 S V^-1",
+            "V = S",
+            "equal",
+        ),
         ("x in R", "x", "x^2 = 4", "x = 2", "undecided"),
         ("x in R", "x", "x^2 = -4", "x = 2", "undecided"),
     ],
