@@ -8,12 +8,21 @@ from symgrad.errors import DataError, LimitError, NotationError
 from symgrad.expr import FUNCTIONS
 from symgrad.tables import Table, identifier, match_headers, resembling
 
+MAX_PARAMETERS = 500
 MAX_DEGREE = 100
 MAX_LENGTH = 100_000
 
 _QUOTED = re.compile(r"`([^`]*)`")
 _POLYNOMIAL = re.compile(r"\bpoly\(((?:[^(),]|\([^()]*\))+),\s*(\d{1,9})\s*\)")
 _THE_REST = re.compile(r"\.\.\.|…")
+
+
+def require_few(parameters: int) -> None:
+    if parameters > MAX_PARAMETERS:
+        raise LimitError(
+            f"A model has at most {MAX_PARAMETERS} parameters, not {parameters:,}. "
+            "State the cost with a matrix, and use solve."
+        )
 
 
 def words_in(*texts: str) -> list[str]:
@@ -118,6 +127,7 @@ class Vocabulary:
     def _other_columns(self, with_intercept: bool) -> str:
         table, used = self.table, set(self.positions.values())
         others = [i for i, header in enumerate(table.headers) if header and i not in used]
+        require_few(len(others))
         names = [self._name_for(i) for i in others if table.holds_numbers(i)]
         if not names:
             raise DataError(f"“...” finds no other column of numbers. {self.listing()}")

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from symgrad.errors import DataError, LimitError, SymgradError
+from symgrad.errors import DataError, SymgradError
 from symgrad.expr import ONE, Name, Node, Relation, names_in, substitute
 from symgrad.model.losses import linked, loss_formula, named_loss, read_scalar, scalar_model
+from symgrad.model.naming import require_few
 from symgrad.solvers.model import Model
-
-MAX_PARAMETERS = 500
 
 
 @dataclass(frozen=True)
@@ -24,11 +23,7 @@ class Reading:
 def read_statement(text: str, columns: tuple[str, ...]) -> Reading:
     statement = scalar_model(text, columns)
     parameters = tuple(name for name in names_in(statement) if name.text not in columns)
-    if len(parameters) > MAX_PARAMETERS:
-        raise LimitError(
-            f"A model has at most {MAX_PARAMETERS} parameters, not {len(parameters)}. "
-            "State the cost with a matrix, and use solve."
-        )
+    require_few(len(parameters))
     return Reading(statement, parameters, columns)
 
 

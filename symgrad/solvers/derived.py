@@ -3,9 +3,10 @@
 from functools import lru_cache
 
 from symgrad import oracle
+from symgrad.algebra import terms_of
 from symgrad.calculus import derivative
 from symgrad.errors import VerificationError
-from symgrad.expr import Derivative, Name, Node, Relation, zeros
+from symgrad.expr import Derivative, Name, Node, Relation, plus, zeros
 
 
 @lru_cache(maxsize=4096)
@@ -13,7 +14,9 @@ def checked_derivative(node: Node, variable: Name, facts: tuple[Relation, ...] =
     pending = Derivative(node, variable)
     if variable not in node.free:
         return zeros(pending.shape)
-    found = derivative(node, variable)
+    if node.is_scalar:  # so that a sum of many terms is not read once for each of its parameters
+        pending = Derivative(plus(*(t for t in terms_of(node) if variable in t.free)), variable)
+    found = derivative(pending.body, variable)
     if oracle.compare(pending, found, facts).different:
         raise VerificationError(
             f"symgrad's own derivative by {variable} failed the numeric check, so it solves "

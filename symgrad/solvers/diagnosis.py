@@ -8,6 +8,7 @@ from symgrad.solvers.position import Position
 from symgrad.solvers.regression import Regression
 from symgrad.solvers.run import Run
 
+_NAMED = 20
 _SATURATED = 15  # a logit or logarithm beyond which a prediction is as good as certain
 
 
@@ -72,6 +73,8 @@ def _confounded(regression: Regression, here: Position) -> DataError:
     bowl, count = here.curvature.unbent.bowl(here.free), len(here.point)
     names = np.array([*regression.layout.labels()])[here.free]
     *others, last = names[np.abs(bowl.vectors[:, bowl.flat]).max(axis=1) > 1e-6]
+    if len(others) > _NAMED:
+        others, last = others[:_NAMED], f"{len(others) + 1 - _NAMED} more"
     if others:
         fault = f"tell {', '.join(others)} and {last} apart: a change in one is undone by the rest"
     else:

@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from symgrad.errors import LimitError
 from symgrad.solvers import diagnosis
 from symgrad.solvers.curvature import Array
 from symgrad.solvers.guesses import Guesser
@@ -15,6 +16,7 @@ from symgrad.solvers.regression import Regression
 from symgrad.solvers.run import NoMinimum, Run
 from symgrad.solvers.search import search
 
+MAX_SEARCHED = 20
 _SEARCHED_ROWS = 600
 _RIVAL = 2  # a minimum whose cost is more times the lowest is not worth a mention
 _FROM_THE_START = "This is the minimum reached from the given start; without one, many are tried."
@@ -54,7 +56,8 @@ def _nonlinear(regression: Regression, start: Array, options: Options) -> Run:
     if unset.any():
         fitted = _projection(regression, options).completed(np.nan_to_num(start)[None])[0][0]
         start = np.where(unset, np.nan_to_num(fitted), start)
-    may_search = options.method == "auto" and not options.descends and options.steps is None
+    automatic = options.method == "auto" and not options.descends and options.steps is None
+    may_search = automatic and (~linear).sum() <= MAX_SEARCHED
     try:
         run = minimise(regression.task, start, options)
         if not (may_search and diagnosis.is_confounded(run.position)):
@@ -85,6 +88,11 @@ def _projection(regression: Regression, options: Options) -> Projection:
 
 def _searched(regression: Regression, start: Array, options: Options) -> Run:
     model, task, surface = regression.model, regression.task, _projection(regression, options)
+    if (count := len(model.mean_curve.nonlinear)) > MAX_SEARCHED:
+        raise LimitError(
+            f"symgrad searches for the starts of at most {MAX_SEARCHED} parameters that are not "
+            f"linear, and this model has {count}. Give a start near the answer for each (--start)."
+        )
     guesser = _guesser(model.mean_curve, model.observed)
     random = np.random.default_rng(options.seed)
     known = {int(k): start[k] for k in np.flatnonzero(~np.isnan(start))}
