@@ -180,7 +180,7 @@ class Descent:
         if not self.searches and self.rate >= 0.999 * stable:
             cause = f"it oscillates, as the largest stable rate there is {stable:.5g}"
         else:
-            cause = "the valley is too narrow for it, or the cost has a kink or no minimum"
+            cause = "the rate is too small for the valley, or the cost has a kink or no minimum"
         return self.task.failure(
             f"Gradient descent did not reach a minimum in {self.path.steps:,} steps: {cause}. "
             "Use the method auto, or give steps= to stop early.",

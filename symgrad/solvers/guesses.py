@@ -16,6 +16,7 @@ from symgrad.calculus import derivative
 from symgrad.codegen import entrywise
 from symgrad.expr import (
     Apply,
+    Binder,
     Cases,
     Name,
     Node,
@@ -69,6 +70,8 @@ class Sizes:
                 return _combined((1, self._size(top)), (-1, self._size(bottom)))
             case Power(base, Number(exponent)):
                 return _combined((float(exponent), self._size(base)))
+        if isinstance(node, Binder) and not node.free.isdisjoint(self.parameters):
+            return {}  # inside a sum or integral there are names that are not data
         if node.free.isdisjoint(self.parameters):
             self.features += [node] * (node not in self.features)
             return {node: 1.0}
@@ -114,7 +117,7 @@ def _shifts(model: Node, nonlinear: Sequence[Name], data: set[Name]) -> dict[Nam
     """For each parameter that is added to the data or compared with it, that sum."""
     found: dict[Name, Node] = {}
     for node in walk(model):
-        if isinstance(node, Plus | Relation) and not node.free.isdisjoint(data):
+        if isinstance(node, Plus | Relation) and node.free & data and node.free <= model.free:
             total = node if isinstance(node, Plus) else minus(*node.args)
             added = set().union(*(term.free for term in node.args if term.free.isdisjoint(data)))
             movable = [n for n in nonlinear if n in added and degree(total, [n]) == 1]

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symgrad.codegen import sum_over_blocks
-from symgrad.expr import Node
+from symgrad.expr import Node, walk
 from symgrad.solvers.cost import Blend, Cost, Local
 from symgrad.solvers.curvature import Array, Curvature, triangular
 from symgrad.solvers.curve import PREDICTION, Curve, Loss, column_function, mend_limits
@@ -70,6 +70,10 @@ class RowCost(Cost):
     def in_fractions(self) -> Quadratic:
         """A quadratic cost exactly. Features such as log x count as the floats that they give."""
         curve, rounded = self.curve, []
+        if not all(
+            node.is_scalar for node in walk(curve.offset, *curve.slopes, *self.loss.formulas)
+        ):
+            raise Irrational  # a sum inside the model would run over the rows too
 
         def as_floats(node: Node) -> Any:
             if PREDICTION in node.free:

@@ -346,3 +346,11 @@ def test_a_long_run_shows_progress_on_a_terminal(monkeypatch, capsys):
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     fit(LINE, TEBASAKI, learning_rate=0.001, steps=1)
     assert "step 1: cost 940.08" in capsys.readouterr().err
+
+
+def test_a_model_may_hold_a_sum_or_an_integral():
+    t = np.linspace(0, 2, 12)
+    found = fit("y = a*sum_{i=1}^3 t^i + b", {"t": t, "y": 2 * (t + t**2 + t**3) + 1})
+    assert found.params == pytest.approx({"a": 2, "b": 1})
+    found = fit("y = int_0^t exp(-k*s) ds", {"t": t, "y": (1 - np.exp(-3 * t)) / 3})
+    assert found.params == pytest.approx({"k": 3})
