@@ -62,7 +62,7 @@ class Position:
 
     @cached_property
     def gain(self) -> float:
-        return self.gain_of(self.step)
+        return self.gain_of(self.step) if self.limits.any else -0.5 * float(self.slope @ self.step)
 
     def gain_of(self, step: Array) -> float:
         """By how much the quadratic model expects a step to lower the cost."""

@@ -44,7 +44,7 @@ def _roughly(
     first = small.position(start, exact)
     if not (task.convex or _alike(first, sample(count).position(start, exact))):
         return None
-    here = TrustRegion(small, first, 1e-4, _within_sampling_error).run(100).position
+    here = TrustRegion(small, first, 1e-4, _within_sampling_error).approach(100)
     if here is None or here.bowl.flat.any():
         return None
     if (more := task.cost.rows // 20) > 2 * count:

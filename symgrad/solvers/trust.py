@@ -55,6 +55,10 @@ class TrustRegion:
             self.here.point,
         )
 
+    def approach(self, cap: int) -> Position | None:
+        """A point where the steps end, which is not examined further. None if they do not end."""
+        return next((self.here for _ in range(cap) if not self._advance()), None)
+
     def _first_radius(self) -> float:
         here = self.here
         if self.task.cost.quadratic:

@@ -354,3 +354,9 @@ def test_a_model_may_hold_a_sum_or_an_integral():
     assert found.params == pytest.approx({"a": 2, "b": 1})
     found = fit("y = int_0^t exp(-k*s) ds", {"t": t, "y": (1 - np.exp(-3 * t)) / 3})
     assert found.params == pytest.approx({"k": 3})
+
+
+def test_a_parameter_may_be_called_i():
+    voltage = np.linspace(0.1, 0.7, 12)
+    fit = sg.fit("y = I*(exp(x/V) - 1)", {"x": voltage, "y": 2e-6 * np.expm1(voltage / 0.1)})
+    assert fit.params == pytest.approx({"I": 2e-6, "V": 0.1})
