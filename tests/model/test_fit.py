@@ -358,5 +358,5 @@ def test_a_model_may_hold_a_sum_or_an_integral():
 
 def test_a_parameter_may_be_called_i():
     voltage = np.linspace(0.1, 0.7, 12)
-    fit = sg.fit("y = I*(exp(x/V) - 1)", {"x": voltage, "y": 2e-6 * np.expm1(voltage / 0.1)})
-    assert fit.params == pytest.approx({"I": 2e-6, "V": 0.1})
+    found = fit("y = I*(exp(x/V) - 1)", {"x": voltage, "y": 2e-6 * np.expm1(voltage / 0.1)})
+    assert found.params == pytest.approx({"I": 2e-6, "V": 0.1})

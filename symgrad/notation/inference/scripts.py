@@ -42,7 +42,8 @@ def _name(sketch: Sketch, syntax: Syntax) -> Draft:
 
 
 def _is_taken(sketch: Sketch, text: str) -> bool:
-    return text in sketch.locals or text in sketch.scope or text in sketch.survey.sizes
+    known = text in sketch.locals or text in sketch.scope or text in sketch.survey.sizes
+    return known or sketch.scope.words
 
 
 @rule("sub", "raised")
