@@ -35,6 +35,7 @@ def read(declarations, *formulas):
         (SQUARES, "A_{ij} x_i y_j", "A_{ji} x_j y_i", "index", None),
         (SQUARES, "grad_A (y^T B tanh(A x))", "B^T y x^T", "chain", None),
         (SCALARS, "d/dx d/dx (100 x^4 + x^2)", "700 x^2 + 2", "factor", None),
+        (SQUARES, "tr(A) tr(A) B", "tr(A) B", "factor", None),
         (SCALARS, "(x, y - x)", "(x, x - y)", "sign", None),
         (SCALARS, "d/dy sin(x y^2)", "cos(x y^2)", "chain", None),
         (SCALARS, "d/dx (x sin(x))", "sin(x)", "dropped", None),

@@ -19,7 +19,6 @@ from symgrad.expr import (
     Index,
     Indicator,
     MatrixPower,
-    Name,
     Node,
     Number,
     Part,
@@ -142,7 +141,7 @@ def rescale(site: Site, reference: Reference) -> Changes:
 
 def change_power_of_factor(site: Site, _: Reference) -> Changes:
     node = site.node
-    if site.is_factor and node.is_scalar and type(node) is Name:
+    if site.is_factor and node.is_scalar and node.free and not isinstance(node, Index):
         for other in (Apply("sqrt", node), Power(node, TWO)):
             yield other, "the factor {} should be {}", (node, other)
 
