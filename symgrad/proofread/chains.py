@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from symgrad.notation.lexicon import FUNCTION_WORDS, GREEK, OPERATOR_WORDS, QUALITY
 from symgrad.proofread.marks import (
@@ -17,6 +17,10 @@ from symgrad.proofread.marks import (
     starts_with_sign,
 )
 from symgrad.proofread.sources import Passage
+
+MAX_ROW = 6000  # characters
+MAX_BREAKS = 200  # commas and wide spaces in a row
+_TOO_LONG = "the line is too long. Break it up"
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,10 @@ _PLAIN_REMARK = re.compile(
 
 def chains_of(rows: Sequence[Passage]) -> list[Chain]:
     """The chains of one display, or of one formula in a sentence."""
+    rows = [
+        row if _is_short(row.text) else replace(row, text="… = …", problem=_TOO_LONG)
+        for row in rows
+    ]
     lines: list[_Line] = []
     for row, after in zip(rows, [*rows[1:], None], strict=True):
         line = _Line(row, max(depth_at_end(lines[-1].text), 0) if lines else 0)
@@ -76,6 +84,19 @@ def chains_of(rows: Sequence[Passage]) -> list[Chain]:
         else:
             lines.append(line)
     return [chain for line in lines for chain in line.chains()]
+
+
+def _is_short(text: str) -> bool:
+    return (
+        len(text) <= MAX_ROW
+        and text.count(",") + text.count(";") + text.count("quad") <= MAX_BREAKS
+    )
+
+
+def _trimmed(text: str) -> str:
+    """Without the spacing and punctuation at its end."""
+    text = text.rstrip()
+    return text[:-80] + _TRAILING.sub("", text[-80:])
 
 
 def _blank(text: str, start: int, end: int, mark: str = " ") -> str:
@@ -131,7 +152,7 @@ class _Line:
             return True
         if marks and not _LEADING.sub("", following.text[: marks[0].start()]):
             return False
-        ending = _TRAILING.sub("", self.text.replace("¶", " "))
+        ending = _trimmed(self.text.replace("¶", " "))
         if re.search(rf"(?:{_OPERATOR}|=)$", ending) or depth_at_end(self.text) > 0 > depth_at_end(
             rest
         ):
@@ -162,7 +183,7 @@ class _Line:
         for mark in outer_marks(text):
             if mark[0].strip("& ") in ("", "¶", "§", "\\quad", "\\qquad", "\\\\"):
                 text = _blank(text, *mark.span())
-        text = re.sub(r"&\s*$", "", _TRAILING.sub("", _LEADING.sub("", text)))
+        text = re.sub(r"&\s*$", "", _trimmed(_LEADING.sub("", text)))
         if "\\begin" not in text:
             text = text.replace("&", " ")
         return Side(sign, text, row, row.line_at(at - offset))

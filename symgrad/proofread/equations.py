@@ -120,13 +120,24 @@ class Equations:
             yield (self.current, *assumed)
 
     def _follows(self, claim: Claim, thread: Thread) -> Judged | None:
-        tried = []
+        tried: dict[tuple[Statement, ...], Judged] = {}
         for premises in dict.fromkeys(filter(None, self._premises(claim.left[0], thread))):
             step = replace(claim, premises=premises, head=premises[0][0])
-            tried.append((step, self.judge.decide(step)))
-            if tried[-1][1].status == "holds":
-                return tried[-1]
-        return next((pair for pair in tried if pair[1].is_doubtful), tried[0]) if tried else None
+            tried[premises] = step, self.judge.decide(step)
+            if tried[premises][1].status == "holds":
+                return tried[premises]
+        nearest = next(iter(tried.values()), None)
+        truth = tried.get(self._stationary(claim.left[0]))
+        if nearest and truth and nearest[1].status == truth[1].status == "wrong":
+            return nearest  # it is false at the true solution too, so no other premise can help
+        if nearest and thread.implied and self._rearranges(claim):
+            return nearest
+        return next((judged for judged in tried.values() if judged[1].is_doubtful), nearest)
+
+    def _rearranges(self, claim: Claim) -> bool:
+        """Whether it has just the names of the current equation, and so draws on no other."""
+        left, _, right = self.current or claim.statement
+        return left.letters | right.letters == claim.left[0].letters | claim.right[0].letters
 
     def take(self, thread: Thread, right: Formula, claim: Claim, identity: Outcome) -> None:
         """Pose a relation that is no identity, assume it, or check that it follows."""

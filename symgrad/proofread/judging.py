@@ -62,6 +62,10 @@ class Outcome:
     misfit: ShapeError | None = None
 
     @property
+    def is_assuming(self) -> bool:
+        return bool(self.reading and self.reading.facts)
+
+    @property
     def is_doubtful(self) -> bool:
         """Whether it was read and may yet be right."""
         return self.status == "not checked" and bool(
@@ -86,7 +90,8 @@ class Judge:
         usual = outcomes[0]
         if usual.status != "wrong":
             return usual
-        if doubt := next((o for o in outcomes if o.is_doubtful), None):
+        doubts = (o for o in outcomes if o.is_doubtful and not (claim.premises and o.is_assuming))
+        if doubt := next(doubts, None):
             return doubt
         return (
             next((o for o in outcomes if o.reading and o.reading.fits), usual)
@@ -180,8 +185,7 @@ class Judge:
         scope = self.knowledge.scope
         if outcome.reading:
             (left, right), *premises = outcome.reading.pairs
-            head = outcome.reading.head
-            known = names_in(*(s for pair in premises for s in pair), head or left)
+            known = names_in(*(s for pair in premises for s in pair), outcome.reading.head or left)
             names = [
                 n for n in names_in(left, right) if n not in known and not isinstance(n, Index)
             ]

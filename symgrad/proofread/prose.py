@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from symgrad.notation.lexicon import GREEK, QUALITY
 from symgrad.notation.syntax import Syntax
 from symgrad.proofread.sources import Passage
 
+MAX_QUALITIES = 100  # in one sentence
 MAX_REACH = 120  # characters between a name and what is said of it
 SLOT = "\ufffc"  # stands for a formula in a sentence
 
@@ -19,7 +21,7 @@ class Sentence:
 
     def before(self, number: int) -> str:
         """The words up to a formula."""
-        return SLOT.join(self.words.split(SLOT)[: number + 1])
+        return SLOT.join(self.words.split(SLOT)[: number + 1])[-4 * MAX_REACH :]
 
     @property
     def lead(self) -> str:
@@ -27,7 +29,7 @@ class Sentence:
         return (
             ""
             if self.formulas and self.words.endswith(".") and not seeks_stationary(self.words)
-            else self.words
+            else self.words[-4 * MAX_REACH :]
         )
 
     @property
@@ -155,7 +157,7 @@ _DENIED = re.compile(
     rf"{_DENIAL}$|(?:\bnot|n't|\bnever|\bwithout)\b(?:(?!\b(?:but|and|so)\b)[^,;()])*$"
 )
 _COPULA = r"(?:is|are|be|being|has|have|having|with|denotes?|need|may|,|\()"
-_AFTER_NAME = re.compile(rf"\s*{_COPULA}?\s*(?:{_COPULA}\s*|{_FILLER}\s*|{_DENIAL})*")
+_AFTER_NAME = re.compile(rf"(?>\s+|{_DENIAL}|(?:{_FILLER}|{_COPULA})(?:(?<![a-z])|(?![a-z])))*")
 _STOPS = "and|or|of|with|for|if|so|then|where|is|are|in|to|by|at|on|as|that|when|since|we|times|the"
 _BEFORE_NAME = re.compile(
     rf"(?:[\s,]+(?:{QUALITY}|and(?= {QUALITY})))*\s+(?:(?!(?:{_STOPS})\b)[a-z-]+\s+){{0,2}}"
@@ -177,7 +179,7 @@ def qualities(sentence: Sentence, is_size: Sequence[bool]) -> Iterator[Quality]:
     words = sentence.words
     slots = [(n, found.start()) for n, found in enumerate(re.finditer(SLOT, words))]
     slots = [(n, at) for n, at in slots if not is_size[n]]
-    for found in re.finditer(rf"(?:(?<![\w-])|(?<=non-)){QUALITY}", words):
+    for found in islice(re.finditer(rf"(?:(?<![\w-])|(?<=non-)){QUALITY}", words), MAX_QUALITIES):
         if not _OF_SOMETHING_ELSE.match(words, found.end()):
             denied = _DENIED.search(words[max(found.start() - MAX_REACH, 0) : found.start()])
             yield Quality(found[0], _subjects(words, found, slots), bool(denied))

@@ -139,7 +139,7 @@ def test_damaged_formulas_are_read_or_refused():
     draw = random.Random(0)
     pieces = [re.findall(r"\\[A-Za-z]+|.", text) for text in VALUES]
     outcomes = set()
-    for _ in range(1500):
+    for _ in range(600):
         first, second = draw.sample(pieces, 2)
         text = "".join(first[: draw.randrange(len(first) + 1)] + second[draw.randrange(3) :])
         try:

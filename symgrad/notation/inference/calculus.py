@@ -276,7 +276,7 @@ def _differential(sketch: Sketch, syntax: Syntax) -> Draft:
             return node.with_args([_change(node.base), *node.indices])
         stems = moving | {text.partition("_")[0] for text in moving}
         names = sorted((name for name in node.free if name.text in stems), key=repr)
-        if not any(name.text in stems for name in sketch.built.values()):
+        if stems.isdisjoint([*sketch.built, *sketch.scope.known_names]):
             names = [name for name in names_in(node) if not name.assumed(Trait.WHOLE)]
         pairs = [part for name in names for part in (name, _change(name))]
         return Directional(node, *pairs, differential=True)

@@ -1,6 +1,7 @@
 """A definition, read again for arguments of another shape."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from symgrad.expr import (
     Apply,
@@ -14,6 +15,7 @@ from symgrad.expr import (
     Power,
     Quotient,
     Relation,
+    Shape,
     Times,
     Use,
     substitute,
@@ -24,11 +26,12 @@ _ENTRYWISE = (Plus, Times, Hadamard, Quotient, Power, Apply, Relation, Indicator
 
 def fitted(definition: Definition, arguments: Sequence[Node]) -> Definition:
     """σ(t) for a vector t, or g(v) for a v of another length. If neither helps, it is unchanged."""
+    shapes = tuple(argument.shape for argument in arguments)
     pairs = list(zip(definition.bound, arguments, strict=True))
     if all(parameter.shape == argument.shape for parameter, argument in pairs):
         return definition
     if definition.is_scalar and all(parameter.is_scalar for parameter in definition.bound):
-        return _lifted(definition, arguments) if is_entrywise(definition) else definition
+        return _lifted(definition, shapes) if is_entrywise(definition) else definition
     shared = {size for name in definition.free if not name.is_scalar for size in name.free}
     sizes = {
         mine: theirs
@@ -40,6 +43,7 @@ def fitted(definition: Definition, arguments: Sequence[Node]) -> Definition:
     return _labelled(definition, resized.body, resized.bound)
 
 
+@lru_cache(maxsize=1024)  # functions may be built from each other many times over
 def is_entrywise(definition: Definition) -> bool:
     """Whether each entry of the value depends only on the same entry of the parameters."""
     bound, seen = set(definition.bound), set()
@@ -62,10 +66,11 @@ def _is_matrix_product(node: Node) -> bool:
     return isinstance(node, Times) and sum(not arg.is_scalar for arg in node.args) > 1
 
 
-def _lifted(definition: Definition, arguments: Sequence[Node]) -> Definition:
+@lru_cache(maxsize=1024)
+def _lifted(definition: Definition, shapes: tuple[Shape, ...]) -> Definition:
     done: dict[Node, Node] = {
-        old: Name(old.text, new.shape, old.traits, old.look)
-        for old, new in zip(definition.bound, arguments, strict=True)
+        old: Name(old.text, shape, old.traits, old.look)
+        for old, shape in zip(definition.bound, shapes, strict=True)
     }
 
     def lift(node: Node) -> Node:

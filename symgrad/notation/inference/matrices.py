@@ -238,13 +238,14 @@ def _matrix(sketch: Sketch, syntax: Syntax) -> Draft:
 
 def _cells(sketch: Sketch, written: Sequence[Syntax]) -> list[Draft]:
     has_names = any(cell.spelling or cell.has("transpose", "times") for cell in written)
+    has_zero = any(cell.is_number("0") for cell in written)
     cells = []
     for cell in written:
         if has_names and (cell.is_number("0") or cell.is_number("1")):
             cells.append(_stretching(sketch, cell))
             continue
         cells.append(sketch.draft(cell))
-        if not _capitals(cell) and not (cell.spelling and any(c.is_number("0") for c in written)):
+        if not _capitals(cell) and not (cell.spelling and has_zero):
             sketch.wish(Rank.COEFFICIENT, SCALAR, cells[-1])
     return cells
 

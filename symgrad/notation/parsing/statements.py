@@ -1,11 +1,14 @@
 """A text as a list of statements."""
 
+from symgrad.errors import LimitError
 from symgrad.notation.parsing.cursor import nesting
 from symgrad.notation.parsing.grammar import RELATIONS, Parser
 from symgrad.notation.parsing.scripts import argument
 from symgrad.notation.parsing.tokens import FAR, SPACED, Token
 from symgrad.notation.patterns import without_dots
 from symgrad.notation.syntax import Syntax
+
+MAX_STATEMENTS = 1000
 
 _GOALS = {"min", "max", "minimise", "minimize", "maximise", "maximize", "argmin", "argmax"}
 _BINARY = {"+", "*", "×", "·", "/", "⊙", "⊘", *RELATIONS}
@@ -27,6 +30,8 @@ def statements(parser: Parser) -> list[Syntax]:
         elif not parser.takes(";", "\n", "\\\\", ",", ".", ":", "and", "for"):
             listed = _listed(parser)
             found += [s.over("constraint", s) for s in listed] if constrained else listed
+            if len(found) > MAX_STATEMENTS:
+                raise LimitError(f"The text has more than {MAX_STATEMENTS:,} statements.")
             if not _ends_statement(parser):
                 raise parser.unexpected(parser.token)
             if parser.sees(";", "\n") and not any(s.op == "relation" for s in listed):

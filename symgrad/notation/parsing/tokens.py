@@ -84,7 +84,8 @@ _UPRIGHT = {"mathrm", "operatorname", "mathsf", "mathit", "mathtt", "mathop"}
 _TEXT = {"text", "textrm", "textit", "textbf", "textsf", "texttt", "textnormal", "mbox", "emph"}
 _UNSEEN = set(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag bf rm it cal boxed "
-    "alert cancel bcancel xcancel ensuremath mathstrut allowbreak mathbin mathrel mathord smash hline qedhere".split()
+    "alert cancel bcancel xcancel "
+    "ensuremath mathstrut allowbreak mathbin mathrel mathord smash hline qedhere".split()
 )
 _UNSEEN_WITH_ARGUMENT = set(
     "cancelto label tag color textcolor hspace phantom vphantom hphantom".split()
