@@ -27,7 +27,9 @@ class Text:
     def __init__(self, name: str, content: bytes) -> None:
         from charset_normalizer import from_bytes
 
-        match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252", "cp932"]).best()
+        matches = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252", "cp932"])
+        # Text that is valid UTF-8 is that, though "âˆ’4" can look more like language than "−4".
+        match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
         if match is None:
             raise DataError(f"{name} is not a text file. Save it as CSV or as an .xlsx workbook.")
         self.name, self.content, self.encoding = name, content, match.encoding

@@ -360,3 +360,9 @@ def test_a_parameter_may_be_called_i():
     voltage = np.linspace(0.1, 0.7, 12)
     found = fit("y = I*(exp(x/V) - 1)", {"x": voltage, "y": 2e-6 * np.expm1(voltage / 0.1)})
     assert found.params == pytest.approx({"I": 2e-6, "V": 0.1})
+
+
+def test_a_typographic_minus_in_utf_8(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("weeks,eaten\n1,2\n5,−4\n3,−1\n", encoding="utf-8")
+    assert fit("eaten = a + b*weeks", path).params == {"a": 3.5, "b": -1.5}
