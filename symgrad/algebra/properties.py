@@ -73,6 +73,8 @@ def _signed(node: Node, strictly: bool) -> bool:
             return True
         case Norm() | Indicator():
             return not strictly
+        case Times(args=(Transpose(left), right)) if left is right and node.is_scalar:
+            return not strictly
         case Use():
             return _signed(unfold(node), strictly)
         case Determinant(body):

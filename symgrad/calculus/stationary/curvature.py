@@ -54,6 +54,7 @@ from symgrad.expr import (
     fresh_text,
     identity,
     letters_in,
+    negative,
     times,
     walk,
 )
@@ -118,7 +119,8 @@ def _along_a_direction(given: Given) -> Relation:
     left = Directional(Directional(cost, *pairs), *pairs)
     if len(given.variables) > 1:
         return equation(left, evaluate_derivatives(left))
-    moved = evaluate_derivatives(Directional(derivative(cost, pairs[0]), *pairs))
+    (gradient,) = gradients_of(Script(given), given)  # its sums over samples are kept whole
+    moved = evaluate_derivatives(Directional(gradient.right, *pairs))
     return equation(left, Inner(moved, pairs[1]))
 
 
@@ -148,18 +150,18 @@ def _obstacles(given: Given) -> Iterator[Node]:
             case Apply(function, (argument,)) if FUNCTIONS[function].domain != "real":
                 if not is_safe(argument) and not is_affine(argument, variables):
                     yield node
-    if any(_kinks(given)):
+    if any(kinks(given)):
         yield body
 
 
-def _kinks(given: Given) -> Iterator[Prose]:
+def kinks(given: Given) -> Iterator[Prose]:
     cost = cost_of(given)
     return conditions(expand_definitions(cost), Motion(dict.fromkeys(given.variables, cost)))
 
 
 def write_second_derivative(script: Script, given: Given) -> Relation:
     hessian = second_derivative(given)
-    script.require(_kinks(given))
+    script.require(kinks(given))
     script.start(
         hessian.left, hessian.right, "differentiate twice" if hessian.is_scalar else "the Hessian"
     )
@@ -177,6 +179,9 @@ def write_sign(
     convex = claim.left is hessian.right
     if not convex and hessian.is_scalar:
         claim = Relation(hessian.right, claim.sign.replace(">", "<"), ZERO)
+    elif not convex:
+        hessian = equation(negative(hessian.left), claim.left)
+        script.start(hessian.left, hessian.right, "change the sign")
     continues = claim.left is script.last
     script.add(Step(claim, reason, Link.CONTINUES if continues else Link.STARTS))
     result = claim.with_args([hessian.left, claim.right]) if continues else claim

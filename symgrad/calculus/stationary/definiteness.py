@@ -4,6 +4,7 @@ from symgrad.algebra import (
     expand,
     factorise,
     is_nonnegative,
+    is_positive,
     is_positive_definite,
     is_positive_semidefinite,
     negated,
@@ -13,6 +14,7 @@ from symgrad.algebra import (
     transposed,
 )
 from symgrad.calculus.stationary.affine import sandwiches
+from symgrad.calculus.working_out.arithmetic import worked
 from symgrad.calculus.working_out.explicit import Exact, numbers_in
 from symgrad.expr import (
     ONE,
@@ -33,6 +35,7 @@ from symgrad.expr import (
     equation,
     fresh_text,
     letters_in,
+    times,
     walk,
     zeros,
 )
@@ -40,12 +43,19 @@ from symgrad.expr import (
 
 def definiteness(hessian: Node) -> tuple[Relation, Prose] | None:
     """H ⪰ 0, H ≻ 0, H ⪯ 0 or H ≺ 0, if the form of H shows it. The last two are said of −H."""
-    for candidate in (hessian, tidy(negated(hessian))):
+    for candidate in (hessian, _opposite(hessian)):
         if (strictly := _is_definite(candidate)) is not None:
             signs = (">=", ">") if hessian.is_scalar else ("succeq", "succ")
             claim = Relation(candidate, signs[strictly], zeros(hessian.shape))
             return claim, _why_definite(candidate, strictly)
     return None
+
+
+def _opposite(hessian: Node) -> Node:
+    """−H, in the form that H has: numbers stay written out, and ⟨G, U⟩ keeps its sign inside."""
+    if isinstance(hessian, Inner):
+        return Inner(tidy(negated(hessian.left)), hessian.right)
+    return worked(negated(hessian)) if numbers_in(hessian) else tidy(negated(hessian))
 
 
 def _is_definite(hessian: Node) -> bool | None:
@@ -59,7 +69,12 @@ def _is_definite(hessian: Node) -> bool | None:
             is_nonnegative(weight.node) and all(map(is_positive_semidefinite, sides))
             for weight, *sides in parts
         )
-        return False if shown else None
+        if not (parts and shown):
+            return None
+        return any(
+            is_positive(weight.node) and all(map(is_positive_definite, sides))
+            for weight, *sides in parts
+        )
     for form in (hessian, expand(hessian)):
         if is_positive_semidefinite(form):
             return is_positive_definite(form)
@@ -68,7 +83,7 @@ def _is_definite(hessian: Node) -> bool | None:
 
 def _why_definite(hessian: Node, strictly: bool) -> Prose:
     if hessian.is_scalar and not isinstance(hessian, Inner):
-        return Prose("by the signs of its parts" if hessian.free else "")
+        return Prose("by the signs of its parts" if hessian.free else "a constant")
     if not hessian.free:
         return Prose("its eigenvalues are " + ("positive" if strictly else "not negative"))
     match factorise(hessian).chain:
@@ -77,7 +92,9 @@ def _why_definite(hessian: Node, strictly: bool) -> Prose:
             squared = Power(Norm(Times(last, v), TWO), TWO)
             return Prose("{}", equation(Times(Transpose(v), first, last, v), squared))
     if isinstance(hessian, Inner):
-        return Prose("⟨LUR, U⟩ ≥ 0 for positive semidefinite L and R")
+        if strictly:
+            return Prose("⟨LUR, U⟩ > 0 for L, R ≻ 0 and U ≠ 0")
+        return Prose("⟨LUR, U⟩ ≥ 0 for L, R ⪰ 0")
     if any(isinstance(node, Softmax) for node in walk(hessian)):
         return Prose("vᵀ(diag(p) − ppᵀ)v is a variance, as p sums to one")
     match factorise(hessian).chain:
@@ -85,5 +102,5 @@ def _why_definite(hessian: Node, strictly: bool) -> Prose:
             return Prose("by the signs on its diagonal")
         case (Name() | Identity() | MatrixPower() as only,):
             return Prose("{} is positive {}definite", only, "semi" * (not strictly))
-    each = "each term" if len(terms_of(hessian)) > 1 else "it"
+    each = "each term" if len(terms_of(times(*factorise(hessian).chain))) > 1 else "it"
     return Prose(f"{each} has the form BᵀDB with D ⪰ 0")

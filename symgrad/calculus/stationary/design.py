@@ -55,6 +55,7 @@ class Restatement:
         self.cost: Use = cost_of(script.given)
         self.variables = script.given.variables
         self.body = tidy(expand_definitions(unfold(self.cost)))
+        self.constraints = tuple(map(expand_definitions, script.given.constraints))
         self._meanings: dict[Node, Node] = {}
         self._taken = letters_in(self.cost, *script.given.names, *script.given.definitions)
         if any(isinstance(node, Integral) for node in walk(self.body)):
@@ -113,7 +114,8 @@ class Restatement:
     def use_components(self) -> None:
         """A cost that is written in x₁, x₂, … alone has those scalars as its variables."""
         vector = self.variables[0]
-        entries = [n for n in walk(self.body) if isinstance(n, Entry) and n.base is vector]
+        parts = walk(self.body, *self.constraints)
+        entries = [n for n in parts if isinstance(n, Entry) and n.base is vector]
         count = count_of(vector.shape[0])
         if (
             len(self.variables) > 1
@@ -127,7 +129,9 @@ class Restatement:
             e: Name(f"{vector.text}_{e.indices[0]}", traits=vector.traits & _ENTRYWISE_TRAITS)
             for e in entries
         }
-        if not self.varies(body := replace(self.body, names)):
+        body, *constraints = (replace(node, names) for node in (self.body, *self.constraints))
+        if not any(map(self.varies, [body, *constraints])):
+            self.constraints = tuple(constraints)
             self.cost = Use(self.cost.definition, column_of(names.values()))
             self.restate(body, "in components", tuple(names.values()))
 

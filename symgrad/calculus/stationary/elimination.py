@@ -57,7 +57,7 @@ class Stage:
         return self.moves[-1].equation if self.moves else self.start
 
     def write(self, script: Script) -> None:
-        gone = Prose(", with {} put in", Prose.listing([*self.put_in], " and "))
+        gone = Prose(", with {} put in", Prose.listing([*self.put_in]))
         script.add(
             Step(self.start, Prose("{}{}", self.reason, gone if self.put_in else ""), Link.POSES)
         )

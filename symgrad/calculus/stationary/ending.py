@@ -7,7 +7,7 @@ from symgrad.calculus.stationary.classification import global_kind
 from symgrad.calculus.stationary.curvature import second_derivative, slope_of
 from symgrad.calculus.stationary.definiteness import definiteness
 from symgrad.calculus.stationary.design import Restatement, cost_of
-from symgrad.calculus.stationary.lagrange import write_eigenvectors
+from symgrad.calculus.stationary.eigenproblems import write_eigenvectors
 from symgrad.calculus.stationary.least_squares import design_of
 from symgrad.calculus.stationary.squares import squares_of
 from symgrad.calculus.stationary.systems import System, unstacked, write_numeric_system
@@ -58,6 +58,8 @@ class Ending:
                 results = self._solve(calculator, system)
         elif calculator.values:
             results = [self._carry_on(calculator, result) for result in results]
+            if form.is_quadratic and not (given.constraints or self.eigen):
+                self._write_kind(calculator)
         return calculator.finish(title, *results)
 
     def _carry_on(self, calculator: Calculator, result: Relation) -> Relation:

@@ -83,14 +83,19 @@ def stack_squares(form: Restatement, purpose: str) -> tuple[Node, Node] | None:
         counts = square.metric is ONE and (is_positive(square.weight) or square.weight in doubtful)
         independent |= counts and has_full_column_rank(design)
 
-    reason = "full column rank, as one block has" if independent else "the matrices, stacked"
+    several = len(squares) > 1
+    how = "stacked" if several else "weighted"
+    reason = "the matrices, stacked" if several else "the design matrix, weighted"
+    if independent and several:
+        reason = "stacked; one block alone gives full column rank"
     traits = [Trait.FULL_COLUMN_RANK] * independent
     stacked = form.name(["B", "C", "D"], column_of(tops), reason, *traits)
     letters = ["Z", "C"] if unknown.is_matrix else ["z", "c"]
-    targets = form.name(letters, column_of(bottoms), "the targets, stacked")
+    targets = form.name(letters, column_of(bottoms), f"the targets, {how}")
     squared = Power(Norm(minus(times(stacked, unknown), targets), TWO), TWO)
     constants = [part for part in terms_of(vectorise(form.body)) if unknown not in part.free]
-    form.restate(plus(times(weight, squared), *constants), "squared norms add up over the blocks")
+    why = "squared norms add up over the blocks" if several else "the weights go inside the norm"
+    form.restate(plus(times(weight, squared), *constants), why)
     return tidy(plus(*grams)), tidy(plus(*moments))
 
 

@@ -4,10 +4,12 @@ from symgrad.algebra import tidy
 from symgrad.calculus.script import Script
 from symgrad.calculus.stationary.affine import coefficients, is_affine
 from symgrad.calculus.stationary.classification import write_global_verdict
+from symgrad.calculus.stationary.curvature import kinks
 from symgrad.calculus.stationary.design import Restatement
+from symgrad.calculus.stationary.eigenproblems import write_eigenproblem, write_rayleigh
 from symgrad.calculus.stationary.elimination import Stage, eliminate, rearranged
 from symgrad.calculus.stationary.ending import Ending
-from symgrad.calculus.stationary.lagrange import as_eigenproblem, eigen_remarks, write_lagrangian
+from symgrad.calculus.stationary.lagrange import smooth, write_lagrangian
 from symgrad.calculus.stationary.least_squares import stack_squares, write_projection
 from symgrad.calculus.stationary.matrix_form import use_matrices
 from symgrad.calculus.stationary.rearranging import is_solved
@@ -25,7 +27,6 @@ from symgrad.expr import (
     Relation,
     Working,
     equation,
-    expand_definitions,
     inverse,
     times,
     zeros,
@@ -57,7 +58,9 @@ def normal_equations(given: Given, method: str = "gradient", values: UserValues 
     system = _system(stage, unknown)
     if unstacked:
         system = System(unstacked[0], unknown, unstacked[1])
-        form.script.then(tidy(times(inverse(system.matrix), system.right)), "multiply the blocks")
+        form.script.then(
+            tidy(times(inverse(system.matrix), system.right)), "multiply out the products"
+        )
     result = equation(unknown, form.script.last)
     if method == "stacking":
         write_global_verdict(form.script, form.given)
@@ -71,20 +74,20 @@ def stationary_points(given: Given, values: UserValues = None) -> Working:
     """Where the gradient is 0, or that of the Lagrangian. Without a closed form, the update."""
     form = Restatement(Script(given))
     script = form.script
+    if eigen := write_rayleigh(form):
+        return Ending(form, [eigen], eigen=True).finish("Stationary points", values)
     if not given.constraints and form.is_quadratic:
         use_matrices(form)
-    elif not given.constraints and not values:
+    else:
         form.use_components()
     problem, multipliers = write_lagrangian(form) if given.constraints else (form.given, [])
     gradients = gradients_of(script, problem)
     stages = _set_to_zero(gradients)
-    stages += [Stage(expand_definitions(c), Prose("the constraint")) for c in given.constraints]
+    stages += [Stage(smooth(c), Prose("the constraint")) for c in form.constraints]
     unknowns = [*form.variables, *multipliers]
 
-    if len(form.variables) == 1 and (eigen := as_eigenproblem(stages[0], unknowns[0])):
-        eigen.write(script)
-        script.remarks += eigen_remarks(form, eigen.end, unknowns[0])
-        return Ending(form, [eigen.end], eigen=True).finish("Stationary points", values)
+    if eigen := write_eigenproblem(form, stages[0]):
+        return Ending(form, [eigen], eigen=True).finish("Stationary points", values)
     if all(gradient.right.free.isdisjoint(unknowns) for gradient in gradients):
         raise NoSolution(f"The cost is linear, so no point stands out: {gradients[0]} everywhere.")
     solved = eliminate(stages, unknowns)
@@ -95,14 +98,17 @@ def stationary_points(given: Given, values: UserValues = None) -> Working:
     points = [p for p in solved.points if admissible(form, p, stages)]
     if not points:
         equations = " and ".join(str(stage.start) for stage in stages)
+        subject = "Lagrangian" if multipliers else "cost"
+        caveat = " A point where the constraints' gradients vanish or are dependent is not covered."
         raise NoSolution(
-            f"The cost has no stationary point: nothing in its domain solves {equations}."
+            f"The {subject} has no stationary point: nothing in its domain solves {equations}."
+            + caveat * bool(multipliers)
         )
     for stage in solved.stages:
         stage.write(script)
-    premises = (*(equation(g.left, zeros(g.shape)) for g in gradients), *given.constraints)
+    premises = (*(equation(g.left, zeros(g.shape)) for g in gradients), *form.constraints)
     plain = not any(stage.put_in for stage in solved.stages)
-    results = write_solutions(form, points, unknowns, premises, plain)
+    results = write_solutions(form, points, problem, multipliers, premises, plain)
     system = (
         _system(solved.stages[0], unknowns[0]) if len(unknowns) == len(solved.stages) == 1 else None
     )
@@ -163,5 +169,9 @@ def _without_closed_form(
         script.remarks.append(Prose(cause + ", so these equations stand as they are.", names))
         return Ending(form, ends).finish("Lagrange multipliers", values)
     script.remarks.append(Prose(cause + ", so repeat this update until the cost settles.", names))
+    if any(kinks(form.given)):
+        script.remarks.append(
+            Prose("The optimum may lie at a kink, where a fixed learning rate never settles.")
+        )
     calculator, results = carry_on_updates(form, write_descent(form, gradients), values)
     return calculator.finish("Stationary points: no closed form", *results)

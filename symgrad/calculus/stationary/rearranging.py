@@ -231,10 +231,14 @@ def _divide(now: Relation, goal: Goal) -> Move | None:
     )
 
 
+def _is_lone(matrix: Node) -> bool:
+    return all(isinstance(link, Name) for link in factorise(matrix).chain)
+
+
 def _division_reason(sides: list[Node]) -> Prose:
     if all(side.is_scalar for side in sides):
         return Prose("divide by {}", times(*sides))
-    if len(sides) == 1 and is_positive_definite(sides[0]):
+    if len(sides) == 1 and is_positive_definite(sides[0]) and not _is_lone(sides[0]):
         return Prose("{} ≻ 0 is invertible, with no condition on rank", sides[0])
     return Prose("multiply by the inverse" + "s" * (sum(side.is_matrix for side in sides) > 1))
 

@@ -19,6 +19,7 @@ from symgrad.expr import (
     FUNCTIONS,
     ZERO,
     Apply,
+    Given,
     Link,
     Name,
     Node,
@@ -72,20 +73,22 @@ def _requirements(name: Name, value: Node) -> Iterator[Prose]:
 def write_solutions(
     form: Restatement,
     points: list[Point],
-    unknowns: list[Name],
+    problem: Given,
+    multipliers: list[Name],
     premises: tuple[Relation, ...],
     plain: bool,
 ) -> list[Relation]:
     """One equation for each variable, or for each of several points, with the minima first.
 
+    `problem` is the one whose gradient is 0: under constraints, the Lagrangian.
     Unless every equation was solved `plain`, with nothing put in, the solution is checked whole.
     """
     script = form.script
     for point in points:
         script.require(c for name in form.variables for c in _requirements(name, point[name]))
     if len(points) > 1:
-        return _write_several(form, points, unknowns, premises)
-    (point,) = points
+        return _write_several(form, points, problem, multipliers, premises)
+    (point,), unknowns = points, [*form.variables, *multipliers]
     lines = [equation(name, point[name]) for name in unknowns if point[name] is not name]
     if (
         not lines
@@ -102,16 +105,17 @@ def write_solutions(
         )
     if not script.given.constraints:
         if not write_global_verdict(script, form.given):
-            Classifier(script, form.given).write(point)
+            Classifier(script, problem).write(point)
     elif not (_is_flat(form) and write_global_verdict(script, form.given, " under the constraint")):
         _write_cost(form, point)
-        script.remarks.append(Prose("Whether this is a minimum or a maximum is not shown."))
+        if not Classifier(script, problem).write_constrained(point, form.constraints):
+            script.remarks.append(Prose("Whether this is a minimum or a maximum is not shown."))
     return [line for line in lines if line.left in form.variables]
 
 
 def _is_flat(form: Restatement) -> bool:
     """Whether the constraints are linear, so that what they allow is a convex set."""
-    gaps = [minus(*constraint.args) for constraint in form.script.given.constraints]
+    gaps = [minus(*constraint.args) for constraint in form.constraints]
     return all(is_affine(gap, form.variables) for gap in gaps)
 
 
@@ -124,30 +128,38 @@ def _write_cost(form: Restatement, point: Point) -> Node:
 
 
 def _write_several(
-    form: Restatement, points: list[Point], unknowns: list[Name], premises: tuple[Relation, ...]
+    form: Restatement,
+    points: list[Point],
+    problem: Given,
+    multipliers: list[Name],
+    premises: tuple[Relation, ...],
 ) -> list[Relation]:
-    script, constrained = form.script, bool(form.script.given.constraints)
-    classifier = Classifier(script, form.given)
-    ranks: dict[Relation, float] = {}
+    script, places = form.script, []
     for point in points:
-        place = equation(column_of(form.variables), column_of(point[x] for x in form.variables))
-        script.add(Step(place, Prose("a solution"), Link.SOLVES, premises=premises))
-        for name in unknowns[len(form.variables) :]:
-            script.add(
-                Step(
-                    equation(name, point[name]),
-                    Prose("its multiplier"),
-                    Link.SOLVES,
-                    premises=premises,
-                )
+        places.append(
+            equation(column_of(form.variables), column_of(point[x] for x in form.variables))
+        )
+        script.add(Step(places[-1], Prose("a solution"), Link.SOLVES, premises=premises))
+        script.steps += [
+            Step(
+                equation(name, point[name]), Prose("its multiplier"), Link.SOLVES, premises=premises
             )
-        if not constrained:
-            ranks[place] = classifier.write(point) != "local minimum"
-        else:
-            cost = _write_cost(form, point)
-            ranks[place] = 0 if cost.free else float(to_sympy(cost))
-    places = sorted(ranks, key=ranks.__getitem__)
-    if constrained and len(set(ranks.values())) > 1:
+            for name in multipliers
+        ]
+    classifier = Classifier(script, problem)
+    if not script.given.constraints:
+        ranks: list[float] = [classifier.write(point) != "local minimum" for point in points]
+    else:
+        costs = [_write_cost(form, point) for point in points]
+        ranks = [0 if any(c.free for c in costs) else float(to_sympy(cost)) for cost in costs]
+        for point in points:
+            classifier.write_constrained(point, form.constraints)
+    ranked = dict(zip(places, ranks, strict=True))
+    if script.given.constraints and len(set(ranks)) > 1:
+        least, greatest = (
+            Prose.listing([place for place in places if ranked[place] == end], ", ")
+            for end in (min(ranks), max(ranks))
+        )
         ends = "Of these points, the cost is least at {} and greatest at {}."
-        script.remarks.append(Prose(ends, places[0], places[-1]))
-    return places
+        script.remarks.append(Prose(ends, least, greatest))
+    return sorted(places, key=ranked.__getitem__)

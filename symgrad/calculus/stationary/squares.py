@@ -45,7 +45,11 @@ class Square(NamedTuple):
     def scaled_to(self, weight: Node) -> Node:
         """The residual whose squared norm, times `weight`, is this square."""
         share = tidy(over(self.weight, weight))
-        return times(ONE if share is ONE else scalar_value(Apply("sqrt", share)), self._plain)
+        term = factorise(share)
+        even, rest = term.partition(lambda base: dict(term.factors)[base] % 2 == 0)
+        halved = even.having((base, exponent // 2) for base, exponent in even.factors).node
+        root = ONE if rest.node is ONE else scalar_value(Apply("sqrt", rest.node))
+        return times(root, halved, self._plain)
 
     @property
     def _plain(self) -> Node:

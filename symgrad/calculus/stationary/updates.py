@@ -235,9 +235,10 @@ def carry_on_updates(
 
 def _as_one(updates: list[Update]) -> Update:
     """The descent of several scalars, as that of their column."""
-    target, rate = column_of(each.target for each in updates), updates[0].rule.args[1].args[1]
-    slopes = column_of(each.rule.args[1].args[2] for each in updates)
-    return Update(target, _less(target, rate, slopes), column_of(each.value for each in updates))
+    target, rate = column_of(each.target for each in updates), updates[0].rule.args[1].args[:-1]
+    slopes = column_of(each.rule.args[1].args[-1] for each in updates)
+    rule = Plus(target, Times(*rate, slopes))
+    return Update(target, rule, column_of(each.value for each in updates))
 
 
 def _point(results: list[Relation]) -> dict[Name, Node]:
@@ -261,12 +262,14 @@ def _note_stable_rates(calculator: Calculator, hessian: Node) -> None:
     if grid is None or not all(isinstance(cell, Number) for cell in cells_of(grid)):
         return
     low, *_, high = np.repeat(np.linalg.eigvalsh([[float(c.value) for c in r] for r in grid]), 2)
-    if low > 0:
-        calculator.script.remarks.append(
-            Prose(
-                "Descent converges exactly when {} is below 2 over the Hessian's largest "
-                f"eigenvalue, about {2 / high:.5g}. "
-                f"The condition number is about {high / low:.4g}.",
-                _learning_rate(calculator.script.given),
-            )
-        )
+    if low <= 0:
+        return
+    rate, remarks = _learning_rate(calculator.script.given), calculator.script.remarks
+    bound = f"2/{high:.5g} ≈ {2 / high:.5g}"
+    stable = f"The Hessian's largest eigenvalue is about {high:.5g}, so descent converges only for"
+    remarks.append(Prose(stable + " {} below {}.", rate, bound))
+    chosen = calculator.known.get(rate)
+    if isinstance(chosen, Number) and chosen.value >= 2 / high:
+        remarks.append(Prose("So {} is too large.", equation(rate, chosen)))
+    if len(grid) > 1:
+        remarks.append(Prose(f"The condition number is about {high / low:.4g}."))

@@ -119,7 +119,8 @@ def test_a_root_outside_the_domain_or_from_squaring_is_no_solution(body):
 def test_without_a_closed_form_the_update_is_given(cost):
     stuck = Problem(cost, wrt="w").stationary_points()
     assert stuck.working.results[0].sign == ":="
-    assert "no closed form" in stuck.working.remarks[-1]
+    assert "no closed form" in stuck.working.remarks[0]
+    assert ("kink" in stuck.working.remarks[-1]) == bool(stuck.conditions)
 
 
 @pytest.mark.parametrize("cost", ["f(x) = (a^T x - b)^2", "f(X) = ||A X + X B - C||_F^2"])
@@ -147,3 +148,53 @@ def test_numbers_decide_what_the_letters_cannot():
 def test_only_least_squares_can_be_projected_or_stacked(cost, method):
     with pytest.raises(Unsupported):
         Problem(cost, wrt="w").normal_equations(method)
+
+
+def test_a_negative_definite_hessian_in_numbers_shows_a_maximum():
+    assert "it is a maximum" in remarks("f(x) = x^T A x + b^T x", A=[[-2, 1], [1, -2]], b=[1, 1])
+    assert "[−1; −1] is a local maximum" in remarks("f(x, y) = x^3 + 3 x y + y^3")
+
+
+@pytest.mark.parametrize(
+    ("cost", "kind"),
+    [
+        ("f(V) = log(det(V)) + tr(V^-1 S); V succ 0; S succ 0", "minimum"),
+        (
+            "l(mu, V) = -n log(det(V)) - sum_{i=1}^n (x_i - mu)^T V^-1 (x_i - mu); V succ 0",
+            "maximum",
+        ),
+        ("l(r) = sum_{i=1}^n (c_i log(r) - r); r > 0; c in R^n", "maximum"),
+        ("l(p) = k log(p) + (n - k) log(1 - p); 0 < p < 1; n > 0", "maximum"),
+        ("f(x, y) = x y; subject to x + y = 10", "maximum under the constraint"),
+        ("f(x, y) = -x y; subject to x + y = 10", "minimum under the constraint"),
+    ],
+)
+def test_likelihoods_and_constrained_points_are_classified(cost, kind):
+    assert remarks(cost).endswith(f"is a local {kind}.")
+
+
+def test_a_saddle_between_a_vector_and_a_matrix_is_not_called_an_extreme():
+    assert "local" not in remarks("f(a, V) = log(det(V)) + tr(V^-1) - ||a||^2; V succ 0")
+
+
+@pytest.mark.parametrize(
+    ("cost", "ending", "is_bounded"),
+    [
+        ("R(v) = v^T C v/||v||^2; C = C^T", "Cv = λv", True),
+        ("R(v) = v^T C v/(v^T B v); C = C^T; B succ 0", "Cv = λBv", True),
+        ("R(v) = v^T C v/(v^T B v); C = C^T; B = B^T", "Cv = λBv", False),
+        ("f(v) = v^T C v; subject to ||v|| = 1", "½(C + Cᵀ)v = λv", True),
+        ("f(v) = v^T C v; C = C^T; B = B^T; subject to v^T B v = 1", "Cv = λBv", False),
+    ],
+)
+def test_eigenvalues_are_extremes_only_over_a_definite_form(cost, ending, is_bounded):
+    assert str(Problem(cost).stationary_points().working.results[0]) == ending
+    assert ("is the maximum" in remarks(cost)) == is_bounded
+
+
+def test_a_quotient_with_a_constant_is_no_eigenproblem():
+    assert "eigen" not in remarks("f(v) = v^T C v/(1 + v^T v); C = C^T")
+
+
+def test_a_constrained_cost_in_components():
+    assert "[2; 2] is a local maximum" in remarks("f(x) = x_1 x_2; subject to x_1 + x_2 = 4")

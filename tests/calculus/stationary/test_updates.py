@@ -62,3 +62,16 @@ def test_bad_requests():
         logistic.update(at={"X": [[1, 2], [3, 4]]}, steps=2)
     with pytest.raises(SymgradError, match="Choose from"):
         logistic.update("adam")
+
+
+def test_ascent_in_several_scalars():
+    hill = Problem("maximise f(x, y) = -x^2 - 2 y^2")
+    climbed = hill.update(at={"x": 1, "y": 1, "alpha": 0.1}, steps=2).lambdify()()
+    assert np.allclose(climbed, [0.8**2, 0.6**2])
+
+
+@pytest.mark.parametrize(("rate", "diverges"), [(0.9, False), (1.1, True)])
+def test_a_rate_that_is_too_large_is_pointed_out(rate, diverges):
+    step = Problem("J(w) = (w - 3)^2").update(at={"w": 0, "alpha": rate})
+    assert ("too large" in str(step)) == diverges
+    assert any(line.reason == "multiply and subtract" for line in step.steps)
