@@ -97,7 +97,10 @@ def differentiated(pending: Node) -> Node:
             inner = (
                 differentiated(body) if isinstance(body, Derivative) else evaluate_derivatives(body)
             )
-            return simplify(change(tidy(expand_definitions(inner)), Motion({variable: ONE})))
+            slope = simplify(change(tidy(expand_definitions(inner)), Motion({variable: ONE})))
+            # The constant of a polynomial would leave 0·x⁻¹, which has no value at x = 0.
+            sums = [node for node in walk(slope) if isinstance(node, Sum)]
+            return replace(slope, {each: _without_first_term(each) or each for each in sums})
     return evaluate_derivatives(pending)
 
 

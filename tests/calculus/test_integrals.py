@@ -49,3 +49,9 @@ def test_an_antiderivative_is_not_used_across_a_pole():
 def test_an_integral_that_is_out_of_reach_is_refused():
     with pytest.raises(Unsupported, match="no closed form"):
         calculus.work_out("int_{-1}^2 abs(x) dx")
+
+
+def test_a_smoothness_penalty_across_zero():
+    penalty = Problem("R(c) = int_{-1}^1 (d^2/dt^2 sum_{k=0}^p c_k t^k)^2 dt")
+    value = penalty.work_out("R(c)", at={"p": 3}).lambdify()(c=[5, 7, 1, 2])
+    assert value == pytest.approx(8 + 96)  # the integral of (2 + 12t)²

@@ -48,7 +48,10 @@ from symgrad.expr import (
 )
 
 MAX_TERMS = 20_000  # of sums that are written out
-_SMALL = ("add", "subtract", "multiply", "multiply and add", "divide", "evaluate", "pick the entry")
+_SMALL = (
+    "add", "subtract", "multiply", "multiply and add", "multiply and subtract", "divide",
+    "evaluate", "pick the entry",
+)  # fmt: skip
 
 
 def values_of(index: Index) -> list[Node] | None:

@@ -95,8 +95,13 @@ def _is_ready(node: Node) -> bool:
 
 
 def _is_product(term: Node) -> bool:
-    numbers = [f for f in term.args if isinstance(f, Number) and f is not MINUS_ONE]
-    return isinstance(term, Times) and len(numbers) > 1
+    return isinstance(term, Times) and len(_numeric_factors(term)) > 1
+
+
+def _numeric_factors(node: Node) -> list[Node]:
+    if isinstance(node, Times):
+        return [number for factor in node.args for number in _numeric_factors(factor)]
+    return [node] if isinstance(node, Number) and node is not MINUS_ONE else []
 
 
 def _entrywise(node: Node) -> Outcome:
@@ -104,7 +109,7 @@ def _entrywise(node: Node) -> Outcome:
     if isinstance(node, Plus) and all(map(is_negative, node.args[1:])):
         verb = "subtract"
     if isinstance(node, Plus) and any(_is_product(term) for term in node.args):
-        verb = "multiply and add"
+        verb = f"multiply and {verb}"
     if node.is_scalar:
         return (scalar_value(node), verb) if all(arg.is_scalar for arg in node.args) else None
     if all(map(_is_ready, node.args)):
