@@ -26,7 +26,7 @@ class Row:
 
 class Chain(NamedTuple):
     rows: list[Row]
-    columned: bool  # whether every reason clears the widest formula; if not, they are flush right
+    columned: bool  # whether every reason clears the widest formula; if not, some share its columns
 
 
 class Setter(ABC):
@@ -38,6 +38,7 @@ class Setter(ABC):
     lead: float  # between a left side and its sign
     column_worth: float  # how many more rows it is worth to have all reasons in one column
     implies: str
+    lets_overhang = False  # whether a wide formula can reach into the column of reasons
 
     @abstractmethod
     def width(self, formula: str) -> float: ...
@@ -107,7 +108,7 @@ def set_chain(steps: Sequence[Step], setter: Setter) -> Chain:
         formulas = [
             _rows(step, left, margin, setter) for step, left in zip(steps, lefts, strict=True)
         ]
-        for arrange in (_in_column, _flush):
+        for arrange in (_in_column, _stepped if setter.lets_overhang else _flush):
             if chain := arrange(formulas, reasons, room, setter):
                 layouts.append((_badness(chain, room, setter), chain))
         if any(chain.columned and len(chain.rows) == len(steps) for _, chain in layouts):
@@ -159,6 +160,28 @@ def _in_column(
         lines = [[]] * -extra + lines
         result += [replace(r, reason=line) for r, line in zip(padded, lines, strict=True)]
     return Chain(result, True)
+
+
+def _stepped(
+    formulas: list[list[Row]], reasons: list[list[Word]], room: float, setter: Setter
+) -> Chain:
+    """Reasons in one column, under any formula that reaches into it."""
+
+    def beyond(edge: float) -> list[Row]:
+        result: list[Row] = []
+        for (*rows, last), reason in zip(formulas, reasons, strict=True):
+            lines = wrap(reason, room - edge - setter.gap)
+            if lines and setter.row_width(last) <= edge:
+                last = replace(last, reason=lines.pop(0))
+            result += [*rows, last, *(Row(reason=line) for line in lines)]
+        return result
+
+    longest = max((word.width for reason in reasons for word in reason), default=0)
+    widths = {setter.row_width(rows[-1]) for rows in formulas}
+    edges = sorted(width for width in widths if width + setter.gap + longest <= room)
+    if not edges:
+        return _flush(formulas, reasons, room, setter)
+    return Chain(min(map(beyond, edges), key=len), False)
 
 
 def _flush(

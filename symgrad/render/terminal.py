@@ -68,7 +68,8 @@ class Terminal(Writer, Setter):
     indent = len(_INDENT)
     gap = 4
     lead = 1
-    column_worth = 3.5
+    column_worth = 0.5
+    lets_overhang = True
     implies = "⇒ "
 
     def __init__(self, style: Style, columns: int) -> None:
@@ -159,15 +160,13 @@ class Terminal(Writer, Setter):
             for row in rows
         ]
         reasons = [_joined(row.reason) for row in rows]
-        places = [  # the first and last column at which each reason can start
-            (columns_of(text) + self.gap, self.room - columns_of(reason))
-            for text, reason in zip(texts, reasons, strict=True)
-        ]
-        starts = sorted({first for first, _ in places})
-        column = max(starts, key=lambda c: sum(first <= c <= last for first, last in places))
+        starts = [columns_of(t) + self.gap for t, r in zip(texts, reasons, strict=True) if r]
+        clear = max(map(columns_of, texts)) + self.gap
+        last = self.room - max(map(columns_of, reasons))
+        column = clear if clear <= last else max(starts, default=0)
         return "\n".join(
-            (_padded(text, min(max(column, first), last)) + reason).rstrip()
-            for text, reason, (first, last) in zip(texts, reasons, places, strict=True)
+            (_padded(text, min(column, self.room - columns_of(reason))) + reason).rstrip()
+            for text, reason in zip(texts, reasons, strict=True)
         )
 
     def display(self, block: Display) -> str:

@@ -1,5 +1,6 @@
 import pytest
 
+from symgrad import Problem
 from symgrad.expr import ONE, TWO, Blocks, E, Link, Name, Prose, Step, equation, plus, power, times
 from symgrad.render.page import Display, Grid, Heading, Lines
 from symgrad.render.terminal import columns_of, terminal
@@ -59,3 +60,10 @@ def test_letters_are_taken_only_within_their_chapter():
     growth = Display(power(E, x))
     page = [Heading("One", 2), Display(Name("e")), growth, Heading("Two", 2), growth]
     assert terminal(page).split("\n\n") == ["One", "e", "exp(x)", "Two", "eˣ"]
+
+
+def test_reasons_share_a_column_though_some_formulas_reach_into_it():
+    decay = Problem("C(a, k) = sum_{i=1}^n (a exp(-k t_i) - y_i)^2").stationary_points()
+    reasons = ("differentiate", "set ∂C", "divide by", "against the", "put in the")
+    lines = str(decay).splitlines()
+    assert len({columns_of(s.split(r)[0]) for s in lines for r in reasons if r in s}) == 1
