@@ -1,17 +1,20 @@
 """Requests in words, as the command line, sheets and the web page make them."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symgrad.errors import DataError, SymgradError
 from symgrad.expr import Blocks, Given, Node, Relation, Space, walk
 from symgrad.notation import read_formula
 from symgrad.problem import Problem
 from symgrad.results.derivation import Derivation
+
+if TYPE_CHECKING:
+    from symgrad.proofread.sources import Passage
 
 FINDINGS: dict[str, Callable[..., Derivation]] = {
     "gradient": Problem.gradient,
@@ -26,6 +29,9 @@ FINDINGS: dict[str, Callable[..., Derivation]] = {
     "convexity": Problem.convexity,
 }
 _STATES = re.compile(r"[=<>∈≻⪰≥≤]|\\(?:in|succ|succeq|geq?|leq?)\b")
+_ASKS = re.compile(r"(?i)\b(?:show|prove|verify|check|whether|why|deduce|conclude)\b|\?")
+_SIZES = re.compile(r"\w\s*(?:\\times|×|x|-by-)\s*\w")
+_NAME = re.compile(r"(?:\\[a-z]+\s*\{\\?\w+\}|\\?[^\W_]+)(?:_\{?\\?\w+\}?)?")
 
 
 def derivation(problem: Problem, find: str = "gradient", **options: Any) -> Derivation:
@@ -69,17 +75,36 @@ def problem_in(path: Path, wrt: list[str] | None = None, let: Sequence[str] = ()
 def _statements_in(path: Path) -> str:
     from symgrad.proofread.sources import read_file
 
-    statements = ""
-    for passage in read_file(path):
+    statements, passages = "", read_file(path)
+    for passage in passages:
         text = " ".join(passage.text.split())
         if passage.problem:
             raise SymgradError(f"{path.name}:{passage.line}: {passage.problem}.")
         if passage.kind == "display" or (passage.kind == "inline" and _STATES.search(text)):
-            goes_on = statements.endswith("subject to") or text.startswith(("&", "+", "-"))
+            goes_on = statements.endswith(("subject to", "maximise")) or text.startswith(
+                ("&", "+", "-")
+            )
             statements += (" " if goes_on else "\n") + text
         elif re.search(r"\b(subject to|s\.t\.)", text):
             statements += " subject to"
-    return statements
+        elif re.search(r"\b[Mm]aximi[sz]e\W*$", text):
+            statements += "\nmaximise"
+    return statements and "\n".join([*_declared_in_words(passages), statements])
+
+
+def _declared_in_words(passages: Sequence["Passage"]) -> Iterator[str]:
+    """Statements such as "Q is symmetric". A denial, a case or a question declares nothing."""
+    from symgrad.proofread import prose
+
+    for sentence in prose.sentences([p for p in passages if p.kind in ("prose", "inline")]):
+        texts = [formula.text for formula in sentence.formulas]
+        is_size = [bool(_SIZES.fullmatch(text)) for text in texts]
+        if prose.is_case(sentence.words) or _ASKS.search(sentence.words):
+            continue
+        for quality in prose.qualities(sentence, is_size):
+            names = [_STATES.split(texts[number])[0].strip() for number in quality.subjects]
+            if not quality.denied:
+                yield from (f"{n} is {quality.words}" for n in names if _NAME.fullmatch(n))
 
 
 def assignments(texts: Iterable[str], read: Callable[[str], Any]) -> dict[str, Any]:

@@ -46,6 +46,15 @@ def test_a_cost_in_a_file(run):
         assert "∇f(x) = 2Sx" in run(f"derive {name}").stdout
 
 
+def test_declarations_in_words_count_but_denials_and_questions_do_not(run):
+    Path("words.md").write_text(
+        "Let $S$ be a symmetric $n \\times n$ matrix. $B$ is not symmetric. "
+        "Maximise $$f(x) = x^T S x + x^T B x$$ Show that $B$ is symmetric."
+    )
+    assert "∇f(x) = (2S + B + Bᵀ)x" in run("derive words.md").stdout
+    assert "x := x + α" in run("derive words.md --find update").stdout
+
+
 def test_a_constraint_in_a_document_is_kept(run):
     Path("least.md").write_text("Minimise $$f(x) = x^T x$$ subject to $a^T x = 1$.")
     assert "Lagrangian" in run("derive least.md --find stationary").stdout

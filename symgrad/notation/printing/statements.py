@@ -21,6 +21,7 @@ from symgrad.expr import (
     equation,
     linear_form,
 )
+from symgrad.expr.traits import implies
 from symgrad.notation.printing.arithmetic import dimensions
 from symgrad.notation.printing.arrays import subscripts
 from symgrad.notation.printing.layout import Layout, Level, Printed, prints
@@ -49,7 +50,7 @@ def membership(node: Node) -> Relation:
 
 def declaration(name: Name) -> tuple[Relation, list[Trait]]:
     """A name's shape as a formula, and the traits that the formula leaves unsaid."""
-    traits = [trait for trait in Trait if trait in name.traits]
+    traits = [t for t in Trait if t in name.traits and not implies(name.traits - {t}, t)]
     for trait, members in _SETS.items():
         if trait in traits:
             traits.remove(trait)
