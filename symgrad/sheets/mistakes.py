@@ -5,15 +5,16 @@ from dataclasses import replace
 from itertools import product
 from random import Random
 
+from symgrad.algebra import ink
 from symgrad.checking import check
 from symgrad.errors import Unsupported
-from symgrad.expr import Link, Node, Relation, Step, Working, equation
+from symgrad.expr import Link, Node, Number, Relation, Step, Working, equation, walk
 from symgrad.oracle import compare
 from symgrad.proofread.findings import Finding
 from symgrad.proofread.slips import diagnose, plant_slip
 from symgrad.results.derivation import Derivation
 
-_TRIES = 6  # slips for each line
+_TRIES = 10  # slips for each line
 
 
 def with_slip(working: Working, seed: int) -> tuple[tuple[Step, ...], int, Finding]:
@@ -31,16 +32,32 @@ def with_slip(working: Working, seed: int) -> tuple[tuple[Step, ...], int, Findi
 
 
 def _slipped(working: Working, random: Random) -> Iterator[tuple[tuple[Step, ...], int, str]]:
-    """A stray sign or factor in front of a whole line is too plain to see, so it comes last."""
+    """Slips that a student might make come first, and a stray factor before a whole line last."""
     steps, facts = working.steps, working.given.facts
-    for is_plain, (at, stop) in product([False, True], list(_places(steps, random))):
+    for oddness, (at, stop) in product(range(3), list(_places(steps, random))):
         right = steps[at].formula.right
         for _ in range(_TRIES):
             wrong, kind = plant_slip(right, random.randrange(2**32), facts) or (None, "")
-            if wrong is None or (right in wrong.args) != is_plain:
+            if wrong is None or _oddness(right, wrong) != oddness:
                 continue
-            if carried := _carried(steps[at:stop], wrong, facts):
+            carried = _carried(steps[at:stop], wrong, facts) or []
+            pairs = zip(steps[at:stop], carried, strict=False)
+            later = (_oddness(old.formula.right, new.formula.right) for old, new in pairs)
+            if carried and (oddness or not any(later)):
                 yield (*steps[:at], *carried), at, kind
+
+
+def _oddness(right: Node, wrong: Node) -> int:
+    """People lose things and swap things. They seldom invent a number or a bracketed minus."""
+    if right in wrong.args:
+        return 2
+    known = set(walk(right))
+    invents = any(isinstance(n, Number) and n.value != -1 for n in walk(wrong) if n not in known)
+    return int(invents or ink(wrong) > ink(right) or _negations(wrong) > _negations(right))
+
+
+def _negations(node: Node) -> int:
+    return str(node).count("(−")
 
 
 def _places(steps: Sequence[Step], random: Random) -> Iterator[tuple[int, int]]:

@@ -131,6 +131,13 @@ def test_exactly_one_step_is_wrong_and_later_ones_follow(cost):
     assert finding.status == "wrong"
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slip_invents_no_number_and_no_bracketed_minus(seed):
+    logistic = Problem("p = sigmoid(X w); J(w) = -y^T log(p) - (1 - y)^T log(1 - p)")
+    steps, _, _ = with_slip(logistic.gradient().working, seed)
+    assert not any(odd in str(step.formula) for step in steps for odd in ("2", "½", "(−"))
+
+
 def test_the_seed_fixes_the_mistake(build):
     source = '[[exercise]]\ntask = "mistake"\ncost = "f(x) = ||A x - b||^2"\nseed = {}'
     texts = [str(build(source.format(seed))) for seed in (1, 1, 2)]
