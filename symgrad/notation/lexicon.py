@@ -63,7 +63,7 @@ SIGNS = _spellings(
         "∼": r"\sim",
         "∝": r"\propto",
         "→": r"-> \to \rightarrow \longrightarrow \mapsto ↦",
-        "⇒": r"=> ⟹ ∴ \Rightarrow \implies \Longrightarrow \therefore",
+        "⇒": r"=> ⟹ ∴ \Rightarrow \implies \Longrightarrow \therefore \leadsto",
         "⇔": r"<=> ⟺ \Leftrightarrow \iff \Longleftrightarrow",
         "(": r"\lparen",
         ")": r"\rparen",

@@ -257,8 +257,12 @@ class Scope:
         texts = tuple(parameter.spelling for parameter in parameters)
         last = label.args[1:] if label.op in ("sub", "raised") else ()
         scripts = label.scripts if all(s.op == "name" for s in label.scripts) else last
+        lowered = {s.text for part in body.walk() if part.stem.text != "I" for s in part.scripts}
+        lowered &= {"m", "n"} - self.sizes  # these count samples if they are no size
         indexed = scripts and all(
-            s.op == "name" and self.is_index(s.text, survey) and s.text in body.letters
+            s.op == "name"
+            and s.text in body.letters
+            and (self.is_index(s.text, survey) or s.text in lowered)
             for s in scripts
         )
         if not indexed or len(scripts) > 2:

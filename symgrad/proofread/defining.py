@@ -8,6 +8,7 @@ from symgrad.proofread import prose
 from symgrad.proofread.equations import Equations
 from symgrad.proofread.judging import Claim, Outcome
 from symgrad.proofread.readings import Reader
+from symgrad.proofread.respelling import is_variance
 from symgrad.proofread.threads import PENDING, Formula, Ledger, Thread
 
 _REDEFINABLE = ("sigmoid", "relu", "softmax", "softplus")
@@ -32,7 +33,7 @@ class Definer:
         defined = knowledge.definition_in(head, right.syntax)
         if defined is None:
             is_free = sign == ":=" and not head.has(*PENDING)
-            return is_free or self._reveals_label(thread, right)
+            return self._defines_root(head, right) or is_free or self._reveals_label(thread, right)
         if _stacks_parts(defined):
             return True
         may_update = sign == ":=" or defined.text not in knowledge.scope.defined
@@ -47,6 +48,17 @@ class Definer:
             self.define(thread, defined, right)
         else:
             return False
+        return True
+
+    def _defines_root(self, head: Syntax, right: Formula) -> bool:
+        """σ² = … says what σ is, if σ is new."""
+        if not is_variance(head) or "sigma" in right.syntax.letters or not right.syntax.letters:
+            return False
+        knowledge, root = self.knowledge, head.over("apply", right.syntax, text="sqrt")
+        defined = knowledge.definition_in(head.args[0], root)
+        if not defined or knowledge.is_in_use("sigma") or "sigma" in self.equations.letters:
+            return False
+        knowledge.define(defined)
         return True
 
     def _reveals_label(self, thread: Thread, right: Formula) -> bool:
@@ -79,6 +91,8 @@ class Definer:
         knowledge, scope, head = self.knowledge, self.knowledge.scope, defined.head
         if defined.body.letters or defined.parameters or not knowledge.is_in_use(defined.text):
             return False
+        if self.equations.solves_for(head) and prose.locates(thread.cue.words):
+            return False
         if self.equations.solves_for(head) and (thread.implied or self.equations.current):
             return prose.is_point(thread.cue.words) and not thread.implied
         if not self._is_known(defined):
@@ -89,6 +103,7 @@ class Definer:
     def _is_definition(self, thread: Thread, defined: Defined, right: Formula) -> bool:
         head, cue = defined.head, thread.cue
         is_introduced = cue.introduces and not (thread.implied or cue.seeks_stationary)
+        is_introduced &= not prose.locates(cue.words)
         if self.equations.solves_for(head) and not is_introduced:
             return False
         if head.op == "apply":

@@ -115,8 +115,9 @@ class _Document:
 
     def read_sentence(self, sentence: Sentence, ahead: bool = False) -> None:
         """Its declarations first, then its words, then its other formulas."""
-        knowledge, others = self.knowledge, []
-        if sentence.formulas and prose.is_passing(sentence.words) and not sentence.is_afterthought:
+        knowledge, others = self.knowledge, list[tuple[Passage, Chain, Cue]]()
+        is_case = sentence.formulas and prose.is_passing(sentence.words)
+        if (is_case and not sentence.is_afterthought) or prose.ends_case(sentence.words):
             knowledge.end_case()
         for number, formula in enumerate(sentence.formulas):
             cue = Cue(sentence.before(number), inline=True, is_condition=ahead)
@@ -124,8 +125,7 @@ class _Document:
                 if not self.declares(chain, cue):
                     others.append((formula, chain, cue))
         read_words(knowledge, sentence)
-        if ahead:
-            others.sort(key=lambda other: not _is_called_in(other[1], sentence))
+        others.sort(key=lambda other: not _is_defined_late(*other, sentence))
         for formula, chain, cue in others:
             if not (ahead and prose.has_derivative(chain.sides[0].text)):
                 self.follow(chain, cue)
@@ -220,12 +220,13 @@ class _Document:
         return None, None
 
 
-def _is_called_in(chain: Chain, sentence: Sentence) -> bool:
-    """Whether another formula of the sentence uses the function that this one defines."""
+def _is_defined_late(formula: Passage, chain: Chain, cue: Cue, sentence: Sentence) -> bool:
+    """Whether it defines, after "where", a function that the rest of the sentence uses."""
     label, bracket, _ = chain.sides[0].text.partition("(")
-    return bool(bracket) and any(
-        label + bracket in f.text.partition("=")[2] for f in sentence.formulas
-    )
+    is_late = cue.is_condition or " where " in cue.words
+    others = (other.text for other in sentence.formulas if other is not formula)
+    is_used = any(label + bracket in text.lstrip()[1:] for text in others)
+    return bool(bracket) and is_late and is_used and not prose.has_derivative(label)
 
 
 def _parts(passages: Sequence[Passage]) -> Iterator[Sentence | Passage | list[Passage]]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from symgrad.expr import Prose
 from symgrad.notation.syntax import Syntax
+from symgrad.proofread import prose
 from symgrad.proofread.judging import Claim, Outcome
 from symgrad.proofread.knowledge import Statement
 from symgrad.proofread.threads import PENDING, Formula, Ledger, Thread
@@ -50,7 +51,9 @@ class Equations:
     def _variable(self, text: str) -> str | None:
         """The variable that x, x* or θ̂ is a value of."""
         scope = self.knowledge.scope
-        bare = "_".join(part for part in text.split("_") if part not in _SOLUTION_MARKS)
+        parts = text.split("_")
+        marks = (*_SOLUTION_MARKS, "lambda") if "hat" in parts[1:] else _SOLUTION_MARKS
+        bare = "_".join([parts[0], *(part for part in parts[1:] if part not in marks)])
         return bare if bare in scope.variables and text not in scope.defined else None
 
     def _unmarked(self, syntax: Syntax) -> Syntax:
@@ -71,7 +74,9 @@ class Equations:
         """Whether a relation that is no identity reads as a step towards a solution."""
         scope = self.knowledge.scope
         left, _, right = self._in_variables(claim).statement
-        if left.op == "call" or (left.spelling in scope.defined and not self.is_sought):
+        if left.op == "call":
+            return bool(self.posed) and left != claim.left[0]  # f(x*) is a value at the solution
+        if left.spelling in scope.defined and not self.is_sought:
             return False
         letters = scope.depends_on(left) | scope.depends_on(right)
         has_variable = not letters.isdisjoint(scope.variables)
@@ -115,7 +120,8 @@ class Equations:
         yield tuple(self.posed[-MAX_EQUATIONS:])
         yield tuple(derived)
         yield self._stationary(place)
-        assumed = [a.statement for a in self.knowledge.assumptions if a.statement[1] == "="]
+        stated = (a.statement for a in self.knowledge.assumptions if a.statement[1] == "=")
+        assumed = [(self._unmarked(left), "=", self._unmarked(right)) for left, _, right in stated]
         if self.current:
             yield (self.current, *assumed)
 
@@ -141,14 +147,14 @@ class Equations:
 
     def take(self, thread: Thread, right: Formula, claim: Claim, identity: Outcome) -> None:
         """Pose a relation that is no identity, assume it, or check that it follows."""
-        written, claim, cue = claim.left[0], self._in_variables(claim), thread.cue
+        stated, written = claim.statement, claim.left[0]
+        claim, cue = self._in_variables(claim), thread.cue
         if claim.sign not in ("=", "in", "perp"):
             reason = identity.message or Prose("this inequality does not hold for all values")
             self.ledger.leave_unchecked(thread, right, reason)
             return
-        is_step = (
-            self.is_sought or thread.implied or (self.solves_for(written) and not cue.supposes)
-        )
+        is_found = not cue.supposes or prose.locates(cue.words)
+        is_step = self.is_sought or thread.implied or (self.solves_for(written) and is_found)
         if not thread.solving and (claim.head or written).has(*PENDING):
             if written.has(*PENDING) and not (is_step or cue.inline or right.side.sign == "=!"):
                 self.ledger.close()
@@ -156,8 +162,10 @@ class Equations:
                 self.ledger.hold_open(thread, right, reason)
             self.posed.append(claim.statement)
             self.is_astray, self.is_lost = thread.astray, False
+        elif self._takes_root(thread, right, claim):
+            return
         elif cue.is_condition or (cue.inline and not is_step):
-            self.knowledge.assume(claim.statement, cue.is_passing)
+            self.knowledge.assume(stated, cue.is_passing)
             thread.assuming = True
             return
         else:
@@ -166,16 +174,36 @@ class Equations:
         if not thread.links:
             self.solved(written, claim.right[0])
 
+    def hold_open(self, thread: Thread, right: Formula, claim: Claim, reason: Prose) -> None:
+        self.ledger.hold_open(thread, right, reason)
+        self.posed.append(claim.statement)
+
+    def _takes_root(self, thread: Thread, right: Formula, claim: Claim) -> bool:
+        """In x = 0 or x = 1 neither follows from the equation, but each must solve it."""
+        words = thread.cue.words
+        is_one_of = prose.offers_choice(words) or prose.locates(words)
+        if not (is_one_of and self.solves_for(claim.left[0]) and not claim.right[0].letters):
+            return False
+        zero = claim.left[0].over("number", text="0")
+        for left, sign, other in self.posed[-1:] or self._as_derived(zero)[-1:]:
+            outcome = self.judge.decide(Claim([left], sign, [other], left, (claim.statement,)))
+            if outcome.status == "holds":
+                self.ledger.close()
+                self.ledger.enter(thread, right, None, Outcome("holds", Prose("it is a solution")))
+                return True
+        return False
+
     def _take_step(self, thread: Thread, right: Formula, claim: Claim) -> None:
         judged = self._follows(claim, thread)
         is_first = judged is None or not self.knowledge.scope.subject
         if judged and judged[1].status != "holds":
-            is_expected = self.expects(claim, thread) or thread.solving
+            as_written = replace(claim, left=thread.last.parses)
+            is_expected = self.expects(as_written, thread) or thread.solving
             judged = self._doubted(*judged, thread) if is_expected else None
         if judged:
             self.ledger.close()
             self.ledger.enter(thread, right, *judged)
-        elif thread.cue.supposes:
+        elif thread.cue.supposes and not prose.locates(thread.cue.words):
             self.knowledge.assume(claim.statement, passing=False)
         elif not self.is_sought:
             reason = Prose("it is no identity, and I found no equation that it follows from")
@@ -199,6 +227,7 @@ class Equations:
         known = {text for side in sides for text in self.knowledge.scope.depends_on(side)}
         cue = thread.cue
         is_linked = thread.implied or thread.solving or cue.same_display or self.is_sought
+        is_linked |= prose.concludes(cue.words) and not self.knowledge.assumptions
         if strangers := [text for text in self.judge.strangers(step, outcome) if text not in known]:
             doubt = Prose("I do not know how {} relates to the other names", strangers[0])
         elif self.is_lost and self.posed:

@@ -11,7 +11,7 @@ from symgrad.proofread.chains import Chain, Side
 from symgrad.proofread.defining import Definer
 from symgrad.proofread.equations import Equations
 from symgrad.proofread.excuses import DOUBTS, unknown_names
-from symgrad.proofread.inexact import made_exact
+from symgrad.proofread.inexact import made_exact, same_gradient
 from symgrad.proofread.judging import Claim, Judge, Outcome, reason_of
 from symgrad.proofread.knowledge import Knowledge
 from symgrad.proofread.readings import Pair, Reader
@@ -122,10 +122,13 @@ class Follower:
         named, scope = prose.names_derivative(thread.cue.words), self.knowledge.scope
         if not named or thread.links or thread.cue.same_display or right.syntax.has(*PENDING):
             return
+        is_meant = named["verb"] or thread.head.syntax.letters & {named["name"][0]}
+        if not is_meant or prose.approximates(thread.cue.words):
+            return
         if label in scope.defined and label not in thread.head.syntax.letters:
             scope.subject, scope.variables = label, scope.defined[label].parameters
             left = right.syntax.over("name", text=label)
-            for _ in range(1 + (named[1] == "Hessian")):
+            for _ in range(1 + (named["name"] == "Hessian")):
                 left = left.over("derivative", left, text="nabla")
             head = Formula(thread.head.side, [left])
             self.judge_link(Thread(head, head, Cue(), implied=False), right)
@@ -152,11 +155,20 @@ class Follower:
             return True
         if outcome.status == "wrong":
             outcome = self.reconsidered(thread, claim, outcome)
+        if outcome.status == "not checked" and self.may_set_slope(thread, claim, outcome):
+            self.equations.hold_open(thread, right, claim, outcome.message)
+            return True
         if outcome.status != "not checked" or head.has(*PENDING) or not thread.cue.inline:
             self.ledger.enter(thread, right, claim, outcome)
         if thread.exact and sign == "=":
             self.remember(thread, head, claim, outcome)
         return outcome.reading is not None or thread.anchor is right.syntax
+
+    def may_set_slope(self, thread: Thread, claim: Claim, outcome: Outcome) -> bool:
+        """f′(x) = 2x = 6 may be an equation to solve, or a value at a point that I have missed."""
+        is_slope = thread.links and claim.head and claim.head.has(*PENDING)
+        is_refuted = outcome.comparison and outcome.comparison.different
+        return bool(is_slope and is_refuted) and claim.right[0].op == "number"
 
     def is_side_condition(self, thread: Thread, head: Syntax) -> bool:
         """An inequality is assumed, unless it is about something that has been worked out."""
@@ -213,6 +225,10 @@ class Follower:
             if resumed.status == "holds":  # after a side of the wrong shape
                 thread.astray = False
                 return resumed
+        if prose.drops_constants(thread.cue.words) and not claim.left[0].has(*PENDING):
+            slopes = same_gradient(claim, self.knowledge)
+            if slopes and (loosely := self.judge.decide(slopes)).status == "holds":
+                return replace(loosely, message=Prose("up to a constant"))
         for doubt in DOUBTS:
             if reason := doubt(self.judge, thread, claim, outcome):
                 if doubt is unknown_names and not thread.links:

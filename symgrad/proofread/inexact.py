@@ -7,18 +7,22 @@ from symgrad.proofread.knowledge import Knowledge
 
 def made_exact(claim: Claim, knowledge: Knowledge) -> Claim | None:
     sides = [claim.left[0], claim.right[0]]
-    found = _up_to_constant(sides, knowledge) or _to_first_order(sides) or _up_to_sign(sides)
+    stripped = [knowledge.without_constant(side) for side in sides]
+    if stripped != sides:
+        return same_gradient(Claim(stripped[:1], "=", stripped[1:]), knowledge)
+    found = _to_first_order(sides) or _up_to_sign(sides)
     return Claim(found[:1], "=", found[1:], found[0]) if found else None
 
 
-def _up_to_constant(sides: list[Syntax], knowledge: Knowledge) -> list[Syntax] | None:
-    """The sides have the same gradient."""
-    stripped = [knowledge.without_constant(side) for side in sides]
+def same_gradient(claim: Claim, knowledge: Knowledge) -> Claim | None:
+    """That the sides are equal up to a constant."""
+    sides = claim.left[0], claim.right[0]
     variables = [sides[0].over("name", text=text) for text in knowledge.scope.variables]
-    if stripped == sides or not variables:
+    if not variables:
         return None
     by = sides[0].over("list", *variables) if variables[1:] else variables[0]
-    return [side.over("derivative", side, by, text="nabla") for side in stripped]
+    left, right = (side.over("derivative", side, by, text="nabla") for side in sides)
+    return Claim([left], "=", [right], left)
 
 
 def _to_first_order(sides: list[Syntax]) -> list[Syntax] | None:

@@ -122,7 +122,9 @@ class Judge:
             try:
                 for reading in self.reader(claim, scope).readings([pair, *premises], facts):
                     if isinstance(reading, ShapeError):
-                        yield Outcome("wrong", Prose("{}", str(reading)), misfit=reading)
+                        is_declared = "its assumption" in str(reading)  # so not this line's fault
+                        status: Status = "not checked" if is_declared else "wrong"
+                        yield Outcome(status, Prose("{}", str(reading)), misfit=reading)
                     else:
                         yield self._judged(claim, reading)
             except SymgradError as error:

@@ -99,10 +99,18 @@ supposes = _says(
 is_passing = _says(r"if\b|when\b|case\b|at\b|for\s*\ufffc")
 is_point = _says(r"(?:at|for|if|when|with|set|take|put)\W*(?:\ufffc\W*(?:and\W*)?)*$")
 is_case = _says(r"if\b|when\b|case\b")
+ends_case = _says(r"in general|general case|more generally|otherwise")
+locates = _says(
+    r"(?:zero|vanish\w*|(?:minim|maxim|optim)(?:um|i[sz]ed)|(?:stationary|critical) point)"
+    r"(?: (?:is|occurs|lies|attained|reached|exactly|only|precisely))* (?:at|when|for|if)\s*$"
+)
+concludes = _says(r"(?:hence|therefore|thus|so|we (?:get|obtain|find))\W*$")
+offers_choice = _says(r"or\b")
+drops_constants = _says(r"(?:drop|ignor|omit|discard|up to).*(?:constant|not depend|independent)")
 seeks_stationary = _says(
     r"(?:set|equat|put|make|making)\w*\b.*(?:zero|\b0)|vanish|stationar|critical|normal equation|"
     r"first.order|optim(?:um|al)|minimi[sz]er|maximi[sz]er|at (?:the|a) (?:minim|maxim)|"
-    r"(?:is|be|equal|equals)(?: to)? (?:zero|0)"
+    r"(?:is|be|equal|equals)(?: to)? (?:zero|0)|the (?:solution|MLE) is"
 )
 poses = _says(
     r"(?:suppos|assum|if\b|when|such that|subject to|s\.t\.|satisf|constrain|provided|solv|"
@@ -111,9 +119,10 @@ poses = _says(
 explains = _says(r"(?:let\b|suppos|assum).*(?:that is|i\.e\.|mean\w+|satisf\w+|with)\W*$")
 generalises = _says(r"(?:any|arbitrary|general)\b(?! (?:vector|direction))|not necessarily")
 names_derivative = re.compile(
-    rf"(gradient|Hessian|Jacobian)(?: matrix| vector)?(?: of {SLOT})?(?: therefore| then)? is"
-    r"(?: therefore| then| given by)*:?\s*$"
+    rf"(?P<name>[Gg]radient|Hessian|Jacobian)(?: matrix| vector)?(?: of {SLOT})?"
+    r"(?P<verb>(?: therefore| then)? is(?: therefore| then| given by)*)?[\s:.]*$"
 ).search
+approximates = _says(r"approx|estimat|stochastic|batch|gauss.{1,3}newton|projected|clipped")
 says_commuting = _says(r"(?<!not )(?<!n't )(?<!non-)commut(?:e|ing)")
 has_derivative = re.compile(r"nabla|partial|∇|∂|grad|\\frac\{\s*d|'").search
 doubts = _says(
@@ -180,9 +189,18 @@ def qualities(sentence: Sentence, is_size: Sequence[bool]) -> Iterator[Quality]:
     slots = [(n, found.start()) for n, found in enumerate(re.finditer(SLOT, words))]
     slots = [(n, at) for n, at in slots if not is_size[n]]
     for found in islice(re.finditer(rf"(?:(?<![\w-])|(?<=non-)){QUALITY}", words), MAX_QUALITIES):
-        if not _OF_SOMETHING_ELSE.match(words, found.end()):
+        if not (_OF_SOMETHING_ELSE.match(words, found.end()) or _is_of_a_part(words, found)):
             denied = _DENIED.search(words[max(found.start() - MAX_REACH, 0) : found.start()])
             yield Quality(found[0], _subjects(words, found, slots), bool(denied))
+
+
+def _is_of_a_part(words: str, quality: re.Match[str]) -> bool:
+    """Unit-length columns are not orthonormal, and a matrix with a diagonal is not diagonal."""
+    before, after = words[: quality.start()][-MAX_REACH:], words[quality.end() :]
+    if quality[0] == "diagonal":
+        is_owned = re.search(r"\b(?:with|has|have|its|the|off)[- ](?:an? )?(?:[\w-]+ )?$", before)
+        return bool(is_owned) and not re.match(rf"(?: \w+)? matri| {SLOT}", after)
+    return quality[0].startswith("unit") and bool(re.match(" (?:columns|rows)", after))
 
 
 def _subjects(words: str, quality: re.Match[str], slots: list[tuple[int, int]]) -> list[int]:

@@ -38,9 +38,9 @@ class Respeller:
         if syntax.op == "times" and len(args) == 2 and args[0].spelling and args[1].text[:1] == "(":
             rows = args[1].args if args[1].op == "matrix" else (args[1],)
             cells = [cell for row in rows for cell in row.args]
-            if any(map(_is_variance, cells)):
+            if any(map(is_variance, cells)):
                 syntax = syntax.over("call", args[0], *cells)
-        if syntax.op == "call" and any(map(_is_variance, syntax.args[1:])):
+        if syntax.op == "call" and any(map(is_variance, syntax.args[1:])):
             known = scope.defined.get(syntax.args[0].spelling)
             if not known or len(known.parameters) != len(syntax.args[1:]):
                 self.of_variance.add(syntax.args[0].spelling)
@@ -56,7 +56,7 @@ class Respeller:
         if is_array and args[1].spelling == "t" and "t" not in (*scope.declared, *scope.variables):
             return syntax.over("transpose", args[0])
         if syntax.op == "call" and args[0].spelling in self.of_variance:
-            args = [arg.args[0] if _is_variance(arg) else arg for arg in args]
+            args = [arg.args[0] if is_variance(arg) else arg for arg in args]
         for n in reversed(range(len(args) - 1)) if syntax.op == "times" else ():
             if args[n].spelling == "phi" and (features := _features(args[n], args[n + 1])):
                 args[n : n + 2] = [features]
@@ -77,7 +77,7 @@ def _partial(syntax: Syntax, scope: Scope) -> Syntax | None:
     return result
 
 
-def _is_variance(syntax: Syntax) -> bool:
+def is_variance(syntax: Syntax) -> bool:
     is_power = syntax.op == "power" and syntax.args[0].spelling == "sigma"
     return is_power and syntax.args[1].is_number("2")
 

@@ -108,5 +108,7 @@ class Ledger:
 
 
 def is_zero(syntax: Syntax) -> bool:
-    syntax = syntax.bare.args[0] if syntax.bare.op == "transpose" else syntax.bare
-    return syntax.is_number("0") or syntax.stem.op == "zeros"
+    syntax = syntax.bare
+    if syntax.op in ("transpose", "matrix", "row", "list"):
+        return all(map(is_zero, syntax.args))
+    return syntax.stem.is_number("0") or syntax.stem.op == "zeros"

@@ -87,7 +87,7 @@ def sites(formula: Node) -> Iterator[Site]:
 
 
 def _is_lone(node: Node) -> bool:
-    return isinstance(node.base if isinstance(node, Part) else node, Name)
+    return isinstance(node.base if isinstance(node, Part) else node, Name | Use)
 
 
 def _editable(node: Node) -> range:

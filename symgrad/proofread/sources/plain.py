@@ -16,6 +16,7 @@ _MATHS_WORDS = {
 }
 _SHORT_WORDS = set("is be to of we so if it as by on an or at in no do up us my".split())
 _WORD = re.compile(r"[(✓]?([A-Za-z][a-z'’-]+)\)?[.,:;!?]?|✓")
+_NUMBERING = re.compile(r"\(?\d+\)|[a-h]\)|\d+\.")
 _OPERATORS = tuple("=+-−*/^<>≤≥")
 _SET = re.compile(r"R\b|R\^|[ℝ{\[(]|ker|im\(|span")
 _REMARK = re.compile(r"(?<=[^\s=+−*/-])(?: {3,}|\t+| +(?=#))(?=[^\s=+−*/<>≤≥-])")
@@ -64,11 +65,15 @@ def _words_among(tokens: list[str]) -> list[bool]:
     for i in range(1, len(tokens) - 1):
         # The article of "be a vector", but not the name of "let a be".
         if tokens[i] == "a" and tokens[i + 1] not in _SHORT_WORDS:
-            is_word[i] = is_word[i - 1] and is_word[i + 1]
+            is_word[i] = (is_word[i - 1] or tokens[i - 1].isupper()) and is_word[i + 1]
     return is_word
 
 
 def _is_word(before: str, token: str, after: str) -> bool:
+    is_numbering = not before and _NUMBERING.fullmatch(token) and not after.startswith(_OPERATORS)
+    is_described = before.endswith(",") and re.fullmatch("[A-Z] (?:is|has)", f"{token} {after}")
+    if is_numbering or is_described:
+        return True
     match = _WORD.fullmatch(token)
     if not match or token.count("(") < token.count(")") and before.endswith(_OPERATORS):
         return False
