@@ -1,6 +1,16 @@
 """Derivatives without steps."""
 
-from symgrad.algebra import is_symmetric, simplify, stack, take, tidy, transposed, unit, vectorise
+from symgrad.algebra import (
+    entry,
+    is_symmetric,
+    simplify,
+    stack,
+    take,
+    tidy,
+    transposed,
+    unit,
+    vectorise,
+)
 from symgrad.calculus.adjoints import isolate
 from symgrad.calculus.motion import Inside, Motion
 from symgrad.calculus.preparation import prepared
@@ -9,11 +19,15 @@ from symgrad.expr import (
     HALF,
     INDEX_LETTERS,
     ONE,
+    ZERO,
     At,
+    Blocks,
     Derivative,
     Directional,
+    Entry,
     Name,
     Node,
+    Number,
     Part,
     Trait,
     expand_definitions,
@@ -28,6 +42,8 @@ from symgrad.expr import (
     walk,
     zeros,
 )
+
+_MOST_WRITTEN_OUT = 12  # rows or columns
 
 
 def change(node: Node, motion: Motion) -> Node:
@@ -62,7 +78,26 @@ def as_matrix(linear: Node, direction: Name) -> Node:
     index = index_over(fresh_text(INDEX_LETTERS, letters_in(linear)), direction.shape[0])
     vector = linear if linear.shape[1] is ONE else transpose(linear)
     along = tidy(substitute(vector, {direction: unit(direction.shape[0], index)}))
-    return tidy(transposed(stack(along, index)))
+    return _entry_by_entry(vector, direction) or tidy(transposed(stack(along, index)))
+
+
+def _entry_by_entry(vector: Node, direction: Name) -> Node | None:
+    """The same matrix written out, for a small function of x₁, x₂, …."""
+    rows, columns = (_places(side.shape[0]) for side in (vector, direction))
+    if not (rows and columns and any(map(_is_numbered, walk(vector)))):
+        return None
+    units = [Blocks([[ONE if i is j else ZERO] for i in columns]) for j in columns]
+    images = [substitute(vector, {direction: each}) for each in units]
+    return Blocks([[simplify(entry(image, i)) for image in images] for i in rows])
+
+
+def _places(size: Node) -> list[Node]:
+    is_small = isinstance(size, Number) and 1 < size.value <= _MOST_WRITTEN_OUT
+    return [Number(place + 1) for place in range(int(size.value))] if is_small else []
+
+
+def _is_numbered(node: Node) -> bool:
+    return isinstance(node, Entry) and all(isinstance(index, Number) for index in node.indices)
 
 
 def direction_of(scalar: Node) -> Node:

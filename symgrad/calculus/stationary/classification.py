@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from symgrad.algebra import (
-    expand,
     factorise,
     ink,
     is_nonnegative,
@@ -16,7 +15,7 @@ from symgrad.calculus.stationary.curvature import (
     write_second_derivative,
     write_sign,
 )
-from symgrad.calculus.stationary.definiteness import definiteness
+from symgrad.calculus.stationary.definiteness import definiteness, diagonal_of
 from symgrad.calculus.stationary.design import cost_of
 from symgrad.calculus.stationary.elimination import Point, as_letter, value_at
 from symgrad.calculus.stationary.locality import in_the_solution, is_level, packed, tangents_at
@@ -24,7 +23,6 @@ from symgrad.calculus.working_out.arithmetic import worked
 from symgrad.calculus.working_out.explicit import (
     Exact,
     column_of,
-    grid_of,
     numbers_in,
 )
 from symgrad.expr import (
@@ -47,7 +45,6 @@ from symgrad.expr import (
     Use,
     equation,
     fresh_text,
-    is_zero,
     letters_in,
     substitute,
     walk,
@@ -221,7 +218,7 @@ def _kind(hessian: Node) -> tuple[str, str]:
             sign = ("positive" if upward else "negative") + " definite" * (not hessian.is_scalar)
             sign += " in every direction" * isinstance(hessian, Inner)
             return "local minimum" if upward else "local maximum", sign
-    if diagonal := _diagonal_of(hessian):
+    if diagonal := diagonal_of(hessian):
         kinds = {_kind(cell) for cell in diagonal}
         if len(kinds) == 1 and (kind := kinds.pop()[0]):
             return kind, "diagonal, with entries of one sign"
@@ -232,17 +229,6 @@ def _kind(hessian: Node) -> tuple[str, str]:
     if stock.is_positive_semidefinite is False and stock.is_negative_semidefinite is False:
         return "saddle point", "eigenvalues of both signs"
     return "", "the test is silent" + " where an eigenvalue is 0" * (not hessian.is_scalar)
-
-
-def _diagonal_of(hessian: Node) -> list[Node]:
-    """The diagonal of a matrix that is written out and has nothing else."""
-    grid = [] if hessian.is_scalar else grid_of(hessian) or []
-    others = [cell for i, row in enumerate(grid) for j, cell in enumerate(row) if i != j]
-    return (
-        [row[i] for i, row in enumerate(grid)]
-        if all(is_zero(expand(cell)) for cell in others)
-        else []
-    )
 
 
 def is_open_root(node: Node) -> bool:

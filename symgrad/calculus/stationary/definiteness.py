@@ -9,16 +9,18 @@ from symgrad.algebra import (
     is_positive_semidefinite,
     negated,
     same,
+    simplify,
     terms_of,
     tidy,
     transposed,
 )
 from symgrad.calculus.stationary.affine import sandwiches
 from symgrad.calculus.working_out.arithmetic import worked
-from symgrad.calculus.working_out.explicit import Exact, numbers_in
+from symgrad.calculus.working_out.explicit import Exact, grid_of, numbers_in
 from symgrad.expr import (
     ONE,
     TWO,
+    Blocks,
     Diagonal,
     Identity,
     Inner,
@@ -34,7 +36,9 @@ from symgrad.expr import (
     Transpose,
     equation,
     fresh_text,
+    is_zero,
     letters_in,
+    minus,
     times,
     walk,
     zeros,
@@ -75,10 +79,34 @@ def _is_definite(hessian: Node) -> bool | None:
             is_positive(weight.node) and all(map(is_positive_definite, sides))
             for weight, *sides in parts
         )
+    if (minors := _minors(hessian)) and all(map(is_nonnegative, minors)):
+        return all(map(is_positive, minors))
     for form in (hessian, expand(hessian)):
         if is_positive_semidefinite(form):
             return is_positive_definite(form)
     return None
+
+
+def _minors(hessian: Node) -> list[Node]:
+    """The entries that decide the sign of a written-out matrix that is diagonal, or 2×2."""
+    grid = grid_of(hessian) if isinstance(hessian, Blocks) else None
+    if grid is None:
+        return []
+    if (diagonal := diagonal_of(hessian)) or len(grid) > 2:
+        return diagonal
+    (a, b), (c, d) = grid
+    return [a, d, simplify(expand(minus(times(a, d), times(b, c))))]
+
+
+def diagonal_of(hessian: Node) -> list[Node]:
+    """The diagonal of a matrix that is written out and has nothing else."""
+    grid = [] if hessian.is_scalar else grid_of(hessian) or []
+    others = [cell for i, row in enumerate(grid) for j, cell in enumerate(row) if i != j]
+    return (
+        [row[i] for i, row in enumerate(grid)]
+        if all(is_zero(expand(cell)) for cell in others)
+        else []
+    )
 
 
 def _why_definite(hessian: Node, strictly: bool) -> Prose:
@@ -86,6 +114,10 @@ def _why_definite(hessian: Node, strictly: bool) -> Prose:
         return Prose("by the signs of its parts" if hessian.free else "a constant")
     if not hessian.free:
         return Prose("its eigenvalues are " + ("positive" if strictly else "not negative"))
+    if _minors(hessian):
+        return Prose(
+            "by the signs of its diagonal" + " and determinant" * (not diagonal_of(hessian))
+        )
     match factorise(hessian).chain:
         case (first, last) if same(transposed(first), last):
             v = Name(fresh_text("vuzw", letters_in(hessian)), (last.shape[1], ONE))

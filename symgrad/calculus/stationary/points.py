@@ -76,7 +76,8 @@ def stationary_points(given: Given, values: UserValues = None) -> Working:
     script = form.script
     if eigen := write_rayleigh(form):
         return Ending(form, [eigen], eigen=True).finish("Stationary points", values)
-    if not given.constraints and form.is_quadratic:
+    has_data = not form.body.free <= set(form.variables)
+    if has_data and not given.constraints and form.is_quadratic:
         use_matrices(form)
     else:
         form.use_components()

@@ -22,6 +22,8 @@ def verdict(cost, **at):
         ("f(x, y) = -x^2 + x y - y^2", "strictly concave"),
         ("f(W) = ||X W - Y||_F^2", "convex"),
         ("f(x, y) = x^2 + x y + y^2", "strictly convex"),
+        ("f(x) = x_1^2 + exp(x_2) + x_3^2", "strictly convex"),
+        ("f(x, y) = x^2/y; y > 0", "convex"),
         ("f(x, y) = x^2 - y^2", "neither convex nor concave"),
     ],
 )
@@ -33,6 +35,7 @@ def test_what_the_hessian_shows(cost, shape):
     "cost",
     [
         "f(x) = x^T A x",
+        "f(x, y) = x^2 y^2",
         "f(x) = x^3; x in R",
         "f(x) = -abs(x); x in R",  # the second derivative is 0 wherever it exists
         "f(x) = 1/x^2; x in R",  # it is positive, but on either side of a pole
