@@ -24,11 +24,21 @@ def with_slip(working: Working, seed: int) -> tuple[tuple[Step, ...], int, Findi
         report = check(Derivation(attempt, verified=False).latex())
         objections = [finding for finding in report.findings if finding.status != "holds"]
         if [(finding.status, finding.kind) for finding in objections] == [("wrong", kind)]:
-            return steps, at, objections[0]
+            wrong, right = (lines[at].formula.right for lines in (steps, working.steps))
+            return steps, at, _in_own_letters(objections[0], wrong, right, working.given.facts)
     raise Unsupported(
         "No slip could be planted that the checker confirms. Try another seed, or a derivation "
         "with more steps."
     )
+
+
+def _in_own_letters(
+    finding: Finding, wrong: Node, right: Node, facts: Sequence[Relation]
+) -> Finding:
+    """The checker read the page back, so its names are not those of the derivation."""
+    slip, example = diagnose(wrong, right, facts), compare(right, wrong, facts).counterexample
+    shown = example.prose() if example else None
+    return replace(finding, kind=slip.kind, message=slip.message, counterexample=shown)
 
 
 def _slipped(working: Working, random: Random) -> Iterator[tuple[tuple[Step, ...], int, str]]:

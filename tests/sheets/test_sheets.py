@@ -138,6 +138,11 @@ def test_a_slip_invents_no_number_and_no_bracketed_minus(seed):
     assert not any(odd in str(step.formula) for step in steps for odd in ("2", "½", "(−"))
 
 
+def test_a_mistake_keeps_the_letter_of_the_rows(build):
+    cost = "J(w) = sum_{i=1}^n log(1 + exp(-y_i x_i^T w))"
+    assert "X_{i,:}" not in str(build(f'[[exercise]]\ntask = "mistake"\ncost = "{cost}"'))
+
+
 def test_the_seed_fixes_the_mistake(build):
     source = '[[exercise]]\ntask = "mistake"\ncost = "f(x) = ||A x - b||^2"\nseed = {}'
     texts = [str(build(source.format(seed))) for seed in (1, 1, 2)]
