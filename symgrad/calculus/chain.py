@@ -71,7 +71,10 @@ def _named_parts(setting: Setting) -> list[Use]:
 
 
 def has_stages(setting: Setting) -> bool:
-    return bool(_named_parts(setting))
+    """Whether the cost has named parts. One sample's cost cannot go back through all samples'."""
+    parts = _named_parts(setting)
+    tables = [part.definition.body for part in parts if not _is_whole(part)]
+    return bool(parts) and all(setting.cost.free.isdisjoint(table.bound) for table in tables)
 
 
 def open_up(setting: Setting) -> None:

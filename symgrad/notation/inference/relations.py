@@ -47,6 +47,8 @@ def wish_comparable(sketch: Sketch, sides: Sequence[Draft], written: Sequence[Sy
 
 @rule("relation")
 def _single_relation(sketch: Sketch, syntax: Syntax) -> Draft:
+    if sketch.depth > 1:
+        raise syntax.error("A comparison is not a number. For 1 or 0, write it as in [x > 0].")
     first, *rest = compared(sketch, syntax)
     if rest:
         raise syntax.args[2].error("Give one relation at a time.")

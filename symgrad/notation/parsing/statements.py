@@ -117,6 +117,9 @@ def _goal(parser: Parser) -> Syntax | None:
     token = parser.peek(ahead)
     if token.text.lower() not in _GOALS or token.text in parser.vocabulary:
         return None
+    called = parser.sees("(", ahead=1) and parser.peek(1).gap != SPACED
+    if called and token.text in ("max", "min") and parser.peek(parser.closing(1) + 1).text == "":
+        return None  # max(z) is the largest entry, and no request to maximise z
     if parser.sees("(", "\\{", "{", ahead=ahead + 1):
         depth = 0
         for inside in range(ahead + 1, parser.closing(ahead + 1)):
