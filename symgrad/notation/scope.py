@@ -55,6 +55,7 @@ class Scope:
         # A problem that has been read already.
         self.known_names: dict[str, Name] = {}
         self.known_definitions: dict[str, Definition] = {}
+        self.indices: set[str] = set()  # letters that words have called an index
         self.counted_from_zero: set[Node] = set()
         self.letters: set[str] = set()
 

@@ -44,10 +44,12 @@ def follows(
     solves = conclusion.left in unknowns and conclusion.left not in conclusion.right.free
     sampler = Sampler([conclusion, *premises], [*facts, *premises], (), unknowns, solves)
 
+    arrays = [u for u in unknowns if not (solves or u.is_scalar) and u in conclusion.free]
+
     def verdict() -> Comparison:
         for trial in trials(sampler, claim, SOLUTIONS):
             if trial.gap:
-                return _after_failure(sampler, claim, trial)
+                return _after_failure(sampler, claim, trial, arrays)
         return agreed
 
     is_root = solves and all(holds(premise, [conclusion, *facts]).equal for premise in premises)
@@ -66,14 +68,18 @@ def _likely_unknowns(premises: list[Relation], conclusion: Relation) -> list[Nam
     return [whole for whole in wholes if isinstance(whole, Name)]
 
 
-def _after_failure(sampler: Sampler, claim: Claim, failure: Trial) -> Comparison:
+def _after_failure(
+    sampler: Sampler, claim: Claim, failure: Trial, arrays: list[Name]
+) -> Comparison:
+    """Holding where an unknown array is zero is no credit: x = 0 solves Ax = λx for every λ."""
     glance = partial(measure, sampler, claim, precision=sampler.precisions[0])
     for seed in range(100, 100 + OTHER_SOLUTIONS):
         recipe = sampler.recipe(0)._replace(seed=seed, sizes=failure.recipe.sizes)
         if seed % 4 == 0:
             recipe = recipe._replace(mode=sampler.recipe(4).mode)
         try:
-            if sampler.within_domain(recipe, glance).gap < NOISE:
+            trial = sampler.within_domain(recipe, glance)
+            if trial.gap < NOISE and not any(abs(trial.worst[u]).max() < NOISE for u in arrays):
                 return Comparison("undecided", SOME_SOLUTIONS)
         except Undefined:
             continue

@@ -34,7 +34,7 @@ class Definer:
         if defined is None:
             is_free = sign == ":=" and not head.has(*PENDING)
             return self._defines_root(head, right) or is_free or self._reveals_label(thread, right)
-        if _stacks_parts(defined):
+        if _stacks_parts(defined) or knowledge.declare_entries(defined):
             return True
         may_update = sign == ":=" or defined.text not in knowledge.scope.defined
         if may_update and not thread.implied and _is_update(head, right.syntax):

@@ -45,6 +45,7 @@ def read_words(knowledge: Knowledge, sentence: prose.Sentence) -> None:
     elif prose.says_commuting(sentence.words):
         knowledge.hints.add("commute")
     scope = knowledge.scope
+    scope.indices |= set(prose.indices_named(sentence))
     for matrix, part, letter in prose.parts_named(sentence, [s[0] if s else None for s in said]):
         known = scope.declaration(matrix)
         scope.declared[matrix] = known | Declaration(MATRIX, look=lettered(part, letter))

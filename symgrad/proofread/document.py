@@ -115,7 +115,7 @@ class _Document:
 
     def read_sentence(self, sentence: Sentence, ahead: bool = False) -> None:
         """Its declarations first, then its words, then its other formulas."""
-        knowledge, others = self.knowledge, list[tuple[Passage, Chain, Cue]]()
+        knowledge, others = self.knowledge, []
         is_case = sentence.formulas and prose.is_passing(sentence.words)
         if (is_case and not sentence.is_afterthought) or prose.ends_case(sentence.words):
             knowledge.end_case()
@@ -125,7 +125,7 @@ class _Document:
                 if not self.declares(chain, cue):
                     others.append((formula, chain, cue))
         read_words(knowledge, sentence)
-        others.sort(key=lambda other: not _is_defined_late(*other, sentence))
+        others.sort(key=lambda other: not _is_defined_late(sentence, *other))
         for formula, chain, cue in others:
             if not (ahead and prose.has_derivative(chain.sides[0].text)):
                 self.follow(chain, cue)
@@ -220,7 +220,7 @@ class _Document:
         return None, None
 
 
-def _is_defined_late(formula: Passage, chain: Chain, cue: Cue, sentence: Sentence) -> bool:
+def _is_defined_late(sentence: Sentence, formula: Passage, chain: Chain, cue: Cue) -> bool:
     """Whether it defines, after "where", a function that the rest of the sentence uses."""
     label, bracket, _ = chain.sides[0].text.partition("(")
     is_late = cue.is_condition or " where " in cue.words

@@ -182,7 +182,8 @@ class Equations:
         """In x = 0 or x = 1 neither follows from the equation, but each must solve it."""
         words = thread.cue.words
         is_one_of = prose.offers_choice(words) or prose.locates(words)
-        if not (is_one_of and self.solves_for(claim.left[0]) and not claim.right[0].letters):
+        is_root = is_one_of and self.solves_for(claim.left[0]) and not claim.right[0].letters
+        if not (is_root or prose.offers_choice(right.side.passage.text)):
             return False
         zero = claim.left[0].over("number", text="0")
         for left, sign, other in self.posed[-1:] or self._as_derived(zero)[-1:]:
@@ -219,6 +220,8 @@ class Equations:
         self.posed.append(claim.statement)
         is_wrong = judged is not None and judged[1].status == "wrong"
         self.is_astray, self.is_lost = is_wrong or (self.is_astray and goes_on), False
+        if self.is_astray and (truth := self._stationary(claim.left[0])):
+            self.ledger.answer = replace(claim, head=truth[0][0], premises=truth)
 
     def _doubted(self, step: Claim, outcome: Outcome, thread: Thread) -> Judged:
         if outcome.status != "wrong":

@@ -26,7 +26,10 @@ def _unknown_numbers(judge: Judge, thread: Thread, claim: Claim, outcome: Outcom
     fewer = right.letters < left.letters and not left.has(*PENDING, "list", "matrix")
     gone = left.letters - right.letters - {*knowledge.examples, *knowledge.scope.defined}
     at_point = not right.letters and thread.cue.is_passing and prose.SLOT in thread.cue.words
-    if at_point or (thread.links and fewer and gone and (arrays or not right.letters)):
+    sizes = (size for text in gone for size in knowledge.scope.declaration(text).sizes or ())
+    is_own_step = thread.is_new_row and any(size and size.letters for size in sizes)
+    is_value = arrays or not (right.letters or is_own_step)  # no numbers fill a general size
+    if at_point or (thread.links and fewer and gone and is_value):
         return Prose("I do not know which numbers are put in")
     return None
 

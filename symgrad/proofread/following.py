@@ -68,6 +68,7 @@ class Follower:
         sign, usable, cost = right.side.sign, True, self.knowledge.scope.subject
         if self.opens_differently(thread, right):
             return
+        thread.is_new_row = right.side.passage is not thread.last.side.passage
         if sign in _INEXACT or right.is_idle or thread.last.is_idle:
             is_optimum = thread.last.is_idle and "arg" in thread.last.side.text
             if is_optimum and sign == "=" and not (right.is_idle or thread.cue.inline):

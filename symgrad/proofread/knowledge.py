@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from symgrad.errors import SymgradError
 from symgrad.notation.declarations import Declaration, Defined, capital, declared_by
-from symgrad.notation.inference.kinds import ANY
+from symgrad.notation.inference.kinds import ANY, COLUMN
 from symgrad.notation.inference.survey import Survey
 from symgrad.notation.lexicon import FUNCTION_WORDS, GREEK, OPERATOR_WORDS
 from symgrad.notation.parsing import Vocabulary, parse
@@ -246,6 +246,19 @@ class Knowledge:
         if is_cost and not (cost and defined.text in (*cost.body.letters, "sigma")):
             self._before_costs = [self._before_costs[1], set(scope.declared)]
             scope.subject, scope.variables = defined.text, defined.parameters
+
+    def declare_entries(self, defined: Defined) -> bool:
+        """θ = (θ₀, θ₁)ᵀ only gives its size and where counting starts."""
+        shaping = ("transpose", "group", "list", "matrix", "row")
+        parts = [part for part in defined.body.walk() if part.op not in shaping]
+        texts = [part.spelling for part in parts if part.op == "sub"]
+        origin = int(texts[:1] != [f"{defined.text}_0"])
+        in_order = texts == [f"{defined.text}_{origin + n}" for n in range(len(texts))]
+        if not (texts[1:] and in_order and len(parts) == 3 * len(texts)):
+            return False
+        size = defined.body.over("number", text=str(len(texts)))
+        self.scope.declared[defined.text] = Declaration(COLUMN, (size,), origin=origin)
+        return True
 
     def turn_to(self, derivative: Syntax) -> None:
         """The function that is differentiated is now the subject, with these variables."""

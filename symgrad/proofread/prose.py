@@ -231,6 +231,17 @@ def _listed(words: str, slots: list[tuple[int, int]]) -> list[int]:
     return numbers
 
 
+def indices_named(sentence: Sentence) -> Iterator[str]:
+    """The c of "c is the index of…", or of "the true class c"."""
+    pieces = sentence.words.split(SLOT)
+    for formula, before, after in zip(sentence.formulas, pieces, pieces[1:], strict=False):
+        is_said = re.match(r" (?:be|is|denotes?) (?:the|an?) (?:\w+ )?(?:index|class)\b", after)
+        if re.fullmatch("[a-x]", formula.text) and (
+            is_said or before.endswith((" index ", " class "))
+        ):
+            yield formula.text
+
+
 def parts_named(
     sentence: Sentence, formulas: Sequence[Syntax | None]
 ) -> Iterator[tuple[str, str, str]]:

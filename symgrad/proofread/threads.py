@@ -72,6 +72,7 @@ class Thread:
     links: int = 0
     anchor: Syntax | None = None  # settles the shapes, if the head cannot be read
     gap: bool = False  # a side after `last` could not be used
+    is_new_row: bool = False  # the side being judged is not on the row of `last`
     exact: bool = True  # every sign so far is =
     solving: bool = False  # it is an equation, not an identity
     assuming: bool = False  # it states assumptions, as P² = P = Pᵀ does

@@ -171,7 +171,8 @@ def _corrected(finding: Finding) -> Prose | None:
     if right is None or isinstance(right, Relation) or finding.reading is None:
         return None if right is None else Prose("{}", right)
     left: Node = finding.reading[0] if isinstance(finding.reading, tuple) else finding.reading.left
-    return Prose("it stays {}", left) if left is right else Prose("{} = {}", left, right)
+    is_same = str(left) == str(right)
+    return Prose("it stays {}", left) if is_same else Prose("{} = {}", left, right)
 
 
 def _as_dict(finding: Finding) -> dict[str, Any]:

@@ -136,7 +136,11 @@ def _could_index(sketch: Sketch, script: Syntax, known: bool, is_pair: bool = Fa
             return True
         if letter in survey.sizes or letter in scope.sizes:
             return known or any(_is_bound(sketch, other) for other in script.letters)
-        if letter in scope.ranges or (scope.is_document and letter in "ijk"):
+        if (
+            letter in scope.ranges
+            or letter in scope.indices
+            or (scope.is_document and letter in "ijk")
+        ):
             return True
         usual = letter in survey.indices or letter in ("i", "j", "k", "l", "m", "n", "ell")
         usual |= scope.is_document and (letter in INDEX_LETTERS or is_pair)
