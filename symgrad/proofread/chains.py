@@ -60,7 +60,7 @@ _TRAILING = re.compile(rf"(?:{_SPACING}|[,;:。]|(?<!\\right)(?<!\.)\.)+$")
 _LEADING = re.compile(rf"^{_SPACING}+")
 _UNSEEN = re.compile(
     r"\\(?:begin|end)\{(?:aligned|split|gathered)\}|\\(?:blacksquare|square|Box|qed|checkmark)\b"
-    r"|[∎✓□]|\\displaystyle|\\\\\[[^\]]*\]"
+    r"|[∎✓□]|\\displaystyle|(?<=\\\\)\[\s*-?[\d.]+\s*[a-z]{2}\]"
 )
 _PLAIN_REMARK = re.compile(
     r"(?:\s\s+|\t)(?:[(\[]|<- |← )?(?P<word>[A-Za-z]{2,}|a(?= [a-z]{3}))\b(?![(_^]).*"

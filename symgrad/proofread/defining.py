@@ -196,6 +196,7 @@ class Definer:
             return False
         sides = [*thread.head.parses[:1], thread.last.syntax]
         seen = {text.lower() for side in sides for text in scope.depends_on(side)}
+        seen |= {size.lower() for size in scope.sizes}
         is_new = defined.text not in scope and name.stem.text.lower() not in {*seen, "i"}
         if sign == "=:" or (is_new and name.spelling and thread.links and not thread.solving):
             self.knowledge.define(defined)

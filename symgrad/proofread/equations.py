@@ -132,7 +132,7 @@ class Equations:
             tried[premises] = step, self.judge.decide(step)
             if tried[premises][1].status == "holds":
                 return tried[premises]
-        nearest = next(iter(tried.values()), None)
+        nearest = min(tried.values(), key=lambda judged: self._lacks(judged[0]), default=None)
         truth = tried.get(self._stationary(claim.left[0]))
         if nearest and truth and nearest[1].status == truth[1].status == "wrong":
             return nearest  # it is false at the true solution too, so no other premise can help
@@ -144,6 +144,14 @@ class Equations:
         """Whether it has just the names of the current equation, and so draws on no other."""
         left, _, right = self.current or claim.statement
         return left.letters | right.letters == claim.left[0].letters | claim.right[0].letters
+
+    def _lacks(self, step: Claim) -> bool:
+        """Whether the step has a name that its premises do not."""
+        values_in = self.knowledge.values_in
+        known = {
+            text for left, _, right in step.premises for text in values_in(left) | values_in(right)
+        }
+        return not values_in(step.left[0]) | values_in(step.right[0]) <= known
 
     def take(self, thread: Thread, right: Formula, claim: Claim, identity: Outcome) -> None:
         """Pose a relation that is no identity, assume it, or check that it follows."""

@@ -15,7 +15,7 @@ Doubt = Callable[[Judge, Thread, Claim, Outcome], Prose | None]
 
 
 def unknown_names(judge: Judge, thread: Thread, claim: Claim, outcome: Outcome) -> Prose | None:
-    strangers = judge.strangers(claim, outcome)
+    strangers = [text for text in judge.strangers(claim, outcome) if text not in thread.familiar]
     reason = "I do not know how {} relates to the other names"
     return Prose(reason, strangers[0]) if strangers else None
 

@@ -24,7 +24,7 @@ _NO_CLAIM = re.compile(
     r"|mathcal\s*\{?\s*N\b|Bernoulli|Poisson|Normal|Binomial|Uniform|\\Pr\b"
     r"|\\to\b(?![^{]*\})|\\mapsto|^\s*(?:\\left)?\\\{(?!\s*0\s*\\\}).*\\\}"
 )
-_NUMBER_SET = re.compile(r"\W*(?:math\w+\W*)?[Rℝ]\b")
+_NUMBER_SET = re.compile(r"\W*(?:math\w+\W*)?(?:R\b|ℝ)")
 _PROBABILITY = re.compile(r"\s*(?:[pP]|\\mathbb\W*[PE]\W?)\s*(?:\\left)?[(\[]")
 _INEXACT = ("≈", "∼", "∝", "←")
 _EQUAL = ("=", ":=", "=:", "=!")
@@ -154,6 +154,8 @@ class Follower:
         elif outcome.status != "holds" and not is_unread and self.is_equation(thread, claim, right):
             self.equations.take(thread, right, replace(claim, head=head), outcome)
             return True
+        if outcome.status == "holds" and not thread.links:
+            thread.familiar = self.knowledge.scope.depends_on(right.syntax)
         if outcome.status == "wrong":
             outcome = self.reconsidered(thread, claim, outcome)
         if outcome.status == "not checked" and self.may_set_slope(thread, claim, outcome):

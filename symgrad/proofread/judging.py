@@ -205,6 +205,7 @@ class Judge:
             ]
         cost, head = scope.defined.get(scope.subject), claim.head or claim.left[0]
         familiar = {"d" + text for text in scope.variables} | self.knowledge.survey.directions
+        familiar |= {p.args[1].spelling for p in claim.left[0].walk() if p.op in ("at", "limit")}
         if cost and head.op == "derivative" and head.letters <= scope.depends_on(cost.body):
             familiar |= scope.depends_on(cost.body)  # the head is one term of the cost
         return [t for t in texts if not self.knowledge.is_number(t) and t not in familiar]

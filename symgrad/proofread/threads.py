@@ -78,6 +78,7 @@ class Thread:
     assuming: bool = False  # it states assumptions, as P² = P = Pᵀ does
     astray: bool = False  # `last` is not equal to the head
     awaits_definition: bool = False  # the head is a new name, and no side could be read yet
+    familiar: set[str] = field(default_factory=set)  # the names of a first link that holds
     results: list[Pair] = field(default_factory=list)  # the head, with each side that equals it
 
 
