@@ -109,7 +109,8 @@ class Latex(Alphabet):
         return self._if_it_fits(rf"{{\underbrace{{{text}}}_{{{note}}}}}") or text
 
     def _environment(self, name: str, rows: Sequence[Sequence[str]]) -> str | None:
-        body = r" \\ ".join(" & ".join(row) for row in rows)
+        tall = any(r"\frac" in cell for row in rows for cell in row)  # such rows would touch
+        body = (r" \\[1ex] " if tall else r" \\ ").join(" & ".join(row) for row in rows)
         return self._if_it_fits(rf"\begin{{{name}}} {body} \end{{{name}}}")
 
     def _if_it_fits(self, text: str) -> str | None:

@@ -19,18 +19,24 @@ _WORD = re.compile(r"[(✓]?([A-Za-z][a-z'’-]+)\)?[.,:;!?]?|✓")
 _NUMBERING = re.compile(r"\(?\d+\)|[a-h]\)|\d+\.")
 _OPERATORS = tuple("=+-−*/^<>≤≥")
 _SET = re.compile(r"R\b|R\^|[ℝ{\[(]|ker|im\(|span")
-_REMARK = re.compile(r"(?<=[^\s=+−*/-])(?: {3,}|\t+| +(?=#))(?=[^\s=+−*/<>≤≥-])")
+_REMARK = re.compile(r"(?<=[^\s=+−*/-])(?: {3,}|\t+| +(?=#))(?=[^\s=+−*/<>≤≥-])(?!with |where )")
+_REMARK_BELOW = re.compile(r" {24,}[^\s=+−*/<>≤≥≈⇒·⊙-](?!.*   )")  # alone in the remarks' column
+_CASES = re.compile(r"\{[^{}]* if [^{}]*\}")
 
 
 def passages(source: Passage) -> Iterator[Passage]:
     """A line that starts with a formula is a display row. Neighbouring rows share a block."""
-    block = 0
+    block, unclosed = 0, 0
     for number, text in enumerate(source.text.split("\n"), source.line):
         line = replace(source, text=text, line=number)
         if re.match(r"\s*#", text):
             yield replace(line, kind="heading", text=text.strip("# \t"))
             block = 0
             continue
+        if block and unclosed <= 0 and _REMARK_BELOW.match(text):
+            yield replace(line, kind="prose")
+            continue
+        unclosed = unclosed * bool(block) + sum(map(text.count, "([")) - sum(map(text.count, ")]"))
         pieces = list(_pieces(line))
         if pieces and pieces[0].kind == "inline" and any(s in pieces[0].text for s in _OPERATORS):
             block = block or number
@@ -43,7 +49,11 @@ def passages(source: Passage) -> Iterator[Passage]:
 def _pieces(line: Passage) -> Iterator[Passage]:
     """Runs of words and runs of maths. A remark far to the right of a formula is all prose."""
     tokens = list(re.finditer(r"\S+", line.text))
-    is_word = _words_among([token[0] for token in tokens])
+    cases = [range(*found.span()) for found in _CASES.finditer(line.text)]
+    is_word = [
+        word and not any(token.start() in span for span in cases)
+        for token, word in zip(tokens, _words_among([token[0] for token in tokens]), strict=True)
+    ]
     first = next((t for t, word in zip(tokens, is_word, strict=True) if not word), None)
     remark = first and _REMARK.search(line.text, first.start())
     end = remark.start() if remark and "=" in line.text[: remark.start()] else len(line.text)
