@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import pairwise
-from typing import Literal
 
 from symgrad.algebra import factorise, ink, same, simplifications, terms_of, tidy
 from symgrad.errors import LimitError, SymgradError
@@ -22,7 +21,6 @@ from symgrad.expr import (
     walk,
 )
 
-Detail = Literal["brief", "normal", "full"]
 DETAILS = ("brief", "normal", "full")
 
 Frame = Callable[[Node], Node]  # how the formula being worked on stands in its line
