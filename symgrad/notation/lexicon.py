@@ -136,7 +136,7 @@ FUNCTION_WORDS = _spellings(
         "argmin": "",
         "argmax": "",
     }
-) | {"Sigmoid": "sigmoid", "Relu": "relu", "RELU": "relu"}
+) | {"Sigmoid": "sigmoid", "Relu": "relu", "RELU": "relu", "maximum": "max", "minimum": "min"}
 
 ACCENTS = _spellings({"hat": "widehat \u0302", "bar": "overline \u0304 \u0305"}) | _spellings(
     {"tilde": "widetilde \u0303"}

@@ -176,5 +176,5 @@ _SHORTHANDS: dict[str, tuple[tuple[int, ...], Callable[..., Syntax]]] = {
     "logdet": ((1,), lambda at, x: at.over("apply", at.over("apply", x, text="det"), text="log")),
     "transpose": ((1,), lambda at, x: at.over("transpose", x)),
     "norm": ((1, 2), lambda at, *args: at.over("norm", *args)),
-    "dot": ((2,), lambda at, *args: at.over("inner", *args)),
+    "dot": ((2,), lambda at, *args: at.over("matmul", *args)),
 }

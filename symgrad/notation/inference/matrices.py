@@ -171,6 +171,8 @@ def _bars(sketch: Sketch, syntax: Syntax) -> Draft:
     sketch.wish(Rank.NAMESAKE, table((ANY, SCALAR), (VECTOR, VECTOR)), body, result)
     if not _capitals(syntax):
         sketch.wish(Rank.CONVENTION, SAME, body, result)
+    if syntax.args[0].spelling.islower() and not sketch.survey.has_arrays:
+        sketch.wish(Rank.COEFFICIENT, SCALAR, body)
     if syntax.args[0].stem.font == "bold":
         sketch.wish(Rank.FIRM, SCALAR, result)
     sketch.wish(Rank.LAST, SAME, body, result)

@@ -1,6 +1,6 @@
 """Rules for products of scalars, vectors and matrices."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from symgrad.expr import (
     ONE,
@@ -8,16 +8,19 @@ from symgrad.expr import (
     Inner,
     Node,
     Times,
+    Transpose,
 )
 from symgrad.notation.inference.axes import Axes, merge, unit
 from symgrad.notation.inference.kinds import (
     ANY,
+    ARRAY,
     COLUMN,
     KINDS,
     MATRIX,
     ROW,
     SCALAR,
     Rank,
+    Table,
     table,
 )
 from symgrad.notation.inference.sketch import Draft, Sketch, rule
@@ -41,6 +44,7 @@ _PRODUCT = (
     }
 )
 _APPLIED = table((MATRIX, COLUMN | MATRIX))
+_DATA_LETTERS = frozenset("pquvwxyzAPWXYZ")
 
 
 @rule("times")
@@ -118,39 +122,82 @@ def _wish_by_convention(
         sketch.wish(Rank.CLOSED, ANY & ~ROW, result)
     matrix, vector = (factor.stem.text if factor.spelling else "" for factor in written[-2:])
     if matrix[:1].isupper() and matrix not in ("N", "T") and vector.islower() and vector != "t":
-        sketch.wish(Rank.APPLIED, _APPLIED, *factors[-2:])
+        summed = any(script.letters & sketch.locals.keys() for script in written[-1].scripts)
+        of_numbers = summed and not (sketch.scope.is_document or sketch.survey.has_arrays)
+        rank = Rank.COEFFICIENT if of_numbers else Rank.APPLIED  # V sᵢ/(K + sᵢ)
+        sketch.wish(rank, _APPLIED, *factors[-2:])
     for factor, syntax in zip(factors[:-1], written, strict=False):
         if syntax.spelling[:1].islower():
             sketch.wish(Rank.COEFFICIENT, SCALAR, factor)
 
 
-@rule("dot")
-def _dot(sketch: Sketch, syntax: Syntax) -> Draft:
-    """a · b is a product, but of two columns it is their inner product."""
-    left, right = (sketch.draft(side) for side in syntax.args)
+def _product_or(
+    sketch: Sketch, left: Draft, right: Draft, other: Callable[[Node, Node], Node], where: Table
+) -> Draft:
+    """A product, or the `other` operation for the kinds that the table lists."""
 
-    def is_inner() -> bool:
-        return left.kind == right.kind == COLUMN
+    def is_other() -> bool:
+        return (left.kind, right.kind, result.kind) in where
 
     def measure() -> Axes | None:
-        if is_inner():
-            merge(left.axes, right.axes)
-            return None
+        if is_other():
+            if left.kind != right.kind:
+                left.axes[0].merge(right.axes[0])
+                return right.axes[1], unit()
+            axes = merge(left.axes, right.axes)
+            return None if result.kind == SCALAR else axes
         if SCALAR in (left.kind, right.kind):
             return right.axes if left.kind == SCALAR else left.axes
         left.axes[1].merge(right.axes[0])
         return left.axes[0], right.axes[1]
 
     def build() -> Node:
-        return (Inner if is_inner() else Times)(left.node, right.node)
+        return (other if is_other() else Times)(left.node, right.node)
 
     result = sketch.new(ANY, build, measure)
-    sketch.require(_PRODUCT | {(COLUMN, COLUMN, SCALAR)}, left, right, result)
+    sketch.require(_PRODUCT | where, left, right, result)
+    return result
+
+
+@rule("star")
+def _star(sketch: Sketch, syntax: Syntax) -> Draft:
+    """In code, y * log(p) multiplies entry by entry, but the w of w * x is still a coefficient."""
+    _refuse_unknown_functions(sketch, syntax)
+    left, right = (sketch.draft(side) for side in syntax.args)
+    kinds = (COLUMN, MATRIX) if syntax.text == "arrays" else (COLUMN,)
+    alike = table(*((kind, kind, kind) for kind in kinds))
+    result = _product_or(sketch, left, right, Hadamard, alike)
+    is_slope = "w" in syntax.letters and all(side.spelling for side in syntax.args)
+    if not is_slope and all(side.letters & _DATA_LETTERS for side in syntax.args):
+        sketch.wish(Rank.COEFFICIENT, alike, left, right, result)
+    _wish_by_convention(sketch, result, [left, right], syntax.args)
+    return result
+
+
+@rule("dot")
+def _dot(sketch: Sketch, syntax: Syntax) -> Draft:
+    """a · b is a product, but of two columns it is their inner product."""
+    left, right = (sketch.draft(side) for side in syntax.args)
+    result = _product_or(sketch, left, right, Inner, table((COLUMN, COLUMN, SCALAR)))
     if syntax.args[0].spelling in ("w", "theta", "beta") and syntax.args[1].spelling:
         sketch.wish(Rank.LIKELY, table((COLUMN, COLUMN)), left, right)
-    elif syntax.args[0].op == "transpose":
-        sketch.wish(Rank.CLOSED, ANY & ~ROW, result)
+    _wish_by_convention(sketch, result, [left, right], syntax.args)
     sketch.wish(Rank.COEFFICIENT, SCALAR, left)
+    return result
+
+
+@rule("matmul")
+def _matmul(sketch: Sketch, syntax: Syntax) -> Draft:
+    """As in NumPy, a vector on the left of @ needs no transpose."""
+    left, right = (sketch.draft(side) for side in syntax.args)
+
+    def against(vector: Node, other: Node) -> Node:
+        return Times(Transpose(other), vector) if other.is_matrix else Inner(vector, other)
+
+    where = table((COLUMN, COLUMN, SCALAR), (COLUMN, MATRIX, COLUMN))
+    result = _product_or(sketch, left, right, against, where)
+    for side, written in zip((left, right), syntax.args, strict=True):
+        sketch.wish(Rank.FIRM, MATRIX if written.spelling[:1].isupper() else ARRAY, side)
     return result
 
 
@@ -179,6 +226,11 @@ def _refuse_unknown_functions(sketch: Sketch, product: Syntax) -> None:
             raise head.refusal(cause)
 
 
+def _has_context(sketch: Sketch) -> bool:
+    """In a line of working x(1) is a product, but in a cost it is more likely an entry."""
+    return bool(sketch.scope.is_document or sketch.scope.known_names or sketch.scope.words)
+
+
 def _looks_applied(sketch: Sketch, head: Syntax, bracket: Syntax) -> bool:
     between = bracket.source[head.at : bracket.at].rstrip()
     if bracket.text[:1] != "(" or between.endswith(("*", "@", "×", "times", "\\,")):
@@ -188,7 +240,7 @@ def _looks_applied(sketch: Sketch, head: Syntax, bracket: Syntax) -> bool:
     if bracket.op != "group":
         return not stated or any(item.letters for item in bracket.args) and bracket.op == "list"
     touching = bracket.source[bracket.at - 1] != " " or "\\" in between
-    if inside.spelling and touching:
+    if touching and (inside.spelling or (inside.op == "number" and not _has_context(sketch))):
         return True
     if stated or sketch.survey.counts[text] > sketch.survey.before_bracket[text]:
         return False

@@ -167,7 +167,9 @@ def _part_of_name(sketch: Sketch, syntax: Syntax) -> Draft | None:
             return _numbered(sketch, syntax, text) if known else None
         if numeric and (not indices or f"{text}{layer.text}" in sketch.scope or not known):
             text += layer.text
-        elif all(_could_index(sketch, s, known or bool(indices), is_pair) for s in scripts):
+        elif _is_class(sketch, text, layer) or all(
+            _could_index(sketch, s, known or bool(indices), is_pair) for s in scripts
+        ):
             indices, raised = [*indices, *scripts], raised or layer.op == "raised"
         else:
             text += layer.text
@@ -183,6 +185,13 @@ def _part_of_name(sketch: Sketch, syntax: Syntax) -> Draft | None:
     if any(_is_bound(sketch, n) for n in indices[0].letters) or not is_present(sketch, text):
         return member
     return member_or_name(sketch, syntax, member)
+
+
+def _is_class(sketch: Sketch, text: str, layer: Syntax) -> bool:
+    """The y of −z_y + log Σⱼ exp zⱼ picks from the variable z."""
+    varies = any(map(sketch.scope.is_variable, (text, capital(text))))
+    is_label = layer.text in ("_y", "_c") and not is_present(sketch, layer.text[1:])
+    return varies and is_label and text in sketch.survey.indexed
 
 
 def _is_known(sketch: Sketch, text: str) -> bool:

@@ -45,12 +45,11 @@ class Survey:
 
     def _visit(self, syntax: Syntax, bound: frozenset[str], computed: bool) -> None:
         op, args = syntax.op, syntax.args
-        self.has_arrays |= op in ("norm", "total", "transpose", "inner") or syntax.text in (
-            "tr",
-            "det",
-        )
+        is_norm = op == "norm" or (op, syntax.text) == ("apply", "norm")
+        self.has_arrays |= is_norm or op in ("total", "transpose", "inner", "matmul")
+        self.has_arrays |= syntax.text in ("tr", "det")
         self.has_totals |= op == "total"
-        self.has_residuals |= op in ("total", "series") or (op == "norm" and not args[0].spelling)
+        self.has_residuals |= op in ("total", "series") or (is_norm and not args[0].spelling)
         if op == "over":
             self.divisors += [n for side in args for n in "nmN" if side.letters == {n}]
         for factor, after in zip(args, args[1:], strict=False) if op == "times" else ():

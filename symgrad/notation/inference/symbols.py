@@ -87,6 +87,8 @@ class Symbol(Draft):
             wish(Rank.CONVENTION, COLUMN, self)
         if declared.bounded and self.text not in self.sketch.survey.indexed:
             wish(Rank.LIKELY, SCALAR, self)
+        elif self.text == "t" and self.sketch.survey.has_totals:
+            pass  # the times of the samples, as in sum((y − a exp(−kt))²)
         elif self.text.partition("_")[0] in COEFFICIENTS:
             wish(Rank.COEFFICIENT, SCALAR, self)
 

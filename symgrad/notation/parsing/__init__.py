@@ -7,7 +7,7 @@ from symgrad.notation.parsing.statements import statements
 from symgrad.notation.syntax import Syntax
 
 Parser.forms.update(brackets.FORMS | operators.FORMS | sets.FORMS | words.FORMS)
-Parser.suffixes.update(scripts.SUFFIXES)
+Parser.suffixes.update(scripts.SUFFIXES | {".method": words.method})
 
 
 def parse(text: str, vocabulary: Vocabulary = Vocabulary()) -> list[Syntax]:  # noqa: B008

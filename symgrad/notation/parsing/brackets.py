@@ -137,6 +137,8 @@ def bars(parser: Parser) -> Syntax:
         raise parser.unexpected(parser.token)
     if opener.text == "|":
         return parser.make("bars", opener, body)
+    if parser.peek().kind == "number" and parser.peek().gap == TOUCHING:
+        raise parser.error("Write ||x||^2 for a square, or ||x||_2 for a kind of norm.")
     norm = parser.make("norm", opener, body)
     powered = superscript(parser, norm) if parser.sees("^") else norm
     if parser.takes("_"):

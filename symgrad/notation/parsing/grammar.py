@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import ClassVar
@@ -12,6 +13,9 @@ from symgrad.notation.parsing.tokens import FAR, MAX_NESTING, TOUCHING, Token
 from symgrad.notation.syntax import Syntax
 
 RELATIONS = tuple("= := =: ← != < <= > >= in perp succ succeq ≈ ∼ ∝".split())
+
+_NUMPY = re.compile(r"@|\b(?:j?np|numpy|torch)\.|\.(?:dot|sum|mean)\(")
+_TOTAL = re.compile(r"\b(?:sum|mean)\(")
 
 Form = Callable[["Parser"], Syntax]
 
@@ -28,6 +32,10 @@ class Parser(Cursor):
         self.depth = 0
         self.inside = ""  # the innermost open bracket
         self.integrals = 0  # how many are waiting for their dx
+        # What * may multiply entry by entry: any arrays, as in NumPy, or vectors that are totalled.
+        self.starred = (
+            "arrays" if _NUMPY.search(source) else "vectors" * bool(_TOTAL.search(source))
+        )
 
     @contextmanager
     def within(self, bracket: str) -> Iterator[None]:
@@ -126,18 +134,33 @@ class Parser(Cursor):
 
     def product(self) -> Syntax:
         factors = [self.factor()]
-        fractions = 0
+        fractions = signs = 0
         while True:
-            if self.takes("*", "×"):
-                factors.append(self.signed(self.factor))
+            if self.sees("*", "×"):
+                self.check_depth((signs := signs + bool(self.starred)) // 5)
+                factors = self.multiplied(factors)
             elif self.takes("/"):
                 self.check_depth(fractions := fractions + 1)
                 top = _joined("times", factors)
                 factors = [top.over("over", top, self.denominator(top))]
             elif self.starts_factor():
                 factors.append(self.juxtaposed(factors[-1]))
+                if factors[0].is_number("1") and factors[1].op == "transpose":
+                    factors[0] = factors[0].over("one")  # XW + 1 bᵀ
             else:
                 return _joined("times", factors)
+
+    def multiplied(self, factors: list[Syntax]) -> list[Syntax]:
+        """The factors with one more after a sign, which in code may mean another product."""
+        sign, last = self.source[self.advance().at], factors[-1]
+        left, right = _joined("times", factors), self.signed(self.factor)
+        if self.starred and sign == "*" and left.letters and right.letters:
+            return [left.over("star", left, right, text=self.starred)]
+        if sign == "@" and last.op != "transpose" and not last.spelling[:1].isupper():
+            if any(factor.letters for factor in factors[:-1]):
+                return [left.over("matmul", left, right)]
+            return [*factors[:-1], last.over("matmul", last, right)]
+        return [*factors, right]
 
     def juxtaposed(self, before: Syntax) -> Syntax:
         token = self.peek()
@@ -158,7 +181,8 @@ class Parser(Cursor):
             touching &= self.peek(1).kind != "word" or self.peek(1).gap != TOUCHING
         elif factors[0].op != "number":
             touching = False
-        if factors[0].op == "transpose":
+        primes = factors[0].op == "prime" and top.op == "times" and top.args[0].op == "prime"
+        if factors[0].op == "transpose" or primes:
             while self.starts_factor() and not _ends_chain(factors):
                 factors.append(self.factor())
         elif self.choose(touching):

@@ -23,9 +23,11 @@ def series(parser: Parser, sign: str = "") -> Syntax:
         parser.sees("{") and parser.sees("}", ahead=parser.closing()) and parser.choose(False)
     ):  # braces do not show in print
         del parser.tokens[parser.position + parser.closing()], parser.tokens[parser.position]
+    if parser.sees("=") or (parser.sees("(") and parser.sees("=", ahead=2) and not ranges):
+        raise parser.error("Write the range of a sum as in sum_{i=1}^n.")
     if not ranges and parser.sees("(") and parser.source[token.at].isascii():
         called = not parser.source.startswith(("\\sum", "\\prod"), token.at)
-        body = parser.atom().bare if called else parser.entrywise()
+        body = parser.atom().bare if called and not _sees_powered(parser) else parser.entrywise()
     else:
         body = parser.signed(parser.entrywise)
     if conditions:
@@ -39,6 +41,14 @@ def series(parser: Parser, sign: str = "") -> Syntax:
             bounds = [*(bounds or [index.over("number", text="1")]), last]
         body = parser.make("series", token, body, index, *bounds, text=sign)
     return body
+
+
+def _sees_powered(parser: Parser) -> bool:
+    """sum(v)² squares the sum, but sum (v)² and sum(yᵢ − a)² square each term."""
+    end = parser.closing()
+    inside = {parser.peek(ahead).text for ahead in range(end)}
+    is_term = parser.peek().gap != TOUCHING or ("_" in inside and "-" in inside)
+    return is_term and parser.sees("^", ".^", ahead=end + 1)
 
 
 def _ranges(parser: Parser) -> tuple[list[list[Syntax]], list[Syntax]]:

@@ -7,6 +7,10 @@ from symgrad.notation.parsing.grammar import Parser
 from symgrad.notation.parsing.tokens import TOUCHING
 from symgrad.notation.syntax import Syntax
 
+# xᵗAx has a transpose, where t is nothing else. γᵗr and (1 + r)ᵗc have powers.
+_SMALL_TRANSPOSE = re.compile(r"(?:\b[uvwxyAWX]\)?|[A-Z] ?\w ?[-+] ?\w\))\^(?:t|\{t\}) ?[A-Za-z(]")
+_T_AS_NAME = re.compile(r"(?<!\^)(?<!\^\{)(?<![A-Za-z])t(?![A-Za-z])")
+
 
 def argument(parser: Parser) -> Syntax:
     """What a script or a LaTeX command takes: a bracket, or one signed symbol."""
@@ -144,6 +148,8 @@ def _simple_subscript(parser: Parser, count: int) -> tuple[list[Syntax], str]:
 
 def _transposes(parser: Parser, ahead: int = 0) -> bool:
     token = parser.peek(ahead)
+    if token.text == "t" and "t" not in parser.vocabulary:
+        return bool(_SMALL_TRANSPOSE.search(parser.source)) and not _T_AS_NAME.search(parser.source)
     return token.text == "⊤" or (token.kind in ("word", "name") and token.text == "T")
 
 

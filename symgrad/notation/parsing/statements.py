@@ -1,5 +1,7 @@
 """A text as a list of statements."""
 
+import re
+
 from symgrad.errors import LimitError
 from symgrad.notation.parsing.cursor import nesting
 from symgrad.notation.parsing.grammar import RELATIONS, Parser
@@ -12,6 +14,7 @@ MAX_STATEMENTS = 1000
 
 _GOALS = {"min", "max", "minimise", "minimize", "maximise", "maximize", "argmin", "argmax"}
 _BINARY = {"+", "*", "×", "·", "/", "⊙", "⊘", *RELATIONS}
+_DECIMAL_COMMA = re.compile(r"(?<=\d),\d+ ?[*(|‖\w](?<!\d)")
 _LAYOUTS = {"aligned", "align", "gather", "gathered", "equation", "split"}
 
 
@@ -34,6 +37,8 @@ def statements(parser: Parser) -> list[Syntax]:
                 raise LimitError(f"The text has more than {MAX_STATEMENTS:,} statements.")
             if not _ends_statement(parser):
                 raise parser.unexpected(parser.token)
+            if _DECIMAL_COMMA.match(parser.source, parser.peek().at):
+                raise parser.error("Write a decimal with a point, as in 0.5.")
             if parser.sees(";", "\n") and not any(s.op == "relation" for s in listed):
                 constrained = False
     return without_dots(found)

@@ -46,14 +46,17 @@ _SIGN = "|".join(
     if not re.fullmatch(r"\\?[A-Za-z]+", sign)
 )
 _PATTERN = re.compile(
-    rf"""(?P<space>[ \t\r\u00a0\u2000-\u200b\u202f]+|(?:np|numpy|math)\.(?=[a-z]))
+    rf"""(?P<space>[ \t\r\u00a0\u2000-\u200b\u202f]+
+        |(?:j?np|numpy|math|torch)\.(?:linalg\.)?(?=[a-z]))
+    |(?P<method>\.(?=[a-z]{{3,}}\())
     |(?P<newline>\n)
     |(?P<number>(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+(?![A-Za-z^_]))?)
     |(?P<quality>(?<![^\s{{,]){_LINK.replace(" ", "[ ]")}(?P<phrase>(?-x:{QUALITY}))(?![(_^]))
     |(?P<keyword>(?<![^\s{{,)\]])(?:{_KEYWORDS})(?![^\s}},.;]))
-    |(?P<quoted>`[^`\n]+`|"[^"\n]+")
+    |(?P<quoted>`[^`\n]+`|"[^"\n]+"|'fro')
     |(?P<word>[A-Za-z]+(?:_(?:hat|bar|tilde|star)(?![A-Za-z]))?)
-    |(?P<thin>\\mkern[-0-9.]+mu|\\[,;:!> \n]|~|\$)
+    |(?P<thin>\\mkern[-0-9.]+mu|\\(?:neg)?(?:thin|med|thick)space
+        |(?<=\\\\)\[-?[0-9.]+[ ]?[a-z][a-z]\]|\\[,;:!> \n]|~|\$)
     |(?P<command>\\[A-Za-z]+\*?)
     |(?P<transposed>\.T(?![A-Za-z])|⁻?ᵀ)
     |(?P<raised>⁽[{_SUPERSCRIPTS}]*?⁾|[{_SUPERSCRIPTS}]+)
@@ -64,6 +67,7 @@ _PATTERN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _ARGUMENT = re.compile(r"\s*(\\[A-Za-z]+|[^\s}])")
+_STOP_AS_DOT = re.compile(r"(?<=[\w)])\.(?:\(|[^\W\d_](?![a-z.]))")  # w.x
 _BRACE = re.compile(r"\\.|[{}]")
 _SIZED = re.compile(r"left|right|middle|[bB]igg?[lrm]?")
 _BOLD = {
@@ -163,7 +167,15 @@ class _Scanner:
             sign = "⟨" if sign == "<" else "⟩"
         elif self.side and sign == ".":
             sign = "\\" + self.side + "."
+        elif _STOP_AS_DOT.match(self.source, at):
+            sign = "·"
         self.add("sign", sign, at)
+
+    def read_method(self, text: str, at: int) -> None:
+        if self.side:
+            self.read_sign(text, at)
+        else:
+            self.add("sign", ".method", at)
 
     def read_transposed(self, text: str, at: int) -> None:
         self.script("^", "-⊤" if text[0] == "⁻" else "⊤", at)

@@ -1,5 +1,6 @@
 """What starts with a name: the name itself, a function applied, or an operator spelt as a word."""
 
+import re
 from dataclasses import replace
 
 from symgrad.notation.lexicon import FUNCTION_WORDS, OPERATOR_WORDS
@@ -11,6 +12,9 @@ from symgrad.notation.parsing.tokens import APART, TOUCHING
 from symgrad.notation.syntax import Syntax
 
 _OPENERS = ("(", "[", "{", "\\{")
+_CODE_INDEX = re.compile(r"\[(\d+|[ijk](?: ?[-+] ?1)?(?:, ?[ijk])?)\]")
+_NO_SUM = re.compile(r"sum|∑|Σ[_ᵢⱼₖ^⁻]|[Tᵀ⊤'] ?Σ")
+_GLUED_TRANSPOSE = re.compile(r"[uvwxyX]T[A-Z]?[A-Za-z](?![A-Za-z(])")  # xTAx
 _GREEDY = ("sin", "cos", "tan", "tr")  # sin ωt and tr AB take the whole product
 
 
@@ -41,7 +45,41 @@ def name(parser: Parser) -> Syntax:
     parser.advance()
     if text == "I" and (token.font == "\\mathbb" or not taken) and (found := indicator(parser)):
         return found
-    return _called(parser, glued_digits(parser, parser.make("name", token, text=text)))
+    head = glued_digits(parser, parser.make("name", token, text=text))
+    is_glued = _GLUED_TRANSPOSE.match(parser.source, token.at) and "T" not in parser.vocabulary
+    if is_glued and parser.token.text == "T":
+        return head.over("transpose", head, text=parser.advance().text)
+    return _called(parser, _indexed(parser, head))
+
+
+def _indexed(parser: Parser, head: Syntax) -> Syntax:
+    """x[i] and A[i, j], as in code. x[0] is read only where x is no more than its entries."""
+    source = parser.source
+    found = _CODE_INDEX.match(source, parser.peek().at)
+    if not (found and parser.sees("[") and parser.peek().gap == TOUCHING):
+        return head
+    if found[1].isdigit():
+        text = re.escape(head.spelling)
+        if f"{head.spelling}[0]" not in source or re.findall(rf"\b{text}\b(?!\[)", source)[1:]:
+            raise parser.error("Write an entry as x_1, counted from 1.")
+    for ahead, sign in ((parser.closing(), "}"), (0, "{")):
+        parser.tokens[parser.position + ahead] = parser.peek(ahead)._replace(text=sign)
+    indices, label = lowered(parser)
+    return head.over("sub", head, *indices, text=label)
+
+
+def method(parser: Parser, base: Syntax) -> Syntax:
+    """X.dot(w) and v.sum(), as in NumPy."""
+    parser.advance()
+    token = parser.advance()
+    if token.text == "dot":
+        return base.over("apply", base, *operators.arguments(parser), text="dot")
+    if token.text not in ("sum", "mean") or not parser.sees(")", ahead=1):
+        raise parser.error("The methods that I read are .dot(…), .sum() and .mean().", token)
+    parser.skip_bracket()
+    return (
+        base.over("total", base) if token.text == "sum" else base.over("apply", base, text="mean")
+    )
 
 
 def _letter_d(parser: Parser) -> Form | None:
@@ -65,7 +103,7 @@ def _letter_d(parser: Parser) -> Form | None:
 def _sees_series(parser: Parser) -> bool:
     """Σᵢ and Σ_{i=1} are sums, but Σ, Σ₀ and Σₖ⁻¹ are matrices."""
     if not parser.sees("_", ahead=1):
-        return False
+        return _sees_bare_series(parser)
     end = parser.closing(2)
     if any(parser.sees("=", "!=", "<", ahead=i) for i in range(2, end)):
         return True
@@ -76,6 +114,14 @@ def _sees_series(parser: Parser) -> bool:
     if after.text == "^":
         return parser.peek(end + 3).text not in ("-", "⊤")
     return after.kind not in ("sign", "stop") or after.text in parser.forms or after.gap > TOUCHING
+
+
+def _sees_bare_series(parser: Parser) -> bool:
+    """Σ(xᵢ − μ)² is a sum if no other binds the i, and no xᵀ stands before it."""
+    if parser.token.font != "operator" or parser.token.text in parser.vocabulary:
+        return False
+    opens = parser.sees("(", ahead=1) or parser.peek(1).kind in ("word", "name")
+    return opens and bool(re.search("_i|ᵢ", parser.source)) and not _NO_SUM.search(parser.source)
 
 
 def _applies(parser: Parser) -> bool:
@@ -94,6 +140,8 @@ def _applies(parser: Parser) -> bool:
     if token.text in parser.vocabulary.values or token.font == "quoted":
         return bracket and parser.vocabulary.spelling == "words"
     after = parser.peek(1)
+    if token.text == "exp" and after.text == "-":
+        return True
     if parser.vocabulary.spelling == "words":
         return bracket or after.kind in ("word", "name", "number")
     return after.kind not in ("sign", "stop") or after.text in (*parser.forms, "^", "_", "'")
