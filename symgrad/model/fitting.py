@@ -101,11 +101,11 @@ def _check_arguments(
 ) -> None:
     if not isinstance(model, str) or "=" not in model:
         raise SymgradError('A model is an equation in text, such as "y = a + b*x".')
-    for name, text in {
-        "loss": loss,
-        "weights": "" if weights is None else weights,
-        "regulariser": regulariser or "",
-    }.items():
+    if isinstance(loss, str) and loss.strip().lower() == "weighted":
+        raise SymgradError('Any loss can be weighted: leave loss out, and give weights="1/s^2".')
+    if weights is not None and not isinstance(weights, str):
+        raise SymgradError('Put the weights in the data as a column, and name it: weights="w".')
+    for name, text in {"loss": loss, "regulariser": regulariser or ""}.items():
         if not isinstance(text, str):
             raise SymgradError(f"Give {name} as text: a name or a formula.")
     if strength is not None and not regulariser:

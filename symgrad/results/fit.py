@@ -48,10 +48,16 @@ class Fit(Solution):
         super().__init__(regression, run)
         self.source, self.statistics = source, Statistics(regression, run)
         self.columns = dict(regression.headers)
-        self.covariance = self.statistics.covariance
-        errors = regression.layout.named(np.sqrt(np.abs(self.covariance.diagonal())))
-        self.stderr = errors | dict.fromkeys(source.fixed, np.nan)
         self.params |= source.fixed
+
+    @property
+    def covariance(self) -> np.ndarray:
+        return self.statistics.covariance
+
+    @cached_property
+    def stderr(self) -> dict[str, float]:
+        errors = self.problem.layout.named(np.sqrt(np.abs(self.covariance.diagonal())))
+        return errors | dict.fromkeys(self.source.fixed, np.nan)
 
     @property
     def rss(self) -> float:

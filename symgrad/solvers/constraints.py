@@ -79,7 +79,7 @@ class Region:
         """C and d, such that the left side less the right is Cθ + d."""
         layout = self.cost.layout
         comparable = relation.sign in ("=", "<", "<=", ">", ">=")
-        gap = _all_entries(expand_definitions(minus(*relation.args))) if comparable else None
+        gap = gap_of(relation) if comparable else None
         if gap is None or degree(gap, layout.names) > 1 or layout.size > MAX_CONSTRAINED:
             raise _out_of_reach(relation)
         function = self.cost.bound([gap])
@@ -105,8 +105,9 @@ class Region:
         np.minimum.at(self.limits.upper, places[slopes < 0], bounds[slopes < 0])
 
 
-def _all_entries(node: Node) -> Node:
-    """A formula with a free index stands for one formula at each of its values."""
+def gap_of(relation: Relation) -> Node:
+    """The left side less the right, at each value of any free index."""
+    node = expand_definitions(minus(*relation.args))
     indices = [name for name in names_in(node) if isinstance(name, Index)]
     return Table(node, *indices) if indices else node
 

@@ -19,6 +19,7 @@ MAX_STEPS = 100_000
 MAX_QUADRATIC_STEPS = 2_000_000  # these do not touch the data
 BATCH_STEPS = 1000
 TOLERANCE = 1e-8
+_MAX_RATE = 1e300  # of a line search, which could not halve infinity
 
 Iterates = Iterator[tuple[Array, float]]
 
@@ -134,7 +135,7 @@ class Descent:
             level = abs(new_value - value) <= 1e-10 * (abs(value) + abs(self.first_value))
             if (move @ (new_gradient - gradient) <= bound if level else lower) or not move.any():
                 point, value, gradient = trial, new_value, new_gradient
-                rate *= 1.25 if move.any() else 1
+                rate = min(1.25 * rate, _MAX_RATE) if move.any() else rate
                 yield point, value + limits.cost(point)
             else:
                 rate /= 2

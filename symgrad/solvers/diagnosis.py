@@ -1,5 +1,7 @@
 """Why a fit has no answer, in terms of the data."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from symgrad.errors import DataError
@@ -30,6 +32,19 @@ def require_determined(regression: Regression, run: Run) -> None:
         _refuse_separable(regression, run.point)
         raise _confounded(regression, run.position)
     _refuse_vanished_term(regression, run.position)
+
+
+def left_to_the_regulariser(regression: Regression, run: Run) -> list[str]:
+    """A misspelt column leaves a product of parameters, and a regulariser would hide that."""
+    if not (regression.is_penalised and regression.model.curve.nonlinear and run.converged):
+        return []
+    here = replace(regression, strength=0.0).task.position(run.point, exact=False)
+    if not is_confounded(here):
+        return []
+    return [
+        f"The data cannot {_fault(regression, here)}. Only the regulariser settles this, so look "
+        "for a misspelt column among the parameters."
+    ]
 
 
 def is_confounded(here: Position | None) -> bool:
@@ -69,16 +84,19 @@ def _refuse_separable(regression: Regression, point: Array) -> None:
         )
 
 
-def _confounded(regression: Regression, here: Position) -> DataError:
-    bowl, count = here.curvature.unbent.bowl(here.free), len(here.point)
+def _fault(regression: Regression, here: Position) -> str:
+    bowl = here.curvature.unbent.bowl(here.free)
     names = np.array([*regression.layout.labels()])[here.free]
     *others, last = names[np.abs(bowl.vectors[:, bowl.flat]).max(axis=1) > 1e-6]
     if len(others) > _NAMED:
         others, last = others[:_NAMED], f"{len(others) + 1 - _NAMED} more"
     if others:
-        fault = f"tell {', '.join(others)} and {last} apart: a change in one is undone by the rest"
-    else:
-        fault = f"determine {last}: at the best fit, changing it changes nothing"
+        return f"tell {', '.join(others)} and {last} apart: a change in one is undone by the rest"
+    return f"determine {last}: at the best fit, changing it changes nothing"
+
+
+def _confounded(regression: Regression, here: Position) -> DataError:
+    fault, count = _fault(regression, here), len(here.point)
     if regression.rows < count:
         cause = f"There are {regression.rows} rows for {count} parameters."
     else:

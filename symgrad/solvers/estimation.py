@@ -1,6 +1,5 @@
 """Estimating a regression's parameters: from which starts, and with what to say of them."""
 
-from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -35,6 +34,7 @@ def estimate(regression: Regression, start: Array, options: Options) -> Run:
             diagnosis.explain(regression, failure.point)
             raise
         diagnosis.require_determined(regression, run)
+        run.doubts += diagnosis.left_to_the_regulariser(regression, run)
         run.redo_in_fractions(regression.task, regression.rows * len(start))
     return run
 
@@ -115,9 +115,7 @@ def _searched(regression: Regression, start: Array, options: Options) -> Run:
             "The starts disagree: only one of them reached this minimum, so a lower one may "
             "exist. Look at the plot, or give a start."
         )
-    _describe_rival(
-        run, [cost for cost in reached if is_lower(run.value, replace(run, value=cost))]
-    )
+    _describe_rival(run, [other.value for other in reached if is_lower(run.value, other)])
     return run
 
 

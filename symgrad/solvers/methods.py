@@ -36,8 +36,8 @@ def minimise(task: Task, start: Array, options: Options) -> Run:
     return run
 
 
-def best_of(task: Task, starts: Iterable[Array], options: Options) -> tuple[Run, list[float]]:
-    """The lowest minimum from any of the starts, and the cost at each minimum reached.
+def best_of(task: Task, starts: Iterable[Array], options: Options) -> tuple[Run, list[Run]]:
+    """The lowest minimum from any of the starts, and every run that reached one.
 
     A run that failed further down shows that none of them is the lowest, so its error stands.
     """
@@ -55,7 +55,7 @@ def best_of(task: Task, starts: Iterable[Array], options: Options) -> tuple[Run,
         with np.errstate(all="ignore"):
             if is_lower(task.value(failure.point), best):
                 raise failure
-    return best, [run.value for run in runs]
+    return best, runs
 
 
 def is_lower(value: float, run: Run) -> bool:

@@ -11,10 +11,11 @@ from symgrad.expr import Name, Trait
 from symgrad.solvers.curvature import Array
 from symgrad.solvers.formula import FormulaCost
 from symgrad.solvers.options import Options
-from symgrad.solvers.run import Task
+from symgrad.solvers.run import Run, Task
 
 _SEARCHED_UNKNOWNS, _SEARCHED_NUMBERS = 30, 50_000  # past these, one start is all
 _SIZES = (1, 1, 1, 3, 3, 10, 0.3)  # of the random starts
+_DISTANCES = (1e2, 1e4, 1e7)
 _TELLING_ROWS = 10
 
 
@@ -42,6 +43,18 @@ def starting_points(
     several = small and not (options.descends or options.steps is not None or cost.convex)
     usable = (point for point in trials if _is_finite(task.cost.slope(point)))
     return list(islice(usable, None if several else 1)) or [first]
+
+
+def lower_far_away(task: Task, run: Run) -> Array | None:
+    """A distant point well below a minimum, such as x² − x³/1000 has."""
+    size = len(run.point)
+    rays = np.vstack([np.eye(size), np.random.default_rng(0).normal(size=(4, size))])
+    for distance in _DISTANCES:
+        for move in np.vstack([rays, -rays]) * distance * (1 + np.abs(run.point)):
+            point = task.limits.clip(run.point + move)
+            if -math.inf < task.value(point) < run.value - abs(run.value) - 1:
+                return point
+    return None
 
 
 def _plain_value(name: Name, shape: tuple[int, ...]) -> Any:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from symgrad.codegen import lambdify, read_values, shape_of
 from symgrad.errors import DataError, LimitError, Unsupported
 from symgrad.expr import Given, Index, Indicator, Name, Node, Trait, names_in, negative
 from symgrad.solvers.assumptions import broken_trait
-from symgrad.solvers.constraints import Region
+from symgrad.solvers.constraints import Region, gap_of
 from symgrad.solvers.cost import Cost, Restricted
 from symgrad.solvers.curvature import Array
 from symgrad.solvers.degenerate import is_plateau
@@ -22,7 +21,7 @@ from symgrad.solvers.limits import Limits
 from symgrad.solvers.methods import best_of, is_lower, minimise
 from symgrad.solvers.options import Options
 from symgrad.solvers.run import MAX_HESSIAN, NoMinimum, Run, Task
-from symgrad.solvers.starts import has_one_valley, starting_points
+from symgrad.solvers.starts import has_one_valley, lower_far_away, starting_points
 
 MAX_UNKNOWNS = 10_000_000
 _MAX_HESSIAN_BY_PRODUCTS = 300  # each column is a pass over the data
@@ -86,17 +85,15 @@ class Stated:
         limits = layout.limits(_for_the_only(bounds, unknowns))
         limits.weights[:] = self.cost.l1_weights()
         facts = [fact for fact in given.facts if not fact.free.isdisjoint(unknowns)]
-        region = Region(self.cost, [*given.constraints, *facts], limits)
+        self.relations = [*given.constraints, *facts]
+        region = Region(self.cost, self.relations, limits)
         self.limits, self.plane = region.limits, region.plane
         self.task = self._task()
 
     def solve(self) -> Run:
         with np.errstate(all="ignore"):
             try:
-                starts = starting_points(
-                    self.task, self.cost, self.start, self._inside, self.options
-                )
-                run, reached = best_of(self.task, starts, self.options)
+                run, reached, starts = self._searched()
             except NoMinimum as failure:
                 self._require_finite_data()  # only now, as it takes a pass over the data
                 if self.given.maximised:
@@ -104,37 +101,53 @@ class Stated:
                 raise
             if run.is_singular and not self.cost.quadratic:
                 run = self._probed(run)
+            elif run.converged and run.position is None and not self.options.descends:
+                run, reached = self._restarted(run)
             self._check_admissible(run)
             if not run.is_singular:
                 run.redo_in_fractions(self.task, self.cost.numbers)
-        self._describe(run, reached, len(starts))
+        self._describe(run, reached, starts)
         return run
+
+    def _searched(self) -> tuple[Run, list[Run], int]:
+        """The lowest minimum, all that were reached, and from how many starts."""
+        starts = starting_points(self.task, self.cost, self.start, self._inside, self.options)
+        run, reached = best_of(self.task, starts, self.options)
+        if len(starts) > 1 and (far := lower_far_away(self.task, run)) is not None:
+            starts.append(far)
+            run, reached = best_of(self.task, starts, self.options)
+        return run, reached, len(starts)
 
     def _probed(self, run: Run) -> Run:
         """A singular Hessian proves nothing, so look for a plateau and for a curved way down."""
         task, here = self.task, run.position
         if here and not (self.formulas.has_kinks or task.limits.any) and is_plateau(task, here):
             raise task.drift(run.point)
-        if task.convex or self.options.descends:
-            return run
+        return run if task.convex or self.options.descends else self._restarted(run)[0]
+
+    def _restarted(self, run: Run) -> tuple[Run, list[Run]]:
+        """From close by, a second run leaves a saddle, and ends elsewhere on level ground."""
+        task = self.task
         nudge = np.random.default_rng(self.options.seed).normal(size=len(run.point))
         try:
             other = minimise(task, run.point + 1e-2 * nudge * (np.abs(run.point) + 1), self.options)
         except NoMinimum as failure:
             if is_lower(task.value(failure.point), run):
                 raise
-            return run
-        return other if is_lower(other.value, run) else run
+            return run, [run]
+        return other if is_lower(other.value, run) else run, [run, other]
 
-    def _describe(self, run: Run, reached: list[float], starts: int) -> None:
+    def _describe(self, run: Run, reached: list[Run], starts: int) -> None:
         run.notes += [_NEGATED] * self.given.maximised
         if run.is_singular:
             run.doubts.append(_NOT_UNIQUE if self.cost.quadratic else _MAYBE_NOT_UNIQUE)
+        elif run.converged and any(_is_twin(run, other) for other in reached):
+            run.doubts.append(_TWINS)
         if run.converged and run.position is None and not self.cost.convex:
             run.doubts.append("The gradient is zero here, but the Hessian was not examined.")
         if starts > 1:
             run.notes.append(f"This is the lowest minimum reached from {starts} starts.")
-            if higher := [v for v in reached if is_lower(run.value, replace(run, value=v))]:
+            if higher := [other.value for other in reached if is_lower(run.value, other)]:
                 run.doubts.append(
                     f"The starts disagree: {len(higher)} ended in a higher local minimum, the "
                     f"best of them at {min(higher):.6g}. A still lower one may exist."
@@ -183,11 +196,19 @@ class Stated:
             )
         for name, value in zip(self.layout.names, self.layout.split(point), strict=True):
             if run.converged and name.traits and (trait := broken_trait(name, value)):
-                raise self.task.failure(
-                    f"The cost has no minimum where {name} {trait.value}: it is lowest at the "
-                    "edge of that region. Allow the edge, as ≥ does in place of >.",
-                    run.point,
-                )
+                raise self._on_the_edge(f"{name} {trait.value}", run)
+        for relation in self.relations:
+            if run.converged and relation.sign in ("<", ">"):
+                gap = self.cost.bound([gap_of(relation)])(*self.layout.split(point))[0]
+                if not np.all(gap):
+                    raise self._on_the_edge(str(relation), run)
+
+    def _on_the_edge(self, region: str, run: Run) -> NoMinimum:
+        return self.task.failure(
+            f"The cost has no minimum where {region}: it is lowest at the edge of that region. "
+            "Allow the edge, as ≥ does in place of >.",
+            run.point,
+        )
 
 
 _NEGATED = "To maximise the function, symgrad minimises its negative as the cost."
@@ -196,6 +217,17 @@ _NOT_UNIQUE = (
     "this is one of many. A regulariser would single one out."
 )
 _MAYBE_NOT_UNIQUE = "The Hessian is singular or nearly so: the minimiser is perhaps not unique."
+_TWINS = (
+    "The minimiser is not unique: another start reached the same cost, to within the tolerance, "
+    "at a different point."
+)
+
+
+def _is_twin(run: Run, other: Run) -> bool:
+    apart = np.abs(other.point - run.point) > 1e-3 * (np.abs(run.point) + 1)
+    # With no Hessian to say what rounding is, the way down from the start gives the scale.
+    fall = 0 if other.position else other.path.arrays()[2][0] - other.value
+    return bool(other.converged and apart.any() and not is_lower(run.value + 1e-12 * fall, other))
 
 
 def _for_the_only(value: Any, unknowns: tuple[Name, ...]) -> Any:

@@ -15,14 +15,20 @@ from symgrad.solvers.run import Run
 class Statistics:
     def __init__(self, regression: Regression, run: Run) -> None:
         self.regression, self.run = regression, run
-        free = ~regression.task.limits.at_bound(run.point)
+        self._free = ~regression.task.limits.at_bound(run.point)
         with np.errstate(all="ignore"):
             rows, self._spread = _spread_of_observed(regression)
-            self.freedom = int(rows - free.sum())
-            self.lacking = _why_no_errors(regression, run, self.freedom)
-            self.covariance = np.full((len(free), len(free)), np.nan)
-            if not self.lacking:
-                self.covariance[np.ix_(free, free)] = self._covariance(free)
+        self.freedom = int(rows - self._free.sum())
+        self.lacking = _why_no_errors(regression, run, self.freedom)
+
+    @cached_property
+    def covariance(self) -> Array:
+        free = self._free
+        covariance = np.full((len(free), len(free)), np.nan)
+        if not self.lacking:
+            with np.errstate(all="ignore"):
+                covariance[np.ix_(free, free)] = self._covariance(free)
+        return covariance
 
     @cached_property
     def rss(self) -> float:
@@ -37,9 +43,11 @@ class Statistics:
         return 1 - self.rss / self._spread if self._spread else np.nan
 
     def _covariance(self, free: Array) -> Array:
-        run, errors = self.run, self.regression.model.errors
+        run, errors, task = self.run, self.regression.model.errors, self.regression.task
         assert run.position is not None
-        curvature = run.position.curvature
+        # On many rows, a run takes its last step without reading them again.
+        current = task.cost.quadratic or np.array_equal(run.position.point, run.point)
+        curvature = (run.position if current else task.position(run.point)).curvature
         if run.exact:
             inverse = run.exact.inverse_hessian
         else:

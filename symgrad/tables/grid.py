@@ -63,8 +63,8 @@ class Grid(Table):
     def cells(self, position: int) -> list[Any]:
         return [cells[position] if position < len(cells) else None for _, cells in self.lines]
 
-    def row(self, index: int) -> Sequence[Any]:
-        return self.lines[index].cells
+    def labels(self) -> Iterable[Sequence[Any]]:
+        return map(self.cells, range(len(self.headers)))
 
     def place(self, index: int) -> str:
         return f"row {self.lines[index].number}"

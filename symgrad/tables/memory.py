@@ -1,6 +1,6 @@
 """Tables that are already in memory: DataFrames and mappings of arrays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,9 +31,8 @@ class MappingTable(Table):
             )
         return np.atleast_1d(array)
 
-    def row(self, index: int) -> Sequence[Any]:
-        columns = (c for c in self._columns if isinstance(c, list | tuple) or np.ndim(c) == 1)
-        return [np.asarray(c[index : index + 1], object)[0] for c in columns if index < len(c)]
+    def labels(self) -> Iterable[Sequence[Any]]:
+        return _as_labels(self._columns)
 
     def place(self, index: int) -> str:
         return f"the row at index {index}"
@@ -45,8 +44,16 @@ class FrameTable(MappingTable):
         self._columns = [column.array for _, column in frame.items()]
         self._labels = frame.index
 
-    def row(self, index: int) -> Sequence[Any]:
-        return [self._labels[index], *(column[index] for column in self._columns)]
+    def labels(self) -> Iterable[Sequence[Any]]:
+        return _as_labels([self._labels, *self._columns])
 
     def place(self, index: int) -> str:
         return f"the row at index {self._labels[index]}"
+
+
+def _as_labels(columns: Iterable[Any]) -> Iterable[Sequence[Any]]:
+    for column in columns:
+        if isinstance(column, list | tuple):
+            yield column
+        elif hasattr(column, "tolist") and column.dtype.kind in "OUT" and column.ndim == 1:
+            yield column.tolist()

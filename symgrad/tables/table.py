@@ -1,8 +1,7 @@
 """A table, and the one place where its cells become columns of numbers."""
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -11,12 +10,9 @@ import numpy as np
 
 from symgrad.errors import DataError
 from symgrad.tables.cells import decimal_mark, is_blank, is_number, number
+from symgrad.tables.totals import summary_rows
 
-_SUMMARY = re.compile(
-    r"(grand |sub-?)?totals?|sum|summe|gesamt|mean|average|totale|totaal|合計|総計|平均", re.I
-)
 _DROP = "Mend it, or leave such rows out with drop_bad_rows=True (--drop-bad-rows)."
-_ROWS_ABOVE_A_TOTAL = 4  # with fewer, 1, 2, 3 would pass for a sum
 
 
 @dataclass(frozen=True)
@@ -42,8 +38,8 @@ class Table(ABC):
         """One column, as it was written."""
 
     @abstractmethod
-    def row(self, index: int) -> Sequence[Any]:
-        """One row, as it was written."""
+    def labels(self) -> Iterable[Sequence[Any]]:
+        """The columns that may hold text."""
 
     @abstractmethod
     def place(self, index: int) -> str:
@@ -52,7 +48,7 @@ class Table(ABC):
     def columns(self, positions: Sequence[int], drop_bad_rows: bool = False) -> Columns:
         """The numbers in these columns. Arrays that already hold floats are not copied."""
         arrays, faults = self._read(positions, limit=None if drop_bad_rows else 1)
-        faults |= self._summary_rows(arrays)
+        faults |= summary_rows(arrays, self.labels())
         if not faults:
             return Columns(arrays)
         bad = sorted(faults)
@@ -119,24 +115,6 @@ class Table(ABC):
             np.asarray(cells if done else [number(cell, mark) for cell in cells], dtype=float)
             for cells, done in zip(written, ready, strict=True)
         ]
-
-    def _summary_rows(self, arrays: list[np.ndarray]) -> dict[int, str]:
-        """Rows at the end that are labelled as totals, or that are the sum of those above."""
-        count = len(arrays[0])
-        faults = {}
-        for index in range(max(count - 3, 0), count):
-            for cell in self.row(index):
-                if isinstance(cell, str) and _SUMMARY.fullmatch(cell.strip(" :")):
-                    faults[index] = f"is a summary (“{cell.strip()}”), not an observation"
-        if count > _ROWS_ABOVE_A_TOTAL and len(arrays) > 1 and all(map(_ends_in_total, arrays)):
-            faults.setdefault(count - 1, "is the sum of the rows above it, so it looks like totals")
-        return faults
-
-
-def _ends_in_total(array: np.ndarray) -> bool:
-    with np.errstate(all="ignore"):
-        adds_up = abs(array[:-1].sum() - array[-1]) <= 1e-9 * abs(array[-1])
-    return bool(adds_up and np.count_nonzero(array) > 2)
 
 
 def _all_finite(arrays: list[np.ndarray]) -> bool:

@@ -82,8 +82,8 @@ class TextTable(Table):
     def cells(self, position: int) -> list[Any]:
         return self._whole.cells(position)
 
-    def row(self, index: int) -> Sequence[Any]:
-        return self._whole.row(index)
+    def labels(self) -> Iterable[Sequence[Any]]:
+        return self._whole.labels()
 
     def place(self, index: int) -> str:
         return self._whole.place(index)

@@ -1,4 +1,5 @@
 import json
+import sys
 from fractions import Fraction
 from pathlib import Path
 
@@ -340,7 +341,8 @@ def test_a_letter_is_not_taken_for_a_column_of_the_other_case_when_in_doubt():
 
 
 def test_a_long_run_shows_progress_on_a_terminal(monkeypatch, capsys):
-    monkeypatch.setattr("symgrad.solvers.run._QUIET_SECONDS", -1)
+    monkeypatch.setattr("symgrad.solvers.run._QUIET_SECONDS", -np.inf)
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)  # loaded by tests of notebooks
     fit(LINE, TEBASAKI, learning_rate=0.001, steps=1)
     assert not capsys.readouterr().err
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
@@ -366,3 +368,23 @@ def test_a_typographic_minus_in_utf_8(tmp_path):
     path = tmp_path / "table.csv"
     path.write_text("weeks,eaten\n1,2\n5,−4\n3,−1\n", encoding="utf-8")
     assert fit("eaten = a + b*weeks", path).params == {"a": 3.5, "b": -1.5}
+
+
+def test_errors_on_many_rows_are_those_at_the_solution():
+    random = np.random.default_rng(5)
+    x = random.uniform(0, 5, 30_000)
+    y = 3 * np.exp(-0.8 * x) + 1 + random.normal(0, 0.3, len(x))
+    found = fit("y = a*exp(-k*x) + c", {"x": x, "y": y}, start={"a": 1, "k": 1, "c": 0})
+    a, k, c = values(found.params)
+    decay = np.exp(-k * x)
+    jacobian = np.array([decay, -a * x * decay, np.ones(len(x))])
+    variance = np.sum((y - a * decay - c) ** 2) / (len(x) - 3)
+    expected = np.linalg.inv(jacobian @ jacobian.T) * variance
+    np.testing.assert_allclose(found.covariance, expected, rtol=1e-10)
+
+
+def test_a_regulariser_does_not_hide_a_misspelt_column(table):
+    misspelt = fit("y = a + b*u + c*speed", table, regulariser="ridge")
+    assert "The data cannot" in misspelt.notes[0] and "speed" in misspelt.notes[0]
+    sound = fit("y = a + b*exp(c*u)", table, regulariser="ridge")
+    assert not any("misspelt" in note for note in sound.notes)

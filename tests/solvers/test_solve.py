@@ -215,3 +215,41 @@ def test_a_function_to_maximise_keeps_its_sign():
     assert problem.objective()(0.7)[0] == pytest.approx(-solution.cost)
     with pytest.raises(NoSolution, match="maximise"):
         Problem("maximise f(x) = x^2").solve()
+
+
+def test_a_line_search_ends_where_the_gradient_underflows(monkeypatch):
+    monkeypatch.setattr("symgrad.solvers.descent.MAX_STEPS", 5000)
+    with pytest.raises(NoSolution):
+        solved("f(x) = exp(x)", method="gd")
+
+
+def test_a_local_minimum_does_not_hide_an_unbounded_cost():
+    with pytest.raises(NoSolution, match="no minimum"):
+        solved("f(x) = x^2 - x^3/1000")
+    assert solved("f(x) = x^2 - x^3/1000", start=1) == pytest.approx(0)
+
+
+@pytest.mark.parametrize(("tilt", "twins"), [("", True), (" + x/10", False)])
+def test_separate_minimisers_are_stated(tilt, twins):
+    assert ("not unique" in str(Problem(f"f(x) = (x^2 - 1)^2{tilt}").solve({}))) is twins
+
+
+@pytest.mark.parametrize(("ridge", "unique"), [("", False), (" + ||x||^2", True)])
+def test_uniqueness_is_probed_without_a_hessian(ridge, unique):
+    wide = np.random.default_rng(1).normal(size=(5, 2100))
+    found = Problem(SQUARES + ridge).solve({"A": wide, "b": b[:5]})
+    assert ("not unique" not in str(found)) is unique
+
+
+def test_a_saddle_is_left_without_a_hessian():
+    target = np.random.default_rng(1).normal(size=(320, 3))
+    problem = Problem("||U V^T - B||_F^2", wrt=["U", "V"])
+    found = problem.solve({"B": target}, start={"U": np.zeros((320, 2)), "V": np.zeros((3, 2))})
+    assert found.cost == pytest.approx(np.linalg.svd(target)[1][2] ** 2)
+
+
+def test_a_strict_bound_is_not_reached():
+    assert solved("f(x) = x^2", let=["x >= 1"]) == 1
+    assert solved("f(x) = (x - 2)^2", let=["x > 1"]) == pytest.approx(2)
+    with pytest.raises(NoSolution, match="edge"):
+        solved("f(x) = x^2", let=["x > 1"])

@@ -158,3 +158,18 @@ def test_arrays_from_npy_but_never_from_a_pickle(tmp_path):
     np.save(tmp_path / "o.npy", np.array([{}], object))
     with pytest.raises(DataError, match="not a .npy file of numbers"):
         read_array(tmp_path / "o.npy")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Total,15,30 a,1,2 b,2,4 c,3,7 d,4,8 e,5,9",
+        "All,15,30 a,1,2 b,2,4 c,3,7 d,4,8 e,5,9",
+        "a,1,2 b,2,4 North-total,3,6 c,3,7 d,4,8 e,5,9 South-total,12,24 Total,15,30",
+        "a,1,2 b,2,4 c,3,7 d,4,8 e,5,9 Median,3,7",
+        "Average,1,2 Total-Recall,2,4 c,3,7 d,4,8 Average,5,9",
+    ],
+)
+def test_summaries_are_told_from_observations_wherever_they_stand(rows):
+    text = "\n".join(["k,x,y", *rows.split()])
+    assert read(text, drop=True) == [[1, 2, 3, 4, 5], [2, 4, 7, 8, 9]]
