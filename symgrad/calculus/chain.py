@@ -12,7 +12,7 @@ from symgrad.calculus.conclusion import conclude
 from symgrad.calculus.derivatives import change, stand_in, symmetrised
 from symgrad.calculus.directions import gradient_of
 from symgrad.calculus.motion import Motion
-from symgrad.calculus.naming import folded, is_function, is_matrix_product, own_nodes, shown
+from symgrad.calculus.naming import folded, is_function, own_nodes, shown
 from symgrad.calculus.rules import function_caption
 from symgrad.calculus.setting import Redefinition, Setting, termwise
 from symgrad.expr import (
@@ -36,6 +36,7 @@ from symgrad.expr import (
     definitions_in,
     equation,
     expand_definitions,
+    is_matrix_product,
     is_zero,
     plus,
     substitute,

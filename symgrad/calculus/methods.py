@@ -6,7 +6,7 @@ from symgrad.algebra import transposed
 from symgrad.algebra.parts import origin_of
 from symgrad.calculus import chain, directions, partials, second_order
 from symgrad.calculus.conclusion import conclude
-from symgrad.calculus.naming import is_function, is_matrix_product
+from symgrad.calculus.naming import is_function
 from symgrad.calculus.script import Script
 from symgrad.calculus.setting import Setting
 from symgrad.errors import ShapeError, SymgradError, Unsupported
@@ -28,6 +28,7 @@ from symgrad.expr import (
     Working,
     describe,
     equation,
+    is_matrix_product,
     length,
     walk,
 )

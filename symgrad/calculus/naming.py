@@ -36,6 +36,7 @@ from symgrad.expr import (
     Transpose,
     Use,
     fresh_text,
+    is_matrix_product,
     names_in,
     substitute,
     walk,
@@ -169,10 +170,6 @@ def own_nodes(root: Node) -> list[Node]:
         nodes += [arg for arg in dict.fromkeys(inside) if arg not in seen]
         seen.update(inside)
     return nodes
-
-
-def is_matrix_product(part: Node) -> bool:
-    return isinstance(part, Times) and sum(not factor.is_scalar for factor in part.args) > 1
 
 
 def _roles(node: Node, motion: Motion) -> dict[int, str]:

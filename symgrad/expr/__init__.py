@@ -18,6 +18,7 @@ from symgrad.expr.build import (
     hadamard,
     identity,
     inverse,
+    is_matrix_product,
     is_zero,
     matrix_power,
     minus,

@@ -25,6 +25,10 @@ def is_zero(node: Node) -> bool:
     return node is ZERO or isinstance(node, Zeros)
 
 
+def is_matrix_product(node: Node) -> bool:
+    return isinstance(node, Times) and sum(not factor.is_scalar for factor in node.args) > 1
+
+
 def spread(node: Node, shape: Shape) -> Node:
     """A scalar in every entry of `shape`; anything else as it is."""
     return node if node.shape == shape else times(node, ones(shape))

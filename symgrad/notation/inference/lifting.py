@@ -18,6 +18,7 @@ from symgrad.expr import (
     Shape,
     Times,
     Use,
+    is_matrix_product,
     substitute,
 )
 
@@ -55,15 +56,11 @@ def is_entrywise(definition: Definition) -> bool:
         seen.add(node)
         if isinstance(node, Use) and node.arguments and is_entrywise(node.definition):
             waiting += node.arguments
-        elif not isinstance(node, _ENTRYWISE) or _is_matrix_product(node):
+        elif not isinstance(node, _ENTRYWISE) or is_matrix_product(node):
             return False
         else:
             waiting += node.args
     return True
-
-
-def _is_matrix_product(node: Node) -> bool:
-    return isinstance(node, Times) and sum(not arg.is_scalar for arg in node.args) > 1
 
 
 @lru_cache(maxsize=1024)
