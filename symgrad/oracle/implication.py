@@ -19,6 +19,7 @@ from symgrad.oracle.trial import NOISE, Trial, measure
 
 SOLUTIONS = 4
 OTHER_SOLUTIONS = 8
+SEARCH_SHARE = 4  # one line may be tried against several premises, so each gets part of the budget
 HURRY = 10  # where the conclusion is known to be one solution, others are sought more briefly
 SOME_SOLUTIONS = "it holds for some solutions but not for all"
 
@@ -53,7 +54,7 @@ def follows(
         return agreed
 
     is_root = solves and all(holds(premise, [conclusion, *facts]).equal for premise in premises)
-    sampler.budget.allowance //= HURRY if is_root else 1
+    sampler.budget.allowance //= HURRY if is_root else SEARCH_SHARE
     found = decide(claim, verdict)
     if is_root and found.reason not in ("", SOME_SOLUTIONS):
         only = Prose("there is no solution besides {}", conclusion)

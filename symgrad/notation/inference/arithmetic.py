@@ -117,9 +117,7 @@ def _unsigned(syntax: Syntax) -> Syntax:
 def _plus(sketch: Sketch, syntax: Syntax) -> Draft:
     terms = [sketch.draft(term) for term in syntax.args]
     batch = syntax.args[0]
-    intercepts = [n for n, term in enumerate(syntax.args) if _is_intercept(term, syntax.args)]
     biases = [n for n, term in enumerate(syntax.args) if n and _is_bias(sketch, batch, term)]
-    biases = [n for n in biases if n not in intercepts]
 
     def side(bias: Draft) -> int:
         """0 if the bias is added to each column, as in WX + b; 1 if to each row."""
@@ -149,23 +147,12 @@ def _plus(sketch: Sketch, syntax: Syntax) -> Draft:
 
     tables = [_BIASED if n in biases else ENTRYWISE for n in range(len(terms))]
     result = entrywise(sketch, terms, build, tables)
-    for n in intercepts:
-        sketch.wish(Rank.MATCHED, SCALAR, terms[n])
-    plain = [n for n in range(len(terms)) if n not in (*biases, *intercepts)]
+    plain = [n for n in range(len(terms)) if n not in biases]
     wish_alike(sketch, result, [terms[n] for n in plain], [syntax.args[n] for n in plain])
     for n in biases:
         sketch.wish(Rank.MATCHED, _BIAS, terms[n], result)
         sketch.measuring(measure_biases)
     return result
-
-
-def _is_intercept(term: Syntax, terms: Sequence[Syntax]) -> bool:
-    """Whether the term is like the b of Xw + b, where X holds samples."""
-    if _unsigned(term).spelling not in ("b", "w_0", "beta_0", "theta_0"):
-        return False
-    alike = [_unsigned(t) for t in terms if (t.op == "negative") == (term.op == "negative")]
-    pairs = [[factor.spelling for factor in t.args] for t in alike if _is_pair(t)]
-    return any((left == "X" and right.islower()) or left + right == "wx" for left, right in pairs)
 
 
 def _is_pair(term: Syntax) -> bool:
