@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from symgrad.algebra.keys import Key, key, same
+from symgrad.algebra.keys import Key, key
 from symgrad.algebra.measure import ink, is_negative
 from symgrad.algebra.terms import Term, factorise, terms_of
 from symgrad.algebra.tidying.engine import tidies, tidy
@@ -71,6 +71,6 @@ def positive_first(terms: Sequence[Node]) -> list[Node]:
 
 @tidies(Cases)
 def _cases(node: Cases) -> Node:
-    if all(same(value, node.otherwise) for value, _ in node.branches):
+    if all(key(value) == key(node.otherwise) for value, _ in node.branches):
         return spread(node.otherwise, node.shape)
     return node

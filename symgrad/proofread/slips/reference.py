@@ -59,7 +59,8 @@ class Reference:
         for node in walk(self.formula):
             if isinstance(node, Derivative) and node is not self.formula:
                 found[node] = node.body
-            for part in walk(node.body) if isinstance(node, Derivative | Directional) else ():
+            varies = isinstance(node, Derivative) or (isinstance(node, Directional) and node.moves)
+            for part in walk(node.body) if varies else ():
                 if len(found) < MAX_BORROWED:
                     with suppress(SymgradError):
                         found.update(_links_of(part, node.args[1]))
