@@ -61,6 +61,8 @@ class Cursor:
         token = self.peek()
         pieces = [token._replace(kind=kind, text=token.text[:count])]
         if rest := token.text[count:]:
+            if token.kind == "number" and rest[0] in "eE":
+                raise self.error("I cannot tell where this number ends. Put it in braces.")
             pieces.append(token._replace(text=rest, at=token.at + count, gap=TOUCHING))
         self.tokens[self.position : self.position + 1] = pieces
 
