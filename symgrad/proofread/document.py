@@ -125,6 +125,7 @@ class _Document:
                 if not self.declares(chain, cue):
                     others.append((formula, chain, cue))
         read_words(knowledge, sentence)
+        self.follower.counts_from_zero |= prose.counts_from_zero(sentence)
         others.sort(key=lambda other: not _is_defined_late(sentence, *other))
         for formula, chain, cue in others:
             if not (ahead and prose.has_derivative(chain.sides[0].text)):

@@ -30,6 +30,12 @@ _INEXACT = ("≈", "∼", "∝", "←")
 _EQUAL = ("=", ":=", "=:", "=!")
 
 
+def _skips_zero(formula: Formula) -> bool:
+    """Whether it writes out a pattern with dots, in which no entry 0 appears."""
+    text = formula.side.text
+    return bool(re.search(r"dots|\.\.\.|[…⋯]", text)) and not re.search(r"_\{?0|₀", text)
+
+
 class Follower:
     def __init__(self, knowledge: Knowledge) -> None:
         self.knowledge = knowledge
@@ -38,6 +44,7 @@ class Follower:
         self.equations = Equations(self.ledger)
         self.definer = Definer(self.ledger, self.equations)
         self.thread: Thread | None = None
+        self.counts_from_zero = False  # said in words, which the shapes do not know of
         self.beliefs: list[tuple[Pair, int]] = []  # wrong results, each with the line of its slip
 
     def follow(self, chain: Chain, cue: Cue) -> None:
@@ -154,6 +161,9 @@ class Follower:
         elif outcome.status != "holds" and not is_unread and self.is_equation(thread, claim, right):
             self.equations.take(thread, right, replace(claim, head=head), outcome)
             return True
+        if outcome.status == "holds" and self.counts_from_zero and _skips_zero(right):
+            doubt = Prose("I cannot tell whether this pattern should start at 0")
+            outcome = replace(outcome, status="not checked", message=doubt)
         if outcome.status == "holds" and not thread.links:
             thread.familiar = self.knowledge.scope.depends_on(right.syntax)
         if outcome.status == "wrong":

@@ -270,3 +270,11 @@ def _first_name(syntax: Syntax) -> Syntax | None:
     while syntax.op in ("transpose", "relation", "group"):
         syntax = syntax.args[0]
     return syntax if syntax.spelling else None
+
+
+def counts_from_zero(sentence: Sentence) -> bool:
+    """As in "the entries are indexed from 0", where the 0 may be a formula of its own."""
+    zeros = [n for n, formula in enumerate(sentence.formulas) if formula.text.strip() == "0"]
+    texts = [sentence.words, *(f"{sentence.before(n).rstrip()} 0" for n in zeros)]
+    pattern = r"(?:index|indices|numbered|counted)\w*(?: \w+)? (?:from|at) (?:0|zero)\b"
+    return any(re.search(pattern, text) for text in texts)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import symgrad as sg
 from symgrad.proofread import check_document
 from symgrad.proofread.sources import read_text
 
@@ -87,3 +88,9 @@ def test_a_submission_is_held_to_its_problem():
     other_cost = check(r"Let $f(x) = b^T x$. Then $\nabla f = b$.", problem=problem)
     assert other_cost.cost is not other_cost.stated_cost
     assert other_cost.answer_right is not True
+
+
+def test_a_pattern_that_may_have_dropped_entry_zero_does_not_pass():
+    lines = r"$$J(w) = w^T x$$ $$= w_1 x_1 + \dots + w_d x_d$$"
+    assert sg.check(lines).verdict == "correct"
+    assert sg.check(f"The entries are indexed from $0$ to $d$. {lines}").verdict == "incomplete"
