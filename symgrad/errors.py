@@ -49,6 +49,11 @@ class NoSolution(SymgradError):
         self.last = last
 
 
+def inert(text: str) -> str:
+    """Quoted input without its control characters, which a terminal would obey."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+
+
 def _caret(text: str, position: int, reach: int = 36) -> str:
     start = max(text.rfind("\n", 0, position) + 1, position - reach)
     excerpt = text[start : position + reach].partition("\n")[0].replace("\t", " ")

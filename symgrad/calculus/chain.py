@@ -154,9 +154,8 @@ class _Backward:
             whole = _part_of_signal(whole, part)
         return folded(whole, [user.definition for user in users])
 
-    def _opening(self, target: Node) -> Node:
+    def _opening(self, target: Node, formula: Node) -> Node:
         """The first line for a target. What an activation's slope will cancel is left in view."""
-        formula = self._by(target, self.written)
         users = self.users.get(target, [])
         activated = any(user in self.held and _is_activation(user) for user in users)
         return formula if activated else termwise(formula)
@@ -176,7 +175,8 @@ class _Backward:
     def write_stage(self, stage: Use) -> None:
         part = shown(stage.definition)[0]
         left = Derivative(self.cost, part, "partial" if part.is_scalar else "nabla")
-        formula = self._opening(stage)
+        as_written = self._by(stage, self.written)
+        formula = self._opening(stage, as_written)
         if isinstance(formula, Number):  # as for the terms of a sum: too plain for a line
             self.written[stage] = self.values[stage] = _whole(stage, formula)
         elif self.is_deep:
@@ -188,7 +188,7 @@ class _Backward:
             self.written[stage] = Use(signal)
         else:
             self.script.start(left, formula, self._reason(stage))
-            if (value := self._by(stage, self.values)) is not self._by(stage, self.written):
+            if (value := self._by(stage, self.values)) is not as_written:
                 self.script.tidy(formula)
                 self.script.then(value, "substitute")
             self.written[stage] = _whole(stage, left)
@@ -197,7 +197,8 @@ class _Backward:
 
     def write_variable(self, variable: Name) -> Relation:
         left = gradient_of(self.setting, variable)
-        formula, value = self._opening(variable), tidy(self._by(variable, self.values))
+        formula = self._opening(variable, self._by(variable, self.written))
+        value = tidy(self._by(variable, self.values))
         if symmetrised(value, variable) is value:
             self.script.start(left, formula, "chain rule")
         else:

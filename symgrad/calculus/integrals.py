@@ -46,6 +46,7 @@ from symgrad.expr import (
     Use,
     expand_definitions,
     fresh_text,
+    holds_sum,
     index_over,
     is_zero,
     letters_in,
@@ -87,7 +88,7 @@ def integrations(node: Node) -> Iterator[tuple[Node, Prose]]:
 
 def integrates_sums(node: Node) -> bool:
     """Whether an integral holds a sum, as a smoothness penalty does."""
-    return any(isinstance(part, Integral) and _holds_sum(part) for part in walk(node))
+    return any(isinstance(part, Integral) and holds_sum(part) for part in walk(node))
 
 
 def differentiated(pending: Node) -> Node:
@@ -114,7 +115,7 @@ def _advanced(form: Node) -> tuple[Node, Prose] | None:
 
 def _neat(form: Node) -> Node:
     """Tidy, but without moving factors out of sums: that would undo a double sum."""
-    if not _holds_sum(form):
+    if not holds_sum(form):
         return tidy(form)
     return rebuild(form, [*map(_neat, operands(form)), *form.args[len(operands(form)) :]])
 
@@ -143,21 +144,17 @@ def _multiplied_sums(integral: Integral) -> Node | None:
 def _opened(integral: Integral) -> Node | None:
     """A bracket that holds a sum is multiplied out, so that the sums can leave the integral."""
     brackets = [base for base, _ in factorise(integral.body).factors if isinstance(base, Plus)]
-    if isinstance(integral.body, Plus) or not any(map(_holds_sum, brackets)):
+    if isinstance(integral.body, Plus) or not any(map(holds_sum, brackets)):
         return None
-    body = expand(integral.body, lambda part: _holds_sum(part) and not isinstance(part, Sum))
+    body = expand(integral.body, lambda part: holds_sum(part) and not isinstance(part, Sum))
     return None if body is integral.body else integral.with_args([body, *integral.args[1:]])
-
-
-def _holds_sum(node: Node) -> bool:
-    return any(isinstance(inner, Sum) for inner in walk(node))
 
 
 def _by_linearity(integral: Integral) -> Node | None:
     x = integral.variable
 
     def inside(body: Node) -> Node:
-        if isinstance(body, Plus) and _holds_sum(body):
+        if isinstance(body, Plus) and holds_sum(body):
             return plus(*map(inside, body.args))
         varying, fixed = factorise(body).partition(lambda base: x in base.free)
         sums, rest = varying.partition(lambda base: isinstance(base, Sum))
@@ -170,7 +167,7 @@ def _by_linearity(integral: Integral) -> Node | None:
             joined = Power(x, offset(joined.exponent))
         return times(fixed.node, integral.with_args([joined, *integral.args[1:]]))
 
-    if not (integral.is_scalar and _holds_sum(integral.body)):
+    if not (integral.is_scalar and holds_sum(integral.body)):
         return None
     result = inside(integral.body)
     return None if tidy(result) is tidy(integral) else result

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from symgrad.errors import SymgradError
+from symgrad.errors import SymgradError, inert
 
 _ABOUT = """Derive gradients step by step, check hand derivations, and fit models to data.
 
@@ -50,22 +50,17 @@ class Program(click.Group):
         except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
             raise
         except SymgradError as error:
-            click.echo(f"Error: {_inert(str(error))}", err=True)
+            click.echo(f"Error: {inert(str(error))}", err=True)
             ctx.exit(error.exit_status)
         except Exception as error:
             if os.environ.get("SYMGRAD_TRACEBACK"):
                 raise
             click.echo(
-                f"Error: symgrad failed, through a fault of its own ({_inert(repr(error))[:200]}). "
+                f"Error: symgrad failed, through a fault of its own ({inert(repr(error))[:200]}). "
                 "Set SYMGRAD_TRACEBACK=1 to see where.",
                 err=True,
             )
             ctx.exit(SymgradError.exit_status)
-
-
-def _inert(message: str) -> str:
-    """Messages quote the input, whose control characters a terminal would obey."""
-    return "".join(c if c.isprintable() or c == "\n" else " " for c in message)
 
 
 class Command(click.Command):

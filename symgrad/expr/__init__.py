@@ -79,6 +79,7 @@ from symgrad.expr.rewrite import (
     definitions_in,
     expand_definitions,
     fresh_text,
+    holds_sum,
     letters_in,
     names_in,
     replace,

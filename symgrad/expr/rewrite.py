@@ -5,7 +5,7 @@ from itertools import count
 
 from symgrad.expr.analysis import At, Definition, Derivative, Directional, Use
 from symgrad.expr.build import rebuild
-from symgrad.expr.indexed import Binder, Part
+from symgrad.expr.indexed import Binder, Part, Sum
 from symgrad.expr.matrices import Blocks
 from symgrad.expr.node import Index, Name, Node
 from symgrad.expr.sizes import offset
@@ -21,6 +21,10 @@ def walk(*roots: Node) -> Iterator[Node]:
             seen.add(node)
             yield node
             stack += reversed(node.args)
+
+
+def holds_sum(root: Node) -> bool:
+    return any(isinstance(node, Sum) for node in walk(root))
 
 
 def names_in(*roots: Node) -> list[Name]:

@@ -52,6 +52,11 @@ class Syntax:
         return self.op == "number" and self.text == text
 
     @property
+    def unsigned(self) -> Syntax:
+        """Without the minus sign in front of it."""
+        return self.args[0] if self.op == "negative" else self
+
+    @property
     def bare(self) -> Syntax:
         """Without the brackets round it."""
         return self.args[0].bare if self.op == "group" else self

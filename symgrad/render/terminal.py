@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
+from symgrad.errors import inert
 from symgrad.expr import Blocks, Node, Prose, Relation
 from symgrad.notation.printing import Style, unicode
 from symgrad.notation.printing.alphabet import JOINT
@@ -44,11 +45,6 @@ def columns_of(text: str) -> int:
         else 1 + (unicodedata.east_asian_width(c) in "WF")
         for c in text
     )
-
-
-def _inert(text: str) -> str:
-    """Without control characters, which a terminal would obey."""
-    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
 
 
 def _padded(text: str, columns: float, right: bool = False) -> str:
@@ -113,7 +109,7 @@ class Terminal(Writer, Setter):
         text = ""
         for part in prose.parts:
             if isinstance(part, str):
-                text += _inert(part).replace("\n", " ")
+                text += inert(part).replace("\n", " ")
             else:
                 formula = unicode(part, self.style)
                 text += formula.replace(" ", "\0") if len(formula) < self.room / 2 else formula
@@ -207,7 +203,7 @@ class Terminal(Writer, Setter):
 
     def verbatim(self, block: Verbatim) -> str:
         return "\n".join(
-            ("    " + line).rstrip() for line in _inert(block.text.expandtabs(4)).splitlines()
+            ("    " + line).rstrip() for line in inert(block.text.expandtabs(4)).splitlines()
         )
 
     def picture(self, block: Picture) -> str:

@@ -16,11 +16,11 @@ from symgrad.expr import (
     Norm,
     Plus,
     Power,
-    Sum,
     Table,
     Times,
     Trait,
     Transpose,
+    holds_sum,
     is_zero,
     minus,
     plus,
@@ -40,16 +40,12 @@ def use_matrices(form: Restatement) -> None:
     single = len(form.variables) == 1
     if any(name.shape[1] is not ONE for name in form.variables):
         return
-    if single and (form.variables[0].is_scalar or not _has_sums(form.body)):
+    if single and (form.variables[0].is_scalar or not holds_sum(form.body)):
         return
     body = vectorise(form.body)
-    if _has_sums(body) or (single and ink(body) > 2 * ink(form.body)):
+    if holds_sum(body) or (single and ink(body) > 2 * ink(form.body)):
         return
     (_name_tables if single else _stack_variables)(form, body)
-
-
-def _has_sums(node: Node) -> bool:
-    return any(isinstance(inner, Sum) for inner in walk(node))
 
 
 def _name_tables(form: Restatement, body: Node) -> None:

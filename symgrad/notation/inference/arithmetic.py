@@ -103,14 +103,10 @@ def wish_alike(
     sketch: Sketch, whole: Draft, parts: Sequence[Draft], written: Sequence[Syntax]
 ) -> None:
     for part, syntax in zip(parts, written, strict=True):
-        syntax = _unsigned(syntax)
+        syntax = syntax.unsigned
         constant = not syntax.letters and not syntax.has("ones", "zeros", "list", "matrix")
         if not constant and not sketch.scope.is_scalar(syntax.spelling):
             sketch.wish(Rank.MATCHED, SAME, part, whole)
-
-
-def _unsigned(syntax: Syntax) -> Syntax:
-    return syntax.args[0] if syntax.op == "negative" else syntax
 
 
 @rule("plus")

@@ -181,20 +181,16 @@ def superscript(parser: Parser, base: Syntax) -> Syntax:
     if simple and parser.sees("^") and not _transposes(parser, 1 + parser.sees("{", ahead=1)):
         exponent = _tower(parser, exponent)
     elif simple and parser.sees("_") and base.text == "e":
-        exponent = _under_sign(exponent, subscript(parser, _unsigned(exponent)))
+        exponent = _under_sign(exponent, subscript(parser, exponent.unsigned))
     return base.over("power", base, exponent, text="⊙" if entrywise else "")
 
 
 def _tower(parser: Parser, exponent: Syntax) -> Syntax:
     parser.depth += 1
     parser.check_depth()
-    exponent = _under_sign(exponent, superscript(parser, _unsigned(exponent)))
+    exponent = _under_sign(exponent, superscript(parser, exponent.unsigned))
     parser.depth -= 1
     return exponent
-
-
-def _unsigned(syntax: Syntax) -> Syntax:
-    return syntax.args[0] if syntax.op == "negative" else syntax
 
 
 def _under_sign(old: Syntax, new: Syntax) -> Syntax:
