@@ -1,52 +1,8 @@
 """Derive, print, check and solve: matrix calculus step by step."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-from symgrad.errors import SymgradError
+from symgrad import errors
 
-if TYPE_CHECKING:
-    from symgrad.checking import check, grade
-    from symgrad.model import fit
-    from symgrad.problem import Problem
-    from symgrad.results.derivation import Derivation
-    from symgrad.results.fit import Fit
-    from symgrad.results.report import Report
-    from symgrad.results.solution import Solution
-    from symgrad.sheets import sheet
-
-# Each job loads its own modules on first use, so that no command pays for the others.
-_HOMES = {
-    "Problem": "problem",
-    "Derivation": "results.derivation",
-    "check": "checking",
-    "grade": "checking",
-    "Report": "results.report",
-    "fit": "model",
-    "Solution": "results.solution",
-    "Fit": "results.fit",
-    "sheet": "sheets",
-}
-
-__all__ = [
-    "Derivation",
-    "Fit",
-    "Problem",
-    "Report",
-    "Solution",
-    "SymgradError",
-    "check",
-    "fit",
-    "grade",
-    "sheet",
-]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'symgrad' has no attribute {name!r}")
-    return getattr(import_module(f"symgrad.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+# The names are in __init__.pyi. Each job loads on first use, so no command pays for the others.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -12,14 +12,12 @@ import sympy
 from symgrad import calculus
 from symgrad.errors import DataError, SymgradError
 from symgrad.expr import ONE, Entry, Given, Node, Working
-from symgrad.expr.stock import from_sympy, given_from_sympy
+from symgrad.expr.sympy_bridge import from_sympy, given_from_sympy
 from symgrad.notation import name_text, read_formula, read_problem
-from symgrad.results.derivation import Derivation, verified
+from symgrad.output import Derivation, verified
 
 if TYPE_CHECKING:
-    from symgrad.render.page import Picture
-    from symgrad.results.report import Report
-    from symgrad.results.solution import Solution
+    from symgrad.output import Picture, Report, Solution
 
 Values = Mapping[Any, Any]
 Formula: TypeAlias = str | sympy.Basic
@@ -89,7 +87,7 @@ class Problem:
         given = self._settled(at)
         if direction is None and not unit:
             return _at(calculus.directional(given, None, detail), at)
-        from symgrad.calculus.working_out import along
+        from symgrad.exact import along
 
         return verified(along(given, "u" if direction is None else direction, at, unit, detail))
 
@@ -101,31 +99,31 @@ class Problem:
 
     def normal_equations(self, method: str = "gradient", *, at: Values | None = None) -> Derivation:
         """The minimiser of a quadratic cost, by "gradient", "projection" or "stacking"."""
-        from symgrad.calculus.stationary import normal_equations
+        from symgrad.optimality import normal_equations
 
         return verified(normal_equations(self._settled(at), method, at))
 
     def stationary_points(self, *, at: Values | None = None) -> Derivation:
         """Where the gradient is zero, with Lagrange multipliers if there are constraints."""
-        from symgrad.calculus.stationary import stationary_points
+        from symgrad.optimality import stationary_points
 
         return verified(stationary_points(self._settled(at), at))
 
     def update(self, method: str = "gd", *, at: Values | None = None, steps: int = 1) -> Derivation:
         """One step of "gd", "newton" or "gauss-newton"; with numbers, as many as `steps`."""
-        from symgrad.calculus.stationary import update
+        from symgrad.optimality import update
 
         return verified(update(self._settled(at), method, at, steps))
 
     def taylor(self, *, at: Values | None = None) -> Derivation:
         """The expansion to second order."""
-        from symgrad.calculus.stationary import taylor
+        from symgrad.optimality import taylor
 
         return verified(taylor(self._settled(at), at))
 
     def convexity(self, *, at: Values | None = None) -> Derivation:
         """What the form of the Hessian shows."""
-        from symgrad.calculus.stationary import convexity
+        from symgrad.optimality import convexity
 
         return verified(convexity(self._settled(at), at))
 
@@ -133,7 +131,7 @@ class Problem:
         self, formula: Formula, *, at: Values | None = None, unit: bool = False
     ) -> Derivation:
         """Any formula in the problem's names, step by step: "J(6, 1.1)", "ker(A^T)", a limit."""
-        from symgrad.calculus.working_out import work_out
+        from symgrad.exact import work_out
 
         given = self._settled(at)
         return verified(work_out(given, _formula(formula, given), at, unit))
@@ -142,7 +140,7 @@ class Problem:
 
     def plot(self, kind: str, at: Values, ax: Any = None, **options: Any) -> Any:
         """Draw a "slice" (options `direction` and `reach`) or a "projection". Gives the Axes."""
-        from symgrad.render.figures.canvas import axes
+        from symgrad.output import axes
 
         ax = axes(ax)
         self.picture(kind, at, ax=ax, **options).draw()
@@ -150,7 +148,7 @@ class Problem:
 
     def picture(self, kind: str, at: Values, **options: Any) -> Picture:
         """The same figure with its caption, for a page."""
-        from symgrad.results.geometry import picture
+        from symgrad.output import picture
 
         return picture(kind, self._settled(at), at, options)
 
@@ -162,23 +160,25 @@ class Problem:
         A function is tried on random values, or on those in `at`.
         """
         from symgrad.checking import check_answer, check_function
+        from symgrad.output import Report
 
         if callable(answer):
-            return check_function(self._settled(at), answer, at)
-        return check_answer(self.given, answer)
+            given = self._settled(at)
+            return Report(check_function(given, answer, at), given)
+        return Report(check_answer(self.given, answer), self.given)
 
     # Solving
 
     def solve(self, given: Values | None = None, method: str = "auto", **options: Any) -> Solution:
         """Minimise the cost. `given` holds arrays, or paths of .csv and .npy files."""
-        from symgrad.results.solution import solve
+        from symgrad.output import solve
 
         values = _loaded(given or {})
         return solve(self._settled(values), values, method=method, **options)
 
     def objective(self, given: Values | None = None) -> Callable[..., Any]:
         """A fast function x ↦ (cost, gradient), as scipy.optimize.minimize(jac=True) takes it."""
-        from symgrad.solvers import objective
+        from symgrad.minimise import objective
 
         values = _loaded(given or {})
         return objective(self._settled(values), values)
@@ -226,7 +226,7 @@ def _loaded(values: Values) -> Values:
 
 def _at(working: Working, values: Values | None) -> Derivation:
     if values:
-        from symgrad.calculus.working_out import put_in
+        from symgrad.exact import put_in
 
         working = put_in(working, values)
     return verified(working)

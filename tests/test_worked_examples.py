@@ -15,7 +15,9 @@ STALE = "Run python worked_examples/rebuild.py"
 
 @pytest.mark.parametrize("source", REBUILD["SHEETS"], ids=lambda source: source.stem)
 def test_page_is_current(source, tmp_path, monkeypatch):
-    monkeypatch.setattr("symgrad.render.pictures.image", lambda *_: b"")  # pixels vary by machine
+    monkeypatch.setattr(
+        "symgrad.output.formats.pictures.image", lambda *_: b""
+    )  # pixels vary by machine
     built = sheet(source).save(tmp_path / f"{source.stem}.md")
     assert built.read_text("utf-8") == (GALLERY / built.name).read_text("utf-8"), STALE
     pictures = [{path.name for path in f.glob(f"{source.stem}-*.png")} for f in (tmp_path, GALLERY)]

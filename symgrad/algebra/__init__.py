@@ -1,9 +1,22 @@
 """Algebra on formulas: tidy, collect, factor, and move between index and matrix form."""
 
 from symgrad.algebra.expansion import expand
+from symgrad.algebra.factoring import common_factor
+from symgrad.algebra.identities import exponent_of
 from symgrad.algebra.keys import ratio, same
 from symgrad.algebra.measure import ink, is_negative, shortest
-from symgrad.algebra.parts import apart_from, column, entry, row, take, unit
+from symgrad.algebra.parts import (
+    apart_from,
+    at_least_zero,
+    column,
+    counts_with,
+    entry,
+    is_unit,
+    origin_of,
+    row,
+    take,
+    unit,
+)
 from symgrad.algebra.properties import (
     has_full_column_rank,
     is_invertible,
@@ -13,7 +26,9 @@ from symgrad.algebra.properties import (
     is_positive_semidefinite,
     is_symmetric,
 )
-from symgrad.algebra.simplification import simplifications, simplify
+from symgrad.algebra.rules import ALWAYS, rewrites, rewritten, rule
+from symgrad.algebra.series import pick_term
+from symgrad.algebra.simplification import RECOGNITION, simplifications, simplify
 from symgrad.algebra.stacking import effort, stack, vectorise
-from symgrad.algebra.terms import Term, factorise, terms_of
-from symgrad.algebra.tidying import inner, negated, tidy, total, transposed
+from symgrad.algebra.terms import Factor, Term, factorise, is_ones, product, terms_of
+from symgrad.algebra.tidying import inner, negated, operands, tidy, total, transposed, with_operands

@@ -4,27 +4,12 @@ from collections.abc import Callable
 from itertools import product as combinations
 from math import prod
 
+from symgrad import expr as ex
 from symgrad.algebra.parts import take
 from symgrad.algebra.terms import Term, factorise, product, terms_of
 from symgrad.algebra.tidying import inner, operands, tidy, transposed, with_operands
 from symgrad.errors import LimitError
-from symgrad.expr import (
-    TWO,
-    Diagonal,
-    Inner,
-    Node,
-    Norm,
-    Part,
-    Plus,
-    Sum,
-    Times,
-    Total,
-    Trace,
-    Transpose,
-    plus,
-    spread,
-    times,
-)
+from symgrad.expr import Node
 
 MAX_TERMS = 5000
 
@@ -49,15 +34,15 @@ def multiplied_out(node: Node, opens: Test, most: int = MAX_TERMS) -> list[Node]
 
 
 def _options(base: Node, opens: Test, most: int) -> list[Node] | None:
-    if isinstance(base, Times):
+    if isinstance(base, ex.Times):
         links = [_options(link, opens, most) or [link] for link in base.args]
         if prod(map(len, links)) > most:
             return None
-        return [Times(*choice) for choice in combinations(*links)]
-    if isinstance(base, Transpose) and isinstance(base.body, Plus) and opens(base.body):
-        return [transposed(spread(part, base.body.shape)) for part in base.body.args]
-    if isinstance(base, Plus) and opens(base):
-        return [spread(part, base.shape) for part in base.args]
+        return [ex.Times(*choice) for choice in combinations(*links)]
+    if isinstance(base, ex.Transpose) and isinstance(base.body, ex.Plus) and opens(base.body):
+        return [transposed(ex.spread(part, base.body.shape)) for part in base.body.args]
+    if isinstance(base, ex.Plus) and opens(base):
+        return [ex.spread(part, base.shape) for part in base.args]
     return [base]
 
 
@@ -72,41 +57,45 @@ def expand(node: Node, opens: Test = lambda _: True) -> Node:
 
     def opened(node: Node) -> Node:
         term = factorise(node)
-        if isinstance(node, Plus | Transpose | Trace | Total | Diagonal | Sum | Inner):
+        if isinstance(
+            node, ex.Plus | ex.Transpose | ex.Trace | ex.Total | ex.Diagonal | ex.Sum | ex.Inner
+        ):
             node = tidy(with_operands(node, [visit(operand) for operand in operands(node)]))
             return _spread_over_terms(node, visit)
-        if isinstance(node, Part):
+        if isinstance(node, ex.Part):
             taken = tidy(take(node, visit(node.base)))
-            return taken if isinstance(taken, Part) else visit(taken)
-        if term.factors == ((node, 1),) and not isinstance(node, Times):
+            return taken if isinstance(taken, ex.Part) else visit(taken)
+        if term.factors == ((node, 1),) and not isinstance(node, ex.Times):
             return node
         whole = term.having(())
         for base, exponent in term.factors:
-            if isinstance(base, Norm) and base.order is TWO and exponent == 2 and opens(base):
+            if isinstance(base, ex.Norm) and base.order is ex.TWO and exponent == 2 and opens(base):
                 base, exponent = inner(base.body, base.body), 1
             if exponent.denominator != 1 or exponent < 0:
                 whole *= product([(base, exponent)])
                 continue
-            parts = map(visit, base.args) if isinstance(base, Times) else [visit(base)]
-            whole *= factorise(times(*parts)) ** int(exponent)
+            parts = map(visit, base.args) if isinstance(base, ex.Times) else [visit(base)]
+            whole *= factorise(ex.times(*parts)) ** int(exponent)
         parts_or_none = multiplied_out(whole.node, opens)
         if parts_or_none is None:
             raise LimitError(f"Multiplying out would give more than {MAX_TERMS} terms.")
-        return tidy(spread(plus(*parts_or_none), node.shape))
+        return tidy(ex.spread(ex.plus(*parts_or_none), node.shape))
 
     return visit(tidy(node))
 
 
 def _spread_over_terms(node: Node, visit: Callable[[Node], Node]) -> Node:
     """A linear map of a sum is the sum of its values on the terms."""
-    if not isinstance(node, Transpose | Trace | Total | Diagonal | Sum | Inner):
+    if not isinstance(node, ex.Transpose | ex.Trace | ex.Total | ex.Diagonal | ex.Sum | ex.Inner):
         return node
-    for at in range(2 if isinstance(node, Inner) else 1):
+    for at in range(2 if isinstance(node, ex.Inner) else 1):
         operand = node.args[at]
-        if isinstance(operand, Plus):
+        if isinstance(operand, ex.Plus):
             parts = [
-                node.with_args([*node.args[:at], spread(part, operand.shape), *node.args[at + 1 :]])
+                node.with_args(
+                    [*node.args[:at], ex.spread(part, operand.shape), *node.args[at + 1 :]]
+                )
                 for part in terms_of(operand)
             ]
-            return tidy(plus(*(visit(tidy(part)) for part in parts)))
+            return tidy(ex.plus(*(visit(tidy(part)) for part in parts)))
     return node

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from math import gcd, lcm
 
+from symgrad import expr as ex
 from symgrad.algebra.expansion import multiplied_out
 from symgrad.algebra.keys import Key, key, same
 from symgrad.algebra.measure import ink, shortest
@@ -20,25 +21,9 @@ from symgrad.algebra.terms import (
     terms_of,
 )
 from symgrad.algebra.tidying import merged, tidy, total
-from symgrad.expr import (
-    Cases,
-    Diagonal,
-    Hadamard,
-    MatrixPower,
-    Node,
-    Plus,
-    Power,
-    Quotient,
-    Times,
-    Transpose,
-    hadamard,
-    is_zero,
-    plus,
-    spread,
-    times,
-)
+from symgrad.expr import Node
 
-PRODUCTS = (Times, Hadamard, Quotient, Power)
+PRODUCTS = (ex.Times, ex.Hadamard, ex.Quotient, ex.Power)
 
 MOST_TERMS = 32  # longer sums are left as they are: searching them costs more than it shows
 
@@ -93,7 +78,7 @@ def factored(terms: Sequence[Term]) -> Node:
         (term.scalar * from_chain(chain[left : len(chain) - right])).node
         for term, chain in zip(rest, chains, strict=True)
     ]
-    bracket = times(*chains[0][:left], plus(*middles), *chains[0][len(chains[0]) - right :])
+    bracket = ex.times(*chains[0][:left], ex.plus(*middles), *chains[0][len(chains[0]) - right :])
     letters, others = common.partition(lambda base: not base.args)
     return (letters * factorise(bracket) * others).node
 
@@ -117,8 +102,8 @@ def _groups(terms: Sequence[Term]) -> dict[tuple[int, ...], int]:
     return groups
 
 
-@rule(Plus, "factor", "A in R^(n x n); x in R^n; A x + A^T x", saving=ALWAYS)
-def factor(node: Plus) -> Node | None:
+@rule(ex.Plus, "factor", "A in R^(n x n); x in R^n; A x + A^T x", saving=ALWAYS)
+def factor(node: ex.Plus) -> Node | None:
     """A shared array, or divisor of one, is worth its brackets even if they cost a symbol more."""
     if len(node.args) > MOST_TERMS:
         return None
@@ -127,7 +112,7 @@ def factor(node: Plus) -> Node | None:
     for group, worth in _groups(terms).items():
         parts = [part for at, part in enumerate(node.args) if at not in group[1:]]
         parts[group[0]] = factored([terms[at] for at in group])
-        form = tidy(spread(plus(*parts), node.shape))
+        form = tidy(ex.spread(ex.plus(*parts), node.shape))
         saved = ink(node) - ink(form) + worth * (len(terms_of(form)) < len(terms))
         if saved > most:
             best, most = form, saved
@@ -141,22 +126,22 @@ def refactored(node: Node) -> Node:
     return node
 
 
-@rule(Plus, "multiply out and collect", "y in R; p in R; -y (1 - p) + (1 - y) p")
-def multiply_out(node: Plus) -> Node | None:
+@rule(ex.Plus, "multiply out and collect", "y in R; p in R; -y (1 - p) + (1 - y) p")
+def multiply_out(node: ex.Plus) -> Node | None:
     parts: list[Node] = []
     for part in node.args[:MOST_TERMS]:
-        squared = any(e > 2 and isinstance(base, Plus) for base, e in factorise(part).factors)
+        squared = any(e > 2 and isinstance(base, ex.Plus) for base, e in factorise(part).factors)
         parts += (None if squared else multiplied_out(part, lambda _: True, 9)) or [part]
     if len(node.args) > MOST_TERMS or len(parts) == len(node.args):
         return None
-    flat = tidy(plus(*parts))
+    flat = tidy(ex.plus(*parts))
     count = len(terms_of(flat))
     return refactored(flat) if count < len(parts) and count <= len(node.args) + 1 else None
 
 
 def _brackets(term: Term) -> Iterator[Factor]:
     for base, exponent in term.factors:
-        if isinstance(base, Plus) and len(base.args) <= MOST_TERMS:
+        if isinstance(base, ex.Plus) and len(base.args) <= MOST_TERMS:
             yield base, exponent
 
 
@@ -174,15 +159,18 @@ def cancel(node: Node) -> Node | None:
         cleared = all(e > 0 or key(b)[1] not in names for part in moved for b, e in part.factors)
         if exponent == 1 and moving and cleared:
             rest = term.without(bracket, *(base for base, _ in moving))
-            forms.append((rest * factorise(plus(*(part.node for part in moved)))).node)
+            forms.append((rest * factorise(ex.plus(*(part.node for part in moved)))).node)
     return _best(forms)
 
 
-@rule(Times, "cancel", "y in R^n; p in R^n; (y ./ p)^T p")
-def cancel_entrywise(node: Times) -> Node | None:
+@rule(ex.Times, "cancel", "y in R^n; p in R^n; (y ./ p)^T p")
+def cancel_entrywise(node: ex.Times) -> Node | None:
     match node.args:
-        case (Transpose(left), right) if node.is_scalar and Quotient in (type(left), type(right)):
-            return total(tidy(hadamard(left, right)))
+        case (ex.Transpose(left), right) if node.is_scalar and ex.Quotient in (
+            type(left),
+            type(right),
+        ):
+            return total(tidy(ex.hadamard(left, right)))
     return None
 
 
@@ -190,26 +178,26 @@ def cancel_entrywise(node: Times) -> Node | None:
 def distribute(node: Node) -> Node | None:
     """Open the one bracket of a product, if something then cancels."""
     term = factorise(node)
-    links = [link for base, _ in term.factors if isinstance(base, Times) for link in base.args]
-    brackets = [b for b in [*links, *(base for base, _ in term.factors)] if isinstance(b, Plus)]
+    links = [link for base, _ in term.factors if isinstance(base, ex.Times) for link in base.args]
+    brackets = [b for b in [*links, *(base for base, _ in term.factors)] if isinstance(b, ex.Plus)]
     if len(brackets) != 1:
         return None
     inside = [factorise(part) for part in brackets[0].args]
     numbers = abs(term.number) != 1 and any(abs(part.number) != 1 for part in inside)
     melting = any(
-        isinstance(link, MatrixPower | Diagonal) or is_ones(link)
+        isinstance(link, ex.MatrixPower | ex.Diagonal) or is_ones(link)
         for link in [*links, *(link for part in inside for link in part.chain)]
     )
     parts = multiplied_out(node, lambda _: True, 4) if numbers or (links and melting) else None
     if not parts or not (numbers or any(_links(tidy(part)) < _links(part) for part in parts)):
         return None
-    flat = tidy(plus(*parts))
+    flat = tidy(ex.plus(*parts))
     return flat if outcome(factor, flat) is None else None
 
 
 def _links(node: Node) -> int:
     return sum(
-        len(base.args) if isinstance(base, Times) else 1 for base, _ in factorise(node).factors
+        len(base.args) if isinstance(base, ex.Times) else 1 for base, _ in factorise(node).factors
     )
 
 
@@ -225,11 +213,11 @@ def _one_fraction(bracket: Node) -> Term | None:
         return None
     whole = lcm(*(term.number.denominator for term in terms))
     divisor = product(below.values()).scaled(Fraction(1, whole))
-    top = tidy(plus(*((term * divisor**-1).node for term in terms)))
+    top = tidy(ex.plus(*((term * divisor**-1).node for term in terms)))
     return factorise(shortest(refactored(top), outcome(multiply_out, top) or top)) * divisor
 
 
-@rule((Plus, *PRODUCTS), "common denominator", "x in R; y in R; 1/(1 + y^2/x^2) y/x^2")
+@rule((ex.Plus, *PRODUCTS), "common denominator", "x in R; y in R; 1/(1 + y^2/x^2) y/x^2")
 def join_fractions(node: Node) -> Node | None:
     term = factorise(node)
     forms = []
@@ -240,21 +228,21 @@ def join_fractions(node: Node) -> Node | None:
 
 
 @rule(
-    Cases,
+    ex.Cases,
     "factor",
     r"x in R^n; c in R; \begin{cases} c x & c > 0 \\ 2 x & \text{otherwise} \end{cases}",
 )
-def factor_cases(node: Cases) -> Node | None:
+def factor_cases(node: ex.Cases) -> Node | None:
     """What every branch shares stands outside. A guard against a stray index stays whole."""
     values = [*node.args[:-1:2], node.otherwise]
     if is_guard(node):
         return None
-    common = common_factor([factorise(value) for value in values if not is_zero(value)])
+    common = common_factor([factorise(value) for value in values if not ex.is_zero(value)])
     if not common.factors:
         return None
     args = list(node.args)
     for at in [*range(0, len(args) - 1, 2), len(args) - 1]:
         args[at] = (
-            _divided(factorise(args[at]), common).node if not is_zero(args[at]) else Term(0).node
+            _divided(factorise(args[at]), common).node if not ex.is_zero(args[at]) else Term(0).node
         )
     return (factorise(node.with_args(args)) * common).node

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from symgrad import expr as ex
 from symgrad.algebra.factoring import PRODUCTS, refactored
 from symgrad.algebra.keys import same
 from symgrad.algebra.measure import ink, is_negative
@@ -9,42 +10,15 @@ from symgrad.algebra.parts import entry
 from symgrad.algebra.rules import ALWAYS, reachable, rewrite_with, rule
 from symgrad.algebra.terms import Rational, Term, factorise, is_ones, product, terms_of
 from symgrad.algebra.tidying import negated, tidy
-from symgrad.expr import (
-    ONE,
-    TWO,
-    ZERO,
-    Apply,
-    E,
-    Entry,
-    Index,
-    Indicator,
-    LogSumExp,
-    MatrixPower,
-    Node,
-    Norm,
-    Number,
-    Part,
-    Plus,
-    Power,
-    Relation,
-    Softmax,
-    Times,
-    Total,
-    minus,
-    plus,
-    spread,
-    times,
-    transpose,
-    walk,
-)
+from symgrad.expr import Node
 
 
 def exponent_of(node: Node) -> Node | None:
     """The z of eᶻ, however it is written."""
     match node:
-        case Apply("exp", (argument,)):
+        case ex.Apply("exp", (argument,)):
             return argument
-        case Power(base, argument) if base is E:
+        case ex.Power(base, argument) if base is ex.E:
             return argument
     return None
 
@@ -52,19 +26,19 @@ def exponent_of(node: Node) -> Node | None:
 def summed(node: Node) -> Node | None:
     """The vector v of sum(v), 1ᵀv or vᵀ1."""
     match node:
-        case Total(body) if not body.is_matrix:
+        case ex.Total(body) if not body.is_matrix:
             return body
-        case Times(args=(first, *rest)) if node.is_scalar and first.is_row:
+        case ex.Times(args=(first, *rest)) if node.is_scalar and first.is_row:
             if is_ones(first):
-                return times(*rest)
+                return ex.times(*rest)
             if is_ones(rest[-1]):
-                return tidy(transpose(times(first, *rest[:-1])))
+                return tidy(ex.transpose(ex.times(first, *rest[:-1])))
     return None
 
 
-def _applications(term: Term, function: str) -> Iterator[tuple[Apply, Rational]]:
+def _applications(term: Term, function: str) -> Iterator[tuple[ex.Apply, Rational]]:
     for base, exponent in term.factors:
-        if isinstance(base, Apply) and base.function == function:
+        if isinstance(base, ex.Apply) and base.function == function:
             yield base, exponent
 
 
@@ -77,34 +51,34 @@ def _find(term: Term, wanted: Node) -> tuple[Node, Rational]:
 def recognise_sigmoid(node: Node) -> Node | None:
     term = factorise(node)
     for bracket, count in term.factors:
-        if not (isinstance(bracket, Plus) and len(bracket.args) == 2 and count in (-1, -2, -3)):
+        if not (isinstance(bracket, ex.Plus) and len(bracket.args) == 2 and count in (-1, -2, -3)):
             continue
-        one, other = sorted(bracket.args, key=lambda part: part is not ONE and not is_ones(part))
+        one, other = sorted(bracket.args, key=lambda part: part is not ex.ONE and not is_ones(part))
         z = exponent_of(other)
-        if z is None or not (one is ONE or is_ones(one)):
+        if z is None or not (one is ex.ONE or is_ones(one)):
             continue
         above, shared = _find(term, other)
         shared = max(0, min(shared, -count))
-        rising, falling = Apply("sigmoid", z), Apply("sigmoid", negated(z))
+        rising, falling = ex.Apply("sigmoid", z), ex.Apply("sigmoid", negated(z))
         if shared and shared < -count:
             simple = falling if is_negative(z) else rising
-            pair = (simple, minus(ONE, simple))
+            pair = (simple, ex.minus(ex.ONE, simple))
             rising, falling = pair[::-1] if is_negative(z) else pair
         new = product([(above, -shared), (rising, shared), (falling, -count - shared)])
         return (term.without(bracket) * new.having(f for f in new.factors if f[1])).node
     return None
 
 
-@rule(Plus, "σ(−z) = 1 − σ(z)", "z in R; y in R; y sigmoid(-z) + sigmoid(z)", saving=ALWAYS)
-def reflect_sigmoid(node: Plus) -> Node | None:
+@rule(ex.Plus, "σ(−z) = 1 − σ(z)", "z in R; y in R; y sigmoid(-z) + sigmoid(z)", saving=ALWAYS)
+def reflect_sigmoid(node: ex.Plus) -> Node | None:
     """Where σ(z) and σ(−z) meet, and in 1 − σ(−z), only σ(z) remains."""
-    found = [n for n in reachable(node) if isinstance(n, Apply) and n.function == "sigmoid"]
+    found = [n for n in reachable(node) if isinstance(n, ex.Apply) and n.function == "sigmoid"]
     swaps: dict[Node, Node] = {}
     for mirrored in found if len(found) <= 8 else ():
-        plain = Apply("sigmoid", negated(mirrored.args[0]))
-        met = any(same(other, plain) for other in found) or same(node, minus(ONE, mirrored))
+        plain = ex.Apply("sigmoid", negated(mirrored.args[0]))
+        met = any(same(other, plain) for other in found) or same(node, ex.minus(ex.ONE, mirrored))
         if met and ink(plain) < ink(mirrored):
-            swaps[mirrored] = minus(ONE, plain)
+            swaps[mirrored] = ex.minus(ex.ONE, plain)
     return rewrite_with(node, swaps)
 
 
@@ -128,29 +102,29 @@ def recognise_softmax(node: Node) -> Node | None:
 def _softmax_for(own: Node, z: Node) -> Node | None:
     """softmax(z) if `own` is z, or its entry if `own` is an entry of z."""
     if same(own, z):
-        return Softmax(z)
+        return ex.Softmax(z)
     places = [
         p
-        for part in walk(own)
-        if isinstance(part, Part)
+        for part in ex.walk(own)
+        if isinstance(part, ex.Part)
         for p in zip(part.indices, part.origins, strict=True)
     ]
     for index, origin in places if own.is_scalar else ():
-        if isinstance(index, Index | Number) and same(tidy(entry(z, index, origin)), own):
-            return Entry(Softmax(z), index, origins=(origin,))
+        if isinstance(index, ex.Index | ex.Number) and same(tidy(entry(z, index, origin)), own):
+            return ex.Entry(ex.Softmax(z), index, origins=(origin,))
     return None
 
 
-@rule(Apply, "log undoes exp", "z in R; log(exp(z))")
-def log_of_exp(node: Apply) -> Node | None:
+@rule(ex.Apply, "log undoes exp", "z in R; log(exp(z))")
+def log_of_exp(node: ex.Apply) -> Node | None:
     return exponent_of(node.args[0]) if node.function == "log" else None
 
 
-@rule(Apply, "definition of log-sum-exp", "z in R^n; log(sum(exp(z)))")
-def recognise_log_sum_exp(node: Apply) -> Node | None:
+@rule(ex.Apply, "definition of log-sum-exp", "z in R^n; log(sum(exp(z)))")
+def recognise_log_sum_exp(node: ex.Apply) -> Node | None:
     vector = summed(node.args[0]) if node.function == "log" else None
     z = exponent_of(vector) if vector is not None else None
-    return None if z is None else LogSumExp(z)
+    return None if z is None else ex.LogSumExp(z)
 
 
 @rule(PRODUCTS, "add the exponents", "a in R; b in R; exp(a + b)/exp(b)")
@@ -159,7 +133,7 @@ def join_exponentials(node: Node) -> Node | None:
     powers = [(base, e) for base, e in term.factors if exponent_of(base) is not None]
     if len(powers) < 2 and all(e == 1 for _, e in powers):
         return None
-    total = plus(*(times(Number(e), base.args[-1]) for base, e in powers))
+    total = ex.plus(*(ex.times(ex.Number(e), base.args[-1]) for base, e in powers))
     first = powers[0][0]
     joint = first.with_args([*first.args[:-1], total])
     return (term.without(*(base for base, _ in powers)) * factorise(joint)).node
@@ -169,15 +143,15 @@ def join_exponentials(node: Node) -> Node | None:
 def join_powers(node: Node) -> Node | None:
     term = factorise(node)
     for raised, _ in term.factors:
-        if isinstance(raised, Power) and raised.base is not E:
+        if isinstance(raised, ex.Power) and raised.base is not ex.E:
             alike = {
-                base: times(Number(e), ONE if same(base, raised.base) else base.exponent)
+                base: ex.times(ex.Number(e), ex.ONE if same(base, raised.base) else base.exponent)
                 for base, e in term.factors
                 if same(base, raised.base)
-                or (isinstance(base, Power) and same(base.base, raised.base))
+                or (isinstance(base, ex.Power) and same(base.base, raised.base))
             }
             if len(alike) > 1:
-                joint = Power(raised.base, plus(*alike.values()))
+                joint = ex.Power(raised.base, ex.plus(*alike.values()))
                 return (term.without(*alike) * factorise(joint)).node
     return None
 
@@ -190,22 +164,22 @@ def recognise_tangent(node: Node) -> Node | None:
     term = factorise(node)
     for top, bottom, quotient in _QUOTIENTS:
         for above, exponent in _applications(term, top):
-            below, count = _find(term, Apply(bottom, *above.args))
+            below, count = _find(term, ex.Apply(bottom, *above.args))
             if count == -exponent:
-                joint = product([(Apply(quotient, *above.args), exponent)])
+                joint = product([(ex.Apply(quotient, *above.args), exponent)])
                 return (term.without(above, below) * joint).node
     return None
 
 
-@rule(Plus, "sin² + cos² = 1, cosh² − sinh² = 1", "z in R; a in R; a sin(z)^2 + a cos(z)^2")
-def pythagoras(node: Plus) -> Node | None:
+@rule(ex.Plus, "sin² + cos² = 1, cosh² − sinh² = 1", "z in R; a in R; a sin(z)^2 + a cos(z)^2")
+def pythagoras(node: ex.Plus) -> Node | None:
     for at, term in enumerate(map(factorise, node.args)):
         for function, partner, sign in (("cos", "sin", -1), ("cosh", "sinh", 1)):
             for base, exponent in _applications(term, function):
                 if exponent >= 2:
                     rest = term * product([(base, -2)])
-                    other = rest.scaled(sign) * product([(Apply(partner, *base.args), 2)])
-                    return plus(*node.args[:at], rest.node, other.node, *node.args[at + 1 :])
+                    other = rest.scaled(sign) * product([(ex.Apply(partner, *base.args), 2)])
+                    return ex.plus(*node.args[:at], rest.node, other.node, *node.args[at + 1 :])
     return None
 
 
@@ -214,7 +188,7 @@ def absorb_sign(node: Node) -> Node | None:
     term = factorise(node)
     for sign, count in _applications(term, "sign"):
         z = sign.args[0]
-        size, exponent = _find(term, Apply("abs", z))
+        size, exponent = _find(term, ex.Apply("abs", z))
         if count == 1 and exponent % 2 == 1:
             return (term.without(sign, size) * factorise(z) ** int(exponent)).node
     for size, exponent in _applications(term, "abs"):
@@ -231,61 +205,73 @@ def absorb_sign(node: Node) -> Node | None:
 def absorb_indicator(node: Node) -> Node | None:
     term = factorise(node)
     for gate, exponent in term.factors:
-        if isinstance(gate, Indicator) and exponent > 1:
+        if isinstance(gate, ex.Indicator) and exponent > 1:
             return (term * product([(gate, 1 - exponent)])).node
         match gate:
-            case Indicator(args=(Relation(left, ">" | "<" as sign, right),)) if exponent == 1:
-                z = tidy(minus(left, right) if sign == ">" else minus(right, left))
-                ramps = [Apply("relu", z), Apply("max", ZERO, z), Apply("max", z, ZERO)]
+            case ex.Indicator(args=(ex.Relation(left, ">" | "<" as sign, right),)) if exponent == 1:
+                z = tidy(ex.minus(left, right) if sign == ">" else ex.minus(right, left))
+                ramps = [
+                    ex.Apply("relu", z),
+                    ex.Apply("max", ex.ZERO, z),
+                    ex.Apply("max", z, ex.ZERO),
+                ]
                 if any(_find(term, ramp)[1] > 0 for ramp in ramps):
                     return term.without(gate).node
     return None
 
 
-@rule(Relation, "rearrange the condition", r"z in R; \mathbb{1}[1 - z > 0]")
-def balance(node: Relation) -> Node | None:
+@rule(ex.Relation, "rearrange the condition", r"z in R; \mathbb{1}[1 - z > 0]")
+def balance(node: ex.Relation) -> Node | None:
     """1 − z > 0 reads better as z < 1."""
     mirror = {">": "<", "<": ">", ">=": "<=", "<=": ">=", "=": "="}
-    if node.right is not ZERO or node.sign not in mirror or len(terms_of(node.left)) != 2:
+    if node.right is not ex.ZERO or node.sign not in mirror or len(terms_of(node.left)) != 2:
         return None
     first, second = node.left.args
     if is_negative(first) or not is_negative(second):
         return None
-    if isinstance(first, Number):
-        return Relation(negated(second), mirror[node.sign], first)
-    return Relation(first, node.sign, negated(second))
+    if isinstance(first, ex.Number):
+        return ex.Relation(negated(second), mirror[node.sign], first)
+    return ex.Relation(first, node.sign, negated(second))
 
 
-@rule(Relation, "simplify the condition", r"z in R; a in R; \mathbb{1}[a z > (a - 1) z]")
-def subtract_sides(node: Relation) -> Node | None:
-    if node.sign not in Relation.ENTRYWISE or node.right is ZERO:
+@rule(ex.Relation, "simplify the condition", r"z in R; a in R; \mathbb{1}[a z > (a - 1) z]")
+def subtract_sides(node: ex.Relation) -> Node | None:
+    if node.sign not in ex.Relation.ENTRYWISE or node.right is ex.ZERO:
         return None
-    gap = refactored(minus(node.left, node.right))
-    return Relation(spread(gap, node.shape), node.sign, ZERO) if ink(gap) < ink(node) - 2 else None
+    gap = refactored(ex.minus(node.left, node.right))
+    return (
+        ex.Relation(ex.spread(gap, node.shape), node.sign, ex.ZERO)
+        if ink(gap) < ink(node) - 2
+        else None
+    )
 
 
 @rule(PRODUCTS, "‖v‖² = vᵀv", "x in R^n; (x^T x)/||x||^3")
 def recognise_norm(node: Node) -> Node | None:
     term = factorise(node)
     for base, exponent in term.factors:
-        if isinstance(base, Times) and base.is_scalar and len(base.args) == 2:
+        if isinstance(base, ex.Times) and base.is_scalar and len(base.args) == 2:
             left, right = base.args
-            norm = Norm(right, TWO)
-            if same(transpose(left), right) and (isinstance(right, Plus) or _find(term, norm)[1]):
+            norm = ex.Norm(right, ex.TWO)
+            if same(ex.transpose(left), right) and (
+                isinstance(right, ex.Plus) or _find(term, norm)[1]
+            ):
                 return (term.without(base) * product([(norm, 2 * exponent)])).node
     return None
 
 
-@rule(Times, "a matrix times its inverse is I", "A in R^(m x n); (A^T A)^-1 A^T A")
-def cancel_inverse(node: Times) -> Node | None:
+@rule(ex.Times, "a matrix times its inverse is I", "A in R^(m x n); (A^T A)^-1 A^T A")
+def cancel_inverse(node: ex.Times) -> Node | None:
     links = node.args
     for at, link in enumerate(links):
-        if not (isinstance(link, MatrixPower) and isinstance(link.base, Times)):
+        if not (isinstance(link, ex.MatrixPower) and isinstance(link.base, ex.Times)):
             continue
         span = len(link.base.args)
         for start in (at - span, at + 1):
             run = links[start : start + span] if start >= 0 else ()
-            if len(run) == span and same(Times(*run), link.base):
-                raised = MatrixPower(link.base, tidy(plus(link.exponent, ONE)))
-                return Times(*links[: min(at, start)], raised, *links[max(at + 1, start + span) :])
+            if len(run) == span and same(ex.Times(*run), link.base):
+                raised = ex.MatrixPower(link.base, tidy(ex.plus(link.exponent, ex.ONE)))
+                return ex.Times(
+                    *links[: min(at, start)], raised, *links[max(at + 1, start + span) :]
+                )
     return None

@@ -7,40 +7,10 @@ from collections.abc import Iterable
 from fractions import Fraction
 from weakref import WeakValueDictionary
 
+from symgrad import expr as ex
 from symgrad.algebra.measure import memoised
 from symgrad.algebra.terms import Factor, Rational, Term, factorise
-from symgrad.expr import (
-    FUNCTIONS,
-    ONE,
-    TWO,
-    Apply,
-    Cases,
-    Definition,
-    Diagonal,
-    E,
-    Identity,
-    Index,
-    Indicator,
-    Inner,
-    MatrixPower,
-    Name,
-    Node,
-    Norm,
-    Plus,
-    Power,
-    Relation,
-    Series,
-    Sum,
-    Table,
-    Times,
-    Total,
-    Trace,
-    Transpose,
-    Zeros,
-    ones,
-    substitute,
-    walk,
-)
+from symgrad.expr import Node
 
 
 class Key:
@@ -100,51 +70,53 @@ def term_key(term: Term, flipped: bool = False) -> Scaled:
 def _as_norm(factor: Factor) -> Factor:
     """vᵀv as ‖v‖²."""
     match factor:
-        case Times(args=(Transpose(left), right)), exponent if right.is_column and same(
+        case ex.Times(args=(ex.Transpose(left), right)), exponent if right.is_column and same(
             left, right
         ):
-            return Norm(right, TWO), 2 * exponent
+            return ex.Norm(right, ex.TWO), 2 * exponent
     return factor
 
 
 def _base_key(node: Node, flipped: bool) -> Scaled:
     match node:
-        case Zeros():
+        case ex.Zeros():
             return 0, _intern("product", frozenset())
-        case Transpose(body):
+        case ex.Transpose(body):
             return key(body, not flipped)
-        case Plus():
+        case ex.Plus():
             return _sum_key(key(term, flipped) for term in node.args)
-        case Times() if node.is_scalar:
+        case ex.Times() if node.is_scalar:
             return _either_way([node.args], "scalar")
-        case Times():
+        case ex.Times():
             return _chain_key(node.args, flipped)
-        case Trace(body) if isinstance(body, Times) and factorise(body).chain == body.args:
+        case ex.Trace(body) if isinstance(body, ex.Times) and factorise(body).chain == body.args:
             turns = [body.args[i:] + body.args[:i] for i in range(len(body.args))]
             return _either_way(turns, "trace")
-        case Inner(left, right) if left.is_column:
-            return key(Times(Transpose(left), right))
-        case Total(body) if body.is_column:
-            return key(Times(ones((ONE, body.shape[0])), body))
-        case Norm(body, order):
+        case ex.Inner(left, right) if left.is_column:
+            return key(ex.Times(ex.Transpose(left), right))
+        case ex.Total(body) if body.is_column:
+            return key(ex.Times(ex.ones((ex.ONE, body.shape[0])), body))
+        case ex.Norm(body, order):
             scale, inner = key(body)
             return abs(scale), _intern("norm", inner, body.shape, order)
-        case Power(base, exponent) if base is E:
-            return key(Apply("exp", exponent), flipped)
-        case Apply(function, (argument,)) if FUNCTIONS[function].parity:
+        case ex.Power(base, exponent) if base is ex.E:
+            return key(ex.Apply("exp", exponent), flipped)
+        case ex.Apply(function, (argument,)) if ex.FUNCTIONS[function].parity:
             scale, inner = key(argument, flipped)
-            sign = -1 if scale < 0 and FUNCTIONS[function].parity == "odd" else 1
+            sign = -1 if scale < 0 and ex.FUNCTIONS[function].parity == "odd" else 1
             return sign, _intern(function, abs(scale), inner)
-        case Apply() | Power() | MatrixPower() | Indicator() | Relation() | Cases():
+        case (
+            ex.Apply() | ex.Power() | ex.MatrixPower() | ex.Indicator() | ex.Relation() | ex.Cases()
+        ):
             return 1, _intern(type(node), node.tag, *(key(a, flipped) for a in node.args))
-    if flipped and isinstance(node, Sum):
-        return key(Sum(Transpose(node.body), node.index))
-    if flipped and not (isinstance(node, Identity | Diagonal) and node.is_matrix):
+    if flipped and isinstance(node, ex.Sum):
+        return key(ex.Sum(ex.Transpose(node.body), node.index))
+    if flipped and not (isinstance(node, ex.Identity | ex.Diagonal) and node.is_matrix):
         scale, plain = key(node)
         return scale, _intern("transpose", plain)
-    if isinstance(node, Name | Definition) or not node.args:
+    if isinstance(node, ex.Name | ex.Definition) or not node.args:
         return 1, _intern(node)
-    if isinstance(node, Series | Table):
+    if isinstance(node, ex.Series | ex.Table):
         node = _with_anonymous_indices(node)
     return 1, _intern(type(node), node.tag, *((key(arg), arg.shape) for arg in node.args))
 
@@ -168,7 +140,7 @@ def _chain_key(chain: tuple[Node, ...], flipped: bool) -> Scaled:
     number: Rational = 1
     links = []
     for factor in reversed(chain) if flipped else chain:
-        if isinstance(factor, Transpose) and isinstance(factor.body, Times):
+        if isinstance(factor, ex.Transpose) and isinstance(factor.body, ex.Times):
             inner = factorise(factor.body)
             if inner.chain == factor.body.args:
                 return _chain_key(_opened(chain, factor), flipped)
@@ -178,9 +150,9 @@ def _chain_key(chain: tuple[Node, ...], flipped: bool) -> Scaled:
     return number, _intern("chain", *links)
 
 
-def _opened(chain: tuple[Node, ...], factor: Transpose) -> tuple[Node, ...]:
+def _opened(chain: tuple[Node, ...], factor: ex.Transpose) -> tuple[Node, ...]:
     at = chain.index(factor)
-    return (*chain[:at], *map(Transpose, reversed(factor.body.args)), *chain[at + 1 :])
+    return (*chain[:at], *map(ex.Transpose, reversed(factor.body.args)), *chain[at + 1 :])
 
 
 def _either_way(chains: list[tuple[Node, ...]], kind: str) -> Scaled:
@@ -191,7 +163,7 @@ def _either_way(chains: list[tuple[Node, ...]], kind: str) -> Scaled:
     return number, _intern(kind, chosen, frozenset(link for _, link in scaled))
 
 
-def _with_anonymous_indices(node: Series | Table) -> Node:
-    level = sum(isinstance(inner, Series | Table) for inner in walk(node.body))
-    blank = {i: Index(f"#{level}.{n}", i.first, i.last) for n, i in enumerate(node.bound)}
-    return node.with_args([substitute(node.body, blank), *blank.values()])
+def _with_anonymous_indices(node: ex.Series | ex.Table) -> Node:
+    level = sum(isinstance(inner, ex.Series | ex.Table) for inner in ex.walk(node.body))
+    blank = {i: ex.Index(f"#{level}.{n}", i.first, i.last) for n, i in enumerate(node.bound)}
+    return node.with_args([ex.substitute(node.body, blank), *blank.values()])

@@ -1,67 +1,35 @@
 """From matrices to indices: entries, rows and columns of whole formulas."""
 
+from symgrad import expr as ex
 from symgrad.algebra.terms import factorise, is_ones, terms_of
-from symgrad.expr import (
-    INDEX_LETTERS,
-    ONE,
-    ZERO,
-    Apply,
-    Binder,
-    Blocks,
-    Cases,
-    Column,
-    Diagonal,
-    Entry,
-    Hadamard,
-    Identity,
-    Index,
-    Indicator,
-    Name,
-    Node,
-    Number,
-    Part,
-    Plus,
-    Power,
-    Quotient,
-    Relation,
-    Row,
-    Softmax,
-    Sum,
-    Table,
-    Times,
-    Trait,
-    Transpose,
-    Zeros,
-    fresh_text,
-    letters_in,
-    linear_form,
-    offset,
-    ones,
-    rebuild,
-    substitute,
-    times,
-    transpose,
-    walk,
-    zeros,
-)
+from symgrad.expr import Node
 
-ENTRYWISE = (Plus, Hadamard, Quotient, Power, Apply, Indicator, Relation, Cases)
+ENTRYWISE = (
+    ex.Plus,
+    ex.Hadamard,
+    ex.Quotient,
+    ex.Power,
+    ex.Apply,
+    ex.Indicator,
+    ex.Relation,
+    ex.Cases,
+)
 
 
 def unit(count: Node, index: Node, origin: int = 1) -> Node:
     """The unit vector eᵢ."""
-    return ONE if count is ONE else Column(Identity(count), index, origins=(origin,))
+    return ex.ONE if count is ex.ONE else ex.Column(ex.Identity(count), index, origins=(origin,))
 
 
 def is_unit(node: Node) -> bool:
-    return isinstance(node, Column) and isinstance(node.base, Identity)
+    return isinstance(node, ex.Column) and isinstance(node.base, ex.Identity)
 
 
 def delta(left: Node, right: Node) -> Node:
-    gap = offset(left, less=[right])
-    if isinstance(gap, Number):
-        return ONE if gap is ZERO else ZERO
-    return Indicator(Relation(left, "=", right))
+    gap = ex.offset(left, less=[right])
+    if isinstance(gap, ex.Number):
+        return ex.ONE if gap is ex.ZERO else ex.ZERO
+    return ex.Indicator(ex.Relation(left, "=", right))
 
 
 def entry(vector: Node, index: Node, origin: int = 1) -> Node:
@@ -69,39 +37,41 @@ def entry(vector: Node, index: Node, origin: int = 1) -> Node:
     if vector.is_scalar:
         return vector
     if is_ones(vector):
-        return ONE
+        return ex.ONE
     match vector:
-        case Zeros():
-            return ZERO
-        case Transpose(body):
+        case ex.Zeros():
+            return ex.ZERO
+        case ex.Transpose(body):
             return entry(body, index, origin)
-        case Column(Identity(), (own,)) | Row(Identity(), (own,)):
+        case ex.Column(ex.Identity(), (own,)) | ex.Row(ex.Identity(), (own,)):
             return delta(own, _moved(index, origin, vector.origins[0]))
-        case Row(base, (i,)):
-            return Entry(base, i, index, origins=(*vector.origins, origin))
-        case Column(base, (j,)):
-            return Entry(base, index, j, origins=(origin, *vector.origins))
-        case Diagonal(body):
+        case ex.Row(base, (i,)):
+            return ex.Entry(base, i, index, origins=(*vector.origins, origin))
+        case ex.Column(base, (j,)):
+            return ex.Entry(base, index, j, origins=(origin, *vector.origins))
+        case ex.Diagonal(body):
             return entry(row(body, index, origin), index, origin)
-        case Table():
+        case ex.Table():
             return _table_part(vector, index, origin)
-        case Blocks() if isinstance(index, Number) and all(c.is_scalar for c in vector.args):
+        case ex.Blocks() if isinstance(index, ex.Number) and all(c.is_scalar for c in vector.args):
             if 0 <= index.value - origin < len(vector.args):
                 return vector.args[int(index.value) - origin]
-        case Sum():
+        case ex.Sum():
             vector = apart_from(vector, index)
-            return Sum(entry(vector.body, index, origin), vector.index)
-        case Times() if vector.is_row:
-            flipped = [transpose(factor) for factor in reversed(vector.args)]
-            return entry(Times(*flipped), index, origin)
-        case Times():
+            return ex.Sum(entry(vector.body, index, origin), vector.index)
+        case ex.Times() if vector.is_row:
+            flipped = [ex.transpose(factor) for factor in reversed(vector.args)]
+            return entry(ex.Times(*flipped), index, origin)
+        case ex.Times():
             term = factorise(vector)
             first, *rest = term.chain
-            picked = transpose(row(first, index, origin)) if rest else entry(first, index, origin)
-            return times(term.scalar.node, times(picked, *rest))
+            picked = (
+                ex.transpose(row(first, index, origin)) if rest else entry(first, index, origin)
+            )
+            return ex.times(term.scalar.node, ex.times(picked, *rest))
     if isinstance(vector, ENTRYWISE):
-        return rebuild(vector, [entry(arg, index, origin) for arg in vector.args])
-    return Entry(vector, index, origins=(origin,))
+        return ex.rebuild(vector, [entry(arg, index, origin) for arg in vector.args])
+    return ex.Entry(vector, index, origins=(origin,))
 
 
 def row(matrix: Node, index: Node, origin: int = 1) -> Node:
@@ -110,33 +80,33 @@ def row(matrix: Node, index: Node, origin: int = 1) -> Node:
         return matrix
     if matrix.is_column:
         return entry(matrix, index, origin)
-    shape = (matrix.shape[1], ONE)
+    shape = (matrix.shape[1], ex.ONE)
     if is_ones(matrix):
-        return ones(shape)
+        return ex.ones(shape)
     match matrix:
-        case Zeros():
-            return zeros(shape)
-        case Identity():
+        case ex.Zeros():
+            return ex.zeros(shape)
+        case ex.Identity():
             return unit(shape[0], index, origin)
-        case Transpose(body):
+        case ex.Transpose(body):
             return column(body, index, origin)
-        case Diagonal(body):
-            return times(entry(body, index, origin), unit(shape[0], index, origin))
-        case Table():
+        case ex.Diagonal(body):
+            return ex.times(entry(body, index, origin), unit(shape[0], index, origin))
+        case ex.Table():
             return _table_part(matrix, index, origin)
-        case Softmax(body):
-            return Softmax(row(body, index, origin))
-        case Sum():
+        case ex.Softmax(body):
+            return ex.Softmax(row(body, index, origin))
+        case ex.Sum():
             matrix = apart_from(matrix, index)
-            return Sum(row(matrix.body, index, origin), matrix.index)
-        case Times():
+            return ex.Sum(row(matrix.body, index, origin), matrix.index)
+        case ex.Times():
             term = factorise(matrix)
             first, *rest = term.chain
-            flipped = [transpose(factor) for factor in reversed(rest)]
-            return times(term.scalar.node, *flipped, row(first, index, origin))
+            flipped = [ex.transpose(factor) for factor in reversed(rest)]
+            return ex.times(term.scalar.node, *flipped, row(first, index, origin))
     if isinstance(matrix, ENTRYWISE):
-        return rebuild(matrix, [row(arg, index, origin) for arg in matrix.args])
-    return Row(matrix, index, origins=(origin,))
+        return ex.rebuild(matrix, [row(arg, index, origin) for arg in matrix.args])
+    return ex.Row(matrix, index, origins=(origin,))
 
 
 def column(matrix: Node, index: Node, origin: int = 1) -> Node:
@@ -146,80 +116,82 @@ def column(matrix: Node, index: Node, origin: int = 1) -> Node:
     match matrix:
         case _ if matrix.is_row:
             return entry(matrix, index, origin)
-        case Transpose(body):
+        case ex.Transpose(body):
             return row(body, index, origin)
-        case Identity() | Diagonal():
+        case ex.Identity() | ex.Diagonal():
             return row(matrix, index, origin)
-        case Table() if len(matrix.bound) == 2:
-            return row(Table(matrix.body, *reversed(matrix.bound)), index, origin)
-        case Sum():
+        case ex.Table() if len(matrix.bound) == 2:
+            return row(ex.Table(matrix.body, *reversed(matrix.bound)), index, origin)
+        case ex.Sum():
             matrix = apart_from(matrix, index)
-            return Sum(column(matrix.body, index, origin), matrix.index)
-        case Times():
+            return ex.Sum(column(matrix.body, index, origin), matrix.index)
+        case ex.Times():
             term = factorise(matrix)
             *rest, last = term.chain
-            return times(term.scalar.node, *rest, column(last, index, origin))
+            return ex.times(term.scalar.node, *rest, column(last, index, origin))
     if isinstance(matrix, ENTRYWISE):
-        return rebuild(matrix, [column(arg, index, origin) for arg in matrix.args])
-    if is_ones(matrix) or isinstance(matrix, Zeros):
-        return row(transpose(matrix), index, origin)
-    return Column(matrix, index, origins=(origin,))
+        return ex.rebuild(matrix, [column(arg, index, origin) for arg in matrix.args])
+    if is_ones(matrix) or isinstance(matrix, ex.Zeros):
+        return row(ex.transpose(matrix), index, origin)
+    return ex.Column(matrix, index, origins=(origin,))
 
 
-def take(part: Part, base: Node) -> Node:
+def take(part: ex.Part, base: Node) -> Node:
     """The same part of another formula."""
     places = list(zip(part.indices, part.origins, strict=True))
-    if isinstance(part, Entry):
+    if isinstance(part, ex.Entry):
         return entry(row(base, *places[0]) if len(places) == 2 else base, *places[-1])
-    return (row if isinstance(part, Row) else column)(base, *places[0])
+    return (row if isinstance(part, ex.Row) else column)(base, *places[0])
 
 
 def _moved(index: Node, origin: int, new_origin: Node | int) -> Node:
-    new_origin = Number(new_origin) if isinstance(new_origin, int) else new_origin
-    return offset(index, new_origin, less=[Number(origin)])
+    new_origin = ex.Number(new_origin) if isinstance(new_origin, int) else new_origin
+    return ex.offset(index, new_origin, less=[ex.Number(origin)])
 
 
-def _table_part(table: Table, index: Node, origin: int) -> Node:
+def _table_part(table: ex.Table, index: Node, origin: int) -> Node:
     first, *others = table.bound
-    rest = Table(table.body, *others) if others else table.body
-    return substitute(rest, {first: _moved(index, origin, first.first)})
+    rest = ex.Table(table.body, *others) if others else table.body
+    return ex.substitute(rest, {first: _moved(index, origin, first.first)})
 
 
-def apart_from(series: Sum, *others: Node) -> Sum:
+def apart_from(series: ex.Sum, *others: Node) -> ex.Sum:
     """The same sum, with an index that the other formulas do not use."""
     index = series.index
     if all(name.text != index.text for other in others for name in other.free):
         return series
-    text = fresh_text(INDEX_LETTERS, letters_in(series, *others))
-    renamed = Index(text, index.first, index.last)
-    return series.with_args([substitute(series.body, {index: renamed}), renamed])
+    text = ex.fresh_text(ex.INDEX_LETTERS, ex.letters_in(series, *others))
+    renamed = ex.Index(text, index.first, index.last)
+    return series.with_args([ex.substitute(series.body, {index: renamed}), renamed])
 
 
 def at_least_zero(amount: Node) -> bool:
     """Whether a whole-number formula is never negative, given the ranges of indices and sizes."""
-    form = linear_form(amount)
+    form = ex.linear_form(amount)
     # An index whose bounds mention another index has to go first.
     for part in sorted(form, key=lambda part: -len(part.free)):
-        if isinstance(part, Index):
+        if isinstance(part, ex.Index):
             worst = part.first if form[part] > 0 else part.last
-            return at_least_zero(offset(substitute(amount, {part: worst})))
-    sizes = [part for part in form if part is not ONE]
-    known = all(isinstance(s, Name) and s.assumed(Trait.SIZE) and form[s] > 0 for s in sizes)
+            return at_least_zero(ex.offset(ex.substitute(amount, {part: worst})))
+    sizes = [part for part in form if part is not ex.ONE]
+    known = all(isinstance(s, ex.Name) and s.assumed(ex.Trait.SIZE) and form[s] > 0 for s in sizes)
     return known and sum(form.values()) >= 0
 
 
-def sift(body: Node, index: Index) -> Node | None:
+def sift(body: Node, index: ex.Index) -> Node | None:
     """Σᵢ δᵢₖ cᵢ = cₖ, guarded where k can fall outside the range of i."""
     term = factorise(body)
     for base, exponent in term.factors:
         match base:
-            case Indicator(args=(Relation(left, "=", right),)) if exponent > 0 and base.is_scalar:
-                gap = offset(left, less=[right])
-                slope = linear_form(gap).get(index, 0)
+            case ex.Indicator(args=(ex.Relation(left, "=", right),)) if (
+                exponent > 0 and base.is_scalar
+            ):
+                gap = ex.offset(left, less=[right])
+                slope = ex.linear_form(gap).get(index, 0)
                 if abs(slope) != 1 or not all(map(_is_whole, terms_of(gap))):
                     continue
-                value = offset(index, less=[gap]) if slope == 1 else offset(index, gap)
-                kept = substitute(term.without(base).node, {index: value})
+                value = ex.offset(index, less=[gap]) if slope == 1 else ex.offset(index, gap)
+                kept = ex.substitute(term.without(base).node, {index: value})
                 return _guarded(kept, value, index)
     return None
 
@@ -227,45 +199,45 @@ def sift(body: Node, index: Index) -> Node | None:
 def _is_whole(term: Node) -> bool:
     return all(
         number.denominator == 1
-        and (part is ONE or (isinstance(part, Name) and part.assumed(Trait.WHOLE)))
-        for part, number in linear_form(term).items()
+        and (part is ex.ONE or (isinstance(part, ex.Name) and part.assumed(ex.Trait.WHOLE)))
+        for part, number in ex.linear_form(term).items()
     )
 
 
-def _guarded(kept: Node, value: Node, index: Index) -> Node:
-    shift = Number(linear_form(value).get(ONE, 0))
-    bare = offset(value, less=[shift])
+def _guarded(kept: Node, value: Node, index: ex.Index) -> Node:
+    shift = ex.Number(ex.linear_form(value).get(ex.ONE, 0))
+    bare = ex.offset(value, less=[shift])
     tests = [
-        Relation(bare, sign, offset(bound, less=[shift]))
+        ex.Relation(bare, sign, ex.offset(bound, less=[shift]))
         for sign, bound, room in (
-            (">=", index.first, offset(value, less=[index.first])),
-            ("<=", index.last, offset(index.last, less=[value])),
+            (">=", index.first, ex.offset(value, less=[index.first])),
+            ("<=", index.last, ex.offset(index.last, less=[value])),
         )
         if not at_least_zero(room)
     ]
-    if isinstance(value, Number) and isinstance(index.last, Name):
+    if isinstance(value, ex.Number) and isinstance(index.last, ex.Name):
         tests = [test for test in tests if test.sign == ">="]  # whoever names x₂ has that many
-    return Cases(kept, Indicator(*tests), zeros(kept.shape)) if tests else kept
+    return ex.Cases(kept, ex.Indicator(*tests), ex.zeros(kept.shape)) if tests else kept
 
 
-def counts_with(node: Node, index: Index) -> bool:
+def counts_with(node: Node, index: ex.Index) -> bool:
     """Whether the index is used as a number, and not only to pick parts."""
     if node is index:
         return True
-    if index not in node.free or isinstance(node, Name):
+    if index not in node.free or isinstance(node, ex.Name):
         return False
-    inside = node.args[:1] if isinstance(node, Part | Binder) else node.args
+    inside = node.args[:1] if isinstance(node, ex.Part | ex.Binder) else node.args
     return any(counts_with(arg, index) for arg in inside)
 
 
 def is_guard(node: Node) -> bool:
     """Whether these are cases on an index, which may shield an entry that does not exist."""
-    conditions = [condition for _, condition in node.branches] if isinstance(node, Cases) else []
-    return any(counts_with(c, i) for c in conditions for i in c.free if isinstance(i, Index))
+    conditions = [condition for _, condition in node.branches] if isinstance(node, ex.Cases) else []
+    return any(counts_with(c, i) for c in conditions for i in c.free if isinstance(i, ex.Index))
 
 
 def origin_of(count: Node, *formulas: Node) -> int:
     """Where the user starts to count along an axis of this length."""
-    parts = (node for node in walk(*formulas) if isinstance(node, Part))
+    parts = (node for node in ex.walk(*formulas) if isinstance(node, ex.Part))
     places = (place for part in parts for place in zip(part.counts, part.origins, strict=True))
     return next((origin for own, origin in places if own is count), 1)

@@ -14,7 +14,7 @@ ALWAYS = float("-inf")  # the saving of a rule that applies whatever it does to 
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class AlgebraRule:
     """`rewrite` gives an equal formula for a tidy node of one of the `kinds`, or None."""
 
     rewrite: Rewrite
@@ -27,7 +27,7 @@ class Rule:
         return Prose(self.caption) if isinstance(self.caption, str) else self.caption(node)
 
 
-Rules = tuple[Rule, ...]
+Rules = tuple[AlgebraRule, ...]
 
 
 def rule(
@@ -35,14 +35,14 @@ def rule(
     caption: str | Callable[[Any], Prose],
     example: str,
     saving: float = 1,
-) -> Callable[[Rewrite], Rule]:
-    return lambda rewrite: Rule(
+) -> Callable[[Rewrite], AlgebraRule]:
+    return lambda rewrite: AlgebraRule(
         rewrite, kinds if isinstance(kinds, tuple) else (kinds,), caption, example, saving
     )
 
 
 @memoised
-def outcome(rule: Rule, node: Node) -> Node | None:
+def outcome(rule: AlgebraRule, node: Node) -> Node | None:
     """What the rule makes of this very node, tidied, or None if it does not apply."""
     result = rule.rewrite(node) if isinstance(node, rule.kinds) else None
     if result is None:
@@ -71,7 +71,7 @@ def rewrite_with(root: Node, swaps: Mapping[Node, Node]) -> Node:
     return done.get(root, root)
 
 
-def _first_applicable(rules: Rules, root: Node) -> Rule | None:
+def _first_applicable(rules: Rules, root: Node) -> AlgebraRule | None:
     nodes = reachable(root)
     for candidate in rules:
         for node in nodes:
@@ -80,7 +80,7 @@ def _first_applicable(rules: Rules, root: Node) -> Rule | None:
     return None
 
 
-def _everywhere(chosen: Rule, root: Node) -> tuple[Node, Prose]:
+def _everywhere(chosen: AlgebraRule, root: Node) -> tuple[Node, Prose]:
     reasons: list[Prose] = []
     done: dict[Node, Node] = {}
 

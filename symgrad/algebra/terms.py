@@ -6,30 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from symgrad import expr as ex
 from symgrad.algebra.measure import memoised
-from symgrad.expr import (
-    MINUS_ONE,
-    ONE,
-    SCALAR,
-    Constant,
-    Derivative,
-    Directional,
-    Hadamard,
-    Name,
-    Node,
-    Number,
-    Ones,
-    Plus,
-    Power,
-    Quotient,
-    Series,
-    Shape,
-    Times,
-    Transpose,
-    Use,
-    ones,
-    zeros,
-)
+from symgrad.expr import Node
 
 Rational = Any  # a Fraction, or an int where it is whole, since ints are much faster
 Factor = tuple[Node, Rational]  # a base and its exponent
@@ -42,14 +21,14 @@ class Term(NamedTuple):
 
     number: Rational
     factors: tuple[Factor, ...] = ()
-    shape: Shape = SCALAR
+    shape: ex.Shape = ex.SCALAR
     decimal: bool = False
 
     def __mul__(self, other: Term) -> Term:  # type: ignore[override]
         return Term(
             self.number * other.number,
             self.factors + other.factors,
-            other.shape if self.shape == SCALAR else self.shape,
+            other.shape if self.shape == ex.SCALAR else self.shape,
             self.decimal or other.decimal,
         )
 
@@ -76,16 +55,16 @@ class Term(NamedTuple):
     def scalar(self) -> Term:
         """The number and the scalar factors."""
         factors = tuple(factor for factor in self.factors if factor[0].is_scalar)
-        return Term(self.number, factors, SCALAR, self.decimal)
+        return Term(self.number, factors, ex.SCALAR, self.decimal)
 
     @property
     def chain(self) -> tuple[Node, ...]:
         """What is left without the scalars, as a sequence of matrix factors."""
-        if self.shape == SCALAR:
+        if self.shape == ex.SCALAR:
             return ()
         core = _entrywise([factor for factor in self.factors if not factor[0].is_scalar])
-        core = ones(self.shape) if core is ONE else core
-        return core.args if isinstance(core, Times) else (core,)
+        core = ex.ones(self.shape) if core is ex.ONE else core
+        return core.args if isinstance(core, ex.Times) else (core,)
 
     @property
     def node(self) -> Node:
@@ -94,38 +73,38 @@ class Term(NamedTuple):
 
 def product(factors: Iterable[Factor]) -> Term:
     factors = tuple(factors)
-    return Term(1, factors, next((b.shape for b, _ in factors if not b.is_scalar), SCALAR))
+    return Term(1, factors, next((b.shape for b, _ in factors if not b.is_scalar), ex.SCALAR))
 
 
 def terms_of(node: Node) -> tuple[Node, ...]:
-    return node.args if isinstance(node, Plus) else (node,)
+    return node.args if isinstance(node, ex.Plus) else (node,)
 
 
 def is_ones(node: Node) -> bool:
-    return isinstance(node.body if isinstance(node, Transpose) else node, Ones)
+    return isinstance(node.body if isinstance(node, ex.Transpose) else node, ex.Ones)
 
 
 @memoised
 def factorise(node: Node) -> Term:
     """The node as a `Term`. Equal bases are not merged, and sums are not entered."""
     match node:
-        case Number(value):
+        case ex.Number(value):
             return Term(value, decimal=node.decimal)
-        case Times():
+        case ex.Times():
             term = Term(1)
             chain: list[Node] = []
             for factor in map(factorise, node.args):
                 term *= factor.scalar
                 chain += factor.chain
             return term * from_chain(chain)
-        case Hadamard():
+        case ex.Hadamard():
             term = Term(1)
             for factor in node.args:
                 term *= factorise(factor)
             return term
-        case Quotient(top, bottom) if factorise(bottom).number:
+        case ex.Quotient(top, bottom) if factorise(bottom).number:
             return factorise(top) * factorise(bottom) ** -1
-        case Power(base, Number(exponent)) if factorise(base).number:
+        case ex.Power(base, ex.Number(exponent)) if factorise(base).number:
             if exponent.denominator == 1 and abs(exponent) <= _MAX_EXPONENT:
                 return factorise(base) ** int(exponent)
             return Term(1, ((base, exponent),), node.shape)
@@ -138,52 +117,58 @@ def from_chain(chain: Sequence[Node]) -> Term:
     rest: list[Node] = []
     start = None
     for factor in chain:
-        if factor.shape[0] is ONE:
+        if factor.shape[0] is ex.ONE:
             start = len(rest)
         rest.append(factor)
-        if factor.shape[1] is ONE and start is not None:
-            scalars.append((rest[start] if factor.is_scalar else Times(*rest[start:]), 1))
+        if factor.shape[1] is ex.ONE and start is not None:
+            scalars.append((rest[start] if factor.is_scalar else ex.Times(*rest[start:]), 1))
             del rest[start:]
             start = None
     if len(rest) == 1:
         return product(scalars) * factorise(rest[0])
-    return product([*scalars, (Times(*rest), 1)] if rest else scalars)
+    return product([*scalars, (ex.Times(*rest), 1)] if rest else scalars)
 
 
 def _raised(factors: Iterable[Factor]) -> list[Node]:
-    return [base if e == 1 else Power(base, Number(e)) for base, e in factors]
+    return [base if e == 1 else ex.Power(base, ex.Number(e)) for base, e in factors]
 
 
 def _joined(kind: type[Node], factors: Sequence[Node]) -> Node:
-    return kind(*factors) if len(factors) > 1 else factors[0] if factors else ONE
+    return kind(*factors) if len(factors) > 1 else factors[0] if factors else ex.ONE
 
 
 def _entrywise(factors: Sequence[Factor]) -> Node:
-    top = _joined(Hadamard, _raised(f for f in factors if f[1] > 0))
+    top = _joined(ex.Hadamard, _raised(f for f in factors if f[1] > 0))
     bottom = _raised((base, -e) for base, e in factors if e < 0)
-    return Quotient(top, _joined(Hadamard, bottom)) if bottom else top
+    return ex.Quotient(top, _joined(ex.Hadamard, bottom)) if bottom else top
 
 
 def _is_letter(base: Node) -> bool:
-    return isinstance(base, Name | Constant | Number)
+    return isinstance(base, ex.Name | ex.Constant | ex.Number)
 
 
 def _rank(factor: Factor) -> int:
     base = factor[0]
     return (
-        0 if _is_letter(base) else 2 if isinstance(base, Series) else 3 if _is_pending(base) else 1
+        0
+        if _is_letter(base)
+        else 2
+        if isinstance(base, ex.Series)
+        else 3
+        if _is_pending(base)
+        else 1
     )
 
 
 def _is_pending(base: Node) -> bool:
     """A derivative of a formula, which is written last because it acts on what follows it."""
-    return isinstance(base, Derivative | Directional) and not isinstance(base.body, Use)
+    return isinstance(base, ex.Derivative | ex.Directional) and not isinstance(base.body, ex.Use)
 
 
 def _build(term: Term) -> Node:
     """Spell a term as a lecturer would: sign, number, letters, other scalars, sums, matrices."""
     if not term.number:
-        return zeros(term.shape)
+        return ex.zeros(term.shape)
     scalars = sorted(term.scalar.factors, key=_rank)
     top = [factor for factor in scalars if factor[1] > 0]
     bottom = [(base, -e) for base, e in scalars if e < 0]
@@ -192,19 +177,19 @@ def _build(term: Term) -> Node:
     upper, lower = (size, 1) if term.decimal else (size.numerator, size.denominator)
     letters = [factor for factor in top if _rank(factor) == 0]
     if not bottom and (lower == 1 or not letters):
-        number = [] if term.number == 1 else [Number(term.number, term.decimal)]
-        return _joined(Times, [*number, *_raised(top), *chain])
+        number = [] if term.number == 1 else [ex.Number(term.number, term.decimal)]
+        return _joined(ex.Times, [*number, *_raised(top), *chain])
 
     # Sums and matrices stand after the fraction, as in (1/n) Xᵀr, unless that would leave a bare 1
     # over something long.
     over_letters = all(_rank(factor) == 0 for factor in bottom)
-    after_fraction = not bottom or (over_letters and any(isinstance(b, Times) for b, _ in top))
+    after_fraction = not bottom or (over_letters and any(isinstance(b, ex.Times) for b, _ in top))
     inside = letters if after_fraction else [factor for factor in top if _rank(factor) <= 1]
-    above = [Number(upper, term.decimal)] * (upper != 1) + _raised(inside)
+    above = [ex.Number(upper, term.decimal)] * (upper != 1) + _raised(inside)
     after = [*_raised(top[len(inside) :]), *chain]
-    single = len(after) == 1 and isinstance(after[0], Name) and upper == 1 and bottom
+    single = len(after) == 1 and isinstance(after[0], ex.Name) and upper == 1 and bottom
     if not inside and (single or not over_letters) and not any(map(_is_pending, after)):
         above, after = above + after, []
-    below = _joined(Times, [Number(lower)] * (lower != 1) + _raised(bottom))
-    sign = [MINUS_ONE] * (term.number < 0)
-    return _joined(Times, [*sign, Quotient(_joined(Times, above), below), *after])
+    below = _joined(ex.Times, [ex.Number(lower)] * (lower != 1) + _raised(bottom))
+    sign = [ex.MINUS_ONE] * (term.number < 0)
+    return _joined(ex.Times, [*sign, ex.Quotient(_joined(ex.Times, above), below), *after])

@@ -1,6 +1,7 @@
 """The rules of differentiation, and the methods that apply them step by step."""
 
-from symgrad.calculus.derivatives import derivative, evaluate_derivatives
+from symgrad.calculus.derivatives import change, derivative, evaluate_derivatives
+from symgrad.calculus.integrals import differentiated, integrations, work_integrals
 from symgrad.calculus.methods import (
     directional,
     gradient,
@@ -11,3 +12,7 @@ from symgrad.calculus.methods import (
     write_gradient,
     write_hessian,
 )
+from symgrad.calculus.moving_variables import Motion
+from symgrad.calculus.naming import shown
+from symgrad.calculus.step_recorder import Script
+from symgrad.calculus.validity import conditions

@@ -2,48 +2,29 @@
 
 from collections.abc import Sequence
 
-from symgrad.algebra import effort, factorise, simplify, take, terms_of, tidy, vectorise
-from symgrad.algebra.factoring import common_factor
-from symgrad.algebra.parts import is_unit
-from symgrad.algebra.rules import rewritten
-from symgrad.algebra.series import pick_term
+from symgrad import expr as ex
+from symgrad.algebra import (
+    common_factor,
+    effort,
+    factorise,
+    is_unit,
+    pick_term,
+    rewritten,
+    simplify,
+    take,
+    terms_of,
+    tidy,
+    vectorise,
+)
 from symgrad.calculus.adjoints import isolate
 from symgrad.calculus.conclusion import conclude
 from symgrad.calculus.derivatives import change, stand_in, symmetrised
 from symgrad.calculus.directions import gradient_of
-from symgrad.calculus.motion import Motion
+from symgrad.calculus.moving_variables import Motion
 from symgrad.calculus.naming import folded, is_function, own_nodes, shown
+from symgrad.calculus.prepared_cost import Redefinition, Setting, termwise
 from symgrad.calculus.rules import function_caption
-from symgrad.calculus.setting import Redefinition, Setting, termwise
-from symgrad.expr import (
-    ONE,
-    Apply,
-    Definition,
-    Derivative,
-    Entry,
-    Index,
-    Name,
-    Node,
-    Number,
-    Part,
-    Prose,
-    Relation,
-    Softmax,
-    Sum,
-    Table,
-    Times,
-    Use,
-    definitions_in,
-    equation,
-    expand_definitions,
-    is_matrix_product,
-    is_zero,
-    plus,
-    substitute,
-    times,
-    walk,
-    zeros,
-)
+from symgrad.expr import Node
 
 _FEW_STAGES = 3  # with more, each stage's derivative gets a name and is not written out again
 
@@ -52,10 +33,14 @@ Signals = dict[Node, Node]  # for the cost and each named part, the cost's deriv
 
 def _mentioned(body: Node) -> list[Node]:
     """The names and named parts that a formula mentions itself."""
-    return [n for n in own_nodes(body) if isinstance(n, Use | Name) and not isinstance(n, Index)]
+    return [
+        n
+        for n in own_nodes(body)
+        if isinstance(n, ex.Use | ex.Name) and not isinstance(n, ex.Index)
+    ]
 
 
-def _is_activation(part: Use) -> bool:
+def _is_activation(part: ex.Use) -> bool:
     """A fixed function of one name, as a = tanh(z). It gets no line of its own."""
     inside = _mentioned(part.definition.body)
     return (
@@ -65,9 +50,9 @@ def _is_activation(part: Use) -> bool:
     )
 
 
-def _named_parts(setting: Setting) -> list[Use]:
+def _named_parts(setting: Setting) -> list[ex.Use]:
     """Those that depend on the variables, from the last to the first."""
-    parts = [Use(d) for d in reversed(definitions_in(setting.body)) if not d.bound]
+    parts = [ex.Use(d) for d in reversed(ex.definitions_in(setting.body)) if not d.bound]
     return [part for part in parts if setting.motion.moves(part)]
 
 
@@ -80,12 +65,15 @@ def has_stages(setting: Setting) -> bool:
 
 def open_up(setting: Setting) -> None:
     """Give the cost named parts: one set for each sample, where it sums over samples."""
-    body = expand_definitions(setting.body, keep=lambda definition: not definition.bound)
+    body = ex.expand_definitions(setting.body, keep=lambda definition: not definition.bound)
     setting.restate(body, "write out the definitions")
     samples = _sample_indices(body, [*setting.variables, *filter(_is_whole, _named_parts(setting))])
-    if any(isinstance(node, Sum) and node.index not in samples for node in own_nodes(body)):
+    if any(isinstance(node, ex.Sum) and node.index not in samples for node in own_nodes(body)):
         shorter = vectorise(body, keep=lambda series: series.index in samples)
-        if any(isinstance(n, Part) and not isinstance(n.base, Name | Use) for n in walk(shorter)):
+        if any(
+            isinstance(n, ex.Part) and not isinstance(n.base, ex.Name | ex.Use)
+            for n in ex.walk(shorter)
+        ):
             shorter = vectorise(body)
         if _count_sums(shorter) < _count_sums(body) and effort(shorter) <= effort(body):
             setting.restate(shorter, "write sums as matrix products")
@@ -94,34 +82,36 @@ def open_up(setting: Setting) -> None:
         setting.name_parts(always=True)
 
 
-def _with_named_argument(setting: Setting, part: Definition) -> Redefinition:
+def _with_named_argument(setting: Setting, part: ex.Definition) -> Redefinition:
     """a = tanh(Wx + b) as z = Wx + b and a = tanh(z), since the signal that matters is at z."""
     function = shown(part)[1]
-    if not isinstance(function, Apply | Softmax) or len(function.args) > 1:
+    if not isinstance(function, ex.Apply | ex.Softmax) or len(function.args) > 1:
         return None
     argument = function.args[0]
-    if not any(map(is_matrix_product, own_nodes(argument))):
+    if not any(map(ex.is_matrix_product, own_nodes(argument))):
         return None
     name = setting.namer.name(argument, "argument")
     if name is argument:
         return None
     setting.script.define(name, argument)
-    return _whole(Use(part), function.with_args([name])), "in these names"
+    return _whole(ex.Use(part), function.with_args([name])), "in these names"
 
 
 def _count_sums(body: Node) -> int:
-    return sum(isinstance(node, Sum) for node in own_nodes(body))
+    return sum(isinstance(node, ex.Sum) for node in own_nodes(body))
 
 
-def _is_whole(part: Use) -> bool:
-    return not isinstance(part.definition.body, Table)
+def _is_whole(part: ex.Use) -> bool:
+    return not isinstance(part.definition.body, ex.Table)
 
 
-def _sample_indices(body: Node, wholes: Sequence[Node]) -> set[Index]:
+def _sample_indices(body: Node, wholes: Sequence[Node]) -> set[ex.Index]:
     """The indices of the outermost sums, unless they run over the parts of one of the `wholes`."""
-    sums = [node for node in walk(body) if isinstance(node, Sum)]
-    inner = {n for series in sums for n in walk(series.body) if isinstance(n, Sum)}
-    picked = {i for n in walk(body) if isinstance(n, Part) and n.base in wholes for i in n.free}
+    sums = [node for node in ex.walk(body) if isinstance(node, ex.Sum)]
+    inner = {n for series in sums for n in ex.walk(series.body) if isinstance(n, ex.Sum)}
+    picked = {
+        i for n in ex.walk(body) if isinstance(n, ex.Part) and n.base in wholes for i in n.free
+    }
     return {series.index for series in sums if series not in inner} - picked
 
 
@@ -131,14 +121,14 @@ class _Backward:
     def __init__(self, setting: Setting) -> None:
         self.setting, self.script = setting, setting.script
         self.parts = _named_parts(setting)
-        self.cost = Use(Definition(setting.cost.definition.label, setting.body))
+        self.cost = ex.Use(ex.Definition(setting.cost.definition.label, setting.body))
         self.stages_left = sum(not _is_activation(part) for part in self.parts)
         arrays = sum(not variable.is_scalar for variable in setting.variables)
         self.is_deep = self.stages_left > (_FEW_STAGES if arrays <= 2 else 1)
-        self.written: Signals = {self.cost: ONE}
-        self.values: Signals = self.written if self.is_deep else {self.cost: ONE}
+        self.written: Signals = {self.cost: ex.ONE}
+        self.values: Signals = self.written if self.is_deep else {self.cost: ex.ONE}
         self.held = set(self.parts)
-        self.users: dict[Node, list[Use]] = {}
+        self.users: dict[Node, list[ex.Use]] = {}
         for user in (*reversed(self.parts), self.cost):
             for part in _mentioned(user.definition.body):
                 self.users.setdefault(part, []).append(user)
@@ -149,8 +139,8 @@ class _Backward:
         motion = Motion({target: direction}, self.held)
         users = self.users.get(target, [])
         shares = [isolate(change(u.definition.body, motion), direction, signals[u]) for u in users]
-        whole = plus(zeros(target.shape), *shares)
-        if isinstance(target, Use) and isinstance(part := shown(target.definition)[0], Part):
+        whole = ex.plus(ex.zeros(target.shape), *shares)
+        if isinstance(target, ex.Use) and isinstance(part := shown(target.definition)[0], ex.Part):
             whole = _part_of_signal(whole, part)
         return folded(whole, [user.definition for user in users])
 
@@ -160,32 +150,34 @@ class _Backward:
         activated = any(user in self.held and _is_activation(user) for user in users)
         return formula if activated else termwise(formula)
 
-    def _reason(self, target: Use) -> Prose:
+    def _reason(self, target: ex.Use) -> ex.Prose:
         if self.users.get(target) == [self.cost]:
-            return Prose("differentiate by {}", shown(target.definition)[0])
+            return ex.Prose("differentiate by {}", shown(target.definition)[0])
         functions = [shown(user.definition)[1] for user in self.users.get(target, [])[:1]]
-        slopes = [function_caption(f) for f in functions if isinstance(f, Apply)]
-        slopes += [Prose("derivative of softmax") for f in functions if isinstance(f, Softmax)]
-        return Prose.listing([Prose("chain rule"), *slopes])
+        slopes = [function_caption(f) for f in functions if isinstance(f, ex.Apply)]
+        slopes += [
+            ex.Prose("derivative of softmax") for f in functions if isinstance(f, ex.Softmax)
+        ]
+        return ex.Prose.listing([ex.Prose("chain rule"), *slopes])
 
-    def pass_through(self, activation: Use) -> None:
+    def pass_through(self, activation: ex.Use) -> None:
         for signals in (self.written,) if self.is_deep else (self.written, self.values):
             signals[activation] = _whole(activation, _gathered(self._by(activation, signals)))
 
-    def write_stage(self, stage: Use) -> None:
+    def write_stage(self, stage: ex.Use) -> None:
         part = shown(stage.definition)[0]
-        left = Derivative(self.cost, part, "partial" if part.is_scalar else "nabla")
+        left = ex.Derivative(self.cost, part, "partial" if part.is_scalar else "nabla")
         as_written = self._by(stage, self.written)
         formula = self._opening(stage, as_written)
-        if isinstance(formula, Number):  # as for the terms of a sum: too plain for a line
+        if isinstance(formula, ex.Number):  # as for the terms of a sum: too plain for a line
             self.written[stage] = self.values[stage] = _whole(stage, formula)
         elif self.is_deep:
             text = self.setting.namer.letter([f"delta_{self.stages_left}"], stage.is_matrix)
-            signal = Definition(Name(text, stage.shape), _whole(stage, simplify(formula)))
+            signal = ex.Definition(ex.Name(text, stage.shape), _whole(stage, simplify(formula)))
             self.script.define(shown(signal)[0], left)
             self.script.then(formula, self._reason(stage))
             self.script.simplify()
-            self.written[stage] = Use(signal)
+            self.written[stage] = ex.Use(signal)
         else:
             self.script.start(left, formula, self._reason(stage))
             if (value := self._by(stage, self.values)) is not as_written:
@@ -195,54 +187,56 @@ class _Backward:
             self.values[stage] = _whole(stage, self.script.simplify())
         self.stages_left -= 1
 
-    def write_variable(self, variable: Name) -> Relation:
+    def write_variable(self, variable: ex.Name) -> ex.Relation:
         left = gradient_of(self.setting, variable)
         formula = self._opening(variable, self._by(variable, self.written))
         value = tidy(self._by(variable, self.values))
         if symmetrised(value, variable) is value:
             self.script.start(left, formula, "chain rule")
         else:
-            reason = Prose(
+            reason = ex.Prose(
                 "chain rule; {} is symmetric, so only the symmetric part counts", variable
             )
             self.script.start(left, symmetrised(formula, variable), reason)
         if tidy(formula) is not value:
             self.script.then(symmetrised(value, variable), "substitute")
         value = self.script.simplify()
-        if not self.is_deep or any(isinstance(node, Sum) for node in own_nodes(value)):
+        if not self.is_deep or any(isinstance(node, ex.Sum) for node in own_nodes(value)):
             value = conclude(self.setting, value, to_matrices=not variable.is_scalar)
-        return equation(left, value)
+        return ex.equation(left, value)
 
 
-def _whole(named: Use, formula: Node) -> Node:
+def _whole(named: ex.Use, formula: Node) -> Node:
     """The vector or matrix whose parts are given by the formula, for a name that has indices."""
     table = named.definition.body
-    return Table(formula, *table.bound) if isinstance(table, Table) else formula
+    return ex.Table(formula, *table.bound) if isinstance(table, ex.Table) else formula
 
 
-def _part_of_signal(whole: Node, part: Part) -> Node:
+def _part_of_signal(whole: Node, part: ex.Part) -> Node:
     """cᵢ from Σᵢ cᵢeᵢ."""
-    if isinstance(whole, Sum) and isinstance(part, Entry) and part.indices == (whole.index,):
+    if isinstance(whole, ex.Sum) and isinstance(part, ex.Entry) and part.indices == (whole.index,):
         # Read off without tidying where that is possible, so that the chain rule stays in view.
-        terms = [term.args if isinstance(term, Times) else (term,) for term in terms_of(whole.body)]
+        terms = [
+            term.args if isinstance(term, ex.Times) else (term,) for term in terms_of(whole.body)
+        ]
         if all(is_unit(factors[-1]) and factors[-1].indices == part.indices for factors in terms):
-            return plus(*(times(*factors[:-1]) for factors in terms))
+            return ex.plus(*(ex.times(*factors[:-1]) for factors in terms))
     # The part's own indices are also those of the sums, so others stand in while sifting.
-    spare = {i: Index(f"{i.text} spare", *i.args) for i in part.indices}
-    sifted = rewritten(take(substitute(part, spare), whole), (pick_term,))
-    return substitute(sifted, {new: old for old, new in spare.items()})
+    spare = {i: ex.Index(f"{i.text} spare", *i.args) for i in part.indices}
+    sifted = rewritten(take(ex.substitute(part, spare), whole), (pick_term,))
+    return ex.substitute(sifted, {new: old for old, new in spare.items()})
 
 
 def _gathered(signal: Node) -> Node:
     """A signal with its constant, such as 1/m, written once."""
-    if is_zero(tidy(signal)):
+    if ex.is_zero(tidy(signal)):
         return tidy(signal)
     terms = [factorise(term) for term in terms_of(signal)]
     constant = common_factor(terms).scalar.partition(lambda base: bool(base.args))[1]
-    return times(constant.node, plus(*(tidy((term * constant**-1).node) for term in terms)))
+    return ex.times(constant.node, ex.plus(*(tidy((term * constant**-1).node) for term in terms)))
 
 
-def write_gradients_by_chain(setting: Setting) -> list[Relation]:
+def write_gradients_by_chain(setting: Setting) -> list[ex.Relation]:
     backward = _Backward(setting)
     for part in backward.parts:
         (backward.pass_through if _is_activation(part) else backward.write_stage)(part)

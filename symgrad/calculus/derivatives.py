@@ -1,5 +1,6 @@
 """Derivatives without steps."""
 
+from symgrad import expr as ex
 from symgrad.algebra import (
     entry,
     is_symmetric,
@@ -12,36 +13,10 @@ from symgrad.algebra import (
     vectorise,
 )
 from symgrad.calculus.adjoints import isolate
-from symgrad.calculus.motion import Inside, Motion
+from symgrad.calculus.moving_variables import Inside, Motion
 from symgrad.calculus.preparation import prepared
 from symgrad.calculus.rules import apply_rule
-from symgrad.expr import (
-    HALF,
-    INDEX_LETTERS,
-    ONE,
-    ZERO,
-    At,
-    Blocks,
-    Derivative,
-    Directional,
-    Entry,
-    Name,
-    Node,
-    Number,
-    Part,
-    Trait,
-    expand_definitions,
-    fresh_text,
-    index_over,
-    letters_in,
-    plus,
-    substitute,
-    times,
-    transform,
-    transpose,
-    walk,
-    zeros,
-)
+from symgrad.expr import Node
 
 _MOST_WRITTEN_OUT = 12  # rows or columns
 
@@ -53,84 +28,88 @@ def change(node: Node, motion: Motion) -> Node:
     def derived(inner: Node) -> Node:
         if inner not in done:
             moves = motion.moves(inner)
-            done[inner] = apply_rule(inner, inside)[0] if moves else zeros(inner.shape)
+            done[inner] = apply_rule(inner, inside)[0] if moves else ex.zeros(inner.shape)
         return done[inner]
 
     inside = Inside(derived, motion.moves)
     return derived(node)
 
 
-def stand_in(variable: Node) -> Name:
+def stand_in(variable: Node) -> ex.Name:
     """A direction for the variable that is never shown."""
-    return Name("direction of change", variable.shape)
+    return ex.Name("direction of change", variable.shape)
 
 
 def symmetrised(gradient: Node, variable: Node) -> Node:
     """The part of a gradient that a symmetric variable can feel."""
-    symmetric = isinstance(variable, Name) and variable.assumed(Trait.SYMMETRIC)
+    symmetric = isinstance(variable, ex.Name) and variable.assumed(ex.Trait.SYMMETRIC)
     if not symmetric or is_symmetric(tidy(gradient)):
         return gradient
-    return times(HALF, plus(gradient, transpose(gradient)))
+    return ex.times(ex.HALF, ex.plus(gradient, ex.transpose(gradient)))
 
 
-def as_matrix(linear: Node, direction: Name) -> Node:
+def as_matrix(linear: Node, direction: ex.Name) -> Node:
     """The M for which a vector that is linear in the direction equals M · direction."""
-    index = index_over(fresh_text(INDEX_LETTERS, letters_in(linear)), direction.shape[0])
-    vector = linear if linear.shape[1] is ONE else transpose(linear)
-    along = tidy(substitute(vector, {direction: unit(direction.shape[0], index)}))
+    index = ex.index_over(
+        ex.fresh_text(ex.INDEX_LETTERS, ex.letters_in(linear)), direction.shape[0]
+    )
+    vector = linear if linear.shape[1] is ex.ONE else ex.transpose(linear)
+    along = tidy(ex.substitute(vector, {direction: unit(direction.shape[0], index)}))
     return _entry_by_entry(vector, direction) or tidy(transposed(stack(along, index)))
 
 
-def _entry_by_entry(vector: Node, direction: Name) -> Node | None:
+def _entry_by_entry(vector: Node, direction: ex.Name) -> Node | None:
     """The same matrix written out, for a small function of x₁, x₂, …."""
     rows, columns = (_places(side.shape[0]) for side in (vector, direction))
-    if not (rows and columns and any(map(_is_numbered, walk(vector)))):
+    if not (rows and columns and any(map(_is_numbered, ex.walk(vector)))):
         return None
-    units = [Blocks([[ONE if i is j else ZERO] for i in columns]) for j in columns]
-    images = [substitute(vector, {direction: each}) for each in units]
-    return Blocks([[simplify(entry(image, i)) for image in images] for i in rows])
+    units = [ex.Blocks([[ex.ONE if i is j else ex.ZERO] for i in columns]) for j in columns]
+    images = [ex.substitute(vector, {direction: each}) for each in units]
+    return ex.Blocks([[simplify(entry(image, i)) for image in images] for i in rows])
 
 
 def _places(size: Node) -> list[Node]:
-    is_small = isinstance(size, Number) and 1 < size.value <= _MOST_WRITTEN_OUT
-    return [Number(place + 1) for place in range(int(size.value))] if is_small else []
+    is_small = isinstance(size, ex.Number) and 1 < size.value <= _MOST_WRITTEN_OUT
+    return [ex.Number(place + 1) for place in range(int(size.value))] if is_small else []
 
 
 def _is_numbered(node: Node) -> bool:
-    return isinstance(node, Entry) and all(isinstance(index, Number) for index in node.indices)
+    return isinstance(node, ex.Entry) and all(
+        isinstance(index, ex.Number) for index in node.indices
+    )
 
 
 def direction_of(scalar: Node) -> Node:
     """How a variable moves when this scalar, itself or one entry of it, grows at rate 1."""
-    if not isinstance(scalar, Part):
-        return ONE
+    if not isinstance(scalar, ex.Part):
+        return ex.ONE
     direction = stand_in(scalar.base)
     picker = isolate(scalar.with_args([direction, *scalar.indices]), direction)
     return symmetrised(picker, scalar.base)
 
 
 def _derivative(node: Node, variable: Node) -> Node:
-    if isinstance(variable, Part) and node.is_scalar:
+    if isinstance(variable, ex.Part) and node.is_scalar:
         return take(variable, _derivative(node, variable.base))
     if variable.is_scalar:
-        moved = variable.base if isinstance(variable, Part) else variable
+        moved = variable.base if isinstance(variable, ex.Part) else variable
         return change(node, Motion({moved: direction_of(variable)}))
     if node.is_scalar:
         direction = stand_in(variable)
         gradient = isolate(change(node, Motion({variable: direction})), direction)
         return symmetrised(simplify(vectorise(gradient)), variable)
-    Derivative(node, variable)  # refuses a result with more than two axes
-    direction = Name("direction of change", (variable.shape[variable.is_row], ONE))
-    motion = Motion({variable: transpose(direction) if variable.is_row else direction})
+    ex.Derivative(node, variable)  # refuses a result with more than two axes
+    direction = ex.Name("direction of change", (variable.shape[variable.is_row], ex.ONE))
+    motion = Motion({variable: ex.transpose(direction) if variable.is_row else direction})
     return as_matrix(simplify(change(node, motion)), direction)
 
 
 def derivative(node: Node, variable: Node) -> Node:
     """The value of Derivative(node, variable): short, in matrix form, with names written out."""
     node = evaluate_derivatives(node)
-    if isinstance(variable.base if isinstance(variable, Part) else variable, Name):
-        node = vectorise(prepared(expand_definitions(node)))
-    return simplify(vectorise(expand_definitions(_derivative(node, variable))))
+    if isinstance(variable.base if isinstance(variable, ex.Part) else variable, ex.Name):
+        node = vectorise(prepared(ex.expand_definitions(node)))
+    return simplify(vectorise(ex.expand_definitions(_derivative(node, variable))))
 
 
 def evaluate_derivatives(node: Node) -> Node:
@@ -138,14 +117,16 @@ def evaluate_derivatives(node: Node) -> Node:
 
     def taken(inner: Node) -> Node:
         match inner:
-            case Derivative(body, variable):
+            case ex.Derivative(body, variable):
                 result = derivative(body, variable)
                 return result if result.shape == inner.shape else transposed(result)
-            case Directional():
+            case ex.Directional():
                 return simplify(change(inner.body, Motion(inner.moves)))
-            case At(body, variable, value):
-                return substitute(body, {variable: value})
+            case ex.At(body, variable, value):
+                return ex.substitute(body, {variable: value})
         return inner
 
-    pending = any(isinstance(inner, Derivative | Directional | At) for inner in walk(node))
-    return transform(node, taken) if pending else node
+    pending = any(
+        isinstance(inner, ex.Derivative | ex.Directional | ex.At) for inner in ex.walk(node)
+    )
+    return ex.transform(node, taken) if pending else node

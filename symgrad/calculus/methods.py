@@ -2,36 +2,15 @@
 
 from collections.abc import Mapping
 
-from symgrad.algebra import transposed
-from symgrad.algebra.parts import origin_of
+from symgrad import expr as ex
+from symgrad.algebra import origin_of, transposed
 from symgrad.calculus import chain, directions, partials, second_order
 from symgrad.calculus.conclusion import conclude
 from symgrad.calculus.naming import is_function
-from symgrad.calculus.script import Script
-from symgrad.calculus.setting import Setting
+from symgrad.calculus.prepared_cost import Setting
+from symgrad.calculus.step_recorder import Script
 from symgrad.errors import ShapeError, SymgradError, Unsupported
-from symgrad.expr import (
-    Blocks,
-    Derivative,
-    Determinant,
-    Entry,
-    Given,
-    Index,
-    MatrixPower,
-    Name,
-    Node,
-    Number,
-    Prose,
-    Relation,
-    Sum,
-    Trace,
-    Working,
-    describe,
-    equation,
-    is_matrix_product,
-    length,
-    walk,
-)
+from symgrad.expr import Node
 
 METHODS = ("auto", "partials", "directional", "chain")
 
@@ -48,30 +27,32 @@ def _best_method(setting: Setting) -> str:
         return "chain"
     if all(variable.is_scalar for variable in setting.variables):
         return "partials"
-    nodes = list(walk(setting.body))
+    nodes = list(ex.walk(setting.body))
     moving = list(filter(setting.motion.moves, nodes))
-    entries = [n for n in moving if isinstance(n, Entry) and n.base in setting.variables]
+    entries = [n for n in moving if isinstance(n, ex.Entry) and n.base in setting.variables]
     if not all(map(_is_met_alike, entries)):
         return "directional"
-    inner = walk(*filter(_is_curved_in_many_entries, moving))
-    if any(is_matrix_product(node) and setting.motion.moves(node) for node in inner):
+    inner = ex.walk(*filter(_is_curved_in_many_entries, moving))
+    if any(ex.is_matrix_product(node) and setting.motion.moves(node) for node in inner):
         return "chain"
-    whole_matrices = any(isinstance(node, MatrixPower | Determinant | Trace) for node in nodes)
-    indexed = any(isinstance(node, Sum) for node in moving)
+    whole_matrices = any(
+        isinstance(node, ex.MatrixPower | ex.Determinant | ex.Trace) for node in nodes
+    )
+    indexed = any(isinstance(node, ex.Sum) for node in moving)
     vectors = all(variable.is_column for variable in setting.variables)
     return "partials" if entries or (indexed and vectors and not whole_matrices) else "directional"
 
 
 def _is_curved_in_many_entries(node: Node) -> bool:
     """A function of a vector, or of each sample: the kind that the chain rule is made for."""
-    indexed = any(isinstance(name, Index) for name in node.free)
+    indexed = any(isinstance(name, ex.Index) for name in node.free)
     return is_function(node) and (indexed or not all(arg.is_scalar for arg in node.args))
 
 
-def _is_met_alike(entry: Entry) -> bool:
+def _is_met_alike(entry: ex.Entry) -> bool:
     """Whether a sum meets every entry in the same way, so that no partial is a special case."""
     return all(
-        not index.free or (isinstance(index, Index) and length(index) is count)
+        not index.free or (isinstance(index, ex.Index) and ex.length(index) is count)
         for index, count in zip(entry.indices, entry.counts, strict=True)
     )
 
@@ -80,13 +61,13 @@ def _scalar_setting(script: Script) -> Setting:
     setting = Setting(script)
     if not setting.cost.is_scalar:
         raise ShapeError(
-            f"A gradient needs a scalar cost, not {describe(setting.body)}. "
+            f"A gradient needs a scalar cost, not {ex.describe(setting.body)}. "
             "Ask for the Jacobian, or sum the entries."
         )
     return setting
 
 
-def _write_gradients(setting: Setting, method: str) -> tuple[list[Relation], str]:
+def _write_gradients(setting: Setting, method: str) -> tuple[list[ex.Relation], str]:
     if method not in METHODS:
         raise SymgradError(f"Unknown method {method!r}. Choose from {', '.join(METHODS)}.")
     if method == "auto":
@@ -105,19 +86,19 @@ def _write_gradients(setting: Setting, method: str) -> tuple[list[Relation], str
     lowered = arrays and partials.write_in_components(setting)
     results = [partials.write_gradient_by_partials(setting, v, lowered) for v in setting.variables]
     if not arrays and len(results) > 1:
-        left, right = (Blocks([[result.args[side]] for result in results]) for side in (0, 1))
+        left, right = (ex.Blocks([[result.args[side]] for result in results]) for side in (0, 1))
         setting.script.start(left, right, "the gradient is the column of the partials")
     return results, method
 
 
-def write_gradient(script: Script, method: str = "auto") -> list[Relation]:
+def write_gradient(script: Script, method: str = "auto") -> list[ex.Relation]:
     """Add the derivation of the gradient to a script. Gives one equation for each variable."""
     return _write_gradients(_scalar_setting(script), method)[0]
 
 
 def gradient(
-    given: Given, method: str = "auto", detail: str = "normal", layout: str = "column"
-) -> Working:
+    given: ex.Given, method: str = "auto", detail: str = "normal", layout: str = "column"
+) -> ex.Working:
     if layout not in ("column", "row"):
         raise SymgradError(f"Unknown layout {layout!r}. Choose column or row.")
     script = Script(given, detail)
@@ -130,21 +111,21 @@ def gradient(
     return script.finish("Derivative" if scalars else _TITLES[method], *results)
 
 
-def _as_row(script: Script, result: Relation) -> Relation:
+def _as_row(script: Script, result: ex.Relation) -> ex.Relation:
     if result.is_scalar:
         return result
-    left = Derivative(result.left.body, result.left.variable, "row")
+    left = ex.Derivative(result.left.body, result.left.variable, "row")
     script.start(left, transposed(result.right), "numerator layout: the transpose of the gradient")
-    return equation(left, script.simplify())
+    return ex.equation(left, script.simplify())
 
 
-def partial(given: Given, by: Node | None = None, detail: str = "normal") -> Working:
+def partial(given: ex.Given, by: Node | None = None, detail: str = "normal") -> ex.Working:
     """The derivative by a scalar variable or an entry; by default, by the k-th entry of each."""
     setting = _scalar_setting(Script(given, detail))
     setting.name_parts()
     wanted = setting.variables if by is None else (by,)
     lowered = not all(
-        isinstance(w, Name) and w.is_scalar for w in wanted
+        isinstance(w, ex.Name) and w.is_scalar for w in wanted
     ) and partials.write_in_components(setting)
     results = [
         partials.write_partial(
@@ -156,24 +137,24 @@ def partial(given: Given, by: Node | None = None, detail: str = "normal") -> Wor
 
 
 def directional(
-    given: Given, moves: Mapping[Name, Node] | None = None, detail: str = "normal"
-) -> Working:
+    given: ex.Given, moves: Mapping[ex.Name, Node] | None = None, detail: str = "normal"
+) -> ex.Working:
     """D[u]f, where `moves` gives each variable's direction."""
     setting = Setting(Script(given, detail))
     setting.name_parts()
     moves = moves or {v: directions.new_direction(setting, v) for v in setting.variables}
     result = directions.write_directional(setting, moves)
     value = conclude(setting, setting.script.simplify())
-    return setting.script.finish("Directional derivative", equation(result.left, value))
+    return setting.script.finish("Directional derivative", ex.equation(result.left, value))
 
 
-def write_hessian(script: Script) -> tuple[list[Relation], Relation]:
+def write_hessian(script: Script) -> tuple[list[ex.Relation], ex.Relation]:
     """Add the gradient in brief, and the Hessian. Gives the equations for both."""
     setting = _scalar_setting(script)
     for variable in setting.variables:
         if variable.is_matrix:
             raise Unsupported(
-                f"The Hessian by {describe(variable)} is a fourth-order result, which symgrad "
+                f"The Hessian by {ex.describe(variable)} is a fourth-order result, which symgrad "
                 f"cannot write. Work out its action on a direction: D[U] grad {setting.cost}."
             )
     aside = Script(script.given)
@@ -182,17 +163,17 @@ def write_hessian(script: Script) -> tuple[list[Relation], Relation]:
         script.start(
             result.left,
             result.right,
-            Prose.listing(["the gradient", *dict.fromkeys(aside.assumed)]),
+            ex.Prose.listing(["the gradient", *dict.fromkeys(aside.assumed)]),
         )
     return gradients, second_order.write_hessian(setting, gradients)
 
 
-def hessian(given: Given, detail: str = "normal") -> Working:
+def hessian(given: ex.Given, detail: str = "normal") -> ex.Working:
     script = Script(given, detail)
     return script.finish("Hessian", write_hessian(script)[1])
 
 
-def jacobian(given: Given, detail: str = "normal") -> Working:
+def jacobian(given: ex.Given, detail: str = "normal") -> ex.Working:
     setting = Setting(Script(given, detail))
     if setting.cost.is_scalar:
         return gradient(given, detail=detail, layout="row")
@@ -202,24 +183,26 @@ def jacobian(given: Given, detail: str = "normal") -> Working:
         for variable in setting.variables
     ]
     if len(results) > 1 and setting.cost.is_column:
-        left, right = (Blocks([[result.args[side] for result in results]]) for side in (0, 1))
+        left, right = (ex.Blocks([[result.args[side] for result in results]]) for side in (0, 1))
         if all(
-            isinstance(block, Blocks) and block.shape[0] is Number(len(block.args))
+            isinstance(block, ex.Blocks) and block.shape[0] is ex.Number(len(block.args))
             for block in right.args
         ):
-            right = Blocks(list(zip(*(block.args for block in right.args), strict=True)))
+            right = ex.Blocks(list(zip(*(block.args for block in right.args), strict=True)))
         setting.script.start(left, right, "side by side")
-        results = [equation(left, right)]
+        results = [ex.equation(left, right)]
     return setting.script.finish("Jacobian", *results)
 
 
-def numbered_entry(given: Given, number: int) -> Node:
+def numbered_entry(given: ex.Given, number: int) -> Node:
     """Entry `number` of the variable, counted as the user counts; of scalars, that one of them."""
     variables = given.variables
     if len(variables) == 1 and variables[0].is_column:
         count, origin = variables[0].shape[0], origin_of(variables[0].shape[0], *given.definitions)
-        if number >= origin and not (isinstance(count, Number) and number >= count.value + origin):
-            return Entry(variables[0], Number(number), origins=(origin,))
+        if number >= origin and not (
+            isinstance(count, ex.Number) and number >= count.value + origin
+        ):
+            return ex.Entry(variables[0], ex.Number(number), origins=(origin,))
     subscripted = [v for v in variables if v.text.endswith(f"_{number}")]
     if len(subscripted) == 1:
         return subscripted[0]

@@ -4,8 +4,8 @@ from symgrad.algebra import transposed, vectorise
 from symgrad.calculus.conclusion import conclude
 from symgrad.calculus.derivatives import as_matrix
 from symgrad.calculus.directions import gradient_of, new_direction
-from symgrad.calculus.motion import Motion
-from symgrad.calculus.setting import Redefinition, Setting
+from symgrad.calculus.moving_variables import Motion
+from symgrad.calculus.prepared_cost import Redefinition, Setting
 from symgrad.calculus.stepping import Stepper
 from symgrad.expr import (
     ONE,

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from symgrad.algebra import ink
-from symgrad.calculus.motion import Inside, Motion
-from symgrad.calculus.rules import Rule, apply_rule
+from symgrad.calculus.moving_variables import Inside, Motion
+from symgrad.calculus.rules import DerivativeRule, apply_rule
 from symgrad.expr import Derivative, Directional, Node, Part, Prose, Use, rebuild, zeros
 
 Pending = Callable[[Node], Node]  # writes "the derivative of", such as ∂/∂xₖ or D[u]
@@ -28,7 +28,7 @@ class Stepper:
         self.pending = pending
         self._shows_inner = shows_inner
         self._opened: dict[Node, Node] = dict(motion.directions)
-        self._rules: dict[Node, tuple[Rule, list[Node]]] = {}
+        self._rules: dict[Node, tuple[DerivativeRule, list[Node]]] = {}
         self._heights: dict[Node, int] = {}
         self._reasons: list[Prose] = []
 
@@ -113,7 +113,7 @@ class Stepper:
         scalars = all(part.is_scalar and self._is_variable(part) for part in inner)
         return scalars and ink(node) <= _OBVIOUS + sum(ink(part) - 1 for part in inner)
 
-    def _rule(self, node: Node) -> tuple[Rule, list[Node]]:
+    def _rule(self, node: Node) -> tuple[DerivativeRule, list[Node]]:
         """The rule for a node, and the moving formulas whose derivatives it asks for."""
         if node not in self._rules:
             asked: list[Node] = []

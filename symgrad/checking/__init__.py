@@ -1,6 +1,10 @@
-"""Checking a document, a formula or a function, and grading a folder."""
+"""Checking a person's derivation line by line, an answer, or a NumPy gradient."""
 
 from symgrad.checking.answers import check_answer
-from symgrad.checking.documents import check
-from symgrad.checking.functions import check_function
-from symgrad.checking.grading import grade
+from symgrad.checking.document import check_document
+from symgrad.checking.findings import Finding, Proofreading, Status, Verdict
+from symgrad.checking.numpy_gradients import check_function
+from symgrad.checking.problem_statement import statements_in
+from symgrad.checking.scan import SUFFIXES, Passage, read_file, read_text
+from symgrad.checking.scan.documents import file_text
+from symgrad.checking.slips import diagnose, plant_slip

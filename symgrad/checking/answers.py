@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 
+from symgrad.checking.findings import Finding, Proofreading
+from symgrad.checking.slips import diagnose, right_answer
 from symgrad.errors import ShapeError, SymgradError
 from symgrad.expr import (
     Blocks,
@@ -18,12 +20,9 @@ from symgrad.expr import (
 )
 from symgrad.notation import read_formula
 from symgrad.oracle import compare
-from symgrad.proofread.findings import Finding, Proofreading
-from symgrad.proofread.slips import diagnose, right_answer
-from symgrad.results.report import Report
 
 
-def check_answer(given: Given, formula: str) -> Report:
+def check_answer(given: Given, formula: str) -> Proofreading:
     """Accept any formula that equals the gradient, and refute any other.
 
     For several variables, give one formula for each, split by semicolons. Each may also be an
@@ -38,7 +37,7 @@ def check_answer(given: Given, formula: str) -> Report:
         variables = ", ".join(map(str, given.variables))
         raise SymgradError(f"Give one formula for each of {variables}, split by semicolons.")
     truths += truths[-1:] * len(texts)
-    return report_of([_finding(given, *pair) for pair in zip(texts, truths, strict=False)], given)
+    return with_verdict([_finding(given, *pair) for pair in zip(texts, truths, strict=False)])
 
 
 def gradients(given: Given) -> list[Node]:
@@ -52,10 +51,10 @@ def gradients(given: Given) -> list[Node]:
     ]
 
 
-def report_of(findings: list[Finding], given: Given) -> Report:
+def with_verdict(findings: list[Finding]) -> Proofreading:
     proofreading = Proofreading(tuple(findings))
     right = {"correct": True, "wrong": False}.get(proofreading.verdict)
-    return Report(replace(proofreading, answer_right=right), given)
+    return replace(proofreading, answer_right=right)
 
 
 def _statements(text: str) -> list[str]:

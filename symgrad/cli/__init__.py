@@ -2,8 +2,8 @@
 
 from symgrad.cli.checking import check
 from symgrad.cli.deriving import derive
-from symgrad.cli.program import Program
+from symgrad.cli.program import CommandGroup
 from symgrad.cli.publishing import serve, sheet
 from symgrad.cli.solving import fit, solve
 
-main = Program("symgrad", [derive, check, fit, solve, sheet, serve])
+main = CommandGroup("symgrad", [derive, check, fit, solve, sheet, serve])

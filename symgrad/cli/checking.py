@@ -45,7 +45,7 @@ def check(
 
     For a folder, -o names a .csv file or a folder for the marks and the feedback pages.
     """
-    from symgrad import checking
+    from symgrad import checks
 
     spare_inputs(output.path, [*sources, problem or ""])
     statement = Path(problem) if problem and is_file(problem) else problem
@@ -58,7 +58,7 @@ def check(
     elif len(sources) > 1 or os.path.isdir(sources[0]) or _is_table(output.path):
         ctx.exit(_grade(sources, statement, let, as_json, output))
     else:
-        report = checking.check(Path(sources[0]), let, statement)
+        report = checks.check(Path(sources[0]), let, statement)
     show(report, as_json)
     output.save(report)
     ctx.exit(report.exit_status)
@@ -75,8 +75,8 @@ def _grade(
     as_json: bool,
     output: Output,
 ) -> int:
-    from symgrad.checking import grade
-    from symgrad.results.gradebook import pages_folder
+    from symgrad.checks import grade
+    from symgrad.output import pages_folder
 
     is_summary = output.path and output.path.suffix and not _is_table(output.path)
     usual = Path("feedback") if any(map(os.path.isdir, sources)) else None

@@ -51,7 +51,7 @@ def derive(
       symgrad derive "||A x - b||^2 + lambda ||x||^2" --wrt x --let "lambda > 0" \\
           --find normal-equations -o ridge.pdf
     """
-    from symgrad.asking import derivation, exact_value
+    from symgrad.requests import derivation, exact_value
 
     spare_inputs(output.path, [cost])
     values = assignments("--at", at, exact_value)

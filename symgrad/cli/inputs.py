@@ -48,16 +48,16 @@ def problem_from(cost: str, wrt: tuple[str, ...], let: tuple[str, ...]) -> Probl
     variables = re.findall(r"[^,\s]+", ",".join(wrt)) or None
     if not is_file(cost):
         return Problem(cost, variables, let)
-    from symgrad.asking import problem_in
+    from symgrad.requests import problem_in
 
     return problem_in(Path(cost), variables, let)
 
 
 def assignments(option: str, texts: Iterable[str], read: Callable[[str], Any]) -> dict[str, Any]:
     """The NAME=VALUE pairs of a repeated option."""
-    from symgrad import asking
+    from symgrad import requests
 
     try:
-        return asking.assignments(texts, read)
+        return requests.assignments(texts, read)
     except SymgradError as error:
         raise SymgradError(f"{option}: {error}") from None

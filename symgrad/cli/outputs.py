@@ -19,7 +19,7 @@ from symgrad.cli.inputs import together
 from symgrad.errors import SymgradError
 
 if TYPE_CHECKING:
-    from symgrad.results.printable import Printable
+    from symgrad.output import Printable
 
 _WIDEST = 120
 _LOG_SECONDS = 3

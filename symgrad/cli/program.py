@@ -23,7 +23,7 @@ found, but not everything could be checked.
 """
 
 
-class Program(click.Group):
+class CommandGroup(click.Group):
     def __init__(self, name: str, commands: list[click.Command]) -> None:
         settings = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
         super().__init__(name, commands, help=_ABOUT, context_settings=settings)

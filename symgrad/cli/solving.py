@@ -13,7 +13,7 @@ from symgrad.cli.program import Command
 from symgrad.errors import SymgradError
 
 if TYPE_CHECKING:
-    from symgrad.results.solution import Solution
+    from symgrad.output import Solution
 
 _solver_options = together(
     click.option(
@@ -83,8 +83,8 @@ def fit(
       symgrad fit "eaten = a + b*weeks" tebasaki.csv
       symgrad fit "y = a*exp(-k*t) + c" decay.xlsx --plot decay.png
     """
-    from symgrad.asking import float_value
-    from symgrad.model import fit as fit_model
+    from symgrad.fits import fit as fit_model
+    from symgrad.requests import float_value
 
     for target in (output.path, plot):
         spare_inputs(target, [data])
@@ -149,13 +149,13 @@ def _chosen(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _value_or_file(text: str) -> Any:
-    from symgrad.asking import float_value, is_array_file
+    from symgrad.requests import float_value, is_array_file
 
     return Path(text) if is_array_file(text) else float_value(text)
 
 
 def _interval(text: str) -> tuple[float | None, float | None]:
-    from symgrad.asking import float_value
+    from symgrad.requests import float_value
 
     if text.count(":") != 1:
         raise SymgradError("Write the two ends round a colon, as in 0:1, 0: or :1.")

@@ -10,7 +10,7 @@ import numpy as np
 from symgrad.codegen.identifiers import Identifiers
 from symgrad.codegen.lowering import lower
 from symgrad.codegen.scheduling import Schedule
-from symgrad.codegen.source import Writer, compiled
+from symgrad.codegen.source import SourceWriter, compiled
 from symgrad.codegen.tensors import Tensor
 from symgrad.codegen.values import by_text, read_values
 from symgrad.errors import DataError, LimitError
@@ -36,7 +36,7 @@ def guarded(function: Callable[..., Any], *arguments: Any) -> Any:
         raise LimitError("The formula needs more memory than there is at these sizes.") from error
 
 
-class Program:
+class Listing:
     """The statements that compute some formulas, and an expression for each."""
 
     def __init__(self, nodes: Sequence[Node], identifiers: Identifiers) -> None:
@@ -46,7 +46,7 @@ class Program:
         self.names = sorted(frozenset().union(*(t.op.names for t in outputs)), key=repr)
         self.parameters = [identifiers(name, name.text) for name in self.names]
         labels = {schedule.done[op].op: text for op, text in labels.items() if op in schedule.done}
-        writer = Writer(identifiers)
+        writer = SourceWriter(identifiers)
         self.statements = writer.statements(outputs, labels)
         self.results = [writer.result(tensor).text for tensor in outputs]
 
@@ -69,7 +69,7 @@ def lambdify(formula: Node | Sequence[Node], known: Sequence[Name] = ()) -> Call
     A sequence of formulas gives a tuple. The arrays of `known` may tell sizes that no other does.
     """
     nodes = [formula] if isinstance(formula, Node) else formula
-    program = Program(nodes, Identifiers("formula"))
+    program = Listing(nodes, Identifiers("formula"))
     known = [*names_in(*nodes), *known]  # a name that cancels still tells its sizes
     lines = [*program.statements, f"return [{', '.join(program.results)}]"]
     source = "\n    ".join([f"def formula({', '.join(program.parameters)}):", *lines])

@@ -7,28 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from symgrad import calculus, oracle
+from symgrad import expr as ex
 from symgrad.codegen import descent, runtime
-from symgrad.codegen.functions import Program
+from symgrad.codegen.functions import Listing
 from symgrad.codegen.identifiers import Identifiers
-from symgrad.codegen.source import DEFINITIONS, Writer
+from symgrad.codegen.source import DEFINITIONS, SourceWriter
 from symgrad.errors import Unsupported
-from symgrad.expr import (
-    ONE,
-    Blocks,
-    Derivative,
-    Directional,
-    Given,
-    Name,
-    Node,
-    Relation,
-    Trait,
-    Working,
-    equation,
-    linear_form,
-    names_in,
-    offset,
-    unfold,
-)
+from symgrad.expr import Node
 
 _HELPERS = {
     name: function
@@ -38,12 +23,12 @@ _HELPERS = {
 }
 # Descent can keep to an open set, but not to these.
 _CLOSED = (
-    Trait.WHOLE, Trait.BINARY, Trait.SIGN, Trait.SUMS_TO_ONE, Trait.ORTHONORMAL, Trait.SKEW,
-    Trait.DIAGONAL,
+    ex.Trait.WHOLE, ex.Trait.BINARY, ex.Trait.SIGN, ex.Trait.SUMS_TO_ONE,
+    ex.Trait.ORTHONORMAL, ex.Trait.SKEW, ex.Trait.DIAGONAL,
 )  # fmt: skip
 
 
-def module_source(working: Working) -> str:
+def module_source(working: ex.Working) -> str:
     """The cost, its gradient, whatever else was derived, and a solver."""
     functions = list(_Module(working).functions())
     if not functions:
@@ -59,7 +44,7 @@ def module_source(working: Working) -> str:
     return "\n\n\n".join(filter(None, [header, body, helpers])).rstrip() + "\n"
 
 
-def module_calls(working: Working) -> dict[str, list[tuple[str, Name]]]:
+def module_calls(working: ex.Working) -> dict[str, list[tuple[str, ex.Name]]]:
     """The functions of `module_source`, each with its parameters and what they stand for."""
     module = _Module(working)
     list(module.functions())
@@ -79,12 +64,12 @@ def _helpers_in(source: str) -> list[str]:
 
 
 class _Module:
-    def __init__(self, working: Working) -> None:
+    def __init__(self, working: ex.Working) -> None:
         self.working, self.given = working, working.given
-        self.calls: dict[str, list[tuple[str, Name]]] = {}
+        self.calls: dict[str, list[tuple[str, ex.Name]]] = {}
         self.variables = list(self.given.variables)
         cost = [] if self.given.cost is None else [self.given.cost]
-        self.data = [name for name in names_in(*cost) if name not in self.variables]
+        self.data = [name for name in ex.names_in(*cost) if name not in self.variables]
         self.data = _without_told_sizes(self.data, [*self.variables, *self.data])
 
     def functions(self) -> Iterator[str]:
@@ -94,7 +79,7 @@ class _Module:
         if cost is not None:
             with suppress(Unsupported):
                 name = "cost" if cost.is_scalar else "function"
-                yield self._function(name, [equation(cost, unfold(cost))], everything)
+                yield self._function(name, [ex.equation(cost, ex.unfold(cost))], everything)
                 if cost.is_scalar and self.variables:
                     gradients = [self._gradient(cost, variable) for variable in self.variables]
                     results = [r for r in results if not _states(r, gradients)]
@@ -102,26 +87,26 @@ class _Module:
         closed = self._is_closed_form(results)
         if results:
             with suppress(Unsupported):
-                own = names_in(*(result.right for result in results))
+                own = ex.names_in(*(result.right for result in results))
                 parameters = self.data if closed else [n for n in everything if n in own]
                 name = "solve" if closed else _purpose(results[0])
                 yield self._function(name, results, parameters)
         if gradients and not closed:
             yield self._descent()
 
-    def _gradient(self, cost: Node, variable: Name) -> Relation:
+    def _gradient(self, cost: Node, variable: ex.Name) -> ex.Relation:
         """The gradient as the working has it, or else derived and checked now."""
-        pending = Derivative(cost, variable, "partial" if variable.is_scalar else "nabla")
+        pending = ex.Derivative(cost, variable, "partial" if variable.is_scalar else "nabla")
         for result in () if self.working.values else self.working.results:
             for left, right in _cells(result):
                 if _is_same_derivative(left, pending):
-                    return equation(left, right)
+                    return ex.equation(left, right)
         found = calculus.derivative(cost, variable)
         if not oracle.compare(pending, found, self.given.facts).equal:
             raise Unsupported(f"The gradient by {variable} could not be checked.")
-        return equation(pending, found)
+        return ex.equation(pending, found)
 
-    def _is_closed_form(self, results: Sequence[Relation]) -> bool:
+    def _is_closed_form(self, results: Sequence[ex.Relation]) -> bool:
         solved = [result.left for result in results if result.sign == "="]
         return (
             not self.working.values
@@ -130,9 +115,11 @@ class _Module:
             and all(result.right.free.isdisjoint(solved) for result in results)
         )
 
-    def _function(self, name: str, results: Sequence[Relation], parameters: Sequence[Name]) -> str:
+    def _function(
+        self, name: str, results: Sequence[ex.Relation], parameters: Sequence[ex.Name]
+    ) -> str:
         identifiers = Identifiers()
-        program = Program([result.right for result in results], identifiers)
+        program = Listing([result.right for result in results], identifiers)
         needed = [*parameters, *(n for n in program.names if n not in parameters)]
         needed += _tellers(needed, self.given)
         parameters = _without_told_sizes(needed, needed)
@@ -182,11 +169,11 @@ class _Module:
 
     def _default_start(self, identifiers: Identifiers) -> list[str]:
         """Lines that set `start`, if the data tells the variables' shapes."""
-        sizes = [name for name in names_in(*self.variables) if name not in self.variables]
+        sizes = [name for name in ex.names_in(*self.variables) if name not in self.variables]
         sizes = [size for size in sizes if size not in self.data]
         if any(_teller(size, self.data) is None for size in sizes):
             return []
-        starts = [_start(name, Writer(identifiers)) for name in self.variables]
+        starts = [_start(name, SourceWriter(identifiers)) for name in self.variables]
         lines = [_size_line(size, self.data, identifiers) for size in sizes]
         if any("random" in start for start in starts):
             lines.append("random = np.random.default_rng(0)")
@@ -194,53 +181,57 @@ class _Module:
 
 
 _OPEN = {
-    Trait.NONNEGATIVE: "np.all({} >= 0)",
-    Trait.PROBABILITY: "np.all({} < 1)",
-    Trait.POSITIVE_SEMIDEFINITE: "np.linalg.eigvalsh({})[0] > 0",
+    ex.Trait.NONNEGATIVE: "np.all({} >= 0)",
+    ex.Trait.PROBABILITY: "np.all({} < 1)",
+    ex.Trait.POSITIVE_SEMIDEFINITE: "np.linalg.eigvalsh({})[0] > 0",
 }
 
 
-def _is_confined(variable: Name, given: Given) -> bool:
+def _is_confined(variable: ex.Name, given: ex.Given) -> bool:
     return any(map(variable.assumed, _CLOSED)) or any(variable in fact.free for fact in given.facts)
 
 
-def _start(variable: Name, writer: Writer) -> str:
-    sizes = [writer.size(size).text for size in variable.shape if size is not ONE]
+def _start(variable: ex.Name, writer: SourceWriter) -> str:
+    sizes = [writer.size(size).text for size in variable.shape if size is not ex.ONE]
     shape = f"({', '.join(sizes)})" if len(sizes) > 1 else "".join(sizes)
     if not sizes:
         return "0.5"
-    if variable.assumed(Trait.SYMMETRIC) or variable.assumed(Trait.INVERTIBLE):
+    if variable.assumed(ex.Trait.SYMMETRIC) or variable.assumed(ex.Trait.INVERTIBLE):
         return f"np.eye({sizes[0]})"
     # Not zeros, which are a saddle point of networks and factorisations.
     return f"random.uniform(0.01, 0.1, {shape})"
 
 
-def _cells(result: Relation) -> list[tuple[Node, Node]]:
+def _cells(result: ex.Relation) -> list[tuple[Node, Node]]:
     """The result, entry by entry if it is a column of partial derivatives."""
     left, right = result.args
-    if isinstance(left, Blocks) and isinstance(right, Blocks) and len(left.args) == len(right.args):
+    if (
+        isinstance(left, ex.Blocks)
+        and isinstance(right, ex.Blocks)
+        and len(left.args) == len(right.args)
+    ):
         return list(zip(left.args, right.args, strict=True))
     return [(left, right)]
 
 
-def _is_same_derivative(node: Node, pending: Derivative) -> bool:
-    return isinstance(node, Derivative) and node.args == pending.args and node.sign != "row"
+def _is_same_derivative(node: Node, pending: ex.Derivative) -> bool:
+    return isinstance(node, ex.Derivative) and node.args == pending.args and node.sign != "row"
 
 
-def _states(result: Relation, gradients: Sequence[Relation]) -> bool:
+def _states(result: ex.Relation, gradients: Sequence[ex.Relation]) -> bool:
     return {*_cells(result)} <= {gradient.args for gradient in gradients}
 
 
-def _purpose(result: Relation) -> str:
+def _purpose(result: ex.Relation) -> str:
     """What to call the function that computes a result."""
     match _cells(result)[0][0]:
         case _ if result.sign == ":=":
             return "update"
-        case Derivative(Derivative()):
+        case ex.Derivative(ex.Derivative()):
             return "hessian"
-        case Derivative(body, variable):
+        case ex.Derivative(body, variable):
             return "partial" if body.is_scalar and variable.is_scalar else "jacobian"
-        case Directional():
+        case ex.Directional():
             return "directional_derivative"
     return "result"
 
@@ -254,37 +245,37 @@ def _comment(formula: Node) -> str:
     return "# " + textwrap.shorten(printable, 94, placeholder=" …")
 
 
-def _conversions(arrays: Sequence[Name], identifiers: Identifiers) -> Iterator[str]:
+def _conversions(arrays: Sequence[ex.Name], identifiers: Identifiers) -> Iterator[str]:
     for first in range(0, len(arrays), 4):
         texts = {identifiers(name): name.is_matrix for name in arrays[first : first + 4]}
         calls = (f"as_{'matrix' if matrix else 'vector'}({text})" for text, matrix in texts.items())
         yield f"{', '.join(texts)} = {', '.join(calls)}"
 
 
-def _teller(size: Name, arrays: Sequence[Name]) -> tuple[Name, int, Node] | None:
+def _teller(size: ex.Name, arrays: Sequence[ex.Name]) -> tuple[ex.Name, int, Node] | None:
     """An array that tells the size, its axis, and by how much that axis is longer."""
     for array in arrays:
-        for axis, length in enumerate(n for n in array.shape if n is not ONE):
-            if linear_form(length).get(size) == 1 and length.free == {size}:
-                return array, axis, offset(length, less=[size])
+        for axis, length in enumerate(n for n in array.shape if n is not ex.ONE):
+            if ex.linear_form(length).get(size) == 1 and length.free == {size}:
+                return array, axis, ex.offset(length, less=[size])
     return None
 
 
-def _without_told_sizes(names: Sequence[Name], arrays: Sequence[Name]) -> list[Name]:
+def _without_told_sizes(names: Sequence[ex.Name], arrays: Sequence[ex.Name]) -> list[ex.Name]:
     return [name for name in names if _teller(name, arrays) is None]
 
 
-def _tellers(names: Sequence[Name], given: Given) -> list[Name]:
+def _tellers(names: Sequence[ex.Name], given: ex.Given) -> list[ex.Name]:
     """Arrays of the problem for the sizes among `names` that those do not tell."""
     found = [_teller(name, given.names) for name in _without_told_sizes(names, names)]
     return list(dict.fromkeys(teller[0] for teller in found if teller))
 
 
-def _size_line(size: Name, arrays: Sequence[Name], identifiers: Identifiers) -> str:
+def _size_line(size: ex.Name, arrays: Sequence[ex.Name], identifiers: Identifiers) -> str:
     teller = _teller(size, arrays)
     assert teller is not None
     array, axis, excess = teller
     text = identifiers(array, array.text)
     length = f"np.shape({text})[{axis}]" if array.is_matrix else f"np.size({text})"
-    less = "".join(f" {'-+'[n < 0]} {abs(n)}" for n in linear_form(excess).values())
+    less = "".join(f" {'-+'[n < 0]} {abs(n)}" for n in ex.linear_form(excess).values())
     return f"{identifiers(size, size.text)} = {length}{less}"

@@ -6,16 +6,7 @@ from functools import reduce
 
 from symgrad.codegen.contraction import IMPLICIT, Contractor
 from symgrad.codegen.polynomials import Factor, factors_of, terms_of
-from symgrad.codegen.tensors import (
-    UNIT,
-    Axis,
-    Op,
-    Tensor,
-    call,
-    constant,
-    make,
-    reachable,
-)
+from symgrad.codegen.tensors import UNIT, Axis, Op, Tensor, call, constant, make, reachable
 from symgrad.expr import Name, Node, Trait
 
 MASKS = ("indicator", "eye", "band")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symgrad.codegen import runtime
-from symgrad.codegen.blocks import sum_over_blocks
+from symgrad.codegen.fast.blocks import sum_over_blocks
 from symgrad.codegen.identifiers import Identifiers
 from symgrad.codegen.tensors import COLUMN, ROW, SAMPLE, UNIT, Axis, Op, Tensor, reachable
 from symgrad.errors import Unsupported
@@ -62,7 +62,7 @@ class Code(NamedTuple):
         return self.text if self.binding >= binding else f"({self.text})"
 
 
-class Writer:
+class SourceWriter:
     """Writes ops as expressions in the source of their operands, which `known` holds."""
 
     def __init__(self, identifiers: Identifiers) -> None:
@@ -180,7 +180,7 @@ def _filled_in(template: str, operands: Sequence[Code]) -> Code:
     return Code(re.sub(r"\{(\d)\}", operand, template), ATOM if one_call else SUM)
 
 
-def _contraction(writer: Writer, op: Op) -> Code:
+def _contraction(writer: SourceWriter, op: Op) -> Code:
     kept = tuple(range(op.ndim))
     if len(op.operands) == 1:
         [tensor] = op.operands
@@ -209,13 +209,13 @@ def _contraction(writer: Writer, op: Op) -> Code:
     return Code(f'np.einsum("{first},{second}->{result}", {arrays}{option})')
 
 
-def _join(writer: Writer, op: Op) -> Code:
+def _join(writer: SourceWriter, op: Op) -> Code:
     texts = [code.text for code in writer.operands(op)]
     half = len(texts) // 2
     return Code(f"join([{', '.join(texts[:half])}], [{', '.join(texts[half:])}])")
 
 
-_SPECIAL: dict[str, Callable[[Writer, Op], Code]] = {
+_SPECIAL: dict[str, Callable[[SourceWriter, Op], Code]] = {
     "input": lambda writer, op: Code(writer.identifiers(op.detail, op.detail.text)),
     "count": lambda writer, op: writer.size(op.detail),
     "literal": lambda writer, op: Code(f"np.array({_spelt(np.array(op.detail).tolist())})"),

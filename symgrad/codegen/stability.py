@@ -9,15 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
-from symgrad.codegen.polynomials import (
-    Factor,
-    add,
-    factors_of,
-    multiply,
-    subtract,
-    terms_of,
-    times,
-)
+from symgrad.codegen.polynomials import Factor, add, factors_of, multiply, subtract, terms_of, times
 from symgrad.codegen.tensors import UNIT, Axis, Op, Sizes, Tensor, call, constant, make, sizes_of
 
 ONE, ZERO = constant(1), constant(0)

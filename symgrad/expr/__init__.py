@@ -1,6 +1,5 @@
 """The expression language: shaped nodes, the function table, assumptions and step records."""
 
-from symgrad.expr.analysis import At, Definition, Derivative, Directional, Integral, Limit, Use
 from symgrad.expr.arithmetic import (
     Apply,
     Cases,
@@ -58,6 +57,7 @@ from symgrad.expr.matrices import (
 from symgrad.expr.node import (
     HALF,
     INFINITY,
+    MAX_NUMBER_BITS,
     MINUS_ONE,
     ONE,
     PI,
@@ -74,6 +74,7 @@ from symgrad.expr.node import (
     Shape,
     size,
 )
+from symgrad.expr.pending import At, Definition, Derivative, Directional, Integral, Limit, Use
 from symgrad.expr.rewrite import (
     INDEX_LETTERS,
     definitions_in,
@@ -90,4 +91,4 @@ from symgrad.expr.rewrite import (
 )
 from symgrad.expr.sizes import index_over, length, linear_form, offset
 from symgrad.expr.steps import Given, Link, Prose, Step, Working, residual_name
-from symgrad.expr.traits import Trait
+from symgrad.expr.traits import Trait, implies

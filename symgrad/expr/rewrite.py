@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
 
-from symgrad.expr.analysis import At, Definition, Derivative, Directional, Use
 from symgrad.expr.build import rebuild
 from symgrad.expr.indexed import Binder, Part, Sum
 from symgrad.expr.matrices import Blocks
 from symgrad.expr.node import Index, Name, Node
+from symgrad.expr.pending import At, Definition, Derivative, Directional, Use
 from symgrad.expr.sizes import offset
 
 

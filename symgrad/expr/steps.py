@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Self
 
-from symgrad.expr.analysis import Definition, Use
 from symgrad.expr.arithmetic import Relation
 from symgrad.expr.node import Name, Node
+from symgrad.expr.pending import Definition, Use
 
 
 class Prose(str):

@@ -1,5 +1,31 @@
 """Text to formulas and back: one grammar, shape inference, and the printers."""
 
-from symgrad.notation import printing
+from symgrad.notation.declarations import Declaration, Defined, capital, declared_by, lettered
 from symgrad.notation.formulas import read_formula, read_model
+from symgrad.notation.inference.kinds import ANY, COLUMN, MATRIX, SCALAR, Rank
+from symgrad.notation.inference.letter_usage import LetterUsage
+from symgrad.notation.inference.readings import Conventions
+from symgrad.notation.inference.relations import wish_comparable
+from symgrad.notation.inference.sketch import Draft, Sketch
+from symgrad.notation.inference.symbols import meaning
+from symgrad.notation.lexicon import FUNCTION_WORDS, GREEK, OPERATOR_WORDS, QUALITY, SIGNS
+from symgrad.notation.parsing import Parser, Vocabulary, parse, statements
+from symgrad.notation.parsing.grammar import RELATIONS
+from symgrad.notation.printing import (
+    Style,
+    declaration,
+    latex,
+    letters_used,
+    membership,
+    statement,
+    unicode,
+)
+from symgrad.notation.printing.alphabet import ACCENTS, GREEK_LETTERS, JOINT, Alphabet, Spelling
+from symgrad.notation.printing.latex_alphabet import COMMANDS, TALL, Latex
+from symgrad.notation.printing.layout import Layout, Printed, prints
+from symgrad.notation.printing.statements import PRINTED_SIGNS
+from symgrad.notation.printing.unicode_alphabet import LOWERED, RAISED
+from symgrad.notation.printing.width import TOKEN, text_width, width
 from symgrad.notation.problems import name_text, read_problem
+from symgrad.notation.scope import Scope
+from symgrad.notation.syntax import Syntax

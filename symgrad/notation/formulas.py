@@ -7,9 +7,9 @@ from symgrad.errors import NotationError
 from symgrad.expr import Given, Node, Relation
 from symgrad.notation.inference.axes import merge
 from symgrad.notation.inference.kinds import SAME, Rank
+from symgrad.notation.inference.letter_usage import LetterUsage
 from symgrad.notation.inference.readings import first_reading
 from symgrad.notation.inference.sketch import Draft, Sketch
-from symgrad.notation.inference.survey import Survey
 from symgrad.notation.parsing import Vocabulary, parse
 from symgrad.notation.printing import membership
 from symgrad.notation.scope import Scope
@@ -20,7 +20,7 @@ def read_formula(text: str, given: Given, like: Node | None = None) -> Node:
     """A formula or relation in a problem's scope. It gets the shape of `like` if it can."""
     scope = Scope.of(given)
     syntax = _single(text, scope.vocabulary)
-    survey = Survey([syntax])
+    survey = LetterUsage([syntax])
     if syntax.text == "in" and syntax.args[1].op == "set":
         scope.declare(syntax, survey)
         sketch = Sketch(scope, survey)
@@ -52,7 +52,7 @@ def _model(text: str, scope: Scope) -> Relation:
     if syntax.op != "relation" or syntax.text not in ("=", "∼", "≈"):
         raise NotationError("A model is one equation, such as y = a + b*x.", text, 0)
     syntax = syntax.over("relation", *syntax.args, text="=")
-    sketch = Sketch(scope, Survey([syntax]))
+    sketch = Sketch(scope, LetterUsage([syntax]))
     model = sketch.draft(syntax)
     return first_reading(sketch, lambda: model.node)
 

@@ -16,7 +16,7 @@ MAX_PLACES = 6  # where one template may mention its last index
 _SCRIPTS = ("sub", "raised")
 
 
-class Run(NamedTuple):
+class Repetition(NamedTuple):
     """items[start:stop] are `body` for each value of `letter` from `first` to `last`."""
 
     start: int
@@ -148,13 +148,13 @@ def _first_dots(items: Sequence[Syntax]) -> int | None:
     return next((at for at, item in enumerate(items) if _is_dots(item)), None)
 
 
-def _whole_run(items: Sequence[Syntax], letters: str = "ijk") -> Run | None:
+def _whole_run(items: Sequence[Syntax], letters: str = "ijk") -> Repetition | None:
     at = _first_dots(items)
     run = None if at is None else _run(items, at, letters)
     return run if run and (run.start, run.stop) == (0, len(items)) else None
 
 
-def _run(items: Sequence[Syntax], dots: int, letters: str) -> Run | None:
+def _run(items: Sequence[Syntax], dots: int, letters: str) -> Repetition | None:
     """The run round the dots at a position. It may end in two items, as in … + xₙ₋₁ + xₙ."""
     if not 0 < dots < len(items) - 1:
         return None
@@ -169,7 +169,7 @@ def _run(items: Sequence[Syntax], dots: int, letters: str) -> Run | None:
             penultimate = last.over("plus", last, last.over("negative", _number(last, 1)))
             ends = stop == dots + 2 or _is_instance(items[dots + 1], body, index, penultimate)
             if ends and (found := _head(items[:dots], body, index)):
-                return Run(found[0], stop, body, index, _number(last, found[1]), last)
+                return Repetition(found[0], stop, body, index, _number(last, found[1]), last)
     return None
 
 

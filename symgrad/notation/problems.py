@@ -8,10 +8,10 @@ from symgrad.errors import NotationError
 from symgrad.expr import Given, Index, Name, Node, Trait, Use, fresh_text, names_in
 from symgrad.notation.declarations import Declaration, Defined, declared_by, head_of
 from symgrad.notation.inference.kinds import COLUMN, MATRIX, ROW, SCALAR, Rank
+from symgrad.notation.inference.letter_usage import LetterUsage
 from symgrad.notation.inference.readings import first_reading
 from symgrad.notation.inference.relations import compared
 from symgrad.notation.inference.sketch import Draft, Sketch
-from symgrad.notation.inference.survey import Survey
 from symgrad.notation.inference.symbols import Meaning, meaning, symbol
 from symgrad.notation.lexicon import FUNCTION_WORDS, GREEK, OPERATOR_WORDS
 from symgrad.notation.parsing import Vocabulary, parse
@@ -102,14 +102,14 @@ class _Problem:
         self.facts: list[Syntax] = []
         self.constraints: list[Syntax] = []
         self.candidates: list[Defined] = []  # for the cost
-        self.bounds = Survey([*assumed, *stated])
+        self.bounds = LetterUsage([*assumed, *stated])
         for statement in assumed:
             self.take(statement, is_assumed=True)
         for statement in stated:
             self.take(statement, is_assumed=False)
         self.stated = {text for text, said in self.scope.declared.items() if said.sizes is not None}
         self.cost = self.choose_cost()
-        self.survey = Survey([*(d.body for d in self.scope.defined.values()), *self.facts])
+        self.survey = LetterUsage([*(d.body for d in self.scope.defined.values()), *self.facts])
         self.survey.add(self.constraints)
         self.survey.sizes |= self.bounds.sizes
         self.survey.letters |= self.bounds.letters

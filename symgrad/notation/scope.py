@@ -29,7 +29,7 @@ from symgrad.notation.declarations import (
     of_family,
 )
 from symgrad.notation.inference.kinds import ANY, MATRIX, SCALAR, kind_of
-from symgrad.notation.inference.survey import Survey
+from symgrad.notation.inference.letter_usage import LetterUsage
 from symgrad.notation.lexicon import GREEK
 from symgrad.notation.parsing import Vocabulary
 from symgrad.notation.syntax import Syntax
@@ -217,14 +217,14 @@ class Scope:
 
     # Taking in statements.
 
-    def is_index(self, letter: str, survey: Survey) -> bool:
+    def is_index(self, letter: str, survey: LetterUsage) -> bool:
         return letter in ("i", "j", "k") or letter in survey.indices or letter in self.ranges
 
-    def declare(self, statement: Syntax, survey: Survey, strict: bool = True) -> bool:
+    def declare(self, statement: Syntax, survey: LetterUsage, strict: bool = True) -> bool:
         """Take in a statement if it is a declaration. Unless `strict`, it may overrule others."""
         if statement.op == "range":
             self.ranges[statement.args[0].text] = statement.args[1:]
-            self.sizes |= Survey([statement]).sizes
+            self.sizes |= LetterUsage([statement]).sizes
             return True
         if (found := declared_by(statement)) is None:
             return False
@@ -248,9 +248,9 @@ class Scope:
                 raise place.error(f"{text} was already declared with another shape.")
             before = _UNDECLARED
         self.declared[text] = before | said
-        self.sizes |= Survey([place.over("set", *filter(None, said.sizes or ()))]).sizes
+        self.sizes |= LetterUsage([place.over("set", *filter(None, said.sizes or ()))]).sizes
 
-    def definition_in(self, head: Syntax, body: Syntax, survey: Survey) -> Defined | None:
+    def definition_in(self, head: Syntax, body: Syntax, survey: LetterUsage) -> Defined | None:
         """The definition that head = body would be."""
         if (found := head_of(head)) is None:
             return None
@@ -274,7 +274,7 @@ class Scope:
 
     def define(self, defined: Defined) -> None:
         self.defined[defined.text] = defined
-        survey = Survey([defined.body])
+        survey = LetterUsage([defined.body])
         self.computed |= survey.computed | survey.indexed
         if defined.indices and capital(defined.text) not in self:
             self.tables.add(capital(defined.text))

@@ -8,8 +8,17 @@ import numpy as np
 
 from symgrad.expr import ZERO, Index, Name, Node, Relation, Space, is_zero
 from symgrad.oracle import linear
+from symgrad.oracle.evaluation import (
+    NOUGHT,
+    UNIT,
+    Evaluation,
+    Undefined,
+    Value,
+    as_matrix,
+    entries,
+    largest,
+)
 from symgrad.oracle.matrix_rules import to_factorise
-from symgrad.oracle.scope import NOUGHT, UNIT, Scope, Undefined, Value, as_matrix, entries, largest
 
 Sides = tuple[list[Value], list[Value]]
 EQUATIONS = ("=", ":=", "in", "perp")
@@ -36,11 +45,11 @@ class ShapesDiffer(Exception):
     """The two sides of a claim cannot be compared entry by entry."""
 
 
-def sides(scope: Scope, claim: Claim) -> Sides:
+def sides(scope: Evaluation, claim: Claim) -> Sides:
     return _SIDES[claim.sign](scope, claim)
 
 
-def is_met(scope: Scope, claim: Claim) -> bool:
+def is_met(scope: Evaluation, claim: Claim) -> bool:
     left, right = sides(scope, claim)
     return all(abs(a - b) <= scope.precision.small(1) for a, b in zip(left, right, strict=True))
 
@@ -54,7 +63,7 @@ def _paired(left: Value, right: Value) -> Sides:
     return ones * (count // len(ones)), others * (count // len(others))
 
 
-def _equal(scope: Scope, claim: Claim) -> Sides:
+def _equal(scope: Evaluation, claim: Claim) -> Sides:
     nodes = claim.left, claim.right
     left, right = scope[claim.left], scope[claim.right]
     if isinstance(claim.left, Space) != isinstance(claim.right, Space):
@@ -67,12 +76,12 @@ def _equal(scope: Scope, claim: Claim) -> Sides:
     return _paired(left, right)
 
 
-def _unequal(scope: Scope, claim: Claim) -> Sides:
+def _unequal(scope: Evaluation, claim: Claim) -> Sides:
     left, right = _equal(scope, claim)
     return _verdict(not all(_tie(scope, a, b) for a, b in zip(left, right, strict=True)))
 
 
-def _ordered(scope: Scope, claim: Claim) -> Sides:
+def _ordered(scope: Evaluation, claim: Claim) -> Sides:
     low, high = _paired(scope[claim.left], scope[claim.right])
     if claim.sign.startswith(">"):
         low, high = high, low
@@ -81,7 +90,7 @@ def _ordered(scope: Scope, claim: Claim) -> Sides:
     return low, list(map(min, low, high))
 
 
-def _definite(scope: Scope, claim: Claim) -> Sides:
+def _definite(scope: Evaluation, claim: Claim) -> Sides:
     difference = to_factorise(scope, claim.left, 100) - scope[claim.right]
     if difference.shape[0] != difference.shape[1]:
         raise ShapesDiffer
@@ -92,7 +101,7 @@ def _definite(scope: Scope, claim: Claim) -> Sides:
     return [scale + min(least, 0)], [scale]
 
 
-def _member(scope: Scope, claim: Claim) -> Sides:
+def _member(scope: Evaluation, claim: Claim) -> Sides:
     if not isinstance(claim.right, Space):
         raise Undefined("is not a subspace", claim.right)
     members, onto = scope.matrix(claim.left), scope[claim.right]
@@ -103,14 +112,14 @@ def _member(scope: Scope, claim: Claim) -> Sides:
     return _paired(members, onto.dot(members))
 
 
-def _perpendicular(scope: Scope, claim: Claim) -> Sides:
+def _perpendicular(scope: Evaluation, claim: Claim) -> Sides:
     left, right = as_matrix(scope[claim.left]), as_matrix(scope[claim.right])
     if len(left) != len(right):
         raise ShapesDiffer
     return _paired(left.T.dot(right), NOUGHT)
 
 
-def _tie(scope: Scope, a: Value, b: Value) -> bool:
+def _tie(scope: Evaluation, a: Value, b: Value) -> bool:
     return abs(a - b) <= min(abs(a), abs(b)) * scope.precision.small(0.75)
 
 
@@ -134,7 +143,9 @@ def free_indices(free: frozenset[Name]) -> list[Index]:
     return sorted(indices, key=lambda index: (index.depth, index.text))
 
 
-def index_scopes(scope: Scope, free: frozenset[Name], rules: Sequence[Claim] = ()) -> list[Scope]:
+def index_scopes(
+    scope: Evaluation, free: frozenset[Name], rules: Sequence[Claim] = ()
+) -> list[Evaluation]:
     """A scope for each choice of the free indices that obeys `rules`, such as i ≠ j.
 
     Where there are very many, those at the ends of each range are preferred.
@@ -149,12 +160,12 @@ def index_scopes(scope: Scope, free: frozenset[Name], rules: Sequence[Claim] = (
     return list(islice(allowed, 0, None, len(allowed) // MAX_INDEX_VALUES | 1))
 
 
-def _ends_first(scopes: list[Scope]) -> list[Scope]:
+def _ends_first(scopes: list[Evaluation]) -> list[Evaluation]:
     middle = len(scopes) // 2
     return scopes if len(scopes) <= 8 else [*scopes[:3], scopes[middle], *scopes[-3:]]
 
 
-def residuals(scope: Scope, claims: Sequence[Claim]) -> Iterator[Value]:
+def residuals(scope: Evaluation, claims: Sequence[Claim]) -> Iterator[Value]:
     """left − right of each equation, entry by entry and for all values of its free indices.
 
     A scalar that is assumed equal to an array stands for each of its entries.

@@ -10,9 +10,9 @@ from symgrad.errors import VerificationError
 from symgrad.expr import Name, Node, Relation, Trait, names_in
 from symgrad.oracle.claims import index_scopes
 from symgrad.oracle.draws import Mode
+from symgrad.oracle.evaluation import Evaluation, TooMuchWork, Undefined
 from symgrad.oracle.judge import SPARE_POINTS, TOO_LARGE
 from symgrad.oracle.samples import Recipe, Sampler
-from symgrad.oracle.scope import Scope, TooMuchWork, Undefined
 
 RELATIVE, ABSOLUTE = 1e-6, 1e-11  # what float64 may lose on small, well-scaled values
 MAX_INDEX_VALUES = 4
@@ -81,19 +81,19 @@ def _points(
         ]
 
 
-def _floats(scope: Scope, node: Node) -> np.ndarray:
+def _floats(scope: Evaluation, node: Node) -> np.ndarray:
     array = np.array(scope[node], float)
     return array if node.is_matrix or node.is_scalar else array.ravel()
 
 
-def _if_defined(scope: Scope, node: Node) -> np.ndarray | None:
+def _if_defined(scope: Evaluation, node: Node) -> np.ndarray | None:
     try:
         return _floats(scope, node)
     except Undefined:
         return None
 
 
-def _input(scope: Scope, name: Name) -> Any:
+def _input(scope: Evaluation, name: Name) -> Any:
     if not name.is_scalar:
         return _floats(scope, name)
     return int(scope[name]) if name.assumed(Trait.WHOLE) else float(scope[name])

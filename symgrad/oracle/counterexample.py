@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from symgrad.expr import Blocks, Name, Node, Number, Prose, Relation, Space, Trait, names_in
+from symgrad.oracle.claim_at_point import Trial, try_at
 from symgrad.oracle.claims import Claim, ShapesDiffer
 from symgrad.oracle.draws import Mode
+from symgrad.oracle.evaluation import Evaluation, TooMuchWork, Undefined, Value, entries
 from symgrad.oracle.samples import Recipe, Sampler
-from symgrad.oracle.scope import Scope, TooMuchWork, Undefined, Value, entries
-from symgrad.oracle.trial import Trial, try_at
 
 SEEDS_FOR_EACH_SIZE = 8
 MAX_DENOMINATOR = 1000
@@ -92,7 +92,7 @@ def _described(claim: Claim, trial: Trial) -> Counterexample:
     return Counterexample(tuple((n, v) for n, v in values if v is not None), left, right)
 
 
-def _shown(scope: Scope, node: Node) -> Node | None:
+def _shown(scope: Evaluation, node: Node) -> Node | None:
     rows, columns = (scope.whole(count) for count in node.shape)
     if isinstance(node, Space | Relation) or rows * columns > MAX_SHOWN:
         return None

@@ -8,13 +8,12 @@ import numpy as np
 from gmpy2 import mpfr
 
 from symgrad.expr import Derivative, Directional, Integral, Limit, Name, Node, Part, Trait, Use
-from symgrad.oracle.matrix_rules import cells
-from symgrad.oracle.scope import (
+from symgrad.oracle.evaluation import (
     NODE_WORK,
     NOUGHT,
     UNIT,
+    Evaluation,
     Precision,
-    Scope,
     Undefined,
     Value,
     array_of,
@@ -23,9 +22,10 @@ from symgrad.oracle.scope import (
     largest,
     rule,
 )
+from symgrad.oracle.matrix_rules import cells
 
 
-def slope(scope: Scope, body: Node, moves: dict[Node, Value], key: Hashable) -> Value:
+def slope(scope: Evaluation, body: Node, moves: dict[Node, Value], key: Hashable) -> Value:
     """The difference quotient of `body`, as each variable moves in its direction.
 
     Calls with one `key` must have the same moves, because they share the values found there.
@@ -44,7 +44,7 @@ def slope(scope: Scope, body: Node, moves: dict[Node, Value], key: Hashable) -> 
     return _common_value(scope, quotient(1), quotient(-1), "is not differentiable", body)
 
 
-def _common_value(scope: Scope, one: Value, other: Value, otherwise: str, node: Node) -> Value:
+def _common_value(scope: Evaluation, one: Value, other: Value, otherwise: str, node: Node) -> Value:
     if largest(one - other) > scope.precision.small(0.5) * (1 + largest(one)):
         raise Undefined(otherwise, node)
     return (one + other) / 2
@@ -58,7 +58,7 @@ def mirror_sign(variable: Node) -> int:
     return 1 if name.assumed(Trait.SYMMETRIC) else -1 if name.assumed(Trait.SKEW) else 0
 
 
-def _partials(scope: Scope, body: Node, variable: Node) -> Iterator[Value]:
+def _partials(scope: Evaluation, body: Node, variable: Node) -> Iterator[Value]:
     """The derivative by each entry of the variable, row by row."""
     whole = variable.base if isinstance(variable, Part) else variable
     if not isinstance(whole, Name | Use):
@@ -78,7 +78,7 @@ def _partials(scope: Scope, body: Node, variable: Node) -> Iterator[Value]:
 
 
 @rule(Derivative)
-def _derivative(scope: Scope, node: Derivative) -> Value:
+def _derivative(scope: Evaluation, node: Derivative) -> Value:
     partials = list(_partials(scope, node.body, node.variable))
     if node.variable.is_scalar:
         return partials[0]
@@ -89,7 +89,7 @@ def _derivative(scope: Scope, node: Derivative) -> Value:
 
 
 @rule(Directional)
-def _directional(scope: Scope, node: Directional) -> Value:
+def _directional(scope: Evaluation, node: Directional) -> Value:
     moves: dict[Node, Value] = {variable: scope[way] for variable, way in node.moves.items()}
     if not all(isinstance(variable, Name | Use) for variable in moves):
         raise Undefined("moves something that is not a variable", node)
@@ -97,7 +97,7 @@ def _directional(scope: Scope, node: Directional) -> Value:
 
 
 @rule(Limit)
-def _limit(scope: Scope, node: Limit) -> Value:
+def _limit(scope: Evaluation, node: Limit) -> Value:
     target, step = scope[node.target], scope.precision.small(1)
 
     def near(point: Value) -> Value:
@@ -116,7 +116,7 @@ def _limit(scope: Scope, node: Limit) -> Value:
 
 
 @rule(Integral)
-def _integral(scope: Scope, node: Integral) -> Value:
+def _integral(scope: Evaluation, node: Integral) -> Value:
     if not (node.variable.is_scalar and node.lower.is_scalar and node.upper.is_scalar):
         raise Undefined("is not an integral along a line", node)
     key = (Integral, *node.args[1:])
@@ -138,7 +138,7 @@ def is_quadrature(key: Hashable) -> bool:
     return isinstance(key, tuple) and key[0] is Integral
 
 
-def _points(scope: Scope, lower: Value, upper: Value) -> Iterator[tuple[Value, Value]]:
+def _points(scope: Evaluation, lower: Value, upper: Value) -> Iterator[tuple[Value, Value]]:
     """Points and weights for an integral between two bounds, which may be infinite."""
     for t, rest, weight in _unit_points(scope.precision):
         if gmpy2.is_finite(lower) and gmpy2.is_finite(upper):

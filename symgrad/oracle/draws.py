@@ -10,7 +10,7 @@ from gmpy2 import mpfr
 
 from symgrad.expr import Name, Trait
 from symgrad.oracle import linear
-from symgrad.oracle.scope import NOUGHT, UNIT, Undefined, Value, array_of
+from symgrad.oracle.evaluation import NOUGHT, UNIT, Undefined, Value, array_of
 
 
 class Mode(Enum):

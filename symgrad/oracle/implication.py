@@ -10,12 +10,11 @@ from functools import partial
 from operator import mul
 
 from symgrad.expr import Derivative, Name, Part, Prose, Relation, walk
+from symgrad.oracle.claim_at_point import NOISE, Trial, measure
 from symgrad.oracle.claims import EQUATIONS, Claim, ShapesDiffer, residuals
-from symgrad.oracle.judge import Comparison, decide, holds, refuted, trials
-from symgrad.oracle.provisos import provisos
+from symgrad.oracle.evaluation import TooMuchWork, Undefined
+from symgrad.oracle.judge import Comparison, decide, holds, provisos, refuted, trials
 from symgrad.oracle.samples import Recipe, Sampler
-from symgrad.oracle.scope import TooMuchWork, Undefined
-from symgrad.oracle.trial import NOISE, Trial, measure
 
 SOLUTIONS = 4
 OTHER_SOLUTIONS = 8

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Literal
 
-from symgrad.expr import Node, Prose, Relation, describe
+from symgrad import expr as ex
+from symgrad.expr import Node
+from symgrad.oracle.claim_at_point import Trial, try_at
 from symgrad.oracle.claims import EQUATIONS, Claim, ShapesDiffer
 from symgrad.oracle.counterexample import Counterexample, simplest_counterexample
-from symgrad.oracle.generalising import generalised
-from symgrad.oracle.provisos import provisos
+from symgrad.oracle.evaluation import TooMuchWork, Undefined
 from symgrad.oracle.samples import Sampler
-from symgrad.oracle.scope import TooMuchWork, Undefined
-from symgrad.oracle.trial import Trial, try_at
+from symgrad.oracle.sizes import generalised
 
 Outcome = Literal["equal", "different", "undecided"]
 
@@ -29,7 +29,7 @@ class Comparison:
     out_of_range: str = ""  # an entry that does not exist for some values of the free indices
     # Both take time, and most callers want neither.
     find_counterexample: Callable[[], Counterexample] | None = field(default=None, repr=False)
-    find_conditions: Callable[[], tuple[Prose, ...]] = field(default=tuple, repr=False)
+    find_conditions: Callable[[], tuple[ex.Prose, ...]] = field(default=tuple, repr=False)
 
     @property
     def equal(self) -> bool:
@@ -45,22 +45,22 @@ class Comparison:
         return self.find_counterexample() if self.find_counterexample else None
 
     @cached_property
-    def conditions(self) -> tuple[Prose, ...]:
+    def conditions(self) -> tuple[ex.Prose, ...]:
         """What an equality takes for granted, such as that a matrix is invertible."""
         return self.find_conditions()
 
 
-def compare(left: Node, right: Node, facts: Iterable[Relation] = ()) -> Comparison:
+def compare(left: Node, right: Node, facts: Iterable[ex.Relation] = ()) -> Comparison:
     """Whether two formulas are equal wherever both are defined and the facts hold."""
     return _alone(Claim(left, "=", right), list(facts))
 
 
-def holds(relation: Relation, facts: Iterable[Relation] = ()) -> Comparison:
+def holds(relation: ex.Relation, facts: Iterable[ex.Relation] = ()) -> Comparison:
     """Whether a relation is true wherever it is defined and the facts hold."""
     return _alone(Claim.of(relation), list(facts))
 
 
-def _alone(claim: Claim, facts: list[Relation]) -> Comparison:
+def _alone(claim: Claim, facts: list[ex.Relation]) -> Comparison:
     if general := generalised([claim.left, claim.right, *facts]):
         (left, right, *assumed), order = general
         found = judge(Sampler([left, right], assumed + order), Claim(left, claim.sign, right))
@@ -78,7 +78,7 @@ def decide(claim: Claim, verdict: Callable[[], Comparison]) -> Comparison:
     try:
         return verdict()
     except ShapesDiffer:
-        shapes = f"{describe(claim.left)} and {describe(claim.right)} have different shapes"
+        shapes = f"{ex.describe(claim.left)} and {ex.describe(claim.right)} have different shapes"
         return Comparison("different", shapes)
     except TooMuchWork:
         return Comparison("undecided", TOO_LARGE)
@@ -128,3 +128,35 @@ def trials(sampler: Sampler, claim: Claim, wanted: int) -> Iterator[Trial]:
             return
     if first_failure and not count:
         raise first_failure
+
+
+def provisos(*formulas: Node) -> tuple[ex.Prose, ...]:
+    """Which matrices must be invertible, and which kinks a derivative must keep away from."""
+    nodes = list(ex.walk(*formulas))
+    found = [ex.Prose("{} is invertible", node.base) for node in nodes if _inverts(node)]
+    bodies = [node.body for node in nodes if isinstance(node, ex.Derivative | ex.Directional)]
+    inside = list(ex.walk(*bodies))
+    squared = {
+        node.base for node in inside if isinstance(node, ex.Power) and node.exponent is ex.TWO
+    }
+    kinks = [_kink(node) for node in inside if node not in squared and node.free]
+    found += [ex.Prose("away from the kink at {}", kink) for kink in kinks if kink is not None]
+    return tuple(dict.fromkeys(found))
+
+
+def _inverts(node: Node) -> bool:
+    if not (
+        isinstance(node, ex.MatrixPower) and isinstance(node.exponent, ex.Number) and node.base.free
+    ):
+        return False
+    declared = isinstance(node.base, ex.Name) and node.base.assumed(ex.Trait.INVERTIBLE)
+    return node.exponent.value < 0 and not declared
+
+
+def _kink(node: Node) -> ex.Relation | None:
+    if isinstance(node, ex.Norm) and node.order in (ex.ONE, ex.TWO):
+        return ex.Relation(node.body, "=", ex.ZERO)
+    if isinstance(node, ex.Apply) and (kink := ex.FUNCTIONS[node.function].kink):
+        positive = all(isinstance(a, ex.Name) and a.assumed(ex.Trait.POSITIVE) for a in node.args)
+        return None if positive and len(node.args) == 1 else kink(*node.args)
+    return None

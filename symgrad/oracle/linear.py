@@ -5,7 +5,7 @@ from itertools import combinations
 import gmpy2
 import numpy as np
 
-from symgrad.oracle.scope import NOUGHT, UNIT, Value, largest
+from symgrad.oracle.evaluation import NOUGHT, UNIT, Value, largest
 
 GUARD_BITS = 48  # how much of the precision rounding may have eaten
 MAX_SWEEPS = 30

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from gmpy2 import mpfr
 
-from symgrad.oracle.scope import Undefined, Value
+from symgrad.oracle.evaluation import Undefined, Value
 
 Vector = list[Value]
 

@@ -20,9 +20,9 @@ from symgrad.oracle.claims import (
     residuals,
 )
 from symgrad.oracle.draws import Mode
+from symgrad.oracle.evaluation import Budget, Evaluation, Precision, Undefined, Value
+from symgrad.oracle.requirements import Requirements
 from symgrad.oracle.scalar_rules import value_for
-from symgrad.oracle.scope import Budget, Precision, Scope, Undefined, Value
-from symgrad.oracle.survey import Survey
 
 Found = TypeVar("Found")
 
@@ -55,7 +55,7 @@ class Recipe(NamedTuple):
         return Random(f"{name.text} {seed}").choice(choices), seed
 
 
-class Sample(Scope):
+class Sample(Evaluation):
     """The outermost scope, which draws each name when it is first needed."""
 
     __slots__ = ("sampler", "recipe", "raw")
@@ -104,7 +104,7 @@ class Sampler:
         self.fixed, self.unknowns, self.allows_zero = dict(values), unknowns, allows_zero
         roots = [*formulas, *self.fixed, *self.fixed.values()]
         facts = _bearing_on(roots, list(facts))
-        self.survey = Survey([*roots, *facts])
+        self.survey = Requirements([*roots, *facts])
         self.budget = Budget()
         self.size_needs = [*self.survey.needs, *self._sizes_of_values()]
         self.index_rules: list[Claim] = []

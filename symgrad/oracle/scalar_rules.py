@@ -8,30 +8,9 @@ import gmpy2
 import numpy as np
 from gmpy2 import mpfr, mpq
 
-from symgrad.expr import (
-    FUNCTIONS,
-    INFINITY,
-    PI,
-    Apply,
-    At,
-    Cases,
-    Constant,
-    E,
-    Hadamard,
-    Index,
-    Indicator,
-    Name,
-    Node,
-    Number,
-    Plus,
-    Power,
-    Quotient,
-    Relation,
-    Times,
-    Use,
-    walk,
-)
-from symgrad.oracle.scope import NOUGHT, UNIT, Scope, Undefined, Value, entries, rule
+from symgrad import expr as ex
+from symgrad.expr import Node
+from symgrad.oracle.evaluation import NOUGHT, UNIT, Evaluation, Undefined, Value, entries, rule
 
 TESTS = {
     "=": operator.eq,
@@ -44,28 +23,30 @@ TESTS = {
 FUNCTION_WORK = 25  # exp or log, in multiplications
 
 
-@rule(Name, Index)
-def _name(scope: Scope, node: Name) -> Value:
+@rule(ex.Name, ex.Index)
+def _name(scope: Evaluation, node: ex.Name) -> Value:
     return scope.look_up(node)
 
 
-@rule(Number)
-def _number(scope: Scope, node: Number) -> Value:
+@rule(ex.Number)
+def _number(scope: Evaluation, node: ex.Number) -> Value:
     return mpfr(mpq(node.value))
 
 
-@rule(Constant)
-def _constant(scope: Scope, node: Constant) -> Value:
-    return gmpy2.inf() if node is INFINITY else gmpy2.const_pi() if node is PI else gmpy2.exp(1)
+@rule(ex.Constant)
+def _constant(scope: Evaluation, node: ex.Constant) -> Value:
+    return (
+        gmpy2.inf() if node is ex.INFINITY else gmpy2.const_pi() if node is ex.PI else gmpy2.exp(1)
+    )
 
 
-@rule(Plus)
-def _plus(scope: Scope, node: Plus) -> Value:
+@rule(ex.Plus)
+def _plus(scope: Evaluation, node: ex.Plus) -> Value:
     return reduce(operator.add, map(scope.__getitem__, node.args))
 
 
-@rule(Times)
-def _times(scope: Scope, node: Times) -> Value:
+@rule(ex.Times)
+def _times(scope: Evaluation, node: ex.Times) -> Value:
     weight = chain = None
     try:
         for factor in node.args:
@@ -88,12 +69,12 @@ def _times(scope: Scope, node: Times) -> Value:
     return chain if weight is None else chain * weight
 
 
-def _switched_off(scope: Scope, node: Node) -> bool:
+def _switched_off(scope: Evaluation, node: Node) -> bool:
     """Whether a factor such as [k < n] is zero, so that the others need no value."""
-    if isinstance(node, Times | Quotient):
-        factors = node.args if isinstance(node, Times) else node.args[:1]
+    if isinstance(node, ex.Times | ex.Quotient):
+        factors = node.args if isinstance(node, ex.Times) else node.args[:1]
         return any(_switched_off(scope, factor) for factor in factors)
-    if not any(isinstance(part, Indicator) for part in walk(node)):
+    if not any(isinstance(part, ex.Indicator) for part in ex.walk(node)):
         return False
     try:
         return not any(entries(scope[node]))
@@ -101,13 +82,13 @@ def _switched_off(scope: Scope, node: Node) -> bool:
         return False
 
 
-@rule(Hadamard)
-def _hadamard(scope: Scope, node: Hadamard) -> Value:
+@rule(ex.Hadamard)
+def _hadamard(scope: Evaluation, node: ex.Hadamard) -> Value:
     return reduce(operator.mul, map(scope.__getitem__, node.args))
 
 
-@rule(Quotient)
-def _quotient(scope: Scope, node: Quotient) -> Value:
+@rule(ex.Quotient)
+def _quotient(scope: Evaluation, node: ex.Quotient) -> Value:
     try:
         top, bottom = scope[node.top], scope[node.bottom]
     except Undefined:
@@ -117,9 +98,9 @@ def _quotient(scope: Scope, node: Quotient) -> Value:
     return top / bottom
 
 
-@rule(Power)
-def _power(scope: Scope, node: Power) -> Value:
-    if node.base is E:
+@rule(ex.Power)
+def _power(scope: Evaluation, node: ex.Power) -> Value:
+    if node.base is ex.E:
         return _entrywise(scope, gmpy2.exp, scope[node.exponent])
     exponent = scope[node.exponent]
     if type(exponent) is not np.ndarray and exponent == 2:
@@ -127,12 +108,14 @@ def _power(scope: Scope, node: Power) -> Value:
     return _entrywise(scope, operator.pow, scope[node.base], exponent)
 
 
-@rule(Apply)
-def _apply(scope: Scope, node: Apply) -> Value:
-    return _entrywise(scope, FUNCTIONS[node.function].precise, *map(scope.__getitem__, node.args))
+@rule(ex.Apply)
+def _apply(scope: Evaluation, node: ex.Apply) -> Value:
+    return _entrywise(
+        scope, ex.FUNCTIONS[node.function].precise, *map(scope.__getitem__, node.args)
+    )
 
 
-def _entrywise(scope: Scope, function: Callable[..., Value], *values: Value) -> Value:
+def _entrywise(scope: Evaluation, function: Callable[..., Value], *values: Value) -> Value:
     for value in values:
         if type(value) is np.ndarray:
             scope.budget.spend(FUNCTION_WORK * value.size)
@@ -140,8 +123,8 @@ def _entrywise(scope: Scope, function: Callable[..., Value], *values: Value) -> 
     return function(*values)
 
 
-@rule(Relation)
-def _condition(scope: Scope, node: Relation) -> Value:
+@rule(ex.Relation)
+def _condition(scope: Evaluation, node: ex.Relation) -> Value:
     test = TESTS.get(node.sign)
     if test is None:
         raise Undefined("cannot be used as a number", node)
@@ -150,8 +133,8 @@ def _condition(scope: Scope, node: Relation) -> Value:
     )
 
 
-@rule(Indicator)
-def _indicator(scope: Scope, node: Indicator) -> Value:
+@rule(ex.Indicator)
+def _indicator(scope: Evaluation, node: ex.Indicator) -> Value:
     value = UNIT
     for relation in node.args:
         value = scope[relation] * value
@@ -160,8 +143,8 @@ def _indicator(scope: Scope, node: Indicator) -> Value:
     return value
 
 
-@rule(Cases)
-def _cases(scope: Scope, node: Cases) -> Value:
+@rule(ex.Cases)
+def _cases(scope: Evaluation, node: ex.Cases) -> Value:
     if node.is_scalar:
         met = (value for value, condition in node.branches if scope[condition])
         return scope[next(met, node.otherwise)]
@@ -177,7 +160,7 @@ def _cases(scope: Scope, node: Cases) -> Value:
     return result
 
 
-def _where_defined(scope: Scope, node: Node) -> Value:
+def _where_defined(scope: Evaluation, node: Node) -> Value:
     """The value, with NaN in the entries that have none. Those stay out of the scope's memory."""
     try:
         return scope[node]
@@ -187,18 +170,18 @@ def _where_defined(scope: Scope, node: Node) -> Value:
             return apart[node]
 
 
-@rule(Use)
-def _use(scope: Scope, node: Use) -> Value:
+@rule(ex.Use)
+def _use(scope: Evaluation, node: ex.Use) -> Value:
     return _with_values(scope, node.definition.body, node.definition.bound, node.arguments)
 
 
-@rule(At)
-def _at(scope: Scope, node: At) -> Value:
+@rule(ex.At)
+def _at(scope: Evaluation, node: ex.At) -> Value:
     return _with_values(scope, node.body, (node.variable,), (node.value,))
 
 
 def _with_values(
-    scope: Scope, body: Node, names: tuple[Name, ...], values: tuple[Node, ...]
+    scope: Evaluation, body: Node, names: tuple[ex.Name, ...], values: tuple[Node, ...]
 ) -> Value:
     if names == values:
         return scope[body]
@@ -215,7 +198,7 @@ def _with_values(
         raise
 
 
-def value_for(scope: Scope, name: Name, node: Node) -> Value:
+def value_for(scope: Evaluation, name: ex.Name, node: Node) -> Value:
     """The value of `node` in the shape of `name`. A scalar fills every entry."""
     value = scope[node]
     if node.is_scalar:

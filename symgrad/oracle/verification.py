@@ -2,32 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
+from symgrad import expr as ex
 from symgrad.errors import VerificationError
-from symgrad.expr import (
-    MINUS_ONE,
-    ZERO,
-    At,
-    Link,
-    Node,
-    Plus,
-    Relation,
-    Step,
-    Times,
-    Use,
-    Working,
-    residual_name,
-    zeros,
-)
+from symgrad.expr import Node
 from symgrad.oracle.claims import Claim
-from symgrad.oracle.generalising import generalised
 from symgrad.oracle.implication import follows
 from symgrad.oracle.judge import Comparison, judge
 from symgrad.oracle.samples import Sampler
+from symgrad.oracle.sizes import generalised
 
-_EQUATION_LINKS = (Link.POSES, Link.IMPLIES, Link.SOLVES)
+_EQUATION_LINKS = (ex.Link.POSES, ex.Link.IMPLIES, ex.Link.SOLVES)
 
 
-def verify(working: Working) -> None:
+def verify(working: ex.Working) -> None:
     """Raise VerificationError unless every step, and every result, passes the numeric check."""
     steps, facts = working.steps, working.given.facts
     claims = [(step.formula, claim) for i, step in enumerate(steps) for claim in _claims(steps, i)]
@@ -35,15 +22,15 @@ def verify(working: Working) -> None:
     if claims:
         _verify_claims(working, claims)
     for i, step in enumerate(steps):
-        if step.link is Link.IMPLIES and step.witness is None:
+        if step.link is ex.Link.IMPLIES and step.witness is None:
             premises = step.premises or [_last_equation(steps, i)]
-            known = [*facts, *(Relation(name, "=", value) for name, value in working.values)]
+            known = [*facts, *(ex.Relation(name, "=", value) for name, value in working.values)]
             _require(step.formula, follows(premises, step.formula, known, working.given.variables))
     for solution in _solutions(steps):
         _verify_solution(working, solution)
 
 
-def _verify_claims(working: Working, claims: list[tuple[Relation, Claim]]) -> None:
+def _verify_claims(working: ex.Working, claims: list[tuple[ex.Relation, Claim]]) -> None:
     """All on the same points, so that what lines share is evaluated once."""
     sides, facts = [side for _, claim in claims for side in claim[::2]], working.given.facts
     if not working.values and (general := generalised([*sides, *facts])):
@@ -63,7 +50,7 @@ def _passes(comparison: Comparison) -> bool:
     return comparison.equal and not comparison.out_of_range
 
 
-def _require(line: Relation, comparison: Comparison) -> None:
+def _require(line: ex.Relation, comparison: Comparison) -> None:
     if comparison.outcome == "undecided":
         raise VerificationError(
             f"The line {line} could not be checked, so it is withheld: {comparison.reason}."
@@ -79,62 +66,62 @@ def _require(line: Relation, comparison: Comparison) -> None:
 def _strictly(sampler: Sampler, claim: Claim) -> Comparison:
     """A bar such as "at α = 0" would hide errors in its body, so compare the bodies."""
     left, sign, right = claim
-    if isinstance(left, At) and isinstance(right, At) and left.args[1:] == right.args[1:]:
+    if isinstance(left, ex.At) and isinstance(right, ex.At) and left.args[1:] == right.args[1:]:
         bodies = _strictly(sampler, Claim(left.body, sign, right.body))
         if bodies.different or (bodies.equal and left.variable not in sampler.fixed):
             return bodies
     return judge(sampler, claim)
 
 
-def _claims(steps: Sequence[Step], position: int) -> Iterator[Claim]:
+def _claims(steps: Sequence[ex.Step], position: int) -> Iterator[Claim]:
     """The identities that a step rests on."""
     step = steps[position]
     left, sign, right = claim = Claim.of(step.formula)
-    if step.link is Link.CONTINUES:
+    if step.link is ex.Link.CONTINUES:
         if not position:
             raise VerificationError(f"The line {step.formula} continues no other line.")
         if steps[position - 1].formula.right is not left:
             yield Claim(steps[position - 1].formula.right, "=", left)
-    if step.link in (Link.STARTS, Link.CONTINUES):
+    if step.link in (ex.Link.STARTS, ex.Link.CONTINUES):
         yield claim
-    elif step.link is Link.DEFINES and not _restates_definition(left, right):
+    elif step.link is ex.Link.DEFINES and not _restates_definition(left, right):
         yield Claim(left, "=", right)
-    elif step.link is Link.IMPLIES and step.witness is not None:
+    elif step.link is ex.Link.IMPLIES and step.witness is not None:
         before = _last_equation(steps, position)
-        stand_in = residual_name(before)
+        stand_in = ex.residual_name(before)
         if sign != "=" or before.sign != "=":
             raise VerificationError(f"The witness of {step.formula} needs two equations.")
-        yield Claim(_residual(step.formula), "=", At(step.witness, stand_in, _residual(before)))
-        yield Claim(At(step.witness, stand_in, zeros(stand_in.shape)), "=", ZERO)
+        yield Claim(_residual(step.formula), "=", ex.At(step.witness, stand_in, _residual(before)))
+        yield Claim(ex.At(step.witness, stand_in, ex.zeros(stand_in.shape)), "=", ex.ZERO)
 
 
 def _restates_definition(left: Node, right: Node) -> bool:
-    if not isinstance(left, Use):
+    if not isinstance(left, ex.Use):
         return False
     return left.definition.body is right and left.arguments == left.definition.bound
 
 
-def _residual(equation: Relation) -> Node:
-    return Plus(equation.left, Times(MINUS_ONE, equation.right))
+def _residual(equation: ex.Relation) -> Node:
+    return ex.Plus(equation.left, ex.Times(ex.MINUS_ONE, equation.right))
 
 
-def _last_equation(steps: Sequence[Step], position: int) -> Relation:
+def _last_equation(steps: Sequence[ex.Step], position: int) -> ex.Relation:
     earlier = [step for step in steps[:position] if step.link in _EQUATION_LINKS]
     if not position:
         raise VerificationError(f"The line {steps[0].formula} follows from no other line.")
     return (earlier or steps[:position])[-1].formula
 
 
-def _result_claims(steps: Sequence[Step], result: Relation) -> list[Claim]:
+def _result_claims(steps: Sequence[ex.Step], result: ex.Relation) -> list[Claim]:
     """What is left to check of a result, given the chains of steps."""
     head, ends = None, []
     for step in steps:
         formula = step.formula
-        if step.link is not Link.CONTINUES:
-            head = step if formula.sign == result.sign or step.link is Link.UPDATES else None
+        if step.link is not ex.Link.CONTINUES:
+            head = step if formula.sign == result.sign or step.link is ex.Link.UPDATES else None
         elif formula.sign != "=":
             head = None
-        if formula is result and step.link is not Link.CONTINUES:
+        if formula is result and step.link is not ex.Link.CONTINUES:
             return []
         if head is not None and head.formula.left is result.left:
             ends.append(formula.right)
@@ -143,23 +130,23 @@ def _result_claims(steps: Sequence[Step], result: Relation) -> list[Claim]:
     return [Claim(ends[-1], "=", result.right) if ends else Claim.of(result)]
 
 
-def _solutions(steps: Sequence[Step]) -> Iterator[list[Step]]:
+def _solutions(steps: Sequence[ex.Step]) -> Iterator[list[ex.Step]]:
     """Runs of neighbouring SOLVES steps. A run ends where an unknown gets a second value."""
-    run: list[Step] = []
+    run: list[ex.Step] = []
     for step in steps:
-        if step.link is Link.CONTINUES:
+        if step.link is ex.Link.CONTINUES:
             continue
         again = any(step.formula.left is other.formula.left for other in run)
-        if run and (again or step.link is not Link.SOLVES):
+        if run and (again or step.link is not ex.Link.SOLVES):
             yield run
             run = []
-        if step.link is Link.SOLVES:
+        if step.link is ex.Link.SOLVES:
             run.append(step)
     if run:
         yield run
 
 
-def _verify_solution(working: Working, solution: list[Step]) -> None:
+def _verify_solution(working: ex.Working, solution: list[ex.Step]) -> None:
     found = [step.formula for step in solution]
     premises = list(dict.fromkeys(premise for step in solution for premise in step.premises))
     if not premises:

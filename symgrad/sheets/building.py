@@ -9,11 +9,10 @@ from typing import Any
 
 from symgrad.errors import SymgradError
 from symgrad.expr import Prose
-from symgrad.render.page import Block, Heading, Page, Paragraph
-from symgrad.results.printable import Printable
+from symgrad.output import Block, Heading, Page, Paragraph, Printable
 from symgrad.sheets import deriving, solving
-from symgrad.sheets.entries import TABLES, TEXT, Entry, read_entry
-from symgrad.sheets.posing import Posed, Task
+from symgrad.sheets.entries import TABLES, TEXT, SheetTable, read_entry
+from symgrad.sheets.posing import Posed, SheetTask
 from symgrad.sheets.prose import paragraphs
 
 MAX_EXERCISES = 500
@@ -60,7 +59,7 @@ def sheet(
     return Sheet([*page, _CHECKED] if solutions and checked else page, root.files)
 
 
-def _task(entry: Entry) -> Task:
+def _task(entry: SheetTable) -> SheetTask:
     """The task that is named, or else the one that the keys tell, the entry's own first."""
     inherited = entry.parent.table if entry.parent else {}
     own = entry.table.keys() - ({"cost"} if "with" in inherited else set())
@@ -74,7 +73,7 @@ def _task(entry: Entry) -> Task:
 class _Exercise:
     """One task, or several parts that share the exercise's keys."""
 
-    def __init__(self, root: Entry, table: dict[str, Any], number: int) -> None:
+    def __init__(self, root: SheetTable, table: dict[str, Any], number: int) -> None:
         entry = self.entry = root.child(table, f"exercise {number}")
         label, title = entry.own("label", TEXT, f"Exercise {number}"), entry.own("title", TEXT)
         self.heading = Heading(f"{label}. {title}" if title else label, 2)
@@ -124,7 +123,7 @@ def _shared(statements: list[Page]) -> Page:
     return [block for block in statements[0] if all(block in other for other in statements)]
 
 
-def _part(entry: Entry, posed: Posed, letter: str, shared: Page, solutions: bool) -> Page:
+def _part(entry: SheetTable, posed: Posed, letter: str, shared: Page, solutions: bool) -> Page:
     """Among solutions, a part needs a heading to be found. Among questions, its letter will do."""
     text, asked = _prose(entry, "text"), Paragraph(posed.question)
     stated = [block for block in posed.statement if block not in shared]
@@ -144,6 +143,6 @@ def _opened(words: str, page: Page) -> Page:
     return [Paragraph(Prose("{}", words.strip())), *page]
 
 
-def _prose(entry: Entry, key: str) -> Page:
+def _prose(entry: SheetTable, key: str) -> Page:
     with entry.blaming(key):
         return paragraphs(entry.own(key, TEXT, ""))

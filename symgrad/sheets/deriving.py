@@ -2,19 +2,26 @@
 
 from dataclasses import replace
 
-from symgrad import asking
+from symgrad import requests
 from symgrad.expr import Prose
+from symgrad.output import Derivation, Display, Lines, Page, Paragraph, Verbatim, reading
 from symgrad.problem import Problem
-from symgrad.render.page import Display, Lines, Page, Paragraph, Verbatim
-from symgrad.results.derivation import Derivation
-from symgrad.results.reading import reading
-from symgrad.sheets.entries import FLAG, ITEMS, TEXT, TEXTS, VALUE, WHOLE, Entry, Kind
+from symgrad.sheets.entries import FLAG, ITEMS, TEXT, TEXTS, VALUE, WHOLE, SheetTable, ValueKind
 from symgrad.sheets.exhibits import problem_exhibits
-from symgrad.sheets.posing import PROBLEM_KEYS, Posed, Task, problem_of, statement_at, values_of
+from symgrad.sheets.posing import (
+    PROBLEM_KEYS,
+    Posed,
+    SheetTask,
+    problem_of,
+    statement_at,
+    values_of,
+)
 
 _OPTIONS = {
     "method": TEXT,
-    "by": Kind("a name or a whole number", lambda value: TEXT.fits(value) or WHOLE.fits(value)),
+    "by": ValueKind(
+        "a name or a whole number", lambda value: TEXT.fits(value) or WHOLE.fits(value)
+    ),
     "direction": VALUE,
     "unit": FLAG,
     "steps": WHOLE,
@@ -31,18 +38,18 @@ _QUESTIONS = {
 }
 
 
-def _derivation(entry: Entry, problem: Problem) -> Derivation:
+def _derivation(entry: SheetTable, problem: Problem) -> Derivation:
     options, at = entry.chosen(_OPTIONS), values_of(entry, "at")
     with entry.blaming("find", "at", *options):
         find = entry.get("find", TEXT, "gradient")
-        return asking.derivation(problem, find, at=at or None, **options)
+        return requests.derivation(problem, find, at=at or None, **options)
 
 
-def _pictures(entry: Entry, problem: Problem) -> Page:
-    return problem_exhibits(entry, problem, values_of(entry, "at", asking.float_value))
+def _pictures(entry: SheetTable, problem: Problem) -> Page:
+    return problem_exhibits(entry, problem, values_of(entry, "at", requests.float_value))
 
 
-def _derive(entry: Entry) -> Posed:
+def _derive(entry: SheetTable) -> Posed:
     problem = problem_of(entry)
     derivation = _derivation(entry, problem)
     working = derivation.working
@@ -57,7 +64,7 @@ def _derive(entry: Entry) -> Posed:
     return Posed(question, statement, solution, checked=True)
 
 
-def _plot(entry: Entry) -> Posed:
+def _plot(entry: SheetTable) -> Posed:
     problem = problem_of(entry)
     entry.need("show", ITEMS)
     with entry.blaming("at"):
@@ -65,8 +72,8 @@ def _plot(entry: Entry) -> Posed:
     return Posed(Prose("Draw the figure."), statement, _pictures(entry, problem))
 
 
-def _mistake(entry: Entry) -> Posed:
-    from symgrad.results.report import explanation
+def _mistake(entry: SheetTable) -> Posed:
+    from symgrad.output import explanation
     from symgrad.sheets.mistakes import with_slip
 
     working = _derivation(entry, problem_of(entry)).working
@@ -84,9 +91,9 @@ def _mistake(entry: Entry) -> Posed:
     return Posed(question, statement, solution)
 
 
-def _mark(entry: Entry) -> Posed:
-    from symgrad.checking import check
-    from symgrad.proofread.sources.documents import file_text
+def _mark(entry: SheetTable) -> Posed:
+    from symgrad.checking import file_text
+    from symgrad.checks import check
 
     path = entry.file(entry.need("file", TEXT))
     with entry.blaming("file", "let", "cost"):
@@ -97,9 +104,9 @@ def _mark(entry: Entry) -> Posed:
 
 
 TASKS = {
-    "derive": Task(_derive, (*PROBLEM_KEYS, "find", "at", *_OPTIONS, "shapes", "show")),
-    "plot": Task(_plot, (*PROBLEM_KEYS, "at", "show")),
-    "mistake": Task(_mistake, (*PROBLEM_KEYS, "find", "at", *_OPTIONS, "seed")),
-    "mark": Task(_mark, ("file", "cost", "let")),
-    "discuss": Task(lambda _: Posed(), ()),
+    "derive": SheetTask(_derive, (*PROBLEM_KEYS, "find", "at", *_OPTIONS, "shapes", "show")),
+    "plot": SheetTask(_plot, (*PROBLEM_KEYS, "at", "show")),
+    "mistake": SheetTask(_mistake, (*PROBLEM_KEYS, "find", "at", *_OPTIONS, "seed")),
+    "mark": SheetTask(_mark, ("file", "cost", "let")),
+    "discuss": SheetTask(lambda _: Posed(), ()),
 }

@@ -15,7 +15,7 @@ from symgrad.errors import LimitError, SymgradError
 MAX_BYTES = 1_000_000
 
 
-class Kind(NamedTuple):
+class ValueKind(NamedTuple):
     """What a key may hold."""
 
     description: str
@@ -43,17 +43,17 @@ def _is_values(value: Any) -> bool:
     return isinstance(value, dict) and all(map(_is_value, value.values()))
 
 
-TEXT = Kind("text in quotes", lambda value: isinstance(value, str))
-TEXTS = Kind("text, or a list of texts", lambda v: TEXT.fits(v) or _list_of(TEXT.fits)(v))
-FLAG = Kind("true or false", lambda value: isinstance(value, bool))
-WHOLE = Kind("a whole number", lambda value: type(value) is int)
-NUMBER = Kind("a number", _is_number)
-NUMBERS = Kind("a list of numbers", _list_of(_is_number))
-VALUE = Kind("a number, a list of numbers or a formula in quotes", _is_value)
-VALUES = Kind("a table of values, such as { x = [1, 2], lambda = 0.1 }", _is_values)
-MANY_VALUES = Kind("a list such as [{ a = 1, b = 2 }, { a = 0, b = 1 }]", _list_of(_is_values))
-TABLES = Kind("tables under double brackets", _list_of(lambda value: isinstance(value, dict)))
-ITEMS = Kind(
+TEXT = ValueKind("text in quotes", lambda value: isinstance(value, str))
+TEXTS = ValueKind("text, or a list of texts", lambda v: TEXT.fits(v) or _list_of(TEXT.fits)(v))
+FLAG = ValueKind("true or false", lambda value: isinstance(value, bool))
+WHOLE = ValueKind("a whole number", lambda value: type(value) is int)
+NUMBER = ValueKind("a number", _is_number)
+NUMBERS = ValueKind("a list of numbers", _list_of(_is_number))
+VALUE = ValueKind("a number, a list of numbers or a formula in quotes", _is_value)
+VALUES = ValueKind("a table of values, such as { x = [1, 2], lambda = 0.1 }", _is_values)
+MANY_VALUES = ValueKind("a list such as [{ a = 1, b = 2 }, { a = 0, b = 1 }]", _list_of(_is_values))
+TABLES = ValueKind("tables under double brackets", _list_of(lambda value: isinstance(value, dict)))
+ITEMS = ValueKind(
     'a list such as ["fit", { kind = "contours", rates = [0.001] }]',
     _list_of(lambda value: isinstance(value, str | dict)),
 )
@@ -64,36 +64,36 @@ class SheetError(SymgradError):
 
 
 @dataclass
-class Entry:
+class SheetTable:
     """A table, which falls back on its `parent` for the keys that it lacks."""
 
     table: dict[str, Any]
     place: str
     folder: Path
-    parent: Entry | None = None
+    parent: SheetTable | None = None
     files: list[Path] = field(default_factory=list)  # every file that the sheet reads
 
-    def child(self, table: dict[str, Any], name: str, inherits: bool = False) -> Entry:
+    def child(self, table: dict[str, Any], name: str, inherits: bool = False) -> SheetTable:
         place = f"{self.place}, {name}"
-        return Entry(table, place, self.folder, self if inherits else None, self.files)
+        return SheetTable(table, place, self.folder, self if inherits else None, self.files)
 
-    def own(self, key: str, kind: Kind, default: Any = None) -> Any:
+    def own(self, key: str, kind: ValueKind, default: Any = None) -> Any:
         value = self.table.get(key)
         if value is not None and not kind.fits(value):
             raise self.error(key, f"It must be {kind.description}, not {value!r:.60}.")
         return default if value is None else value
 
-    def get(self, key: str, kind: Kind, default: Any = None) -> Any:
+    def get(self, key: str, kind: ValueKind, default: Any = None) -> Any:
         if key in self.table or self.parent is None:
             return self.own(key, kind, default)
         return self.parent.get(key, kind, default)
 
-    def need(self, key: str, kind: Kind) -> Any:
+    def need(self, key: str, kind: ValueKind) -> Any:
         if (value := self.get(key, kind)) is None:
             raise self.error(key, f"It is missing. Give it as {kind.description}.")
         return value
 
-    def chosen(self, kinds: dict[str, Kind]) -> dict[str, Any]:
+    def chosen(self, kinds: dict[str, ValueKind]) -> dict[str, Any]:
         """Those of the keys that have a value."""
         values = {key: self.get(key, kind) for key, kind in kinds.items()}
         return {key: value for key, value in values.items() if value is not None}
@@ -130,7 +130,7 @@ class Entry:
             raise error from cause
 
 
-def read_entry(path: Path) -> Entry:
+def read_entry(path: Path) -> SheetTable:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -149,4 +149,4 @@ def read_entry(path: Path) -> Entry:
         raise SymgradError(
             f"{path.name} is not valid TOML: {error}. Put text with backslashes in 'single quotes'."
         ) from None
-    return Entry(table, path.name, path.parent, files=[path])
+    return SheetTable(table, path.name, path.parent, files=[path])

@@ -6,24 +6,33 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from symgrad.output import Page, Picture
 from symgrad.problem import Problem
-from symgrad.render.page import Page, Picture
-from symgrad.sheets.entries import ITEMS, MANY_VALUES, NUMBER, NUMBERS, TEXT, WHOLE, Entry, Kind
+from symgrad.sheets.entries import (
+    ITEMS,
+    MANY_VALUES,
+    NUMBER,
+    NUMBERS,
+    TEXT,
+    WHOLE,
+    SheetTable,
+    ValueKind,
+)
 from symgrad.sheets.prose import sentence
 
 if TYPE_CHECKING:
-    from symgrad.results.solution import Solution
+    from symgrad.output import Solution
 
 DIGITS = 5
 
 
 class Exhibit(NamedTuple):
     blocks: Callable[..., Page]
-    options: dict[str, Kind] = {}
+    options: dict[str, ValueKind] = {}
 
 
-def problem_exhibits(entry: Entry, problem: Problem, at: dict[str, Any]) -> Page:
-    def figure(kind: str, options: dict[str, Kind]) -> Exhibit:
+def problem_exhibits(entry: SheetTable, problem: Problem, at: dict[str, Any]) -> Page:
+    def figure(kind: str, options: dict[str, ValueKind]) -> Exhibit:
         return Exhibit(lambda **chosen: [problem.picture(kind, at, **chosen)], options)
 
     exhibits = {
@@ -33,13 +42,13 @@ def problem_exhibits(entry: Entry, problem: Problem, at: dict[str, Any]) -> Page
     return list(_shown(entry, exhibits))
 
 
-def solution_exhibits(entry: Entry, solution: Solution) -> Page:
+def solution_exhibits(entry: SheetTable, solution: Solution) -> Page:
     """Numbers are rounded to `digits`, so that the text is the same on every computer."""
     digits = entry.get("digits", WHOLE, DIGITS)
     if not 1 <= digits <= 17:
         raise entry.error("digits", "It must be from 1 to 17.")
 
-    def figure(kind: str, **options: Kind) -> Exhibit:
+    def figure(kind: str, **options: ValueKind) -> Exhibit:
         return Exhibit(lambda **chosen: [solution.picture(kind, **chosen)], options)
 
     exhibits = {
@@ -61,7 +70,7 @@ def solution_exhibits(entry: Entry, solution: Solution) -> Page:
     return list(_shown(entry, exhibits))
 
 
-def _shown(entry: Entry, exhibits: dict[str, Exhibit]) -> Iterator[Any]:
+def _shown(entry: SheetTable, exhibits: dict[str, Exhibit]) -> Iterator[Any]:
     for number, table in enumerate(entry.get("show", ITEMS, ["report"]), 1):
         item = entry.child({"kind": table} if isinstance(table, str) else table, f"show {number}")
         kind = item.need("kind", TEXT)
@@ -74,7 +83,7 @@ def _shown(entry: Entry, exhibits: dict[str, Exhibit]) -> Iterator[Any]:
                 yield _drawn(block, item) if isinstance(block, Picture) else block
 
 
-def _drawn(picture: Picture, item: Entry) -> Picture:
+def _drawn(picture: Picture, item: SheetTable) -> Picture:
     """Drawn at once, so that an error still knows its place."""
     figure = picture.draw()
     with item.blaming("caption"):

@@ -11,11 +11,17 @@ from typing import Self
 
 from symgrad.errors import NotationError
 from symgrad.expr import FUNCTIONS, Node
-from symgrad.notation.printing import unicode
-from symgrad.notation.printing.alphabet import Alphabet
-from symgrad.notation.printing.layout import Layout, Printed, prints
-from symgrad.notation.printing.spelling import ACCENTS, GREEK, Spelling
-from symgrad.render.words import SCRIPTS
+from symgrad.notation import (
+    ACCENTS,
+    GREEK_LETTERS,
+    Alphabet,
+    Layout,
+    Printed,
+    Spelling,
+    prints,
+    unicode,
+)
+from symgrad.output import SCRIPTS
 
 MAX_NESTING = 30
 
@@ -47,14 +53,15 @@ _SIGNS |= dict.fromkeys([r"\,", r"\;", r"\:", "\\ ", "~"], (" ", r"\, "))
 _SIGNS |= dict.fromkeys([r"\quad", r"\qquad"], ("  ", r"\quad "))
 _OPERATORS = {*FUNCTIONS, *"ln tr det diag ker im span rank dim lim arg argmin argmax".split()}
 _OPERATORS |= {"sup", "inf", "softmax", "logsumexp", "min", "max", "sqrt"}
-_LETTERS = {letter: name for name, letter in reversed(GREEK.items())}
+_LETTERS = {letter: name for name, letter in reversed(GREEK_LETTERS.items())}
 _FONTS = ("mathbf", "boldsymbol", "mathbb", "mathcal", "mathsf")
 _WORDS = ("text", "mathrm", "operatorname")
 _SAME = {"bm": "boldsymbol", "overline": "bar", "widehat": "hat", "dfrac": "frac", "tfrac": "frac"}
 _TOKEN = re.compile(
     r"(?P<unseen>\s+|\\!|\\(?:left|right)\.|\\(?:left|right|[bB]igg?[lr]?|limits|displaystyle)\b)"
     r"|\\(?:begin|end)\{[bp]matrix\}|\\(?:text|mathrm|operatorname)\*?\{[^{}\\]*\}|\\[A-Za-z]+|\\."
-    rf"|(?<![A-Za-z])(?:{'|'.join(sorted([*GREEK, *_OPERATORS, 'grad|sum|prod|int']))})(?![A-Za-z])"
+    rf"|(?<![A-Za-z])(?:{'|'.join(sorted([*GREEK_LETTERS, *_OPERATORS, 'grad|sum|prod|int']))})"
+    r"(?![A-Za-z])"
     r"|(?<= )in(?= )|\d+(?:\.\d+)?|[:<>!]=|[-=]>|\.[*/]|\.\.\.|\|\||.",
     re.DOTALL | re.ASCII,
 )
@@ -198,7 +205,7 @@ class _Setter:
             text = marks.name(Spelling(words), False) if marks.stacks else words
         elif name in _OPERATORS:
             text = marks.function(name) + " "
-        elif name in GREEK or re.fullmatch("[A-Za-z]", token):
+        elif name in GREEK_LETTERS or re.fullmatch("[A-Za-z]", token):
             text = marks.name(Spelling(name), False) + " " * marks.stacks
         elif re.fullmatch("[0-9.]+", token):
             text = token

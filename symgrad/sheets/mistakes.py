@@ -6,13 +6,12 @@ from itertools import product
 from random import Random
 
 from symgrad.algebra import ink
-from symgrad.checking import check
+from symgrad.checking import Finding, diagnose, plant_slip
+from symgrad.checks import check
 from symgrad.errors import Unsupported
 from symgrad.expr import Link, Node, Number, Relation, Step, Working, equation, walk
 from symgrad.oracle import compare
-from symgrad.proofread.findings import Finding
-from symgrad.proofread.slips import diagnose, plant_slip
-from symgrad.results.derivation import Derivation
+from symgrad.output import Derivation
 
 _TRIES = 10  # slips for each line
 

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from symgrad.asking import exact_value
-from symgrad.calculus.working_out.values import read_values
+from symgrad.exact import read_values
 from symgrad.expr import Given, Prose
+from symgrad.output import Page, reading
 from symgrad.problem import Problem
-from symgrad.render.page import Page
-from symgrad.results.reading import reading
-from symgrad.sheets.entries import TEXT, TEXTS, VALUES, Entry
+from symgrad.requests import exact_value
+from symgrad.sheets.entries import TEXT, TEXTS, VALUES, SheetTable
 
 PROBLEM_KEYS = ("cost", "wrt", "let")
 
@@ -24,18 +23,20 @@ class Posed:
     checked: bool = False  # whether the solution is a derivation that passed the numeric check
 
 
-class Task(NamedTuple):
-    pose: Callable[[Entry], Posed]
+class SheetTask(NamedTuple):
+    pose: Callable[[SheetTable], Posed]
     keys: tuple[str, ...]
 
 
-def problem_of(entry: Entry) -> Problem:
+def problem_of(entry: SheetTable) -> Problem:
     cost, wrt, let = entry.need("cost", TEXT), entry.get("wrt", TEXTS), entry.get("let", TEXTS, ())
     with entry.blaming(*PROBLEM_KEYS):
         return Problem(cost, wrt, let)
 
 
-def values_of(entry: Entry, key: str, read: Callable[[str], Any] = exact_value) -> dict[str, Any]:
+def values_of(
+    entry: SheetTable, key: str, read: Callable[[str], Any] = exact_value
+) -> dict[str, Any]:
     """A table of values, in which `read` gives the meaning of any text."""
 
     def value(item: Any) -> Any:

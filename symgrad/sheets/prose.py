@@ -4,7 +4,7 @@ import re
 
 from symgrad.errors import SymgradError
 from symgrad.expr import Node, Prose
-from symgrad.render.page import Display, Page, Paragraph
+from symgrad.output import Display, Page, Paragraph
 from symgrad.sheets.maths import Written
 
 _MATHS = re.compile(r"(?<!\\)\$((?:[^$\\]|\\.)+)\$", re.DOTALL)

@@ -7,16 +7,22 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from symgrad.asking import exact_value, float_value, is_array_file
 from symgrad.expr import Prose
-from symgrad.render.page import Grid, Page, Paragraph
-from symgrad.results.reading import reading
-from symgrad.sheets.entries import FLAG, NUMBER, TEXT, TEXTS, VALUES, WHOLE, Entry, Kind
+from symgrad.output import Grid, Page, Paragraph, reading
+from symgrad.requests import exact_value, float_value, is_array_file
+from symgrad.sheets.entries import FLAG, NUMBER, TEXT, TEXTS, VALUES, WHOLE, SheetTable, ValueKind
 from symgrad.sheets.exhibits import solution_exhibits
-from symgrad.sheets.posing import PROBLEM_KEYS, Posed, Task, problem_of, statement_at, values_of
+from symgrad.sheets.posing import (
+    PROBLEM_KEYS,
+    Posed,
+    SheetTask,
+    problem_of,
+    statement_at,
+    values_of,
+)
 
 if TYPE_CHECKING:
-    from symgrad.results.fit import Fit
+    from symgrad.output import Fit
 
 _SOLVING = {
     "method": TEXT,
@@ -42,13 +48,13 @@ _FITTING = _SOLVING | {
     "decimal": TEXT,
     "drop_bad_rows": FLAG,
 }
-_DATA = Kind("a file's name, or a table of columns", lambda v: TEXT.fits(v) or VALUES.fits(v))
+_DATA = ValueKind("a file's name, or a table of columns", lambda v: TEXT.fits(v) or VALUES.fits(v))
 _PRINTED_ROWS, _PRINTED_COLUMNS = 30, 6
 _TABLE_WIDTH = 60  # characters
 
 
-def _fit(entry: Entry) -> Posed:
-    from symgrad.model import fit
+def _fit(entry: SheetTable) -> Posed:
+    from symgrad.fits import fit
 
     model, data = entry.need("model", TEXT), entry.need("data", _DATA)
     source, options = entry.file(data) if isinstance(data, str) else data, entry.chosen(_FITTING)
@@ -79,7 +85,7 @@ def _table(solution: Fit) -> Page:
     return [Grid(first, others) for first, *others in pieces]
 
 
-def _solve(entry: Entry) -> Posed:
+def _solve(entry: SheetTable) -> Posed:
     def read_by(value: Callable[[str], Any]) -> dict[str, Any]:
         return values_of(entry, "with", lambda t: entry.file(t) if is_array_file(t) else value(t))
 
@@ -96,6 +102,6 @@ def _solve(entry: Entry) -> Posed:
 
 
 TASKS = {
-    "fit": Task(_fit, ("model", "data", *_FITTING, "show", "digits")),
-    "solve": Task(_solve, (*PROBLEM_KEYS, "with", *_SOLVING, "show", "digits")),
+    "fit": SheetTask(_fit, ("model", "data", *_FITTING, "show", "digits")),
+    "solve": SheetTask(_solve, (*PROBLEM_KEYS, "with", *_SOLVING, "show", "digits")),
 }

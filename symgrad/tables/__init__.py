@@ -2,4 +2,4 @@
 
 from symgrad.tables.headers import identifier, match_headers, resembling
 from symgrad.tables.sources import open_table, read_array
-from symgrad.tables.table import Columns, Table
+from symgrad.tables.table import Columns, DataTable

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from symgrad.errors import DataError
 from symgrad.tables.cells import is_blank, is_number
 from symgrad.tables.headers import spellings
-from symgrad.tables.table import Table
+from symgrad.tables.table import DataTable
 
 HEAD_ROWS = 200  # the header is looked for in this many
 
@@ -53,7 +53,7 @@ def find_header(lines: Sequence[Line], wanted: Iterable[str]) -> Header | None:
     return max(candidates, default=None)
 
 
-class Grid(Table):
+class RawRows(DataTable):
     """The rows under a header."""
 
     def __init__(self, name: str, headers: list[str], lines: list[Line], decimal: str | None):

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from symgrad.errors import DataError
-from symgrad.tables.table import Table
+from symgrad.tables.table import DataTable
 
 
-class MappingTable(Table):
+class MappingTable(DataTable):
     name = "the data"
 
     def __init__(self, columns: Mapping[Any, Any], decimal: str | None) -> None:

@@ -10,16 +10,16 @@ import numpy as np
 
 from symgrad.errors import DataError
 from symgrad.tables.cells import is_number
-from symgrad.tables.grid import Grid
+from symgrad.tables.grid import RawRows
 from symgrad.tables.memory import FrameTable, MappingTable
-from symgrad.tables.table import Table
+from symgrad.tables.table import DataTable
 from symgrad.tables.text import Text, TextTable, rows_of_numbers
 from symgrad.tables.workbook import SUFFIXES, read_workbook
 
 
 def open_table(
     source: Any, wanted: Sequence[str] = (), sheet: str | None = None, decimal: str | None = None
-) -> Table:
+) -> DataTable:
     """A table from a path, an open binary file, a DataFrame or a mapping of arrays.
 
     The `wanted` names, not all of which need be columns, tell the header from a title above it.
@@ -50,7 +50,7 @@ def read_array(path: str | os.PathLike[str]) -> np.ndarray:
     while lines and not any(map(is_number, lines[0].cells)):
         del lines[0]
     width = max((len(line.cells) for line in lines), default=1)
-    grid = Grid(name, [f"column {i + 1}" for i in range(width)], lines, None)
+    grid = RawRows(name, [f"column {i + 1}" for i in range(width)], lines, None)
     return np.column_stack(grid.numbers(range(width))).squeeze()
 
 

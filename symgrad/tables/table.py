@@ -26,7 +26,7 @@ class Columns:
         return index
 
 
-class Table(ABC):
+class DataTable(ABC):
     """Named columns, whose cells are read only when a model asks for them."""
 
     name: str

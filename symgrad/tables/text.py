@@ -12,9 +12,9 @@ import numpy as np
 
 from symgrad.errors import DataError
 from symgrad.tables.cells import decimal_mark, is_blank, is_number
-from symgrad.tables.grid import HEAD_ROWS, Grid, Line, filled, find_header, no_header
+from symgrad.tables.grid import HEAD_ROWS, Line, RawRows, filled, find_header, no_header
 from symgrad.tables.memory import FrameTable
-from symgrad.tables.table import Columns, Table
+from symgrad.tables.table import Columns, DataTable
 
 _SPACES, _WIDE_SPACES = r"\s+", r"\s{2,}"
 _SEPARATORS = ("\t", ";", ",", "|", _SPACES, _WIDE_SPACES)  # the earlier wins a tie
@@ -60,7 +60,7 @@ class Text:
         return list(islice(self.lines(separator), HEAD_ROWS))
 
 
-class TextTable(Table):
+class TextTable(DataTable):
     """The separator is the one under which the model's own names stand above rows of numbers."""
 
     def __init__(self, text: Text, wanted: Sequence[str], decimal: str | None) -> None:
@@ -72,11 +72,11 @@ class TextTable(Table):
         *_, self.header_line, self.headers = found[self.separator]
 
     @cached_property
-    def _head(self) -> Grid:
+    def _head(self) -> RawRows:
         return self._grid(self.text.head(self.separator))
 
     @cached_property
-    def _whole(self) -> Grid:
+    def _whole(self) -> RawRows:
         return self._grid(self.text.lines(self.separator))
 
     def cells(self, position: int) -> list[Any]:
@@ -95,7 +95,7 @@ class TextTable(Table):
         quick = len(self.text.content) > _LARGE_BYTES and self._clean_columns(positions)
         return quick or super().columns(positions, drop_bad_rows)
 
-    def _grid(self, lines: Iterable[Line]) -> Grid:
+    def _grid(self, lines: Iterable[Line]) -> RawRows:
         rows = filled(line for line in lines if line.number > self.header_line)
         width = len(self.headers)
         for count, cells in rows:
@@ -108,7 +108,7 @@ class TextTable(Table):
                     f"{width}. Give it one cell for each column, and quote any that holds the "
                     "separator."
                 )
-        return Grid(self.name, self.headers, rows, self.decimal)
+        return RawRows(self.name, self.headers, rows, self.decimal)
 
     def _clean_columns(self, positions: Sequence[int]) -> Columns | None:
         """Read a large file at the speed of C. None if any row needs a closer look."""

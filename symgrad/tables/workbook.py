@@ -4,14 +4,14 @@ import io
 from collections.abc import Sequence
 
 from symgrad.errors import DataError
-from symgrad.tables.grid import HEAD_ROWS, Grid, Line, filled, find_header, no_header
+from symgrad.tables.grid import HEAD_ROWS, Line, RawRows, filled, find_header, no_header
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 
 
 def read_workbook(
     name: str, content: bytes, wanted: Sequence[str], sheet: str | None, decimal: str | None
-) -> Grid:
+) -> RawRows:
     """The table on `sheet`, or else on the one sheet whose header has most of the wanted names."""
     sheets = _sheets(name, content, sheet)
     found = {t: h for t, lines in sheets.items() if (h := find_header(lines[:HEAD_ROWS], wanted))}
@@ -26,7 +26,7 @@ def read_workbook(
             "Choose one with sheet= (--sheet)."
         )
     rows = filled(line for line in sheets[title] if line.number > header.line_number)
-    return Grid(f"{name} (sheet “{title}”)", header.names, rows, decimal)
+    return RawRows(f"{name} (sheet “{title}”)", header.names, rows, decimal)
 
 
 def _sheets(name: str, content: bytes, chosen: str | None) -> dict[str, list[Line]]:

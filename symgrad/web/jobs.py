@@ -6,14 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from symgrad import asking
+from symgrad import requests
 from symgrad.errors import DataError, SymgradError, Unsupported
-from symgrad.notation.printing import Style
+from symgrad.notation import Style
+from symgrad.output import Grid, Page, Picture, Printable, html, reading
 from symgrad.problem import Problem
-from symgrad.render.html import html
-from symgrad.render.page import Grid, Page, Picture
-from symgrad.results.printable import Printable
-from symgrad.results.reading import reading
 
 Reply = dict[str, Any]
 
@@ -39,7 +36,7 @@ class Form:
         """From "x = [1, 2]; λ = 0.1". Each name starts a new value."""
         texts = re.split(r"[;,\n](?=[^;,=\n]*=)", self.text(name))
         with self.blaming(name):
-            return asking.assignments(filter(str.strip, texts), read) or None
+            return requests.assignments(filter(str.strip, texts), read) or None
 
     @contextmanager
     def blaming(self, name: str) -> Iterator[None]:
@@ -78,16 +75,16 @@ def _read(form: Form) -> Reply:
 
 
 def _derive(form: Form) -> Reply:
-    problem, at = _problem(form), form.values("at", asking.exact_value)
+    problem, at = _problem(form), form.values("at", requests.exact_value)
     options = {name: form.choice(name) for name in ("method", "detail")}
     find = form.choice("formula") or form.choice("find") or "gradient"
-    derivation = asking.derivation(problem, find, at=at, **options)
+    derivation = requests.derivation(problem, find, at=at, **options)
     return {"html": _fragment(derivation.titled_page()), "copies": _copies(derivation)}
 
 
 def _check(form: Form) -> Reply:
-    from symgrad.checking import check
-    from symgrad.results.report import explanation
+    from symgrad.checks import check
+    from symgrad.output import explanation
 
     source = form.text("derivation")
     report = check(source, [*filter(str.strip, [form.text("let")])])
@@ -99,7 +96,7 @@ def _check(form: Form) -> Reply:
 
 
 def _fit(form: Form) -> Reply:
-    from symgrad.model import fit
+    from symgrad.fits import fit
 
     name, content = form.file or Upload("the table", form.text("table").encode())
     if not content.strip():
@@ -107,7 +104,7 @@ def _fit(form: Form) -> Reply:
         raise DataError("Paste a table with a header row here, or drop in a file.")
     table = io.BytesIO(content)
     table.name = name
-    start = form.values("start", asking.float_value)
+    start = form.values("start", requests.float_value)
     try:
         solution = fit(
             form.text("model"), table, start=start, loss=form.choice("loss") or "squared"

@@ -13,7 +13,7 @@ from werkzeug.serving import BaseWSGIServer, make_server
 
 from symgrad.errors import SymgradError
 from symgrad.isolation import Worker
-from symgrad.render.html import stylesheet
+from symgrad.output import stylesheet
 from symgrad.web import jobs
 
 HOST = "127.0.0.1"

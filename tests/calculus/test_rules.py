@@ -1,7 +1,7 @@
 import pytest
 
 import symgrad as sg
-from symgrad.calculus.motion import Inside, Motion
+from symgrad.calculus.moving_variables import Inside, Motion
 from symgrad.calculus.rules import RULES, apply_rule
 from symgrad.expr import FUNCTIONS, unfold, walk
 

@@ -2,16 +2,14 @@ import json
 
 import pytest
 
-from symgrad import SymgradError
-from symgrad.checking import check_answer
-from symgrad.notation import read_problem
+from symgrad import Problem, SymgradError
 
 RIDGE = "A in R^(m x n); f(x) = ||A x - b||^2 + lambda ||x||^2"
 LINE = "J(a, b) = sum_{i=1}^n (a + b x_i - y_i)^2"
 
 
 def check(problem, answer):
-    return check_answer(read_problem(problem), answer)
+    return Problem(problem).check(answer)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from symgrad import SymgradError
-from symgrad.checking import check, grade
+from symgrad.checks import check, grade
 
 PROBLEM = r"Let $A \in \mathbb{R}^{m \times n}$. Find the gradient of $f(x) = \|Ax - b\|^2$."
 START = "$$f(x) = (Ax - b)^T (Ax - b)$$\n"

@@ -8,9 +8,9 @@ from random import Random
 import pytest
 
 import symgrad as sg
+from symgrad.checking.slips import plant_slip
 from symgrad.expr import Link, equation
-from symgrad.proofread.slips import plant_slip
-from symgrad.results.derivation import Derivation
+from symgrad.output.results.derivation import Derivation
 
 COSTS = json.loads((Path(__file__).parent.parent / "cases" / "costs.json").read_text("utf-8"))
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from random import Random
 
-from symgrad import asking
+from symgrad import requests
 from symgrad.cli import main, outputs, publishing
 
 SLOW_TO_LOAD = {"scipy", "pandas", "matplotlib", "rich", "flask", "math_core", "charset_normalizer"}
@@ -30,7 +30,7 @@ def test_derive_as_a_process_loads_little_and_prints_unicode_to_any_pipe():
 
 def test_a_fault_is_owned_up_to_without_a_traceback(run, monkeypatch):
     monkeypatch.delenv("SYMGRAD_TRACEBACK")
-    monkeypatch.setattr(asking, "derivation", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(requests, "derivation", lambda *_, **__: 1 / 0)
     assert "a fault of its own (ZeroDivisionError" in run('derive "f(x) = x^2"', status=2).stderr
 
 

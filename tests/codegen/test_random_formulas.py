@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from symgrad import expr as e
-from symgrad.codegen import bind, blocks, compression, lambdify
+from symgrad.codegen import bind, lambdify
+from symgrad.codegen.fast import blocks, compression
 from symgrad.errors import VerificationError
 from symgrad.expr import ONE, SCALAR, Number
 from symgrad.oracle.compiled import float_points

@@ -9,7 +9,7 @@ import sympy
 from symgrad import calculus
 from symgrad.errors import VerificationError
 from symgrad.expr import FUNCTIONS, ONE, TWO, Derivative, Name, plus, times
-from symgrad.expr.stock import from_sympy
+from symgrad.expr.sympy_bridge import from_sympy
 from symgrad.notation import read_problem
 from symgrad.oracle import compare, verify
 

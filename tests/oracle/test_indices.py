@@ -1,66 +1,49 @@
 """Free indices, origins, and entries that exist only in some cases."""
 
-from symgrad.expr import (
-    MINUS_ONE,
-    ONE,
-    TWO,
-    ZERO,
-    Apply,
-    Cases,
-    Derivative,
-    Entry,
-    Index,
-    Indicator,
-    Name,
-    Power,
-    Relation,
-    Sum,
-    Total,
-    index_over,
-    minus,
-    offset,
-    plus,
-    size,
-    times,
-)
+from symgrad import expr as ex
 from symgrad.oracle import compare
 
-n = size("n")
-x = Name("x", (n, ONE))
-i, k = index_over("i", n), index_over("k", n)
+n = ex.size("n")
+x = ex.Name("x", (n, ex.ONE))
+i, k = ex.index_over("i", n), ex.index_over("k", n)
 
 
 def when(left, sign, right):
-    return Indicator(Relation(left, sign, right))
+    return ex.Indicator(ex.Relation(left, sign, right))
 
 
 def test_a_free_index_takes_all_its_values():
-    partial = Derivative(Entry(x, i), Entry(x, k))
+    partial = ex.Derivative(ex.Entry(x, i), ex.Entry(x, k))
     assert compare(partial, when(i, "=", k)).equal
-    assert compare(partial, ZERO).different
-    assert compare(partial, ONE).different
-    assert compare(partial, ZERO, [Relation(i, "!=", k)]).equal
+    assert compare(partial, ex.ZERO).different
+    assert compare(partial, ex.ONE).different
+    assert compare(partial, ex.ZERO, [ex.Relation(i, "!=", k)]).equal
 
 
 def test_entries_count_from_their_origin():
-    j = index_over("j", n, origin=0)
-    assert compare(Sum(Entry(x, j, origins=(0,)), j), Total(x)).equal
-    assert compare(Entry(x, ONE, origins=(0,)), Entry(x, TWO)).equal
+    j = ex.index_over("j", n, origin=0)
+    assert compare(ex.Sum(ex.Entry(x, j, origins=(0,)), j), ex.Total(x)).equal
+    assert compare(ex.Entry(x, ex.ONE, origins=(0,)), ex.Entry(x, ex.TWO)).equal
 
 
 def test_the_ends_of_a_shifted_index():
-    j = Index("j", ONE, offset(n, MINUS_ONE))
-    cost = Sum(Power(minus(Entry(x, offset(j, ONE)), Entry(x, j)), TWO), j)
-    partial = Derivative(cost, Entry(x, k))
-    back, ahead = (times(TWO, minus(Entry(x, k), Entry(x, offset(k, d)))) for d in (MINUS_ONE, ONE))
-    guarded = compare(partial, plus(times(when(k, ">", ONE), back), times(when(k, "<", n), ahead)))
+    j = ex.Index("j", ex.ONE, ex.offset(n, ex.MINUS_ONE))
+    cost = ex.Sum(ex.Power(ex.minus(ex.Entry(x, ex.offset(j, ex.ONE)), ex.Entry(x, j)), ex.TWO), j)
+    partial = ex.Derivative(cost, ex.Entry(x, k))
+    back, ahead = (
+        ex.times(ex.TWO, ex.minus(ex.Entry(x, k), ex.Entry(x, ex.offset(k, d))))
+        for d in (ex.MINUS_ONE, ex.ONE)
+    )
+    guarded = compare(
+        partial, ex.plus(ex.times(when(k, ">", ex.ONE), back), ex.times(when(k, "<", n), ahead))
+    )
     assert guarded.equal and not guarded.out_of_range
-    assert compare(partial, plus(back, ahead)).out_of_range
-    assert compare(partial, plus(times(when(k, ">", TWO), back), ahead)).different
+    assert compare(partial, ex.plus(back, ahead)).out_of_range
+    assert compare(partial, ex.plus(ex.times(when(k, ">", ex.TWO), back), ahead)).different
 
 
 def test_an_unchosen_case_needs_no_value():
-    for t in (Name("t"), x):
-        root = Cases(Apply("sqrt", t), when(t, ">", ZERO), ZERO)
-        assert compare(root, Apply("sqrt", Apply("relu", t))).equal
-        assert compare(root, Apply("sqrt", Apply("abs", t))).different
+    for t in (ex.Name("t"), x):
+        root = ex.Cases(ex.Apply("sqrt", t), when(t, ">", ex.ZERO), ex.ZERO)
+        assert compare(root, ex.Apply("sqrt", ex.Apply("relu", t))).equal
+        assert compare(root, ex.Apply("sqrt", ex.Apply("abs", t))).different

@@ -7,8 +7,8 @@ import pytest
 from symgrad.errors import SymgradError
 from symgrad.expr import expand_definitions
 from symgrad.oracle import compare
+from symgrad.output.page import Picture
 from symgrad.problem import Problem
-from symgrad.render.page import Picture
 from symgrad.sheets import sheet
 from symgrad.sheets.mistakes import with_slip
 

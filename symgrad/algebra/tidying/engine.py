@@ -4,16 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from symgrad.algebra.measure import memoised
-from symgrad.expr import (
-    Definition,
-    Derivative,
-    Directional,
-    Filled,
-    Identity,
-    Name,
-    Node,
-    Part,
-)
+from symgrad.expr import Definition, Derivative, Directional, Filled, Identity, Name, Node, Part
 
 # Rewriting never enters these: a name must keep its meaning, and a derivative its variable.
 SEALED = (Name, Definition, Derivative, Directional, Filled, Identity)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
+from symgrad import expr as ex
 from symgrad.algebra.keys import Key, key, ratio, same
 from symgrad.algebra.measure import is_negative
 from symgrad.algebra.parts import column, entry, is_unit, row
@@ -10,51 +11,27 @@ from symgrad.algebra.terms import Factor, Term, factorise, from_chain, is_ones, 
 from symgrad.algebra.tidying.engine import tidies, tidy
 from symgrad.algebra.tidying.sums import collect, negated, positive_first
 from symgrad.algebra.tidying.transposes import inner, transposed
-from symgrad.expr import (
-    ONE,
-    ZERO,
-    Apply,
-    Determinant,
-    Diagonal,
-    E,
-    Hadamard,
-    Identity,
-    MatrixPower,
-    Node,
-    Number,
-    Plus,
-    Power,
-    Quotient,
-    Times,
-    Transpose,
-    hadamard,
-    is_zero,
-    matrix_power,
-    ones,
-    plus,
-    power,
-    times,
-    transpose,
-    zeros,
-)
+from symgrad.expr import Node
 
 
-@tidies(Times, Hadamard, Quotient)
+@tidies(ex.Times, ex.Hadamard, ex.Quotient)
 def _multiply(node: Node) -> Node:
-    if isinstance(node, Times) and any(map(is_zero, node.args)):
-        return zeros(node.shape)
-    if isinstance(node, Hadamard | Quotient) and is_zero(node.args[0]):
-        return zeros(node.shape)
+    if isinstance(node, ex.Times) and any(map(ex.is_zero, node.args)):
+        return ex.zeros(node.shape)
+    if isinstance(node, ex.Hadamard | ex.Quotient) and ex.is_zero(node.args[0]):
+        return ex.zeros(node.shape)
     term = factorise(node)
     result = Term(term.number, (), node.shape, term.decimal)
     for base, exponent in term.factors:
-        if is_zero(base) and exponent > 0:
-            return zeros(node.shape)
-        own = _linked(base.args) if isinstance(base, Times) else Term(1, ((base, 1),), base.shape)
+        if ex.is_zero(base) and exponent > 0:
+            return ex.zeros(node.shape)
+        own = (
+            _linked(base.args) if isinstance(base, ex.Times) else Term(1, ((base, 1),), base.shape)
+        )
         whole = exponent.denominator == 1 and own.number
         result *= own ** int(exponent) if whole else product([(base, exponent)])
     match result := merged(result):
-        case Term(-1, ((Plus() as bracket, 1),)) if bracket.shape == node.shape:
+        case Term(-1, ((ex.Plus() as bracket, 1),)) if bracket.shape == node.shape:
             return collect(negated(bracket))
     return result.node
 
@@ -65,7 +42,7 @@ def merged(term: Term) -> Term:
     factors: list[Factor] = []
     places: dict[Key, int] = {}
     for base, exponent in _with_unit_vectors_picked(term.factors):
-        if isinstance(base, Plus) and exponent.denominator == 1:
+        if isinstance(base, ex.Plus) and exponent.denominator == 1:
             sign, base = _upright(base)
             number *= sign ** (int(exponent) % 2)
         at = places.setdefault(key(base)[1], len(factors))
@@ -77,15 +54,15 @@ def merged(term: Term) -> Term:
             factors.append((base, exponent))
     term = Term(number, tuple(f for f in factors if f[1]), term.shape, term.decimal)
     for base, exponent in term.factors:
-        if isinstance(base, Apply) and base.function == "sqrt" and exponent % 2 == 0:
+        if isinstance(base, ex.Apply) and base.function == "sqrt" and exponent % 2 == 0:
             return merged(term.without(base) * factorise(base.args[0]) ** int(exponent // 2))
     return term
 
 
-def _upright(bracket: Plus) -> tuple[int, Node]:
+def _upright(bracket: ex.Plus) -> tuple[int, Node]:
     if all(map(is_negative, bracket.args)):
         return -1, negated(bracket)
-    return 1, Plus(*positive_first(bracket.args))
+    return 1, ex.Plus(*positive_first(bracket.args))
 
 
 def _with_unit_vectors_picked(factors: Sequence[Factor]) -> Sequence[Factor]:
@@ -106,80 +83,82 @@ def _linked(chain: Sequence[Node]) -> Term:
     sign = 1
     links: list[Node] = []
     for link in chain:
-        if isinstance(link, Plus):
+        if isinstance(link, ex.Plus):
             own_sign, link = _upright(link)
             sign *= own_sign
         links.append(link)
     for at in range(len(links) - 1):
         combined = _neighbours(links[at], links[at + 1])
         if combined is not None:
-            return factorise(tidy(Times(*links[:at], combined, *links[at + 2 :]))).scaled(sign)
+            return factorise(tidy(ex.Times(*links[:at], combined, *links[at + 2 :]))).scaled(sign)
     return from_chain(links).scaled(sign)
 
 
 def _as_power(link: Node) -> tuple[Node, Node]:
-    if isinstance(link, Transpose) and isinstance(link.body, MatrixPower):
-        return Transpose(link.body.base), link.body.exponent
-    return (link.base, link.exponent) if isinstance(link, MatrixPower) else (link, ONE)
+    if isinstance(link, ex.Transpose) and isinstance(link.body, ex.MatrixPower):
+        return ex.Transpose(link.body.base), link.body.exponent
+    return (link.base, link.exponent) if isinstance(link, ex.MatrixPower) else (link, ex.ONE)
 
 
 def _neighbours(left: Node, right: Node) -> Node | None:
-    if left.shape[1] is ONE:
+    if left.shape[1] is ex.ONE:
         return None
-    if isinstance(left, Identity) or isinstance(right, Identity):
-        return right if isinstance(left, Identity) else left
+    if isinstance(left, ex.Identity) or isinstance(right, ex.Identity):
+        return right if isinstance(left, ex.Identity) else left
     if is_unit(right):
         return column(left, right.indices[0], right.origins[0])
-    if isinstance(left, Transpose) and is_unit(left.body):
-        return transpose(row(right, left.body.indices[0], left.body.origins[0]))
+    if isinstance(left, ex.Transpose) and is_unit(left.body):
+        return ex.transpose(row(right, left.body.indices[0], left.body.origins[0]))
     if is_ones(left) and is_ones(right):
-        return times(left.shape[1], ones((left.shape[0], right.shape[1])))
-    if is_ones(left) and left.is_row and isinstance(right, Hadamard) and right.is_column:
-        return inner(right.args[0], hadamard(*right.args[1:]))
-    left_diagonal, right_diagonal = (isinstance(m, Diagonal) and m.is_matrix for m in (left, right))
+        return ex.times(left.shape[1], ex.ones((left.shape[0], right.shape[1])))
+    if is_ones(left) and left.is_row and isinstance(right, ex.Hadamard) and right.is_column:
+        return inner(right.args[0], ex.hadamard(*right.args[1:]))
+    left_diagonal, right_diagonal = (
+        isinstance(m, ex.Diagonal) and m.is_matrix for m in (left, right)
+    )
     if left_diagonal and right_diagonal:
-        return Diagonal(hadamard(as_column(left.body), as_column(right.body)))
+        return ex.Diagonal(ex.hadamard(as_column(left.body), as_column(right.body)))
     if left_diagonal and right.is_column:
-        return hadamard(as_column(left.body), right)
+        return ex.hadamard(as_column(left.body), right)
     if right_diagonal and left.is_row:
-        return Transpose(hadamard(transpose(left), as_column(right.body)))
+        return ex.Transpose(ex.hadamard(ex.transpose(left), as_column(right.body)))
     (base, first), (other, second) = _as_power(left), _as_power(right)
     if left.is_matrix and same(base, other):
-        return matrix_power(base, tidy(plus(first, second)))
+        return ex.matrix_power(base, tidy(ex.plus(first, second)))
     return None
 
 
 def as_column(vector: Node) -> Node:
-    return transpose(vector) if vector.is_row else vector
+    return ex.transpose(vector) if vector.is_row else vector
 
 
-@tidies(Power)
-def _power(node: Power) -> Node:
-    if isinstance(node.exponent, Number) and node.base is not E:
-        simple = power(node.base, node.exponent)
-        return _multiply(simple) if isinstance(simple, Power) else simple
-    return power(node.base, node.exponent)
+@tidies(ex.Power)
+def _power(node: ex.Power) -> Node:
+    if isinstance(node.exponent, ex.Number) and node.base is not ex.E:
+        simple = ex.power(node.base, node.exponent)
+        return _multiply(simple) if isinstance(simple, ex.Power) else simple
+    return ex.power(node.base, node.exponent)
 
 
-@tidies(MatrixPower)
-def _matrix_power(node: MatrixPower) -> Node:
+@tidies(ex.MatrixPower)
+def _matrix_power(node: ex.MatrixPower) -> Node:
     base, exponent = node.args
-    whole = isinstance(exponent, Number) and exponent.value.denominator == 1
-    if whole and isinstance(base, MatrixPower):
-        return matrix_power(base.base, tidy(times(base.exponent, exponent)))
-    if whole and isinstance(base, Transpose):
-        return transposed(MatrixPower(base.body, exponent))
-    return matrix_power(base, exponent)
+    whole = isinstance(exponent, ex.Number) and exponent.value.denominator == 1
+    if whole and isinstance(base, ex.MatrixPower):
+        return ex.matrix_power(base.base, tidy(ex.times(base.exponent, exponent)))
+    if whole and isinstance(base, ex.Transpose):
+        return transposed(ex.MatrixPower(base.body, exponent))
+    return ex.matrix_power(base, exponent)
 
 
-@tidies(Apply)
-def _apply(node: Apply) -> Node:
+@tidies(ex.Apply)
+def _apply(node: ex.Apply) -> Node:
     argument = node.args[0]
-    if node.function == "log" and argument in (ONE, E):
-        return ZERO if argument is ONE else ONE
-    return ONE if node.function == "exp" and argument is ZERO else node
+    if node.function == "log" and argument in (ex.ONE, ex.E):
+        return ex.ZERO if argument is ex.ONE else ex.ONE
+    return ex.ONE if node.function == "exp" and argument is ex.ZERO else node
 
 
-@tidies(Determinant)
-def _determinant(node: Determinant) -> Node:
+@tidies(ex.Determinant)
+def _determinant(node: ex.Determinant) -> Node:
     return node.body if node.body.is_scalar else node

@@ -8,16 +8,7 @@ from symgrad.algebra.measure import ink, is_negative
 from symgrad.algebra.terms import Term, factorise, terms_of
 from symgrad.algebra.tidying.engine import tidies, tidy
 from symgrad.algebra.tidying.transposes import transposed
-from symgrad.expr import (
-    Cases,
-    Node,
-    Plus,
-    Transpose,
-    is_zero,
-    plus,
-    spread,
-    zeros,
-)
+from symgrad.expr import Cases, Node, Plus, Transpose, is_zero, plus, spread, zeros
 
 
 def negated(node: Node) -> Node:

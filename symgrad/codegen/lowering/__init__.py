@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from symgrad.codegen.lowering import analysis, entrywise, indices, matrices
-from symgrad.codegen.lowering.scope import Scope, axes_of
+from symgrad.codegen.lowering import entrywise, indices, matrices, pending
+from symgrad.codegen.lowering.bound_names import BoundNames, axes_of
 from symgrad.codegen.tensors import SAMPLE, Op, Tensor, filled, make
 from symgrad.expr import Index, Name, Node, Relation, Trait, size, walk
 
@@ -17,7 +17,7 @@ def lower(
 
     The scalars in `columns` take many values at once, along the axis SAMPLE.
     """
-    scope = Scope(lenient=any(map(_is_condition, walk(*nodes))))
+    scope = BoundNames(lenient=any(map(_is_condition, walk(*nodes))))
     for name in columns:
         scope = scope.inside(name, make("input", detail=name, new={SAMPLE: SAMPLES}))
     return [filled(scope.lower(node), axes_of(node)) for node in nodes], scope.labels

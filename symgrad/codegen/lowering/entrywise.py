@@ -4,75 +4,60 @@ import math
 import sys
 from functools import reduce
 
-from symgrad.codegen.lowering.scope import Scope, axes_of, rule
+from symgrad import expr as ex
+from symgrad.codegen.lowering.bound_names import BoundNames, axes_of, rule
 from symgrad.codegen.stability import stable_log, stable_product, stable_sum
 from symgrad.codegen.tensors import UNIT, Tensor, call, constant, count, make
 from symgrad.errors import LimitError
-from symgrad.expr import (
-    INFINITY,
-    PI,
-    Apply,
-    Cases,
-    Constant,
-    E,
-    Hadamard,
-    Index,
-    Name,
-    Number,
-    Plus,
-    Power,
-    Quotient,
-    Trait,
-)
 
 HIGHEST_PRODUCT = 8  # powers up to this one are taken by multiplying
-_CONSTANTS = {PI: math.pi, E: math.e, INFINITY: math.inf}
+_CONSTANTS = {ex.PI: math.pi, ex.E: math.e, ex.INFINITY: math.inf}
 _LOG_BASES = {"log": math.e, "log2": 2, "log10": 10}
 
 
-@rule(Number)
-def _number(node: Number, scope: Scope) -> Tensor:
+@rule(ex.Number)
+def _number(node: ex.Number, scope: BoundNames) -> Tensor:
     if abs(node.value) > sys.float_info.max:
         raise LimitError("A number is past 1.8e308, the largest that NumPy holds. Rescale it.")
     return constant(node.value)
 
 
-@rule(Constant)
-def _constant(node: Constant, scope: Scope) -> Tensor:
+@rule(ex.Constant)
+def _constant(node: ex.Constant, scope: BoundNames) -> Tensor:
     return constant(_CONSTANTS[node])
 
 
-@rule(Name, Index)
-def _name(node: Name, scope: Scope) -> Tensor:
+@rule(ex.Name, ex.Index)
+def _name(node: ex.Name, scope: BoundNames) -> Tensor:
     if node in scope.bound:
         return scope.bound[node]
-    if node.is_scalar and node.assumed(Trait.WHOLE):
+    if node.is_scalar and node.assumed(ex.Trait.WHOLE):
         return count(node)
     return make("input", detail=node, new=axes_of(node))
 
 
-@rule(Plus)
-def _plus(node: Plus, scope: Scope) -> Tensor:
+@rule(ex.Plus)
+def _plus(node: ex.Plus, scope: BoundNames) -> Tensor:
     return stable_sum(scope.each(node.args))
 
 
-@rule(Hadamard)
-def _hadamard(node: Hadamard, scope: Scope) -> Tensor:
+@rule(ex.Hadamard)
+def _hadamard(node: ex.Hadamard, scope: BoundNames) -> Tensor:
     return stable_product([(factor, 1) for factor in scope.each(node.args)])
 
 
-@rule(Quotient)
-def _quotient(node: Quotient, scope: Scope) -> Tensor:
+@rule(ex.Quotient)
+def _quotient(node: ex.Quotient, scope: BoundNames) -> Tensor:
     top, bottom = scope.each(node.args)
     if bottom.scale == 0:
         return call("multiply", top, constant(math.inf))
     return stable_product([(top, 1), (bottom, -1)])
 
 
-@rule(Power)
-def _power(node: Power, scope: Scope) -> Tensor:
+@rule(ex.Power)
+def _power(node: ex.Power, scope: BoundNames) -> Tensor:
     base, exponent = scope.each(node.args)
-    return call("exp", exponent) if node.base is E else raised(base, exponent)
+    return call("exp", exponent) if node.base is ex.E else raised(base, exponent)
 
 
 def raised(base: Tensor, exponent: Tensor) -> Tensor:
@@ -86,8 +71,8 @@ def raised(base: Tensor, exponent: Tensor) -> Tensor:
     return stable_product([(base, int(power))])
 
 
-@rule(Apply)
-def _apply(node: Apply, scope: Scope) -> Tensor:
+@rule(ex.Apply)
+def _apply(node: ex.Apply, scope: BoundNames) -> Tensor:
     operands = scope.each(node.args)
     if node.function in _LOG_BASES:
         return stable_log(*operands).times(1 / math.log(_LOG_BASES[node.function]))
@@ -96,8 +81,8 @@ def _apply(node: Apply, scope: Scope) -> Tensor:
     return call(node.function, *operands)
 
 
-@rule(Cases)
-def _cases(node: Cases, scope: Scope) -> Tensor:
+@rule(ex.Cases)
+def _cases(node: ex.Cases, scope: BoundNames) -> Tensor:
     result = scope.lower(node.otherwise)
     for value, condition in reversed(node.branches):
         result = call("where", scope.lower(condition), scope.lower(value), result)

@@ -6,32 +6,13 @@ mask leaves out the rest.
 
 from functools import reduce
 
-from symgrad.codegen.lowering.scope import Scope, axes_of, rule
+from symgrad import expr as ex
+from symgrad.codegen.lowering.bound_names import BoundNames, axes_of, rule
 from symgrad.codegen.polynomials import eye, is_sparse, times
 from symgrad.codegen.stability import stable_product
 from symgrad.codegen.tensors import COLUMN, ROW, Axis, Tensor, call, constant, count, filled, make
 from symgrad.errors import Unsupported
-from symgrad.expr import (
-    ONE,
-    ZERO,
-    Column,
-    Entry,
-    Index,
-    Indicator,
-    Name,
-    Node,
-    Number,
-    Part,
-    Product,
-    Relation,
-    Row,
-    Sum,
-    Table,
-    Times,
-    Trait,
-    linear_form,
-    offset,
-)
+from symgrad.expr import Node
 
 _COMPARISONS = {
     "=": "equal", "!=": "not_equal", "<": "less", "<=": "less_equal", ">": "greater",
@@ -39,52 +20,52 @@ _COMPARISONS = {
 }  # fmt: skip
 
 
-def _runs(node: Node, scope: Scope) -> bool:
+def _runs(node: Node, scope: BoundNames) -> bool:
     """Whether the node depends on a name that runs along an axis."""
     return not node.free.isdisjoint(scope.bound)
 
 
-def _extreme(bound: Node, scope: Scope, highest: bool) -> Node:
+def _extreme(bound: Node, scope: BoundNames, highest: bool) -> Node:
     """The highest or lowest value of a bound, as the indices in it run."""
     if not _runs(bound, scope):
         return bound
     terms = []
-    for part, weight in linear_form(bound).items():
-        if isinstance(part, Index) and part in scope.bound:
+    for part, weight in ex.linear_form(bound).items():
+        if isinstance(part, ex.Index) and part in scope.bound:
             upper = highest == (weight > 0)
             part = _extreme(part.last if upper else part.first, scope, upper)
         elif _runs(part, scope):
             raise Unsupported(f"The bound {bound} must be linear in the indices around it.")
-        terms.append(Times(Number(weight), part))
-    return offset(*terms)
+        terms.append(ex.Times(ex.Number(weight), part))
+    return ex.offset(*terms)
 
 
-def _range(index: Index, scope: Scope) -> tuple[Node, Node]:
+def _range(index: ex.Index, scope: BoundNames) -> tuple[Node, Node]:
     """The first value on the index's axis, and the length of that axis."""
     first, last = _extreme(index.first, scope, False), _extreme(index.last, scope, True)
-    return first, offset(last) if first is ONE else offset(last, ONE, less=[first])
+    return first, ex.offset(last) if first is ex.ONE else ex.offset(last, ex.ONE, less=[first])
 
 
 def _positions(axis: Axis, first: Node, size: Node) -> Tensor:
     return make("positions", [count(first), count(size)], new={axis: size})
 
 
-def _entered(index: Index, scope: Scope) -> tuple[Scope, Node, list[Tensor]]:
+def _entered(index: ex.Index, scope: BoundNames) -> tuple[BoundNames, Node, list[Tensor]]:
     """The scope in which an index runs, the length of its axis, and the masks for its bounds."""
     first, size = _range(index, scope)
     inner = scope.inside(index, _positions(index, first, size))
-    limits = [Relation(index, ">=", index.first), Relation(index, "<=", index.last)]
+    limits = [ex.Relation(index, ">=", index.first), ex.Relation(index, "<=", index.last)]
     return inner, size, [inner.lower(limit) for limit in limits if _runs(limit.right, scope)]
 
 
-@rule(Sum)
-def _sum(node: Sum, scope: Scope) -> Tensor:
+@rule(ex.Sum)
+def _sum(node: ex.Sum, scope: BoundNames) -> Tensor:
     inner, size, masks = _entered(node.index, scope)
     return stable_product([(t, 1) for t in (inner.lower(node.body), *masks)], {node.index: size})
 
 
-@rule(Product)
-def _product(node: Product, scope: Scope) -> Tensor:
+@rule(ex.Product)
+def _product(node: ex.Product, scope: BoundNames) -> Tensor:
     inner, size, masks = _entered(node.index, scope)
     body = reduce(
         lambda t, mask: call("where", mask, t, constant(1)), masks, inner.lower(node.body)
@@ -92,23 +73,23 @@ def _product(node: Product, scope: Scope) -> Tensor:
     return make("prod", [filled(body, {node.index: size})], cores=[[node.index]])
 
 
-@rule(Table)
-def _table(node: Table, scope: Scope) -> Tensor:
+@rule(ex.Table)
+def _table(node: ex.Table, scope: BoundNames) -> Tensor:
     labels: dict[Axis, Axis] = {ROW: COLUMN}
     for index, axis in zip(node.bound, (ROW, COLUMN), strict=False):
         inner, size, masks = _entered(index, scope)
         if masks:
             raise Unsupported(f"The length of {node} changes with an index. Write it as a sum.")
-        scope = scope.inside(index, scope.lower(index.first)) if size is ONE else inner
+        scope = scope.inside(index, scope.lower(index.first)) if size is ex.ONE else inner
         labels[index] = axis
     return scope.lower(node.body).renamed(labels)
 
 
-@rule(Entry, Row, Column)
-def _part(node: Part, scope: Scope) -> Tensor:
+@rule(ex.Entry, ex.Row, ex.Column)
+def _part(node: ex.Part, scope: BoundNames) -> Tensor:
     sizes = axes_of(node.base)
-    one_of_a_row = isinstance(node, Entry) and len(node.indices) == 1 and node.base.is_row
-    axes = [COLUMN] if isinstance(node, Column) or one_of_a_row else [ROW, COLUMN]
+    one_of_a_row = isinstance(node, ex.Entry) and len(node.indices) == 1 and node.base.is_row
+    axes = [COLUMN] if isinstance(node, ex.Column) or one_of_a_row else [ROW, COLUMN]
     tensor = scope.lower(node.base)
     for axis, index, origin in zip(axes, node.indices, node.origins, strict=False):
         if axis in tensor.axes:
@@ -117,24 +98,24 @@ def _part(node: Part, scope: Scope) -> Tensor:
 
 
 def _taken(
-    tensor: Tensor, axis: Axis, size: Node, index: Node, origin: int, scope: Scope
+    tensor: Tensor, axis: Axis, size: Node, index: Node, origin: int, scope: BoundNames
 ) -> Tensor:
     """The tensor at `index` of one of its axes: the same array, a slice, or picked entries."""
-    weights, rest = _affine(index, scope) or ({}, ZERO)
+    weights, rest = _affine(index, scope) or ({}, ex.ZERO)
     runner = next(iter(weights)) if [*weights.values()] == [1] else None
     if runner is not None:
         first, length = _range(runner, scope)
-        start = offset(first, rest, less=[Number(origin)])
-        if start is ZERO and length is size:
+        start = ex.offset(first, rest, less=[ex.Number(origin)])
+        if start is ex.ZERO and length is size:
             same = tensor.renamed({axis: runner})
             return times(same) if runner in tensor.axes else same
         if is_sparse(tensor):
             return times(
                 tensor, _diagonals({runner: length, axis: size}, start, start), over={axis: size}
             )
-    position = scope.lower(offset(index, less=[Number(origin)]))
+    position = scope.lower(ex.offset(index, less=[ex.Number(origin)]))
     if is_sparse(tensor):
-        chosen = call("indicator", call("equal", _positions(axis, ZERO, size), position))
+        chosen = call("indicator", call("equal", _positions(axis, ex.ZERO, size), position))
         return times(tensor, chosen, over={axis: size})
     lenient = scope.lenient
     if runner is None or runner in tensor.axes:
@@ -145,14 +126,14 @@ def _taken(
     return sliced.times(tensor.scale)
 
 
-def _affine(node: Node, scope: Scope) -> tuple[dict[Index, int], Node] | None:
+def _affine(node: Node, scope: BoundNames) -> tuple[dict[ex.Index, int], Node] | None:
     """The weight of each running index and the whole number that is added, if that is all."""
     if not node.is_scalar:
         return None
-    weights: dict[Index, int] = {}
+    weights: dict[ex.Index, int] = {}
     rest = []
-    for part, weight in linear_form(node).items():
-        whole = part is ONE or (isinstance(part, Name) and part.assumed(Trait.WHOLE))
+    for part, weight in ex.linear_form(node).items():
+        whole = part is ex.ONE or (isinstance(part, ex.Name) and part.assumed(ex.Trait.WHOLE))
         if not whole or weight.denominator != 1:
             return None
         if part in scope.bound:
@@ -160,17 +141,17 @@ def _affine(node: Node, scope: Scope) -> tuple[dict[Index, int], Node] | None:
                 return None
             weights[part] = int(weight)
         else:
-            rest.append(Times(Number(weight), part))
-    return weights, offset(*rest)
+            rest.append(ex.Times(ex.Number(weight), part))
+    return weights, ex.offset(*rest)
 
 
-@rule(Indicator)
-def _indicator(node: Indicator, scope: Scope) -> Tensor:
+@rule(ex.Indicator)
+def _indicator(node: ex.Indicator, scope: BoundNames) -> Tensor:
     return times(*scope.each(node.args))
 
 
-@rule(Relation)
-def _relation(node: Relation, scope: Scope) -> Tensor:
+@rule(ex.Relation)
+def _relation(node: ex.Relation, scope: BoundNames) -> Tensor:
     if node.sign not in _COMPARISONS:
         raise Unsupported(f"{node} is a statement, and has no numeric value.")
     return _band(node, scope) or call(
@@ -178,29 +159,29 @@ def _relation(node: Relation, scope: Scope) -> Tensor:
     )
 
 
-def _band(relation: Relation, scope: Scope) -> Tensor | None:
+def _band(relation: ex.Relation, scope: BoundNames) -> Tensor | None:
     """A comparison of two indices, as the diagonals from `low` to `high` of a matrix."""
     if relation.sign == "!=" or not relation.is_scalar:
         return None
-    weights, rest = _affine(offset(relation.left, less=[relation.right]), scope) or ({}, ZERO)
+    weights, rest = _affine(ex.offset(relation.left, less=[relation.right]), scope) or ({}, ex.ZERO)
     if sorted(weights.values()) != [-1, 1]:
         return None
     column, row = sorted(weights, key=lambda index: weights[index])
     (top, height), (left, width) = _range(row, scope), _range(column, scope)
     # Counted from 0, the relation compares row + level with column.
-    level = offset(top, rest, less=[left])
+    level = ex.offset(top, rest, less=[left])
     limits = {
         "=": (level, level),
         "<=": (level, None),
-        "<": (offset(level, ONE), None),
+        "<": (ex.offset(level, ex.ONE), None),
         ">=": (None, level),
-        ">": (None, offset(level, less=[ONE])),
+        ">": (None, ex.offset(level, less=[ex.ONE])),
     }[relation.sign]
     return _diagonals({row: height, column: width}, *limits)
 
 
 def _diagonals(sizes: dict[Axis, Node], low: Node | None, high: Node | None) -> Tensor:
     (row, height), (column, width) = sizes.items()
-    if low is high is ZERO and height is width:
+    if low is high is ex.ZERO and height is width:
         return eye(row, column, height)
     return make("band", [count(n) for n in (height, width, low, high)], (low, high), new=sizes)

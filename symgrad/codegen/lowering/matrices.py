@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from symgrad import expr as ex
+from symgrad.codegen.lowering.bound_names import BoundNames, axes_of, rule
 from symgrad.codegen.lowering.entrywise import HIGHEST_PRODUCT, raised
-from symgrad.codegen.lowering.scope import Scope, axes_of, rule
 from symgrad.codegen.polynomials import eye, factors_of, multiply, terms_of, times
 from symgrad.codegen.stability import stable_log, stable_product
 from symgrad.codegen.tensors import (
@@ -18,48 +19,26 @@ from symgrad.codegen.tensors import (
     filled,
     make,
 )
-from symgrad.expr import (
-    INFINITY,
-    ONE,
-    TWO,
-    Blocks,
-    Determinant,
-    Diagonal,
-    Identity,
-    Inner,
-    LogSumExp,
-    MatrixPower,
-    Node,
-    Norm,
-    Ones,
-    Softmax,
-    Times,
-    Total,
-    Trace,
-    Transpose,
-    WeightedNorm,
-    Zeros,
-    offset,
-)
+from symgrad.expr import Node
 
 
-@rule(Ones, Zeros)
-def _filled(node: Node, scope: Scope) -> Tensor:
-    return constant(isinstance(node, Ones))
+@rule(ex.Ones, ex.Zeros)
+def _filled(node: Node, scope: BoundNames) -> Tensor:
+    return constant(isinstance(node, ex.Ones))
 
 
-@rule(Identity)
-def _identity(node: Identity, scope: Scope) -> Tensor:
+@rule(ex.Identity)
+def _identity(node: ex.Identity, scope: BoundNames) -> Tensor:
     return constant(1) if node.is_scalar else eye(ROW, COLUMN, node.shape[0])
 
 
-@rule(Transpose)
-def _transpose(node: Transpose, scope: Scope) -> Tensor:
+@rule(ex.Transpose)
+def _transpose(node: ex.Transpose, scope: BoundNames) -> Tensor:
     return scope.lower(node.body).renamed({ROW: COLUMN, COLUMN: ROW})
 
 
-@rule(Times)
-def _times(node: Times, scope: Scope) -> Tensor:
+@rule(ex.Times)
+def _times(node: ex.Times, scope: BoundNames) -> Tensor:
     scalars = [scope.lower(factor) for factor in node.args if factor.is_scalar]
     chain = [factor for factor in node.args if not factor.is_scalar]
     return _chained(scope.each(chain), [factor.shape[1] for factor in chain[:-1]], scalars)
@@ -71,22 +50,22 @@ def _chained(
     """The product of matrices that meet in axes of the `inner` sizes."""
     joints = [ROW, *[object() for _ in inner], COLUMN]
     factors = [t.renamed({ROW: joints[i], COLUMN: joints[i + 1]}) for i, t in enumerate(chain)]
-    over = {axis: size for axis, size in zip(joints[1:], inner, strict=False) if size is not ONE}
+    over = {axis: size for axis, size in zip(joints[1:], inner, strict=False) if size is not ex.ONE}
     return stable_product([(factor, 1) for factor in (*scalars, *factors)], over)
 
 
-@rule(Inner)
-def _inner(node: Inner, scope: Scope) -> Tensor:
+@rule(ex.Inner)
+def _inner(node: ex.Inner, scope: BoundNames) -> Tensor:
     return stable_product([(side, 1) for side in scope.each(node.args)], axes_of(node.left))
 
 
-@rule(Total)
-def _total(node: Total, scope: Scope) -> Tensor:
+@rule(ex.Total)
+def _total(node: ex.Total, scope: BoundNames) -> Tensor:
     return times(scope.lower(node.body), over=axes_of(node.body))
 
 
-@rule(Trace)
-def _trace(node: Trace, scope: Scope) -> Tensor:
+@rule(ex.Trace)
+def _trace(node: ex.Trace, scope: BoundNames) -> Tensor:
     return times(_diagonal_of(scope.lower(node.body)), over={ROW: node.body.shape[0]})
 
 
@@ -101,14 +80,14 @@ def _is_diagonal(matrix: Tensor) -> bool:
     )
 
 
-@rule(Diagonal)
-def _diagonal(node: Diagonal, scope: Scope) -> Tensor:
+@rule(ex.Diagonal)
+def _diagonal(node: ex.Diagonal, scope: BoundNames) -> Tensor:
     entries = _diagonal_of(scope.lower(node.body))
     return times(entries, eye(ROW, COLUMN, node.shape[0])) if node.is_matrix else entries
 
 
-@rule(Determinant)
-def _determinant(node: Determinant, scope: Scope) -> Tensor:
+@rule(ex.Determinant)
+def _determinant(node: ex.Determinant, scope: BoundNames) -> Tensor:
     matrix, sizes = scope.lower(node.body), axes_of(node.body)
     if not sizes:
         return matrix
@@ -117,8 +96,8 @@ def _determinant(node: Determinant, scope: Scope) -> Tensor:
     return make("det", [filled(matrix, sizes)], cores=[[ROW, COLUMN]])
 
 
-@rule(MatrixPower)
-def _matrix_power(node: MatrixPower, scope: Scope) -> Tensor:
+@rule(ex.MatrixPower)
+def _matrix_power(node: ex.MatrixPower, scope: BoundNames) -> Tensor:
     matrix, exponent = scope.each(node.args)
     sizes, power = axes_of(node), exponent.scale
     if not sizes:
@@ -135,13 +114,13 @@ def _matrix_power(node: MatrixPower, scope: Scope) -> Tensor:
     return _chained([matrix] * length, [sizes[ROW]] * (length - 1))
 
 
-@rule(Norm)
-def _norm(node: Norm, scope: Scope) -> Tensor:
+@rule(ex.Norm)
+def _norm(node: ex.Norm, scope: BoundNames) -> Tensor:
     body, sizes = scope.lower(node.body), axes_of(node.body)
-    if node.order is TWO:
+    if node.order is ex.TWO:
         return call("root", multiply([(body, 2)], sizes))
     magnitudes = call("abs", body)
-    if node.order is INFINITY:
+    if node.order is ex.INFINITY:
         for axis in [axis for axis in magnitudes.axes if axis in sizes]:
             magnitudes = make("peak", [magnitudes], cores=[[axis]])
         return magnitudes
@@ -149,30 +128,30 @@ def _norm(node: Norm, scope: Scope) -> Tensor:
     return raised(times(raised(magnitudes, order), over=sizes), multiply([(order, -1)]))
 
 
-@rule(WeightedNorm)
-def _weighted_norm(node: WeightedNorm, scope: Scope) -> Tensor:
-    return call("root", scope.lower(Times(Transpose(node.body), node.weight, node.body)))
+@rule(ex.WeightedNorm)
+def _weighted_norm(node: ex.WeightedNorm, scope: BoundNames) -> Tensor:
+    return call("root", scope.lower(ex.Times(ex.Transpose(node.body), node.weight, node.body)))
 
 
-def _exponentials(node: Softmax | LogSumExp, scope: Scope) -> tuple[Tensor, Tensor]:
+def _exponentials(node: ex.Softmax | ex.LogSumExp, scope: BoundNames) -> tuple[Tensor, Tensor]:
     """exp of the entries, and its sum along the last axis."""
     powers = call("exp", scope.lower(node.body))
     return powers, times(powers, over=dict([*axes_of(node.body).items()][-1:]))
 
 
-@rule(Softmax)
-def _softmax(node: Softmax, scope: Scope) -> Tensor:
+@rule(ex.Softmax)
+def _softmax(node: ex.Softmax, scope: BoundNames) -> Tensor:
     powers, total = _exponentials(node, scope)
     return stable_product([(powers, 1), (total, -1)])
 
 
-@rule(LogSumExp)
-def _log_sum_exp(node: LogSumExp, scope: Scope) -> Tensor:
+@rule(ex.LogSumExp)
+def _log_sum_exp(node: ex.LogSumExp, scope: BoundNames) -> Tensor:
     return stable_log(_exponentials(node, scope)[1])
 
 
-@rule(Blocks)
-def _blocks(node: Blocks, scope: Scope) -> Tensor:
+@rule(ex.Blocks)
+def _blocks(node: ex.Blocks, scope: BoundNames) -> Tensor:
     rows = node.rows
     cells = [scope.each(row) for row in rows]
     numbers = all(cell.is_scalar for cell in node.args)
@@ -194,5 +173,5 @@ def _joined(parts: Sequence[Tensor], axis: Axis, widths: Sequence[Node]) -> Tens
         "join",
         [*operands, *map(count, widths)],
         cores=[*([label] for label in own), *([] for _ in widths)],
-        new={axis: offset(*widths)},
+        new={axis: ex.offset(*widths)},
     )

@@ -4,25 +4,9 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from math import log10
 
+from symgrad import expr as ex
 from symgrad.errors import LimitError
-from symgrad.expr import (
-    INFINITY,
-    MINUS_ONE,
-    ONE,
-    Apply,
-    E,
-    Hadamard,
-    MatrixPower,
-    Node,
-    Number,
-    Ones,
-    Plus,
-    Power,
-    Quotient,
-    Times,
-    Transpose,
-    transpose,
-)
+from symgrad.expr import Node
 from symgrad.notation.inference.axes import Axes, merge
 from symgrad.notation.inference.kinds import (
     ANY,
@@ -48,13 +32,13 @@ _BIAS = SAME | table((VECTOR, MATRIX))
 
 @rule("number")
 def _number(sketch: Sketch, syntax: Syntax) -> Draft:
-    number = Number(Fraction(syntax.text), decimal=not syntax.text.isdigit())
+    number = ex.Number(Fraction(syntax.text), decimal=not syntax.text.isdigit())
     return sketch.new(SCALAR, lambda: number)
 
 
 @rule("infinity")
 def _infinity(sketch: Sketch, syntax: Syntax) -> Draft:
-    return sketch.fixed(INFINITY)
+    return sketch.fixed(ex.INFINITY)
 
 
 @rule("group")
@@ -67,11 +51,11 @@ def _negative(sketch: Sketch, syntax: Syntax) -> Draft:
     body = sketch.draft(syntax.args[0])
 
     def build() -> Node:
-        flat = isinstance(body.node, Times) and syntax.args[0].op != "group"
+        flat = isinstance(body.node, ex.Times) and syntax.args[0].op != "group"
         first, *rest = body.node.args if flat else (body.node,)
-        negatable = isinstance(first, Number) and first.value > 0 and (rest or not flat)
-        factors = [Number(-first.value, first.decimal)] if negatable else [MINUS_ONE, first]
-        return Times(*factors, *rest) if factors[1:] or rest else factors[0]
+        negatable = isinstance(first, ex.Number) and first.value > 0 and (rest or not flat)
+        factors = [ex.Number(-first.value, first.decimal)] if negatable else [ex.MINUS_ONE, first]
+        return ex.Times(*factors, *rest) if factors[1:] or rest else factors[0]
 
     return sketch.like(body, build)
 
@@ -135,11 +119,11 @@ def _plus(sketch: Sketch, syntax: Syntax) -> Draft:
     def build() -> Node:
         nodes = [term.node for term in terms]
         for n, axis in spread().items():
-            ones = Ones(nodes[0].shape[1 - axis], ONE)
-            row = nodes[n] if nodes[n].is_row else transpose(nodes[n])
+            ones = ex.Ones(nodes[0].shape[1 - axis], ex.ONE)
+            row = nodes[n] if nodes[n].is_row else ex.transpose(nodes[n])
             if nodes[n].shape[nodes[n].is_row] is nodes[0].shape[axis]:
-                nodes[n] = Times(ones, row) if axis else Times(nodes[n], Transpose(ones))
-        return Plus(*nodes)
+                nodes[n] = ex.Times(ones, row) if axis else ex.Times(nodes[n], ex.Transpose(ones))
+        return ex.Plus(*nodes)
 
     tables = [_BIASED if n in biases else ENTRYWISE for n in range(len(terms))]
     result = entrywise(sketch, terms, build, tables)
@@ -167,7 +151,7 @@ def _is_bias(sketch: Sketch, batch: Syntax, term: Syntax) -> bool:
 @rule("hadamard")
 def _hadamard(sketch: Sketch, syntax: Syntax) -> Draft:
     factors = [sketch.draft(factor) for factor in syntax.args]
-    result = entrywise(sketch, factors, lambda: Hadamard(*(factor.node for factor in factors)))
+    result = entrywise(sketch, factors, lambda: ex.Hadamard(*(factor.node for factor in factors)))
     _wish_arrays_alike(sketch, result, factors, syntax)
     sketch.wish(Rank.LIKELY, ANY & ~SCALAR, result)
     return result
@@ -189,8 +173,8 @@ def _over(sketch: Sketch, syntax: Syntax) -> Draft:
         if all(part.bare.op == "number" and part.bare.text.isdigit() for part in syntax.args):
             value = Fraction(a.value, b.value or 1)
             if b.value > 1 and value.denominator == b.value:
-                return Number(value)
-        return Quotient(a, b)
+                return ex.Number(value)
+        return ex.Quotient(a, b)
 
     result = entrywise(sketch, [top, bottom], build)
     if syntax.text == "⊘":
@@ -217,8 +201,8 @@ def _power(sketch: Sketch, syntax: Syntax) -> Draft:
     def build() -> Node:
         _check_magnitude(exponent.node)
         if is_matrix_power() and (inverts or base.shape[0] is base.shape[1]):
-            return MatrixPower(base.node, exponent.node)
-        return Power(base.node, exponent.node)
+            return ex.MatrixPower(base.node, exponent.node)
+        return ex.Power(base.node, exponent.node)
 
     sketch.measuring(measure_square)
     if written.spelling != "e":
@@ -238,14 +222,14 @@ def _check_magnitude(exponent: Node) -> None:
 def _digits(node: Node) -> float:
     """Roughly the logarithm of a constant's size."""
     match node:
-        case Number(value):
+        case ex.Number(value):
             return log10(abs(value.numerator) or 1) - log10(value.denominator)
-        case Power(base, exponent):
+        case ex.Power(base, exponent):
             return _digits(base) * 10 ** min(_digits(exponent), 100)
-        case Apply("exp" | "factorial" | "sinh" | "cosh", (argument,)):
+        case ex.Apply("exp" | "factorial" | "sinh" | "cosh", (argument,)):
             return 0.4 * 10 ** min(_digits(argument), 100)
-        case Times():
+        case ex.Times():
             return sum(map(_digits, node.args))
-        case Quotient(top, bottom):
+        case ex.Quotient(top, bottom):
             return _digits(top) - _digits(bottom)
-    return 0.4 if node is E else max(map(_digits, node.args), default=0)
+    return 0.4 if node is ex.E else max(map(_digits, node.args), default=0)

@@ -2,32 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from symgrad import expr as ex
 from symgrad.errors import ShapeError
-from symgrad.expr import (
-    ONE,
-    TWO,
-    At,
-    Blocks,
-    Derivative,
-    Directional,
-    Entry,
-    Integral,
-    Limit,
-    Name,
-    Node,
-    Number,
-    Part,
-    Quotient,
-    Times,
-    Trait,
-    Transpose,
-    Use,
-    describe,
-    names_in,
-    ones,
-    substitute,
-)
-from symgrad.expr.traits import implies
+from symgrad.expr import Node
 from symgrad.notation.declarations import Declaration
 from symgrad.notation.inference.axes import Axes, merge
 from symgrad.notation.inference.calls import arguments_of, function_named
@@ -97,17 +74,17 @@ class _Operand:
     def at_point(self, draft: Draft, place: Syntax) -> Draft:
         def build() -> Node:
             values = {v.node: at.node for v, at in self.points if v.node is not at.node}
-            if not all(isinstance(variable, Name) for variable in values):
+            if not all(isinstance(variable, ex.Name) for variable in values):
                 raise place.refusal("A defined name cannot be given another value.")
-            return substitute(draft.node, {v: checked_value(v, at) for v, at in values.items()})
+            return ex.substitute(draft.node, {v: checked_value(v, at) for v, at in values.items()})
 
         return self.sketch.like(draft, build) if self.points else draft
 
 
-def checked_value(variable: Name, value: Node) -> Node:
+def checked_value(variable: ex.Name, value: Node) -> Node:
     value = spread_zero(value, variable)
     if value.shape != variable.shape:
-        raise ShapeError(f"{describe(variable)} cannot take the value {describe(value)}.")
+        raise ShapeError(f"{ex.describe(variable)} cannot take the value {ex.describe(value)}.")
     return value
 
 
@@ -147,7 +124,7 @@ def _by_written(sketch: Sketch, body: Draft, layer: Syntax) -> Draft:
         root = sketch.draft(written.args[0])
         sketch.require(SCALAR, root)
         slope = _derivative(sketch, body, root, layer)
-        return sketch.like(slope, lambda: Quotient(slope.node, Times(TWO, root.node)))
+        return sketch.like(slope, lambda: ex.Quotient(slope.node, ex.Times(ex.TWO, root.node)))
     if written.op == "transpose":
         return _derivative(sketch, body, sketch.draft(written.args[0]), layer, "numerator")
     return _derivative(sketch, body, sketch.draft(written), layer)
@@ -172,15 +149,15 @@ def _derivative(
 
     def build() -> Node:
         by = variable.node
-        by = by.body if isinstance(by, Transpose) and isinstance(by.body, Part) else by
-        whole = by.base if isinstance(by, Part) else by
-        if not isinstance(whole, Name | Use) or (
-            isinstance(whole, Name) and whole.assumed(Trait.WHOLE)
+        by = by.body if isinstance(by, ex.Transpose) and isinstance(by.body, ex.Part) else by
+        whole = by.base if isinstance(by, ex.Part) else by
+        if not isinstance(whole, ex.Name | ex.Use) or (
+            isinstance(whole, ex.Name) and whole.assumed(ex.Trait.WHOLE)
         ):
             raise place.refusal(f"I differentiate by a name or its entry, not by {by}.")
         sign = "row" if as_row and body.node.is_scalar and not by.is_scalar else place.text
-        found = Derivative(body.node, by, sign)
-        return Transpose(found) if flipped() else found
+        found = ex.Derivative(body.node, by, sign)
+        return ex.Transpose(found) if flipped() else found
 
     result = sketch.new(ANY, build, measure)
     sketch.wish(Rank.FIRM, _ROW_GRADIENT if as_row else _GRADIENT, body, variable, result)
@@ -201,12 +178,12 @@ def _by_each(sketch: Sketch, body: Draft, variables: list[Draft], place: Syntax)
     ]
 
     def build() -> Node:
-        if any(part.node.shape[1] is not ONE for part in parts):
+        if any(part.node.shape[1] is not ex.ONE for part in parts):
             raise place.refusal("Say which variable is meant, as in ∇_W.")
-        return Blocks([[part.node] for part in parts])
+        return ex.Blocks([[part.node] for part in parts])
 
     return sketch.new(
-        COLUMN, build, lambda: (sketch.axis(parts=[p.axes[0] for p in parts]), sketch.axis(ONE))
+        COLUMN, build, lambda: (sketch.axis(parts=[p.axes[0] for p in parts]), sketch.axis(ex.ONE))
     )
 
 
@@ -217,10 +194,10 @@ def _second_partials(sketch: Sketch, operand: _Operand, place: Syntax) -> Draft:
         nodes = [variable.node for variable in variables]
         if not all(node.is_scalar for node in (*nodes, operand.body.node)):
             raise place.refusal("Say which variable is meant, as in ∇²_w.")
-        slopes = [Derivative(operand.body.node, node) for node in nodes]
-        return Blocks([[Derivative(slope, node) for node in nodes] for slope in slopes])
+        slopes = [ex.Derivative(operand.body.node, node) for node in nodes]
+        return ex.Blocks([[ex.Derivative(slope, node) for node in nodes] for slope in slopes])
 
-    count = Number(len(variables))
+    count = ex.Number(len(variables))
     return sketch.new(MATRIX, build, lambda: (sketch.axis(count), sketch.axis(count)))
 
 
@@ -237,29 +214,31 @@ def _directional(sketch: Sketch, syntax: Syntax) -> Draft:
             if isinstance(each, Symbol) and isinstance(variable, Symbol):
                 each.declared |= Declaration(traits=_kept_by_changes(variable.declared.traits))
     elif len(directions) == 1:
-        _wish_alike(sketch, directions[0], sketch.fixed(ones((Number(len(variables)), ONE))))
+        _wish_alike(
+            sketch, directions[0], sketch.fixed(ex.ones((ex.Number(len(variables)), ex.ONE)))
+        )
     else:
         raise direction.error(f"The direction needs {len(variables)} parts.")
 
     def build() -> Node:
         nodes = [each.node for each in directions]
         if len(nodes) < len(variables):
-            nodes = [Entry(nodes[0], Number(n + 1)) for n in range(len(variables))]
-        if not all(isinstance(variable.node, Name) for variable in variables):
+            nodes = [ex.Entry(nodes[0], ex.Number(n + 1)) for n in range(len(variables))]
+        if not all(isinstance(variable.node, ex.Name) for variable in variables):
             raise syntax.refusal("A directional derivative needs a free variable.")
         pairs = zip((variable.node for variable in variables), nodes, strict=True)
-        return Directional(operand.body.node, *(node for pair in pairs for node in pair))
+        return ex.Directional(operand.body.node, *(node for pair in pairs for node in pair))
 
     return operand.at_point(sketch.like(operand.body, build), syntax)
 
 
-def _change(name: Name) -> Name:
-    return Name("d" + name.text, name.shape, _kept_by_changes(name.traits))
+def _change(name: ex.Name) -> ex.Name:
+    return ex.Name("d" + name.text, name.shape, _kept_by_changes(name.traits))
 
 
-def _kept_by_changes(traits: frozenset[Trait]) -> frozenset[Trait]:
+def _kept_by_changes(traits: frozenset[ex.Trait]) -> frozenset[ex.Trait]:
     """A symmetric matrix moves in symmetric directions."""
-    return frozenset([Trait.SYMMETRIC] if implies(traits, Trait.SYMMETRIC) else [])
+    return frozenset([ex.Trait.SYMMETRIC] if ex.implies(traits, ex.Trait.SYMMETRIC) else [])
 
 
 @rule("differential")
@@ -270,16 +249,16 @@ def _differential(sketch: Sketch, syntax: Syntax) -> Draft:
 
     def build() -> Node:
         node = body.node
-        if isinstance(node, Name):
+        if isinstance(node, ex.Name):
             return _change(node)
-        if isinstance(node, Part) and isinstance(node.base, Name):
+        if isinstance(node, ex.Part) and isinstance(node.base, ex.Name):
             return node.with_args([_change(node.base), *node.indices])
         stems = moving | {text.partition("_")[0] for text in moving}
         names = sorted((name for name in node.free if name.text in stems), key=repr)
         if stems.isdisjoint([*sketch.built, *sketch.scope.known_names]):
-            names = [name for name in names_in(node) if not name.assumed(Trait.WHOLE)]
+            names = [name for name in ex.names_in(node) if not name.assumed(ex.Trait.WHOLE)]
         pairs = [part for name in names for part in (name, _change(name))]
-        return Directional(node, *pairs, differential=True)
+        return ex.Directional(node, *pairs, differential=True)
 
     return sketch.like(body, build)
 
@@ -295,9 +274,9 @@ def _at(sketch: Sketch, syntax: Syntax) -> Draft:
 
     def build() -> Node:
         name = variable.node
-        if not isinstance(name, Name):
+        if not isinstance(name, ex.Name):
             raise syntax.args[1].refusal("Only a free name can be given a value here.")
-        return At(body.node, name, checked_value(name, value.node))
+        return ex.At(body.node, name, checked_value(name, value.node))
 
     return sketch.like(body, build)
 
@@ -323,5 +302,5 @@ def _over_scalar(kind: Callable[..., Node]) -> Callable[[Sketch, Syntax], Draft]
     return draft
 
 
-rule("limit")(_over_scalar(Limit))
-rule("integral")(_over_scalar(Integral))
+rule("limit")(_over_scalar(ex.Limit))
+rule("integral")(_over_scalar(ex.Integral))

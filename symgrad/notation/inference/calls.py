@@ -1,23 +1,10 @@
 """Rules for applying the user's functions, with or without primes."""
 
-from symgrad.expr import (
-    Derivative,
-    Directional,
-    Node,
-    Use,
-    ones,
-    substitute,
-    zeros,
-)
+from symgrad.expr import Derivative, Directional, Node, Use, ones, substitute, zeros
 from symgrad.notation.inference.lifting import fitted, is_entrywise
 from symgrad.notation.inference.parts import picked
 from symgrad.notation.inference.sketch import Draft, Sketch, rule
-from symgrad.notation.inference.symbols import (
-    Meaning,
-    call,
-    meaning,
-    own_arguments,
-)
+from symgrad.notation.inference.symbols import Meaning, call, meaning, own_arguments
 from symgrad.notation.syntax import Syntax
 
 

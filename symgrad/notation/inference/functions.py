@@ -3,34 +3,12 @@
 from collections.abc import Callable
 from functools import reduce
 
+from symgrad import expr as ex
 from symgrad.errors import LimitError
-from symgrad.expr import (
-    FUNCTIONS,
-    Apply,
-    Determinant,
-    Diagonal,
-    LogSumExp,
-    Node,
-    Number,
-    Quotient,
-    Softmax,
-    Space,
-    Total,
-    Trace,
-    times,
-)
+from symgrad.expr import Node
 from symgrad.notation.inference.arithmetic import MAX_MAGNITUDE, entrywise
 from symgrad.notation.inference.axes import Axes, unit
-from symgrad.notation.inference.kinds import (
-    ARRAY,
-    COLUMN,
-    MATRIX,
-    ROW,
-    SCALAR,
-    VECTOR,
-    Rank,
-    table,
-)
+from symgrad.notation.inference.kinds import ARRAY, COLUMN, MATRIX, ROW, SCALAR, VECTOR, Rank, table
 from symgrad.notation.inference.sketch import Draft, Rule, Sketch, rule
 from symgrad.notation.syntax import Syntax
 
@@ -46,9 +24,9 @@ def _apply(sketch: Sketch, syntax: Syntax) -> Draft:
         if count > 1 and name != "span":
             syntax = syntax.with_args(syntax.over("list", *syntax.args, text="()"))
         return _OF_ARRAYS[name](sketch, syntax)
-    elif name not in FUNCTIONS or (FUNCTIONS[name].arity == 2 and count == 1):
+    elif name not in ex.FUNCTIONS or (ex.FUNCTIONS[name].arity == 2 and count == 1):
         raise syntax.refusal(f"I cannot take {name} of a vector or a formula.")
-    elif count == FUNCTIONS[name].arity or name in ("max", "min"):
+    elif count == ex.FUNCTIONS[name].arity or name in ("max", "min"):
         return _entrywise(sketch, syntax)
     raise syntax.error(f"{name} does not take {count} argument{'s' * (count > 1)}.")
 
@@ -58,9 +36,13 @@ def _entrywise(sketch: Sketch, syntax: Syntax) -> Draft:
 
     def build() -> Node:
         first, *rest = (part.node for part in parts)
-        if name == "factorial" and isinstance(first, Number) and first.value > MAX_MAGNITUDE:
+        if name == "factorial" and isinstance(first, ex.Number) and first.value > MAX_MAGNITUDE:
             raise LimitError(f"A factorial of more than {MAX_MAGNITUDE:,} is too large.")
-        return reduce(lambda a, b: Apply(name, a, b), rest, first) if rest else Apply(name, first)
+        return (
+            reduce(lambda a, b: ex.Apply(name, a, b), rest, first)
+            if rest
+            else ex.Apply(name, first)
+        )
 
     return entrywise(sketch, parts, build)
 
@@ -69,7 +51,7 @@ def _entrywise(sketch: Sketch, syntax: Syntax) -> Draft:
 def _slope(sketch: Sketch, syntax: Syntax) -> Draft:
     """σ′(z) is the slope that the function table gives."""
     applied = syntax.args[0]
-    function = FUNCTIONS.get(applied.text) if applied.op == "apply" else None
+    function = ex.FUNCTIONS.get(applied.text) if applied.op == "apply" else None
     if not (function and function.derivative and function.arity == len(applied.args) == 1):
         raise syntax.refusal("Write this derivative with d/dx.")
     argument = sketch.draft(applied.args[0])
@@ -100,7 +82,7 @@ def _diagonal(sketch: Sketch, syntax: Syntax) -> Draft:
         along = columns if body.kind == ROW else rows
         return along, unit() if body.kind == MATRIX else along
 
-    result = sketch.new(COLUMN | MATRIX, lambda: Diagonal(body.node), measure)
+    result = sketch.new(COLUMN | MATRIX, lambda: ex.Diagonal(body.node), measure)
     sketch.require(table((VECTOR, MATRIX), (MATRIX, COLUMN)), body, result)
     return result
 
@@ -115,7 +97,7 @@ def _softmax(sketch: Sketch, syntax: Syntax) -> Draft:
     def build() -> Node:
         if body.node.is_scalar:
             raise syntax.refusal("softmax needs a vector: write softmax(z)_i.")
-        return Softmax(body.node)
+        return ex.Softmax(body.node)
 
     return sketch.like(body, build)
 
@@ -124,7 +106,7 @@ def _log_sum_exp(sketch: Sketch, syntax: Syntax) -> Draft:
     body = sketch.draft(syntax.args[0])
     result = sketch.new(
         SCALAR | COLUMN,
-        lambda: LogSumExp(body.node),
+        lambda: ex.LogSumExp(body.node),
         lambda: (body.axes[0], unit()) if body.kind == MATRIX else None,
     )
     sketch.require(table((VECTOR, SCALAR), (MATRIX, COLUMN)), body, result)
@@ -134,7 +116,7 @@ def _log_sum_exp(sketch: Sketch, syntax: Syntax) -> Draft:
 def _mean(sketch: Sketch, syntax: Syntax) -> Draft:
     body = sketch.draft(syntax.args[0])
     sketch.wish(Rank.FIRM, ARRAY, body)
-    return sketch.new(SCALAR, lambda: Quotient(Total(body.node), times(*body.node.shape)))
+    return sketch.new(SCALAR, lambda: ex.Quotient(ex.Total(body.node), ex.times(*body.node.shape)))
 
 
 def _space(sketch: Sketch, syntax: Syntax) -> Draft:
@@ -147,12 +129,12 @@ def _space(sketch: Sketch, syntax: Syntax) -> Draft:
             part.axes[0].merge(parts[0].axes[0])
         return parts[0].axes[kind == "ker"], unit()
 
-    return sketch.new(COLUMN, lambda: Space(kind, *(part.node for part in parts)), measure)
+    return sketch.new(COLUMN, lambda: ex.Space(kind, *(part.node for part in parts)), measure)
 
 
 _OF_ARRAYS: dict[str, Rule] = {
-    "tr": _of_square(Trace),
-    "det": _of_square(Determinant),
+    "tr": _of_square(ex.Trace),
+    "det": _of_square(ex.Determinant),
     "diag": _diagonal,
     "softmax": _softmax,
     "logsumexp": _log_sum_exp,

@@ -5,25 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cached_property
 
+from symgrad import expr as ex
 from symgrad.errors import LimitError, ShapeError, Unsupported
-from symgrad.expr import (
-    ONE,
-    Index,
-    Node,
-    Number,
-    Plus,
-    Product,
-    Sum,
-    Table,
-    Total,
-    describe,
-    linear_form,
-    negative,
-    offset,
-    size,
-    times,
-    transpose,
-)
+from symgrad.expr import Node
 from symgrad.notation.inference.axes import Axes, Axis, constant, unit
 from symgrad.notation.inference.kinds import ARRAY, COLUMN, MATRIX, SCALAR, VECTOR, Rank, table
 from symgrad.notation.inference.sketch import Draft, Sketch, rule
@@ -44,19 +28,19 @@ class Count:
                 self.indices[letter] = bound
             elif is_free(letter):
                 self.indices[letter] = free_index(sketch, letter)
-        self.outline = offset(self._value(syntax, size))  # with indices as plain letters
-        if any(abs(c) > MAX_SIZE for c in linear_form(self.outline).values()):
+        self.outline = ex.offset(self._value(syntax, ex.size))  # with indices as plain letters
+        if any(abs(c) > MAX_SIZE for c in ex.linear_form(self.outline).values()):
             raise LimitError(f"A size or index is over {MAX_SIZE:,}. Use a letter, such as n.")
 
     @property
     def node(self) -> Node:
         if not self.indices:
             return self.outline
-        return offset(self._value(self.syntax, lambda letter: self.indices[letter].node))
+        return ex.offset(self._value(self.syntax, lambda letter: self.indices[letter].node))
 
     def _value(self, syntax: Syntax, index: Callable[[str], Node]) -> Node:
         if syntax.op == "number" and syntax.text.isdigit():
-            return Number(int(syntax.text))
+            return ex.Number(int(syntax.text))
         if syntax.spelling in self.indices:
             return index(syntax.spelling)
         if syntax.spelling:
@@ -64,8 +48,8 @@ class Count:
         if syntax.op in ("plus", "times", "group", "negative"):
             parts = [self._value(arg, index) for arg in syntax.args]
             if syntax.op == "plus":
-                return Plus(*parts)
-            return negative(parts[0]) if syntax.op == "negative" else times(*parts)
+                return ex.Plus(*parts)
+            return ex.negative(parts[0]) if syntax.op == "negative" else ex.times(*parts)
         raise syntax.error("A size or an index must be a whole number, such as 3, n or i + 1.")
 
     @cached_property
@@ -74,7 +58,7 @@ class Count:
         for letter, index in self.indices.items():
             if self.syntax.op == "name":
                 return index, 0
-            shift = constant(offset(self.outline, less=[size(letter)]))
+            shift = constant(ex.offset(self.outline, less=[ex.size(letter)]))
             if shift is not None:
                 return index, shift
         return None
@@ -90,20 +74,20 @@ class Count:
         node, shift = self.node, 0
         if shifted := self.shifted:
             node, shift = shifted[0].node, shifted[1]
-        first, last = (node.first, node.last) if isinstance(node, Index) else (node, node)
-        if last is length and first is ONE and (origin, shift) == (1, 0):
+        first, last = (node.first, node.last) if isinstance(node, ex.Index) else (node, node)
+        if last is length and first is ex.ONE and (origin, shift) == (1, 0):
             return
-        if (shift and self.is_guarded) or any(isinstance(part, Index) for part in last.free):
+        if (shift and self.is_guarded) or any(isinstance(part, ex.Index) for part in last.free):
             return
-        spare = linear_form(offset(length, Number(origin - 1 - shift), less=[last]))
+        spare = ex.linear_form(ex.offset(length, ex.Number(origin - 1 - shift), less=[last]))
         below = constant(first) is not None and first.value + shift < origin
         if not below and all(
-            c >= 0 for part, c in spare.items() if part is not ONE or not spare.keys() - {ONE}
+            c >= 0 for part, c in spare.items() if part is not ex.ONE or not spare.keys() - {ex.ONE}
         ):
             return
-        message = f"The index {self.node} runs from {first} to {last}, outside {describe(base)}."
+        message = f"The index {self.node} runs from {first} to {last}, outside {ex.describe(base)}."
         if first is last:
-            message = f"There is no place {self.node} in {describe(base)}."
+            message = f"There is no place {self.node} in {ex.describe(base)}."
         if below or all(part.text in self.sketch.scope.sizes for part in last.free):
             raise ShapeError(message)
         raise Unsupported(f"{message} A sum over a part of unknown length is out of my reach.")
@@ -137,7 +121,7 @@ class IndexDraft(Draft):
                 self.runs_along(self.axis, 0)
             elif stated:
                 first, last = (Count(self.sketch, bound, never).outline for bound in stated)
-                self.axis.fallback = offset(last, ONE, less=[first])
+                self.axis.fallback = ex.offset(last, ex.ONE, less=[first])
         return self.axis
 
     def runs_along(self, axis: Axis, shift: int) -> None:
@@ -151,15 +135,15 @@ class IndexDraft(Draft):
             outer[0].runs_along(axis, shift + outer[1])
         elif not self.last.indices:
             last = self.last.outline
-            axis.root.reached.append(offset(last, Number(shift)) if shift else last)
+            axis.root.reached.append(ex.offset(last, ex.Number(shift)) if shift else last)
 
-    def _index(self) -> Index:
+    def _index(self) -> ex.Index:
         if self.first and self.last:
-            return Index(self.text, self.first.node, self.last.node)
+            return ex.Index(self.text, self.first.node, self.last.node)
         length, origin = self.along.length(self.sketch.fresh_size), self.along.root.origin
-        first = Number(origin - min([0, *self.shifts]))
-        last = offset(length, Number(origin - 1 - max([0, *self.shifts])))
-        return Index(self.text, self.first.node if self.first else first, last)
+        first = ex.Number(origin - min([0, *self.shifts]))
+        last = ex.offset(length, ex.Number(origin - 1 - max([0, *self.shifts])))
+        return ex.Index(self.text, self.first.node if self.first else first, last)
 
 
 def free_index(sketch: Sketch, letter: str) -> IndexDraft:
@@ -186,7 +170,7 @@ def _series(sketch: Sketch, syntax: Syntax) -> Draft:
     def build() -> Node:
         if not (index.last or index.shifts or index.text in sketch.scope.ranges):
             raise syntax.error(f"Say how far {index.text} runs, as in sum_{{{index.text}=1}}^n.")
-        return (Sum if syntax.text == "∑" else Product)(term.node, index.node)
+        return (ex.Sum if syntax.text == "∑" else ex.Product)(term.node, index.node)
 
     def measure() -> Axes:
         if not index.last:
@@ -204,12 +188,12 @@ def tabulated(sketch: Sketch, part: Draft, indices: list[IndexDraft]) -> Draft:
         across = indices[1].along if indices[1:] else part.axes[part.kind != COLUMN]
         down, shifts = indices[0].along, [0, *indices[0].shifts]
         if lost := max(shifts) - min(shifts):  # xᵢ₊₁ − xᵢ has one entry less than x
-            down = sketch.axis(parts=[down, sketch.axis(Number(-lost))])
+            down = sketch.axis(parts=[down, sketch.axis(ex.Number(-lost))])
         return down, unit() if result.kind == COLUMN else across
 
     def build() -> Node:
-        body = transpose(part.node) if part.node.is_row else part.node
-        return Table(body, *(index.node for index in indices))
+        body = ex.transpose(part.node) if part.node.is_row else part.node
+        return ex.Table(body, *(index.node for index in indices))
 
     result = sketch.new(MATRIX if indices[1:] else COLUMN | MATRIX, build, measure)
     if indices[1:]:
@@ -234,5 +218,5 @@ def _total(sketch: Sketch, syntax: Syntax) -> Draft:
     entries = sketch.draft(body)
     sketch.wish(Rank.FIRM, ARRAY, entries)
     return sketch.new(
-        SCALAR, lambda: Total(entries.node), lambda: sketch.summed.append(entries.axes[0])
+        SCALAR, lambda: ex.Total(entries.node), lambda: sketch.summed.append(entries.axes[0])
     )

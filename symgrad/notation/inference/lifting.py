@@ -3,29 +3,23 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from symgrad.expr import (
-    Apply,
-    Cases,
-    Definition,
-    Hadamard,
-    Indicator,
-    Name,
-    Node,
-    Plus,
-    Power,
-    Quotient,
-    Relation,
-    Shape,
-    Times,
-    Use,
-    is_matrix_product,
-    substitute,
+from symgrad import expr as ex
+from symgrad.expr import Node
+
+_ENTRYWISE = (
+    ex.Plus,
+    ex.Times,
+    ex.Hadamard,
+    ex.Quotient,
+    ex.Power,
+    ex.Apply,
+    ex.Relation,
+    ex.Indicator,
+    ex.Cases,
 )
 
-_ENTRYWISE = (Plus, Times, Hadamard, Quotient, Power, Apply, Relation, Indicator, Cases)
 
-
-def fitted(definition: Definition, arguments: Sequence[Node]) -> Definition:
+def fitted(definition: ex.Definition, arguments: Sequence[Node]) -> ex.Definition:
     """σ(t) for a vector t, or g(v) for a v of another length. If neither helps, it is unchanged."""
     shapes = tuple(argument.shape for argument in arguments)
     pairs = list(zip(definition.bound, arguments, strict=True))
@@ -38,14 +32,14 @@ def fitted(definition: Definition, arguments: Sequence[Node]) -> Definition:
         mine: theirs
         for parameter, argument in pairs
         for mine, theirs in zip(parameter.shape, argument.shape, strict=True)
-        if isinstance(mine, Name) and mine not in shared
+        if isinstance(mine, ex.Name) and mine not in shared
     }
-    resized = substitute(definition, sizes)
+    resized = ex.substitute(definition, sizes)
     return _labelled(definition, resized.body, resized.bound)
 
 
 @lru_cache(maxsize=1024)  # functions may be built from each other many times over
-def is_entrywise(definition: Definition) -> bool:
+def is_entrywise(definition: ex.Definition) -> bool:
     """Whether each entry of the value depends only on the same entry of the parameters."""
     bound, seen = set(definition.bound), set()
     waiting = [definition.body]
@@ -54,9 +48,9 @@ def is_entrywise(definition: Definition) -> bool:
         if node in seen or node in bound or (node.is_scalar and node.free.isdisjoint(bound)):
             continue
         seen.add(node)
-        if isinstance(node, Use) and node.arguments and is_entrywise(node.definition):
+        if isinstance(node, ex.Use) and node.arguments and is_entrywise(node.definition):
             waiting += node.arguments
-        elif not isinstance(node, _ENTRYWISE) or is_matrix_product(node):
+        elif not isinstance(node, _ENTRYWISE) or ex.is_matrix_product(node):
             return False
         else:
             waiting += node.args
@@ -64,17 +58,17 @@ def is_entrywise(definition: Definition) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _lifted(definition: Definition, shapes: tuple[Shape, ...]) -> Definition:
+def _lifted(definition: ex.Definition, shapes: tuple[ex.Shape, ...]) -> ex.Definition:
     done: dict[Node, Node] = {
-        old: Name(old.text, shape, old.traits, old.look)
+        old: ex.Name(old.text, shape, old.traits, old.look)
         for old, shape in zip(definition.bound, shapes, strict=True)
     }
 
     def lift(node: Node) -> Node:
         if node not in done and not node.free.isdisjoint(definition.bound):
-            if isinstance(node, Use):
+            if isinstance(node, ex.Use):
                 values = [lift(argument) for argument in node.arguments]
-                done[node] = Use(fitted(node.definition, values), *values)
+                done[node] = ex.Use(fitted(node.definition, values), *values)
             else:
                 done[node] = _entrywise(node, [lift(arg) for arg in node.args])
         return done.get(node, node)
@@ -84,11 +78,13 @@ def _lifted(definition: Definition, shapes: tuple[Shape, ...]) -> Definition:
 
 def _entrywise(node: Node, args: list[Node]) -> Node:
     arrays = [arg for arg in args if not arg.is_scalar]
-    if isinstance(node, Times) and arrays[1:]:
+    if isinstance(node, ex.Times) and arrays[1:]:
         scalars = [arg for arg in args if arg.is_scalar]
-        return Times(*scalars, Hadamard(*arrays)) if scalars else Hadamard(*arrays)
+        return ex.Times(*scalars, ex.Hadamard(*arrays)) if scalars else ex.Hadamard(*arrays)
     return node.with_args(args)
 
 
-def _labelled(like: Definition, body: Node, parameters: Sequence[Name]) -> Definition:
-    return Definition(Name(like.label.text, body.shape, look=like.label.look), body, *parameters)
+def _labelled(like: ex.Definition, body: Node, parameters: Sequence[ex.Name]) -> ex.Definition:
+    return ex.Definition(
+        ex.Name(like.label.text, body.shape, look=like.label.look), body, *parameters
+    )

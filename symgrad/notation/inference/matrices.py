@@ -2,22 +2,8 @@
 
 from collections.abc import Sequence
 
-from symgrad.expr import (
-    INFINITY,
-    TWO,
-    Apply,
-    Blocks,
-    Determinant,
-    Inner,
-    Node,
-    Norm,
-    Power,
-    Transpose,
-    WeightedNorm,
-    identity,
-    ones,
-    zeros,
-)
+from symgrad import expr as ex
+from symgrad.expr import Node
 from symgrad.notation.inference.axes import Axes, Axis, merge
 from symgrad.notation.inference.indices import Count, never
 from symgrad.notation.inference.kinds import (
@@ -60,8 +46,8 @@ def filled(sketch: Sketch, what: str, sizes: Sequence[Syntax] = ()) -> Draft:
 
     def build() -> Node:
         if what == "identity":
-            return identity(result.shape[0])
-        return (ones if what == "ones" else zeros)(result.shape)
+            return ex.identity(result.shape[0])
+        return (ex.ones if what == "ones" else ex.zeros)(result.shape)
 
     square = what == "identity" or lengths[1:]
     result = sketch.new(SCALAR | MATRIX if square else COLUMN if lengths else ANY, build, measure)
@@ -79,7 +65,7 @@ def _filled(sketch: Sketch, syntax: Syntax) -> Draft:
 @rule("one")
 def _one(sketch: Sketch, syntax: Syntax) -> Draft:
     """The 1 of Y 1 is a vector, and that of x 1 a number."""
-    result = sketch.new(SCALAR | COLUMN, lambda: ones(result.shape))
+    result = sketch.new(SCALAR | COLUMN, lambda: ex.ones(result.shape))
     sketch.wish(Rank.APPLIED, COLUMN, result)
     return result
 
@@ -95,10 +81,10 @@ def _transpose(sketch: Sketch, syntax: Syntax) -> Draft:
 
     def build() -> Node:
         if exponent and body.node.is_scalar and exponent.node.is_scalar:
-            return Power(body.node, exponent.node)
+            return ex.Power(body.node, exponent.node)
         if syntax.text == "'" and body.node.is_scalar:
             raise syntax.refusal("I cannot tell what this prime means. Write d/dx.")
-        return Transpose(body.node)
+        return ex.Transpose(body.node)
 
     result = sketch.new(ANY, build, lambda: (body.axes[1], body.axes[0]))
     sketch.require(TRANSPOSED, body, result)
@@ -121,12 +107,12 @@ def _norm(sketch: Sketch, syntax: Syntax) -> Draft:
         marked = bool(order and order.op == "number")
         return sketch.new(
             SCALAR,
-            lambda: _entrywise_norm(body.node, TWO, marked, syntax),
+            lambda: _entrywise_norm(body.node, ex.TWO, marked, syntax),
             lambda: None if syntax.args[0].spelling else sketch.summed.append(body.axes[0]),
         )
     wish_array(sketch, body, syntax.args[0])
     if order.op == "infinity" or order.text == "inf":
-        return sketch.new(SCALAR, lambda: _entrywise_norm(body.node, INFINITY, False, syntax))
+        return sketch.new(SCALAR, lambda: _entrywise_norm(body.node, ex.INFINITY, False, syntax))
     weight = sketch.draft(order)
     sketch.require(SCALAR | MATRIX, weight)
     if any(letter[0].isupper() for letter in order.letters):
@@ -137,18 +123,18 @@ def _norm(sketch: Sketch, syntax: Syntax) -> Draft:
             axis.merge(body.axes[0])
 
     def build() -> Node:
-        return (Norm if weight.node.is_scalar else WeightedNorm)(body.node, weight.node)
+        return (ex.Norm if weight.node.is_scalar else ex.WeightedNorm)(body.node, weight.node)
 
     return sketch.new(SCALAR, build, measure)
 
 
 def _entrywise_norm(body: Node, order: Node, marked: bool, place: Syntax) -> Node:
-    if body.is_matrix and (marked or order is INFINITY):
+    if body.is_matrix and (marked or order is ex.INFINITY):
         raise place.error(
             "For a matrix this is an operator norm, which I do not read. "
             "Write ||A||_F for the Frobenius norm."
         )
-    return Norm(body, order, marked)
+    return ex.Norm(body, order, marked)
 
 
 @rule("bars")
@@ -163,8 +149,8 @@ def _bars(sketch: Sketch, syntax: Syntax) -> Draft:
 
     def build() -> Node:
         if result.kind == body.kind:
-            return Apply("abs", body.node)
-        return Determinant(body.node) if body.kind == MATRIX else Norm(body.node, TWO)
+            return ex.Apply("abs", body.node)
+        return ex.Determinant(body.node) if body.kind == MATRIX else ex.Norm(body.node, ex.TWO)
 
     result = sketch.new(ANY, build, measure)
     sketch.require(SAME | table((ANY, SCALAR)), body, result)
@@ -192,7 +178,7 @@ def _inner(sketch: Sketch, syntax: Syntax) -> Draft:
     def measure() -> None:
         merge(left.axes, right.axes)
 
-    return sketch.new(SCALAR, lambda: Inner(left.node, right.node), measure)
+    return sketch.new(SCALAR, lambda: ex.Inner(left.node, right.node), measure)
 
 
 @rule("list")
@@ -261,7 +247,7 @@ def _stretching(sketch: Sketch, number: Syntax) -> Draft:
             axis.loose = True
         return axes
 
-    fill = zeros if number.text == "0" else ones
+    fill = ex.zeros if number.text == "0" else ex.ones
     result = sketch.new(ANY, lambda: fill(result.shape), measure)
     if number.text == "0":
         sketch.wish(Rank.LAST, COLUMN | MATRIX, result)
@@ -283,4 +269,4 @@ def _joined(sketch: Sketch, parts: list[Axis]) -> Axis:
 
 def _blocks(rows: list[list[Draft]]) -> Node:
     cells = [[cell.node for cell in row] for row in rows]
-    return Blocks(cells) if cells[1:] or cells[0][1:] else cells[0][0]
+    return ex.Blocks(cells) if cells[1:] or cells[0][1:] else cells[0][0]

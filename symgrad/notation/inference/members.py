@@ -5,16 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from symgrad.expr import (
-    ONE,
-    Column,
-    Entry,
-    Node,
-    Relation,
-    Row,
-    Transpose,
-    linear_form,
-)
+from symgrad.expr import ONE, Column, Entry, Node, Relation, Row, Transpose, linear_form
 from symgrad.notation.declarations import capital, joined, lettered
 from symgrad.notation.inference.axes import Axes, constant, unit
 from symgrad.notation.inference.indices import Count, never

@@ -5,26 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from symgrad.errors import ShapeError
-from symgrad.expr import (
-    Column,
-    Entry,
-    Node,
-    Row,
-    Transpose,
-    describe,
-)
+from symgrad.expr import Column, Entry, Node, Row, Transpose, describe
 from symgrad.notation.inference.axes import Axes, Axis, unit
 from symgrad.notation.inference.indices import Count
-from symgrad.notation.inference.kinds import (
-    ANY,
-    COLUMN,
-    MATRIX,
-    ROW,
-    SCALAR,
-    VECTOR,
-    Rank,
-    table,
-)
+from symgrad.notation.inference.kinds import ANY, COLUMN, MATRIX, ROW, SCALAR, VECTOR, Rank, table
 from symgrad.notation.inference.sketch import Draft, Sketch
 from symgrad.notation.syntax import Syntax
 

@@ -2,14 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from symgrad.expr import (
-    ONE,
-    Hadamard,
-    Inner,
-    Node,
-    Times,
-    Transpose,
-)
+from symgrad.expr import ONE, Hadamard, Inner, Node, Times, Transpose
 from symgrad.notation.inference.axes import Axes, merge, unit
 from symgrad.notation.inference.kinds import (
     ANY,

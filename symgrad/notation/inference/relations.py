@@ -2,17 +2,9 @@
 
 from collections.abc import Sequence
 
-from symgrad.expr import (
-    ONE,
-    Cases,
-    Indicator,
-    Relation,
-)
+from symgrad.expr import ONE, Cases, Indicator, Relation
 from symgrad.notation.inference.arithmetic import entrywise, wish_alike
-from symgrad.notation.inference.kinds import (
-    SAME,
-    Rank,
-)
+from symgrad.notation.inference.kinds import SAME, Rank
 from symgrad.notation.inference.sketch import Draft, Sketch, rule
 from symgrad.notation.syntax import Syntax
 

@@ -4,26 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from symgrad.expr import (
-    INDEX_LETTERS,
-    Column,
-    Entry,
-    Identity,
-    Indicator,
-    Node,
-    Relation,
-)
+from symgrad.expr import INDEX_LETTERS, Column, Entry, Identity, Indicator, Node, Relation
 from symgrad.notation.declarations import capital, joined, lettered
 from symgrad.notation.inference.axes import Axes, Axis, unit
 from symgrad.notation.inference.indices import Count, IndexDraft
-from symgrad.notation.inference.kinds import (
-    ANY,
-    COLUMN,
-    MATRIX,
-    SCALAR,
-    Rank,
-    table,
-)
+from symgrad.notation.inference.kinds import ANY, COLUMN, MATRIX, SCALAR, Rank, table
 from symgrad.notation.inference.matrices import filled
 from symgrad.notation.inference.members import Member, matrix_for, member_or_name
 from symgrad.notation.inference.parts import checked_part, picked

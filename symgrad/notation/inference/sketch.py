@@ -25,7 +25,7 @@ from symgrad.notation.inference.kinds import (
     kind_of,
     solve,
 )
-from symgrad.notation.inference.survey import Survey
+from symgrad.notation.inference.letter_usage import LetterUsage
 from symgrad.notation.syntax import Syntax
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class Sketch:
     rules: ClassVar[dict[str, Rule]] = {}
 
     def __init__(
-        self, scope: Scope, survey: Survey, layout: str = "mixed", entrywise: bool = False
+        self, scope: Scope, survey: LetterUsage, layout: str = "mixed", entrywise: bool = False
     ) -> None:
         self.entrywise = entrywise  # two columns side by side multiply entry by entry
         self.scope, self.survey = scope, survey

@@ -4,23 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from symgrad import expr as ex
 from symgrad.errors import ShapeError
-from symgrad.expr import (
-    ONE,
-    ZERO,
-    Definition,
-    E,
-    Look,
-    Name,
-    Node,
-    Number,
-    Table,
-    Trait,
-    Use,
-    offset,
-    zeros,
-)
 from symgrad.expr import PI as PI_NODE
+from symgrad.expr import Node
 from symgrad.notation.declarations import Declaration, Defined, capital, lettered
 from symgrad.notation.inference.axes import Axes, Axis, merge
 from symgrad.notation.inference.indices import Count, IndexDraft, free_index, never, tabulated
@@ -36,9 +23,9 @@ from symgrad.notation.inference.kinds import (
     Rank,
     table,
 )
+from symgrad.notation.inference.letter_usage import LetterUsage
 from symgrad.notation.inference.lifting import fitted
 from symgrad.notation.inference.sketch import Draft, Sketch
-from symgrad.notation.inference.survey import Survey
 from symgrad.notation.syntax import Syntax
 
 COEFFICIENTS = {"lambda", "alpha", "gamma", "eta", "sigma", "epsilon", "tau", "rho", "kappa", "t"}
@@ -100,8 +87,8 @@ class Symbol(Draft):
         axes = self.new_axes()
         if self.outer and self.outer.kind == self.kind and not self.called:
             return merge(axes, self.outer.axes)
-        long = [axis for axis in axes if axis.size is not ONE]
-        for axis, length in zip(long, [n for n in self.lengths if n is not ONE], strict=False):
+        long = [axis for axis in axes if axis.size is not ex.ONE]
+        for axis, length in zip(long, [n for n in self.lengths if n is not ex.ONE], strict=False):
             axis.size = length
         for axis in long:
             axis.shared = not self.outer
@@ -109,14 +96,14 @@ class Symbol(Draft):
             long[0].origin = self.declared.origin
             if stated := self.sketch.scope.ranges.get(self.declared.index):
                 first, last = (Count(self.sketch, bound, never).outline for bound in stated)
-                long[0].fallback = offset(last, ONE, less=[first])
+                long[0].fallback = ex.offset(last, ex.ONE, less=[first])
         if self.kind == MATRIX:
             axes[0].wishes, axes[1].wishes = ("n", "d") if self.text in ("X", "Phi") else ("m", "n")
             if self.declared.square:
                 axes[0].merge(axes[1])
         return axes
 
-    def _name(self) -> Name:
+    def _name(self) -> ex.Name:
         sketch, outer = self.sketch, self.outer
         for axis in self.axes:
             self._settle(axis.root)
@@ -127,8 +114,8 @@ class Symbol(Draft):
         if self.declared.square and self.shape[0] is not self.shape[1]:
             rows, columns = self.shape
             raise ShapeError(f"{self.text} is {rows}×{columns}, but its assumption needs a square.")
-        traits = self.declared.traits - ({Trait.SYMMETRIC} if self.kind == SCALAR else set())
-        name = Name(self.text, self.shape, traits, look_of(sketch, self.text, self.look))
+        traits = self.declared.traits - ({ex.Trait.SYMMETRIC} if self.kind == SCALAR else set())
+        name = ex.Name(self.text, self.shape, traits, look_of(sketch, self.text, self.look))
         if not outer:
             sketch.built[self.text] = name
         return name
@@ -136,10 +123,10 @@ class Symbol(Draft):
     def _settle(self, axis: Axis) -> None:
         """A vector that is only ever used as x₁ and x₂ has two entries."""
         if axis.size is None and axis.picked and self.text not in self.sketch.scope.computed:
-            axis.fallback = axis.fallback or Number(max(2, max(axis.picked) + 1 - axis.origin))
+            axis.fallback = axis.fallback or ex.Number(max(2, max(axis.picked) + 1 - axis.origin))
 
 
-def look_of(sketch: Sketch, text: str, look: Look) -> Look:
+def look_of(sketch: Sketch, text: str, look: ex.Look) -> ex.Look:
     font = sketch.survey.fonts.get(text)
     return look._replace(latex=f"{font}{{{text}}}") if font and len(text) == 1 else look
 
@@ -170,7 +157,7 @@ def meaning(sketch: Sketch, text: str) -> Meaning | None:
     return sketch.memory[key]
 
 
-def _known(sketch: Sketch, definition: Definition) -> Meaning:
+def _known(sketch: Sketch, definition: ex.Definition) -> Meaning:
     parameters = [known_name(sketch, name) for name in definition.bound]
     body = sketch.fixed(definition.body)
     found = Meaning(parameters, body, sketch.like(body, lambda: definition))
@@ -178,7 +165,7 @@ def _known(sketch: Sketch, definition: Definition) -> Meaning:
     return found
 
 
-def known_name(sketch: Sketch, name: Name) -> Draft:
+def known_name(sketch: Sketch, name: ex.Name) -> Draft:
     if name not in sketch.memory:
 
         def measure() -> Axes:
@@ -204,7 +191,7 @@ def _drafted(sketch: Sketch, defined: Defined) -> Meaning:
     ):
         body = sketch.draft(defined.body)
     is_pure = defined.body.letters <= {*defined.parameters, "e", "pi"}
-    if is_pure and not (own or Survey([defined.body]).has_arrays or defined.body.has("sub")):
+    if is_pure and not (own or LetterUsage([defined.body]).has_arrays or defined.body.has("sub")):
         for parameter in parameters:  # such as σ(t), which is lifted to each shape that it meets
             sketch.wish(Rank.POWERED, SCALAR, parameter)
     if indices:
@@ -218,12 +205,12 @@ def _drafted(sketch: Sketch, defined: Defined) -> Meaning:
         return body.axes
 
     def build() -> Node:
-        text, look = defined.text, Look(raised=defined.raised)
-        if isinstance(body.node, Table) and body.node.is_matrix and text[0].islower():
+        text, look = defined.text, ex.Look(raised=defined.raised)
+        if isinstance(body.node, ex.Table) and body.node.is_matrix and text[0].islower():
             look = lettered("entry" if indices[1:] else "row", text, defined.raised)
             text = capital(text)
-        label = Name(text, body.node.shape, look=look_of(sketch, text, look))
-        return Definition(label, body.node, *(parameter.node for parameter in parameters))
+        label = ex.Name(text, body.node.shape, look=look_of(sketch, text, look))
+        return ex.Definition(label, body.node, *(parameter.node for parameter in parameters))
 
     found = Meaning(parameters, body, Draft(sketch, body.slot, build, measure))
     found.texts = list(defined.parameters)
@@ -265,7 +252,7 @@ def named(sketch: Sketch, text: str, place: Syntax) -> Draft:
         if text == "pi" and "pi" not in sketch.survey.indexed:
             return sketch.fixed(PI_NODE)
         if text == "e" and "e^" in sketch.survey.letters:
-            return sketch.fixed(E)
+            return sketch.fixed(ex.E)
         if ("index", text) in sketch.memory or text in sketch.free_letters:
             return free_index(sketch, text)
     draft = symbol(sketch, text)
@@ -287,7 +274,7 @@ def own_arguments(sketch: Sketch, found: Meaning, place: Syntax) -> list[Draft]:
 def call(sketch: Sketch, found: Meaning, arguments: Sequence[Draft], place: Syntax) -> Draft:
     body, parameters = found.body, found.parameters
     if not parameters:
-        return sketch.like(body, lambda: Use(found.definition.node))
+        return sketch.like(body, lambda: ex.Use(found.definition.node))
     is_first, found.calls = found.calls == 0, found.calls + 1
     for parameter, argument in zip(parameters, arguments, strict=True):
         sketch.wish(Rank.ARGUMENT if parameters[1:] else Rank.NAMESAKE, SAME, parameter, argument)
@@ -310,7 +297,7 @@ def call(sketch: Sketch, found: Meaning, arguments: Sequence[Draft], place: Synt
 
     def build() -> Node:
         values = [spread_zero(a.node, p.node) for p, a in zip(parameters, arguments, strict=True)]
-        return Use(fitted(found.definition.node, values), *values)
+        return ex.Use(fitted(found.definition.node, values), *values)
 
     result = Draft(sketch, body.slot if parameters[1:] else sketch.slot(), build, measure)
     if not parameters[1:]:
@@ -319,4 +306,4 @@ def call(sketch: Sketch, found: Meaning, arguments: Sequence[Draft], place: Synt
 
 
 def spread_zero(value: Node, like: Node) -> Node:
-    return zeros(like.shape) if value is ZERO else value
+    return ex.zeros(like.shape) if value is ex.ZERO else value

@@ -6,14 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from symgrad.errors import LimitError, NotationError
-from symgrad.notation.lexicon import (
-    ACCENTS,
-    FUNCTION_WORDS,
-    GREEK,
-    QUALITY,
-    SIGNS,
-    letter_name,
-)
+from symgrad.notation.lexicon import ACCENTS, FUNCTION_WORDS, GREEK, QUALITY, SIGNS, letter_name
 
 MAX_LENGTH = 100_000
 MAX_NESTING = 100

@@ -1,15 +1,50 @@
-"""What the layout asks of an alphabet, and the choices that a user has."""
+"""What the layout asks of an alphabet, the parts of a name, and the choices that a user has."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import inf
+from typing import NamedTuple
 
 from symgrad.errors import SymgradError
-from symgrad.notation.printing.spelling import Spelling
+
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega "
+    "varepsilon vartheta varphi varrho ell"
+)
+GREEK_LETTERS = dict(
+    zip(_GREEK_NAMES.split(), "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩεϑφϱℓ", strict=True)
+)
+ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307"}
+MARKS = {"star": "⋆", "prime": "′"}
+
+_LETTER = "|".join(["[A-Za-z]", *GREEK_LETTERS])
+_LETTERED = re.compile(
+    rf"(?P<differential>d)??(?P<stem>{_LETTER})"
+    rf"(?:_(?P<accent>{'|'.join([*ACCENTS, *MARKS])}))?(?:_(?P<subscript>[A-Za-z0-9]+))?"
+    r"(?:\^(?P<layer>\([A-Za-z0-9]\d*\)|\[[A-Za-z0-9]\d*\]))?"
+)
 
 JOINT = "\u2062"  # invisible times: where room is limited, it marks where a product may break
 TRANSPOSE_SIGNS = {"top": r"\top", "T": "T", "sans": r"\mathsf{T}", "intercal": r"\intercal"}
+
+
+class Spelling(NamedTuple):
+    stem: str  # a Latin letter, a key of GREEK_LETTERS, or a word, which may be any text at all
+    accent: str = ""
+    subscript: str = ""
+    layer: str = ""  # "(1)" in W⁽¹⁾
+    differential: bool = False  # dX
+    latex: str = ""  # the stem as the user set it, such as \mathcal{L}
+
+    @property
+    def is_word(self) -> bool:
+        return not (
+            self.stem in GREEK_LETTERS or (len(self.stem) == 1 and _LETTERED.match(self.stem))
+        )
 
 
 @dataclass(frozen=True)
@@ -104,3 +139,12 @@ class Alphabet(ABC):
     def annotated(self, text: str, note: str) -> str:
         """With a note under it, where there is such a place."""
         return text
+
+
+@lru_cache(maxsize=4096)
+def spell(text: str, latex: str = "") -> Spelling:
+    found = _LETTERED.fullmatch(text)
+    if not found:
+        return Spelling(text)
+    differential, stem, accent, subscript, layer = found.groups("")
+    return Spelling(stem, accent, subscript, layer, bool(differential), latex)

@@ -3,35 +3,10 @@
 from decimal import Context, Decimal
 from fractions import Fraction
 
-from symgrad.expr import (
-    HALF,
-    INFINITY,
-    MINUS_ONE,
-    ONE,
-    PI,
-    Apply,
-    Constant,
-    Determinant,
-    E,
-    Hadamard,
-    MatrixPower,
-    Name,
-    Node,
-    Number,
-    Part,
-    Plus,
-    Power,
-    Quotient,
-    Softmax,
-    Times,
-    Transpose,
-    Use,
-    Zeros,
-    spread,
-    walk,
-)
+from symgrad import expr as ex
+from symgrad.expr import Node
+from symgrad.notation.printing.alphabet import spell
 from symgrad.notation.printing.layout import Layout, Level, Printed, prints, starts_with_bracket
-from symgrad.notation.printing.spelling import spell
 
 _BARE_ARGUMENT = frozenset("log sin cos tan".split())  # log x
 _POWER_ON_NAME = frozenset("sin cos tan cot sec csc sinh cosh tanh sech".split())  # tanh²(z)
@@ -42,13 +17,13 @@ _MOST_ZEROS = 8  # in a row, before a number is written with a power of ten
 def _without_minus(node: Node) -> Node | None:
     """What follows the minus sign, if the node is written with one in front."""
     match node:
-        case Number(value) if value < 0:
-            return Number(-value, node.decimal)
-        case Quotient(top, bottom) if rest := _without_minus(top):
-            return Quotient(rest, bottom)
-        case Times(args=(first, *others)) if rest := _without_minus(first):
-            factors = others if first is MINUS_ONE and others else [rest, *others]
-            return Times(*factors) if len(factors) > 1 else factors[0]
+        case ex.Number(value) if value < 0:
+            return ex.Number(-value, node.decimal)
+        case ex.Quotient(top, bottom) if rest := _without_minus(top):
+            return ex.Quotient(rest, bottom)
+        case ex.Times(args=(first, *others)) if rest := _without_minus(first):
+            factors = others if first is ex.MINUS_ONE and others else [rest, *others]
+            return ex.Times(*factors) if len(factors) > 1 else factors[0]
     return None
 
 
@@ -56,14 +31,14 @@ def _negated(layout: Layout, rest: Node) -> Printed:
     return Printed(layout.marks.sign("−") + layout.held(rest, Level.ENTRYWISE), Level.SUM)
 
 
-@prints(Number)
-def _number(layout: Layout, number: Number) -> Printed:
+@prints(ex.Number)
+def _number(layout: Layout, number: ex.Number) -> Printed:
     if rest := _without_minus(number):
         return _negated(layout, rest)
     value = number.value
     if value.denominator == 1 or (number.decimal and _terminates(value)):
         return _decimal(layout, value)
-    return _fraction(layout, Number(value.numerator), Number(value.denominator))
+    return _fraction(layout, ex.Number(value.numerator), ex.Number(value.denominator))
 
 
 def _terminates(value: Fraction) -> bool:
@@ -76,21 +51,21 @@ def _decimal(layout: Layout, value: Fraction) -> Printed:
     exponent = decimal.adjusted()
     if -_MOST_ZEROS < exponent < len(decimal.as_tuple().digits) + _MOST_ZEROS:
         return Printed(f"{decimal:f}")
-    scale = layout.show(Power(Number(10), Number(exponent)))
+    scale = layout.show(ex.Power(ex.Number(10), ex.Number(exponent)))
     if (digits := exact.scaleb(decimal, -exponent)) == 1:
         return scale
     return Printed(layout.marks.dotted(f"{digits:f}", scale.text), Level.PRODUCT)
 
 
-@prints(Constant)
-def _constant(layout: Layout, constant: Constant) -> Printed:
-    if constant is E:  # alone, e would be read as a name
-        return layout.show(Apply("exp", ONE))
-    return Printed(layout.marks.sign({PI: "π", INFINITY: "∞"}[constant]))
+@prints(ex.Constant)
+def _constant(layout: Layout, constant: ex.Constant) -> Printed:
+    if constant is ex.E:  # alone, e would be read as a name
+        return layout.show(ex.Apply("exp", ex.ONE))
+    return Printed(layout.marks.sign({ex.PI: "π", ex.INFINITY: "∞"}[constant]))
 
 
-@prints(Plus)
-def _sum(layout: Layout, node: Plus) -> Printed:
+@prints(ex.Plus)
+def _sum(layout: Layout, node: ex.Plus) -> Printed:
     pieces = [layout.held(node.args[0], Level.SUM)]
     for term in node.args[1:]:
         rest = _without_minus(term)
@@ -101,8 +76,8 @@ def _sum(layout: Layout, node: Plus) -> Printed:
     return Printed(" ".join(pieces), Level.SUM)
 
 
-@prints(Times)
-def _product(layout: Layout, node: Times) -> Printed:
+@prints(ex.Times)
+def _product(layout: Layout, node: ex.Times) -> Printed:
     if rest := _without_minus(node):
         return _negated(layout, rest)
     *leading, last = factors = _factors(node)
@@ -115,9 +90,9 @@ def _product(layout: Layout, node: Times) -> Printed:
     texts.append(inner.held(last, needed))
     whole = ""
     for before, factor, text in zip([None, *factors], factors, texts, strict=False):
-        if factor is HALF and before is None and not layout.marks.stacks:
+        if factor is ex.HALF and before is None and not layout.marks.stacks:
             text = "½"
-        if isinstance(factor, Zeros):
+        if isinstance(factor, ex.Zeros):
             text = layout.marks.sign("𝟎")
         if annotate and not factor.is_scalar:
             text = layout.marks.annotated(text, dimensions(layout, *factor.shape))
@@ -134,13 +109,13 @@ def dimensions(layout: Layout, *sizes: Node) -> str:
 
 def _is_chain(node: Node) -> bool:
     """Whether this is a scalar such as xᵀy, whose factors must not mix with their neighbours."""
-    return isinstance(node, Times) and node.is_scalar and any(not f.is_scalar for f in node.args)
+    return isinstance(node, ex.Times) and node.is_scalar and any(not f.is_scalar for f in node.args)
 
 
-def _factors(product: Times) -> list[Node]:
+def _factors(product: ex.Times) -> list[Node]:
     factors: list[Node] = []
     for factor in product.args:
-        opens = isinstance(factor, Times) and not (_is_chain(factor) or _without_minus(factor))
+        opens = isinstance(factor, ex.Times) and not (_is_chain(factor) or _without_minus(factor))
         factors += _factors(factor) if opens else [factor]
     return factors
 
@@ -150,19 +125,19 @@ def _needed_by_last(leading: list[Node], last: Node) -> Level:
     plain = all(factor.is_scalar and not _is_chain(factor) for factor in leading)
     if _is_chain(last):
         return Level.PRODUCT if plain else Level.POWER
-    return Level.ENTRYWISE if plain and isinstance(last, Quotient | Hadamard) else Level.OPEN
+    return Level.ENTRYWISE if plain and isinstance(last, ex.Quotient | ex.Hadamard) else Level.OPEN
 
 
 def _multiplied(layout: Layout, left: str, right: str, before: Node, factor: Node) -> str:
     """Two factors, with a dot wherever side by side they would read as something else."""
     numeric = right[0] in "0123456789"
-    mixed_number = isinstance(before, Number) and right.startswith(
+    mixed_number = isinstance(before, ex.Number) and right.startswith(
         (r"\frac", r"\mathbf{1}", "𝟏", "𝟙")
     )
-    letter = _label(before) if isinstance(before, Name | Use) else ""
+    letter = _label(before) if isinstance(before, ex.Name | ex.Use) else ""
     call = letter in ("sigma", "D") and starts_with_bracket(right)
     words = any(text and spell(text).is_word for text in (_label(before), _label(factor)))
-    if numeric or mixed_number or call or words or letter == "d" or before is ONE:
+    if numeric or mixed_number or call or words or letter == "d" or before is ex.ONE:
         return layout.marks.dotted(left, right)
     if any(text and spell(text).differential for text in (_label(before), _label(factor))):
         return layout.marks.apart(left, right)
@@ -171,11 +146,11 @@ def _multiplied(layout: Layout, left: str, right: str, before: Node, factor: Nod
 
 def _label(factor: Node) -> str:
     """The text of the name that a factor shows, under its scripts."""
-    while isinstance(factor, Part | Power | MatrixPower | Transpose):
+    while isinstance(factor, ex.Part | ex.Power | ex.MatrixPower | ex.Transpose):
         factor = factor.args[0]
-    if isinstance(factor, Use) and not factor.arguments:
+    if isinstance(factor, ex.Use) and not factor.arguments:
         factor = factor.definition.label
-    return factor.text if isinstance(factor, Name) else ""
+    return factor.text if isinstance(factor, ex.Name) else ""
 
 
 def _entrywise(layout: Layout, sign: str, operands: tuple[Node, ...]) -> Printed:
@@ -183,20 +158,20 @@ def _entrywise(layout: Layout, sign: str, operands: tuple[Node, ...]) -> Printed
     return Printed(f" {layout.marks.sign(sign)} ".join(texts), Level.ENTRYWISE)
 
 
-@prints(Hadamard)
-def _hadamard(layout: Layout, node: Hadamard) -> Printed:
+@prints(ex.Hadamard)
+def _hadamard(layout: Layout, node: ex.Hadamard) -> Printed:
     return _entrywise(layout, "⊙", node.args)
 
 
-@prints(Quotient)
-def _quotient(layout: Layout, node: Quotient) -> Printed:
+@prints(ex.Quotient)
+def _quotient(layout: Layout, node: ex.Quotient) -> Printed:
     top, bottom = node.args
     if rest := _without_minus(node):
         return _negated(layout, rest)
     if bottom.is_scalar:
         return _fraction(layout, top, bottom)
     if top.is_scalar and not bottom.is_matrix:
-        top = spread(top, bottom.shape)
+        top = ex.spread(top, bottom.shape)
     return _entrywise(layout, "⊘", (top, bottom))
 
 
@@ -215,14 +190,14 @@ def exponent_text(layout: Layout, exponent: Node) -> str:
     return layout.marks.dotted(text[:-1] + "1", "T") if text.lstrip("-−") == "T" else text
 
 
-@prints(Power)
-def _power(layout: Layout, node: Power) -> Printed:
+@prints(ex.Power)
+def _power(layout: Layout, node: ex.Power) -> Printed:
     base, exponent = node.args
     marks = layout.marks
-    if base is E and (node.is_matrix or layout.is_taken("e") or _is_crowded(layout, exponent)):
-        return layout.show(Apply("exp", exponent))
+    if base is ex.E and (node.is_matrix or layout.is_taken("e") or _is_crowded(layout, exponent)):
+        return layout.show(ex.Apply("exp", exponent))
     above = exponent_text(layout, exponent)
-    if isinstance(base, Apply) and base.function in _POWER_ON_NAME and above.isdecimal():
+    if isinstance(base, ex.Apply) and base.function in _POWER_ON_NAME and above.isdecimal():
         head = marks.scripted(marks.function(base.function), above=above)
         return layout.call(head, *base.args)._replace(level=Level.POWER)
     if node.is_matrix:  # A² would be AA
@@ -233,20 +208,20 @@ def _power(layout: Layout, node: Power) -> Printed:
 def _is_crowded(layout: Layout, exponent: Node) -> bool:
     """Whether it has a fraction bar, or too many parts to be read in small type."""
     flat = layout.small.text(exponent)
-    return flat != layout.text(exponent) or sum(1 for _ in walk(exponent)) > _MOST_IN_EXPONENT
+    return flat != layout.text(exponent) or sum(1 for _ in ex.walk(exponent)) > _MOST_IN_EXPONENT
 
 
 def raised(layout: Layout, base: Node, above: str) -> Printed:
-    printed = Printed("e") if base is E else layout.inner.show(base)
-    if isinstance(base, Apply):  # log(x)² could be log(x²)
+    printed = Printed("e") if base is ex.E else layout.inner.show(base)
+    if isinstance(base, ex.Apply):  # log(x)² could be log(x²)
         printed = printed._replace(closed=None)
     return Printed(
         layout.marks.scripted(layout.hold(printed, Level.INDEXED), above=above), Level.POWER
     )
 
 
-@prints(Apply)
-def _function(layout: Layout, node: Apply) -> Printed:
+@prints(ex.Apply)
+def _function(layout: Layout, node: ex.Apply) -> Printed:
     marks, name, argument = layout.marks, node.function, node.args[0]
     if name in _OWN_NOTATION and (printed := _OWN_NOTATION[name](layout.inner, argument)):
         return printed
@@ -261,9 +236,9 @@ def _function(layout: Layout, node: Apply) -> Printed:
 def _is_single(layout: Layout, node: Node) -> bool:
     """Whether this is one symbol or one call, as after the log in log pᵢ and log σ(z)."""
     printed = layout.inner.show(node)
-    if isinstance(node, Apply):
+    if isinstance(node, ex.Apply):
         return printed.level is Level.ATOM and node.function != "abs"
-    plain = isinstance(node, Name | Use | Part | Determinant | Softmax)
+    plain = isinstance(node, ex.Name | ex.Use | ex.Part | ex.Determinant | ex.Softmax)
     return plain and not starts_with_bracket(printed.text)
 
 
@@ -271,8 +246,8 @@ def _root(layout: Layout, body: Node) -> Printed:
     if text := layout.marks.root(layout.text(body)):
         return Printed(text, Level.POWER)
     if layout.marks.stacks:
-        return layout.show(Power(body, HALF))
-    bare = isinstance(body, Name | Number | Constant)
+        return layout.show(ex.Power(body, ex.HALF))
+    bare = isinstance(body, ex.Name | ex.Number | ex.Constant)
     return Printed(
         "√" + layout.held(body, Level.INDEXED) if bare else f"√({layout.text(body)})", Level.POWER
     )
@@ -280,7 +255,7 @@ def _root(layout: Layout, body: Node) -> Printed:
 
 def _absolute(layout: Layout, body: Node) -> Printed | None:
     """Bars, unless they would be a determinant or would not pair up."""
-    nested = any(isinstance(node, Apply) and node.function == "abs" for node in walk(body))
+    nested = any(isinstance(node, ex.Apply) and node.function == "abs" for node in ex.walk(body))
     if body.is_matrix or (nested and not layout.marks.stacks):
         return None
     return Printed(layout.marks.fenced("|", layout.text(body), "|"))

@@ -1,52 +1,19 @@
 """The layout of vectors and matrices, their parts, and what runs over an index."""
 
-from symgrad.expr import (
-    MINUS_ONE,
-    ONE,
-    TWO,
-    Blocks,
-    Column,
-    Derivative,
-    Determinant,
-    Diagonal,
-    Entry,
-    Identity,
-    Index,
-    Inner,
-    LogSumExp,
-    MatrixPower,
-    Name,
-    Node,
-    Norm,
-    Number,
-    Ones,
-    Part,
-    Product,
-    Row,
-    Series,
-    Softmax,
-    Space,
-    Sum,
-    Table,
-    Total,
-    Trace,
-    Transpose,
-    Use,
-    WeightedNorm,
-    Zeros,
-)
+from symgrad import expr as ex
+from symgrad.expr import Node
+from symgrad.notation.printing.alphabet import GREEK_LETTERS, Spelling, spell
 from symgrad.notation.printing.arithmetic import dimensions, exponent_text, raised
 from symgrad.notation.printing.layout import Layout, Level, Printed, prints
-from symgrad.notation.printing.spelling import GREEK, Spelling, spell
 
 _RUN_TOGETHER = frozenset("ijklmnpqrst0123456789")  # other pairs, as in x_ab, look like a label
 _CALLED = {
-    Trace: "tr",
-    Determinant: "det",
-    Diagonal: "diag",
-    Total: "sum",
-    Softmax: "softmax",
-    LogSumExp: "logsumexp",
+    ex.Trace: "tr",
+    ex.Determinant: "det",
+    ex.Diagonal: "diag",
+    ex.Total: "sum",
+    ex.Softmax: "softmax",
+    ex.LogSumExp: "logsumexp",
 }
 
 
@@ -54,74 +21,74 @@ _CALLED = {
 def _called(layout: Layout, node: Node) -> Printed:
     head = layout.marks.function(_CALLED[type(node)])
     body = node.args[0]
-    if isinstance(body, Ones) or (isinstance(body, Identity) and not layout.is_taken("I")):
+    if isinstance(body, ex.Ones) or (isinstance(body, ex.Identity) and not layout.is_taken("I")):
         return Printed(f"{head}({_sized(layout, body).text})")  # nothing else shows the size
     return layout.call(head, *node.args)
 
 
 def _sized(layout: Layout, node: Node) -> Printed:
-    square = isinstance(node, Identity)
+    square = isinstance(node, ex.Identity)
     letter = layout.marks.name(Spelling("I"), True) if square else layout.marks.sign("𝟏")
     sizes = node.shape[:1] if square or node.is_column else node.shape
     return Printed(layout.marks.scripted(letter, dimensions(layout, *sizes)), Level.INDEXED)
 
 
-@prints(Identity)
-def _identity(layout: Layout, node: Identity) -> Printed:
+@prints(ex.Identity)
+def _identity(layout: Layout, node: ex.Identity) -> Printed:
     if layout.is_taken("I"):
-        return layout.show(Diagonal(Ones(node.shape[0], ONE)))
+        return layout.show(ex.Diagonal(ex.Ones(node.shape[0], ex.ONE)))
     return layout.spelt(Spelling("I"), True)
 
 
-@prints(Ones)
-def _ones(layout: Layout, node: Ones) -> Printed:
+@prints(ex.Ones)
+def _ones(layout: Layout, node: ex.Ones) -> Printed:
     if node.is_row:
-        return layout.show(Transpose(Ones(node.shape[1], ONE)))
+        return layout.show(ex.Transpose(ex.Ones(node.shape[1], ex.ONE)))
     return _sized(layout, node) if node.is_matrix else Printed(layout.marks.sign("𝟏"))
 
 
-@prints(Zeros)
-def _zeros(layout: Layout, node: Zeros) -> Printed:
+@prints(ex.Zeros)
+def _zeros(layout: Layout, node: ex.Zeros) -> Printed:
     return Printed(layout.marks.sign("𝟎" if layout.marks.style.bold else "0"))
 
 
-@prints(Transpose)
-def _transpose(layout: Layout, node: Transpose) -> Printed:
+@prints(ex.Transpose)
+def _transpose(layout: Layout, node: ex.Transpose) -> Printed:
     marks, body = layout.marks, node.body
-    if isinstance(body, MatrixPower) and body.exponent is MINUS_ONE:
+    if isinstance(body, ex.MatrixPower) and body.exponent is ex.MINUS_ONE:
         return raised(layout, body.base, marks.sign("−") + marks.transpose)
-    if isinstance(body, Row) and not _letter(layout, body):
+    if isinstance(body, ex.Row) and not _letter(layout, body):
         return _slice(layout, body)
-    if isinstance(body, Derivative) and layout.show(body).level is Level.POWER:  # ∇f(x)ᵀ
+    if isinstance(body, ex.Derivative) and layout.show(body).level is Level.POWER:  # ∇f(x)ᵀ
         return Printed(marks.scripted(layout.text(body), above=marks.transpose), Level.POWER)
-    if not marks.stacks and isinstance(body, Row) and _name_of(body.base).look.raised:
+    if not marks.stacks and isinstance(body, ex.Row) and _name_of(body.base).look.raised:
         return Printed(layout.text(body) + marks.transpose, Level.POWER)
     return raised(layout, body, marks.transpose)
 
 
-@prints(MatrixPower)
-def _matrix_power(layout: Layout, node: MatrixPower) -> Printed:
+@prints(ex.MatrixPower)
+def _matrix_power(layout: Layout, node: ex.MatrixPower) -> Printed:
     return raised(layout, node.base, exponent_text(layout, node.exponent))
 
 
-@prints(Norm, WeightedNorm)
-def _norm(layout: Layout, node: Norm | WeightedNorm) -> Printed:
+@prints(ex.Norm, ex.WeightedNorm)
+def _norm(layout: Layout, node: ex.Norm | ex.WeightedNorm) -> Printed:
     body, kind = node.args
     text = layout.marks.fenced("‖", layout.inner.text(body), "‖")
-    if kind is TWO and body.is_matrix:
+    if kind is ex.TWO and body.is_matrix:
         return Printed(layout.marks.labelled(text, "F"), Level.INDEXED)
-    if kind is TWO and not node.marked:
+    if kind is ex.TWO and not node.marked:
         return Printed(text)
     return Printed(layout.marks.labelled(text, layout.small.text(kind)), Level.INDEXED)
 
 
-@prints(Inner)
-def _inner(layout: Layout, node: Inner) -> Printed:
+@prints(ex.Inner)
+def _inner(layout: Layout, node: ex.Inner) -> Printed:
     return Printed(layout.marks.fenced("⟨", layout.listed(node.args), "⟩"))
 
 
-@prints(Blocks)
-def _blocks(layout: Layout, node: Blocks) -> Printed:
+@prints(ex.Blocks)
+def _blocks(layout: Layout, node: ex.Blocks) -> Printed:
     marks = layout.marks
     rows = [[_cell(layout, cell) for cell in row] for row in node.rows]
     if layout.stacked and (whole := marks.matrix(rows)):
@@ -135,23 +102,23 @@ def _blocks(layout: Layout, node: Blocks) -> Printed:
 
 def _cell(layout: Layout, cell: Node) -> str:
     """Fractions of numbers get a slash, because with bars the rows would touch."""
-    return (layout.small if isinstance(cell, Number) else layout.inner).held(cell, Level.SUM)
+    return (layout.small if isinstance(cell, ex.Number) else layout.inner).held(cell, Level.SUM)
 
 
-@prints(Space)
-def _space(layout: Layout, node: Space) -> Printed:
+@prints(ex.Space)
+def _space(layout: Layout, node: ex.Space) -> Printed:
     if node.kind == "perp":
         return raised(layout, node.args[0], layout.marks.sign("⊥"))
-    if node.kind == "span" and all(isinstance(vector, Zeros) for vector in node.args):
+    if node.kind == "span" and all(isinstance(vector, ex.Zeros) for vector in node.args):
         return Printed(layout.marks.fenced("{", "0", "}"))
     return layout.call(layout.marks.function(node.kind), *node.args)
 
 
-def _name_of(node: Node) -> Name:
+def _name_of(node: Node) -> ex.Name:
     """The name that a node is printed as, or else a name with no text."""
-    if isinstance(node, Use) and not node.arguments:
+    if isinstance(node, ex.Use) and not node.arguments:
         return node.definition.label
-    return node if isinstance(node, Name) else Name("")
+    return node if isinstance(node, ex.Name) else ex.Name("")
 
 
 def subscripts(layout: Layout, *indices: Node) -> str:
@@ -160,24 +127,24 @@ def subscripts(layout: Layout, *indices: Node) -> str:
     return ("" if _RUN_TOGETHER.issuperset(texts) else ",").join(texts)
 
 
-def _letter(layout: Layout, part: Part) -> Spelling | None:
+def _letter(layout: Layout, part: ex.Part) -> Spelling | None:
     """The letter that this part of a matrix goes by, if it has one of its own."""
-    if isinstance(part.base, Identity) and not isinstance(part, Entry):
+    if isinstance(part.base, ex.Identity) and not isinstance(part, ex.Entry):
         return None if layout.is_taken("e") else Spelling("e")
     name = _name_of(part.base)
     look = name.look
-    if chosen := {Entry: look.entry, Row: look.row, Column: look.column}[type(part)]:
+    if chosen := {ex.Entry: look.entry, ex.Row: look.row, ex.Column: look.column}[type(part)]:
         return spell(chosen)
     spelling = spell(name.text)
     small = spelling.stem.lower()
     if (
-        not isinstance(part, Row)
+        not isinstance(part, ex.Row)
         or spelling != Spelling(spelling.stem, spelling.accent)
         or spelling.is_word
     ):
         return None
     free = look.raised or small == look.entry or not layout.is_taken(small)
-    exists = small != spelling.stem and small != "e" and (len(small) == 1 or small in GREEK)
+    exists = small != spelling.stem and small != "e" and (len(small) == 1 or small in GREEK_LETTERS)
     return Spelling(small, spelling.accent) if free and exists else None
 
 
@@ -188,38 +155,38 @@ def _indexed(layout: Layout, base: Printed, below: str, sample: str = "") -> Pri
     return Printed(text, Level.POWER if sample else Level.INDEXED)
 
 
-def _base(layout: Layout, part: Part) -> Printed:
+def _base(layout: Layout, part: ex.Part) -> Printed:
     return layout.inner.show(part.base)._replace(closed=None)
 
 
-def _slice(layout: Layout, part: Part) -> Printed:
+def _slice(layout: Layout, part: ex.Part) -> Printed:
     index = subscripts(layout, *part.indices)
     return _indexed(
-        layout, _base(layout, part), f"{index},:" if isinstance(part, Row) else f":,{index}"
+        layout, _base(layout, part), f"{index},:" if isinstance(part, ex.Row) else f":,{index}"
     )
 
 
-@prints(Row, Column)
-def _row_or_column(layout: Layout, part: Row | Column) -> Printed:
+@prints(ex.Row, ex.Column)
+def _row_or_column(layout: Layout, part: ex.Row | ex.Column) -> Printed:
     if letter := _letter(layout, part):
         base, index = layout.spelt(letter, True), subscripts(layout, *part.indices)
         if _name_of(part.base).look.raised:
             return _indexed(layout, base, "", index)
         return _indexed(layout, base, index)
     text = _slice(layout, part)
-    if isinstance(part, Column):
+    if isinstance(part, ex.Column):
         return text
     return Printed(layout.marks.scripted(text.text, above=layout.marks.transpose), Level.POWER)
 
 
-@prints(Entry)
-def _entry(layout: Layout, entry: Entry) -> Printed:
+@prints(ex.Entry)
+def _entry(layout: Layout, entry: ex.Entry) -> Printed:
     base, indices = entry.base, entry.indices
-    if isinstance(base, Row) and _name_of(base.base).look.raised:
+    if isinstance(base, ex.Row) and _name_of(base.base).look.raised:
         base, indices = base.base, (*base.indices, *indices)
     name = _name_of(base)
     texts = [subscripts(layout, index) for index in indices]
-    if name.look.raised and base.is_matrix and (row := _letter(layout, Row(base, indices[0]))):
+    if name.look.raised and base.is_matrix and (row := _letter(layout, ex.Row(base, indices[0]))):
         return _indexed(layout, layout.spelt(row), texts[1], texts[0])
     if name.text:
         own = spell(name.look.entry) if name.look.entry else spell(name.text, name.look.latex)
@@ -230,22 +197,22 @@ def _entry(layout: Layout, entry: Entry) -> Printed:
     return _indexed(layout, _base(layout, entry), subscripts(layout, *indices))
 
 
-def _ranges(layout: Layout, head: str, indices: list[Index]) -> str:
+def _ranges(layout: Layout, head: str, indices: list[ex.Index]) -> str:
     small = layout.small
     below = ",".join(f"{small.text(index)}={small.text(index.first)}" for index in indices)
     return layout.marks.scripted(head, below, ",".join(small.text(i.last) for i in indices))
 
 
-@prints(Sum, Product)
-def _series(layout: Layout, node: Series) -> Printed:
+@prints(ex.Sum, ex.Product)
+def _series(layout: Layout, node: ex.Series) -> Printed:
     inside, body, indices = layout.binding(node.body, node.index)
-    head = _ranges(layout, layout.marks.sign("∑" if isinstance(node, Sum) else "∏"), indices)
+    head = _ranges(layout, layout.marks.sign("∑" if isinstance(node, ex.Sum) else "∏"), indices)
     return Printed(f"{head} {inside.held(body, Level.ENTRYWISE)}", Level.OPEN)
 
 
-@prints(Table)
-def _table(layout: Layout, node: Table) -> Printed:
+@prints(ex.Table)
+def _table(layout: Layout, node: ex.Table) -> Printed:
     """[aᵢ] with the range of i: its entries, or its rows, stand one below the other."""
     inside, body, indices = layout.binding(node.body, *node.bound)
-    text = inside.inner.text(body if body.is_scalar else Transpose(body))
+    text = inside.inner.text(body if body.is_scalar else ex.Transpose(body))
     return Printed(_ranges(layout, layout.marks.fenced("[", text, "]"), indices), Level.POWER)

@@ -4,11 +4,17 @@ import re
 from collections.abc import Sequence
 
 from symgrad.expr import FUNCTIONS
-from symgrad.notation.printing.alphabet import TRANSPOSE_SIGNS, Alphabet, Style
-from symgrad.notation.printing.spelling import ACCENTS, GREEK, Spelling
+from symgrad.notation.printing.alphabet import (
+    ACCENTS,
+    GREEK_LETTERS,
+    TRANSPOSE_SIGNS,
+    Alphabet,
+    Spelling,
+    Style,
+)
 from symgrad.notation.printing.width import width
 
-COMMANDS = {letter: "\\" + name for name, letter in reversed(GREEK.items())} | {
+COMMANDS = {letter: "\\" + name for name, letter in reversed(GREEK_LETTERS.items())} | {
     "−": "-", "·": r"\cdot", "×": r"\times", "⊙": r"\odot", "⊘": r"\oslash", "±": r"\pm",
     "≠": r"\ne", "≤": r"\le", "≥": r"\ge", "∈": r"\in", "⊥": r"\perp", "≻": r"\succ",
     "⪰": r"\succeq", "→": r"\to", "⇒": r"\Rightarrow", "∑": r"\sum", "∏": r"\prod", "∫": r"\int",
@@ -48,9 +54,11 @@ class Latex(Alphabet):
         if spelling.is_word:
             return rf"\mathrm{{{_literal(spelling.stem)}}}"
         stem, accent = spelling.stem, spelling.accent
-        letter = spelling.latex or ("\\" + stem if stem in GREEK else stem)
+        letter = spelling.latex or ("\\" + stem if stem in GREEK_LETTERS else stem)
         if array and self.style.bold and not spelling.latex:
-            letter = rf"\boldsymbol{{{letter}}}" if stem in GREEK else rf"\mathbf{{{letter}}}"
+            letter = (
+                rf"\boldsymbol{{{letter}}}" if stem in GREEK_LETTERS else rf"\mathbf{{{letter}}}"
+            )
         if accent in ACCENTS:
             letter = rf"\{accent}{{{letter}}}"
         return "d" * spelling.differential + letter + _MARKS.get(accent, "")

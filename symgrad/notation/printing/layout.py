@@ -19,8 +19,7 @@ from symgrad.expr import (
     substitute,
     walk,
 )
-from symgrad.notation.printing.alphabet import Alphabet
-from symgrad.notation.printing.spelling import GREEK, Spelling, spell
+from symgrad.notation.printing.alphabet import GREEK_LETTERS, Alphabet, Spelling, spell
 
 MAX_PRINTED = 2_000_000  # characters in one formula
 
@@ -131,7 +130,7 @@ class Layout:
         text = self.marks.name(spelling, array)
         level = Level.POWER if spelling.accent in ("star", "prime") else Level.ATOM
         if label := spelling.subscript:
-            if label in GREEK or not (label.isdigit() or len(label) == 1):
+            if label in GREEK_LETTERS or not (label.isdigit() or len(label) == 1):
                 label = self.marks.name(Spelling(label), False)
             text, level = self.marks.labelled(text, label), min(level, Level.INDEXED)
         if spelling.layer:

@@ -2,76 +2,60 @@
 
 from typing import Self
 
-from symgrad.expr import (
-    ONE,
-    ZERO,
-    Cases,
-    Definition,
-    Entry,
-    Index,
-    Indicator,
-    Name,
-    Node,
-    Relation,
-    Row,
-    Shape,
-    Table,
-    Trait,
-    Use,
-    equation,
-    linear_form,
-)
-from symgrad.expr.traits import implies
+from symgrad import expr as ex
+from symgrad.expr import Node
 from symgrad.notation.printing.arithmetic import dimensions
 from symgrad.notation.printing.arrays import subscripts
 from symgrad.notation.printing.layout import Layout, Level, Printed, prints
 
-SIGNS = {
+PRINTED_SIGNS = {
     "=": "=", ":=": ":=", "<": "<", ">": ">", "!=": "≠", "<=": "≤", ">=": "≥",
     "in": "∈", "perp": "⊥", "succ": "≻", "succeq": "⪰",
 }  # fmt: skip
-_SETS = {Trait.BINARY: "{0, 1}", Trait.SIGN: "{−1, 1}", Trait.PROBABILITY: "(0, 1)"}
+_SETS = {ex.Trait.BINARY: "{0, 1}", ex.Trait.SIGN: "{−1, 1}", ex.Trait.PROBABILITY: "(0, 1)"}
 
 
 class NumberSet(Node):
     """ℝⁿ or {0, 1}ⁿ. It is only ever printed."""
 
-    def __new__(cls, shape: Shape, members: str = "ℝ") -> Self:
+    def __new__(cls, shape: ex.Shape, members: str = "ℝ") -> Self:
         return cls.make(shape, members)
 
-    def _shape(self) -> Shape:
+    def _shape(self) -> ex.Shape:
         return self.args[0], self.args[1]
 
 
-def membership(node: Node) -> Relation:
+def membership(node: Node) -> ex.Relation:
     """node ∈ ℝⁿ"""
-    return Relation(node, "in", NumberSet(node.shape))
+    return ex.Relation(node, "in", NumberSet(node.shape))
 
 
-def declaration(name: Name) -> tuple[Relation, list[Trait]]:
+def declaration(name: ex.Name) -> tuple[ex.Relation, list[ex.Trait]]:
     """A name's shape as a formula, and the traits that the formula leaves unsaid."""
-    traits = [t for t in Trait if t in name.traits and not implies(name.traits - {t}, t)]
+    traits = [t for t in ex.Trait if t in name.traits and not ex.implies(name.traits - {t}, t)]
     for trait, members in _SETS.items():
         if trait in traits:
             traits.remove(trait)
-            return Relation(name, "in", NumberSet(name.shape, members)), traits
-    for trait, sign in ((Trait.POSITIVE, ">"), (Trait.NONNEGATIVE, ">=")):
+            return ex.Relation(name, "in", NumberSet(name.shape, members)), traits
+    for trait, sign in ((ex.Trait.POSITIVE, ">"), (ex.Trait.NONNEGATIVE, ">=")):
         if trait in traits and name.is_scalar:
             traits.remove(trait)
-            return Relation(name, sign, ZERO), traits
+            return ex.Relation(name, sign, ex.ZERO), traits
     return membership(name), traits
 
 
-def statement(definition: Definition) -> Relation:
+def statement(definition: ex.Definition) -> ex.Relation:
     """f(x) = …, or pᵢ = … where the body is a table."""
-    use, body = Use(definition, *definition.bound), definition.body
-    if isinstance(body, Table) and not definition.bound:
-        return equation((Entry if body.body.is_scalar else Row)(use, *body.bound), body.body)
-    return equation(use, body)
+    use, body = ex.Use(definition, *definition.bound), definition.body
+    if isinstance(body, ex.Table) and not definition.bound:
+        return ex.equation(
+            (ex.Entry if body.body.is_scalar else ex.Row)(use, *body.bound), body.body
+        )
+    return ex.equation(use, body)
 
 
-@prints(Definition)
-def _definition(layout: Layout, definition: Definition) -> Printed:
+@prints(ex.Definition)
+def _definition(layout: Layout, definition: ex.Definition) -> Printed:
     return layout.show(statement(definition))
 
 
@@ -82,18 +66,18 @@ def _number_set(layout: Layout, node: NumberSet) -> Printed:
     return Printed(text, Level.POWER)
 
 
-@prints(Relation)
-def _relation(layout: Layout, node: Relation) -> Printed:
+@prints(ex.Relation)
+def _relation(layout: Layout, node: ex.Relation) -> Printed:
     left, right = (layout.text(side) for side in node.args)
-    return Printed(layout.infix(left, SIGNS[node.sign], right), Level.STATEMENT)
+    return Printed(layout.infix(left, PRINTED_SIGNS[node.sign], right), Level.STATEMENT)
 
 
 def _conditions(layout: Layout, indicator: Node) -> str:
     return layout.marks.word(" and ").join([layout.inner.text(test) for test in indicator.args])
 
 
-@prints(Indicator)
-def _indicator(layout: Layout, node: Indicator) -> Printed:
+@prints(ex.Indicator)
+def _indicator(layout: Layout, node: ex.Indicator) -> Printed:
     marks = layout.marks
     if _compares_indices(node) and not layout.is_taken("delta"):
         below = subscripts(layout, *node.args[0].args)
@@ -101,15 +85,15 @@ def _indicator(layout: Layout, node: Indicator) -> Printed:
     return Printed(marks.sign("𝟙") + marks.fenced("[", _conditions(layout, node), "]"))
 
 
-def _compares_indices(indicator: Indicator) -> bool:
+def _compares_indices(indicator: ex.Indicator) -> bool:
     test, *others = indicator.args
-    parts = [part for side in test.args for part in linear_form(side) if part is not ONE]
-    whole = all(isinstance(part, Name) and part.assumed(Trait.WHOLE) for part in parts)
-    return not others and test.sign == "=" and whole and any(isinstance(p, Index) for p in parts)
+    parts = [part for side in test.args for part in ex.linear_form(side) if part is not ex.ONE]
+    whole = all(isinstance(part, ex.Name) and part.assumed(ex.Trait.WHOLE) for part in parts)
+    return not others and test.sign == "=" and whole and any(isinstance(p, ex.Index) for p in parts)
 
 
-@prints(Cases)
-def _cases(layout: Layout, node: Cases) -> Printed:
+@prints(ex.Cases)
+def _cases(layout: Layout, node: ex.Cases) -> Printed:
     marks, inner = layout.marks, layout.inner
     rows = [(inner.text(value), _conditions(layout, test)) for value, test in node.branches]
     last = inner.text(node.otherwise)

@@ -4,8 +4,14 @@ import re
 import unicodedata
 
 from symgrad.expr import FUNCTIONS
-from symgrad.notation.printing.alphabet import JOINT, Alphabet
-from symgrad.notation.printing.spelling import ACCENTS, GREEK, MARKS, Spelling
+from symgrad.notation.printing.alphabet import (
+    ACCENTS,
+    GREEK_LETTERS,
+    JOINT,
+    MARKS,
+    Alphabet,
+    Spelling,
+)
 
 _DIGITS = "0123456789+−=()"
 LOWERED = dict(zip(_DIGITS + "aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
@@ -37,7 +43,7 @@ class Unicode(Alphabet):
     def name(self, spelling: Spelling, array: bool) -> str:
         if spelling.is_word:
             return _quoted(spelling.stem)
-        letter = GREEK.get(spelling.stem, spelling.stem) + (ACCENTS | MARKS).get(
+        letter = GREEK_LETTERS.get(spelling.stem, spelling.stem) + (ACCENTS | MARKS).get(
             spelling.accent, ""
         )
         return "d" * spelling.differential + unicodedata.normalize("NFC", letter)

@@ -1,0 +1,10 @@
+from .checks import check as check
+from .checks import grade as grade
+from .errors import SymgradError as SymgradError
+from .fits import fit as fit
+from .output import Derivation as Derivation
+from .output import Fit as Fit
+from .output import Report as Report
+from .output import Solution as Solution
+from .problem import Problem as Problem
+from .sheets import sheet as sheet

@@ -1,0 +1,178 @@
+"""What all methods share: the cost, readied for differentiating, and its named parts."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from symgrad import expr as ex
+from symgrad.algebra import (
+    counts_with,
+    ink,
+    terms_of,
+    tidy,
+    vectorise,
+)
+from symgrad.calculus.derivatives import evaluate_derivatives
+from symgrad.calculus.integrals import integrates_sums, integrations
+from symgrad.calculus.moving_variables import Motion
+from symgrad.calculus.naming import Namer, activation_role, folded, is_function, own_nodes, shown
+from symgrad.calculus.preparation import preparations
+from symgrad.calculus.step_recorder import Script
+from symgrad.calculus.stepping import WRITTEN_OUT, Stepper
+from symgrad.calculus.validity import conditions
+from symgrad.errors import SymgradError, Unsupported
+from symgrad.expr import Node
+
+Redefinition: TypeAlias = tuple[Node, str] | None  # an equal body, and the reason
+
+_ROOMY = 26  # symbols: the parts of a longer cost are named before it is differentiated
+_LONG_FUNCTION = 7
+
+
+class Setting:
+    """A cost on its way through a script. `body` is the form of it that is differentiated."""
+
+    def __init__(self, script: Script) -> None:
+        given = script.given
+        if given.cost is None or not given.variables:
+            raise SymgradError(
+                "There is no cost to differentiate. State one, such as f(x) = x^T x."
+            )
+        _refuse_moving_ranges(given.cost, given.variables)
+        self.script = script
+        self.cost: ex.Use = given.cost
+        self.variables = given.variables
+        self.motion = Motion(dict.fromkeys(self.variables, given.cost))
+        self.body = ex.unfold(given.cost)
+        raised = any(name.look.raised for name in given.names)
+        self.namer = Namer(
+            ex.letters_in(given.cost, *given.names, *given.definitions), self.cost.free, raised
+        )
+        self.lasting: list[ex.Definition] = []  # introduced names that stay in the result
+        if integrates_sums(self.body):
+            self._work_integrals()
+        self.restate(evaluate_derivatives(self.body), "take the inner derivative")
+        script.require(conditions(self.body, self.motion))
+        for form, reason in preparations(self.body):
+            self.restate(form, reason)
+        self.body = self.redefined(self.body, _last_preparation)
+        self._name_features()
+
+    def restate(self, body: Node, reason: str) -> None:
+        """Carry on with an equal form of the cost."""
+        if body is self.body:
+            return
+        if self.script.steps and self.script.last is self.body:
+            self.script.then(body, reason)
+        else:
+            self.script.start(self.cost, body, reason)
+        self.body = body
+
+    def _work_integrals(self) -> None:
+        for form, reason in integrations(self.body):
+            for definition in ex.definitions_in(form):
+                if definition not in ex.definitions_in(self.body):
+                    self.script.define(*shown(definition))
+            self.restate(form, reason)
+
+    def _name_features(self) -> None:
+        """Σₖ θₖxᵢᵏ is a row of Φθ, where Φᵢₖ = xᵢᵏ."""
+        nodes = list(ex.walk(self.body))
+        indices = [node for node in nodes if isinstance(node, ex.Index)]
+        if not any(
+            counts_with(n, i) for n in nodes if isinstance(n, ex.Power | ex.Apply) for i in indices
+        ):
+            return
+        matrix_form = vectorise(ex.expand_definitions(self.body))
+        tables = [n for n in ex.walk(matrix_form) if isinstance(n, ex.Table) and n.is_matrix]
+        if len(tables) == 1 and not self.motion.moves(tables[0]):
+            label = ex.Name(self.namer.letter(["Phi", "Psi", "B"]), tables[0].shape)
+            features = ex.Definition(label, tables[0])
+            self.script.define(*shown(features), "one column for each feature")
+            self.restate(ex.replace(matrix_form, {tables[0]: ex.Use(features)}), "in matrix form")
+
+    def name_parts(self, always: bool = False) -> None:
+        """Restate the cost in named parts, if it is crowded enough to need that."""
+        if not (always or self._is_crowded()):
+            return
+        known = len(self.namer.definitions)
+        body = self.namer.name_parts(tidy(self.body), self.motion)
+        for definition in self.namer.definitions[known:]:
+            self.script.define(*shown(definition))
+        if len(self.namer.definitions) > known:
+            self.restate(body, "in these names")
+
+    def _is_crowded(self) -> bool:
+        """Long, with a long function in it; or with the same activation twice."""
+        moving = list(filter(self.motion.moves, own_nodes(self.body)))
+        activations = [a for n in moving for a in n.args if a in moving and activation_role(a)]
+        long = any(is_function(node) and ink(node) > _LONG_FUNCTION for node in moving)
+        return (long and ink(self.body) > _ROOMY) or len(set(activations)) < len(activations)
+
+    def name_activations(self, formula: Node) -> Node:
+        """The formula with a name such as p for σ(Xw). These names stay in the result."""
+        for node in reversed(own_nodes(formula)):
+            role = activation_role(node)
+            if role and self.motion.moves(node) and node.args[0].args:
+                self.namer.name(folded(node, self.namer.definitions), role)
+        for definition in self.namer.definitions:
+            if definition not in self.lasting:
+                self.lasting.append(definition)
+                self.script.define(*shown(definition))
+        return folded(formula, self.lasting)
+
+    def written_out(self, formula: Node) -> Node:
+        """The formula without the names that were introduced only for the steps."""
+        passing = {d.label for d in self.namer.definitions if d not in self.lasting}
+
+        def opened(node: Node) -> Node:
+            if isinstance(node, ex.Use) and node.definition.label in passing:
+                return ex.unfold(node)
+            if isinstance(node, ex.Definition) and node not in known:
+                return node.with_args([tidy(node.body), *node.bound])
+            return node
+
+        known = set(ex.definitions_in(formula))
+        return tidy(ex.transform(formula, opened))
+
+    def redefined(self, formula: Node, change: Callable[[ex.Definition], Redefinition]) -> Node:
+        """The formula, its named parts having the equal bodies that `change` offers."""
+        for label in [d.label for d in ex.definitions_in(formula) if not d.bound]:
+            old = next(d for d in ex.definitions_in(formula) if d.label is label)
+            if self.motion.moves(ex.Use(old)) and (found := change(old)):
+                new = old.with_args([found[0]])
+                self.script.start(*shown(new), found[1])
+                formula = ex.replace(formula, {old: new})
+        return formula
+
+    def differentiate(self, left: Node, body: Node, stepper: Stepper) -> Node:
+        """Write the lines from `left`, the derivative of `body`, to a formula with none pending."""
+        line, reason = stepper.first_line(body)
+        names = ex.definitions_in(body)
+        line = termwise(folded(line, names))
+        if self.script.steps or any(
+            isinstance(n, ex.Derivative | ex.Directional) for n in ex.walk(line)
+        ):
+            self.script.start(left, line, reason)
+        else:  # a derivation never opens with its answer
+            self.script.start(left, stepper.pending(body), WRITTEN_OUT)
+            self.script.then(line, reason)
+        while advanced := stepper.advance(line):
+            line = termwise(folded(advanced[0], names))
+            self.script.then(line, advanced[1])
+        return line
+
+
+def termwise(line: Node) -> Node:
+    """Tidy each term, and leave collecting them for a line of its own."""
+    return ex.spread(ex.plus(*map(tidy, terms_of(line))), line.shape)
+
+
+def _refuse_moving_ranges(cost: Node, variables: Sequence[ex.Name]) -> None:
+    texts = {variable.text for variable in variables}
+    for index in ex.walk(cost):
+        if isinstance(index, ex.Index) and any(n.text in texts for n in index.free - {index}):
+            raise Unsupported(f"The range of {index} depends on a variable, so the cost jumps.")
+
+
+def _last_preparation(part: ex.Definition) -> Redefinition:
+    return next(reversed([*preparations(part.body)]), None)

@@ -1,0 +1,231 @@
+"""Expanding a document's macros and inputs, so that every formula stays on its source line."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from symgrad.checking.scan.passages import Passage
+from symgrad.checking.scan.tokens import FAILURE, Stream, TexToken
+from symgrad.errors import LimitError, SymgradError
+
+PHYSICS = r"""
+\DeclarePairedDelimiter\norm\|\| \DeclarePairedDelimiter\abs||
+\def\dd{\mathrm{d}} \def\grad{\nabla} \def\Tr{\operatorname{tr}} \def\tr{\operatorname{tr}}
+\def\vb#1{\mathbf{#1}} \def\va#1{\vec{#1}} \def\qty{}
+"""
+PHYSICS_DERIVATIVES = {r"\pdv": r"\partial", r"\dv": "d"}
+
+MAX_NESTING = 40
+MAX_EXPANDED_TOKENS = 1_000_000
+MAX_INPUTS = 200
+
+
+class Macro(NamedTuple):
+    body: list[TexToken]
+    arity: int = 0
+    default: list[TexToken] | None = None  # of the first argument, if that is optional
+    starred: bool = False  # whether a * may follow the name
+
+
+class Expander:
+    """Macros are shared by all the sources that one expander reads.
+
+    `load` gives the source that an \\input names, or raises a SymgradError.
+    """
+
+    def __init__(self, load: Callable[[str, str], Passage], is_tex: bool) -> None:
+        self.load, self.is_tex = load, is_tex
+        self.macros: dict[str, Macro] = {}
+        self.endless: set[str] = set()
+        self.tokens_left, self.inputs_left = MAX_EXPANDED_TOKENS, MAX_INPUTS
+
+    def expand(self, source: Passage) -> Iterator[Passage]:
+        """The source's text with macros written out, in pieces if it inputs other files."""
+        stream, written = Stream(source, self.is_tex), []
+        while stream.stack:
+            token = stream.stack.pop()
+            if token.text[0] != "\\" or token.depth < 0:
+                written.append(token)
+            elif token.text in _DEFINERS:
+                _DEFINERS[token.text](self, stream)
+            elif token.text in self.macros:
+                stream.stack += reversed(self._call(token, stream))
+            elif token.text in PHYSICS_DERIVATIVES:
+                stream.stack += reversed(physics_derivative(token, stream))
+            elif token.text in _INPUTS and self.is_tex:
+                yield _joined(source, written)
+                written = []
+                yield from self._input(token, stream, source)
+            else:
+                written.append(token)
+        yield _joined(source, written)
+
+    def _call(self, name: TexToken, stream: Stream) -> list[TexToken]:
+        if name.depth > MAX_NESTING:
+            self.endless.add(name.text)
+        if name.text in self.endless:
+            return [_failure(name, f"the macro {name.text[1:]} calls itself")]
+        macro = self.macros[name.text]
+        if macro.starred:
+            stream.takes("*")
+        arguments = []
+        if macro.default is not None:
+            given = stream.optional()
+            arguments.append(macro.default if given is None else given)
+        arguments += [stream.argument() for _ in range(macro.arity - len(arguments))]
+        numbered = {f"#{number}": tokens for number, tokens in enumerate(arguments, 1)}
+        tokens: list[TexToken] = []
+        for text, _, depth in macro.body:
+            own = TexToken(
+                text.replace("##", "#"), name.line, depth if depth < 0 else name.depth + 1
+            )
+            found = numbered.get(text, (own,))
+            self.tokens_left -= 1 + len(found) + len(text) // 10
+            if self.tokens_left < 0:
+                raise LimitError(
+                    f"Line {name.line}: macros expand to more than {MAX_EXPANDED_TOKENS:,} "
+                    f"tokens. Check the definition of {name.text}."
+                )
+            tokens += found
+        return tokens
+
+    def _input(self, command: TexToken, stream: Stream, source: Passage) -> Iterator[Passage]:
+        stream.optional()
+        if stream.takes("{"):
+            names = "".join(token.text for token in stream.until("}"))
+        else:
+            names = stream.stack.pop().text if stream.stack else ""
+        for name in names.split(","):
+            self.inputs_left -= 1
+            if self.inputs_left < 0:
+                raise LimitError(f"More than {MAX_INPUTS} files are input. Does one input itself?")
+            is_package = _INPUTS[command.text] == ".sty"
+            try:
+                loaded = self.load(name.strip(), _INPUTS[command.text])
+            except SymgradError as error:
+                self.inputs_left += 1
+                if not is_package:
+                    yield _joined(source, [_failure(command, str(error))])
+                continue
+            pieces = list(self.expand(loaded))
+            yield from () if is_package else pieces
+
+    def _newcommand(self, stream: Stream) -> None:
+        stream.takes("*")
+        name = stream.word()
+        self.macros[name] = _signature_and_body(stream)
+
+    def _providecommand(self, stream: Stream) -> None:
+        stream.takes("*")
+        name = stream.word()
+        self.macros.setdefault(name, _signature_and_body(stream))
+
+    def _newenvironment(self, stream: Stream) -> None:
+        stream.takes("*")
+        name = stream.word()
+        self.macros[f"\\begin{{{name}}}"] = _signature_and_body(stream)
+        self.macros[f"\\end{{{name}}}"] = Macro(stream.argument())
+
+    def _def(self, stream: Stream) -> None:
+        name = stream.word()
+        count = sum(token.text.startswith("#") for token in stream.until("{"))
+        self.macros[name] = Macro(stream.until("}"), count)
+
+    def _let(self, stream: Stream) -> None:
+        name, other = stream.word(), stream.word()
+        other = stream.word() if other == "=" else other
+        self.macros[name] = self.macros.get(other) or Macro([TexToken(other or " ", 0, -1)])
+
+    def _operator(self, stream: Stream) -> None:
+        stream.takes("*")
+        name = stream.word()
+        self.macros[name] = Macro(
+            [*_fixed(r"\operatorname", "{"), *stream.argument(), *_fixed("}")]
+        )
+
+    def _delimiter(self, stream: Stream) -> None:
+        name, opener, closer = stream.word(), stream.argument(), stream.argument()
+        self.macros[name] = _delimited(opener, _fixed("#2"), closer, 1)
+
+    def _delimiter_with_body(self, stream: Stream) -> None:
+        name, arity = stream.word(), _arity(stream)
+        opener, closer, inside = stream.argument(), stream.argument(), stream.argument()
+        # The optional size comes first, so every parameter moves up by one.
+        inside = [
+            t._replace(text=re.sub(r"#(\d)", lambda m: f"#{int(m[1]) + 1}", t.text)) for t in inside
+        ]
+        self.macros[name] = _delimited(opener, inside, closer, arity)
+
+
+def _delimited(
+    opener: list[TexToken], inside: list[TexToken], closer: list[TexToken], arity: int
+) -> Macro:
+    body = [*_fixed(r"\left"), *opener, *_fixed(" "), *inside, *_fixed(" ", r"\right"), *closer]
+    return Macro(body, arity + 1, default=[], starred=True)
+
+
+def _arity(stream: Stream) -> int:
+    digits = "".join(token.text for token in stream.optional() or ()).strip()
+    return int(digits) if re.fullmatch("[0-9]", digits) else 0
+
+
+def _signature_and_body(stream: Stream) -> Macro:
+    arity, default = _arity(stream), stream.optional()
+    return Macro(stream.argument(), arity, default)
+
+
+def _fixed(*texts: str) -> list[TexToken]:
+    return [TexToken(text, 0, -1) for text in texts]
+
+
+def _failure(token: TexToken, reason: str) -> TexToken:
+    return TexToken(FAILURE + re.sub(r"[\\$%{}\n]", "", reason) + FAILURE, token.line, -1)
+
+
+def _joined(source: Passage, tokens: list[TexToken]) -> Passage:
+    """Text with a line break wherever the tokens move on to a later line."""
+    first = line = tokens[0].line if tokens else source.line
+    texts, after_command = [], False
+    for text, own_line, _ in tokens:
+        if own_line > line:
+            texts.append("\n" * (own_line - line))
+            line = own_line
+        elif after_command and text[0].isalpha():
+            texts.append(" ")
+        texts.append(text)
+        after_command = text[0] == "\\" and text[-1].isalpha()
+    return replace(source, text="".join(texts), line=first)
+
+
+_DEFINERS = {
+    **dict.fromkeys(
+        (r"\newcommand", r"\renewcommand", r"\DeclareRobustCommand"), Expander._newcommand
+    ),
+    **dict.fromkeys((r"\newenvironment", r"\renewenvironment"), Expander._newenvironment),
+    **dict.fromkeys((r"\def", r"\gdef", r"\edef"), Expander._def),
+    r"\providecommand": Expander._providecommand,
+    r"\let": Expander._let,
+    r"\DeclareMathOperator": Expander._operator,
+    r"\DeclarePairedDelimiter": Expander._delimiter,
+    r"\DeclarePairedDelimiterX": Expander._delimiter_with_body,
+}
+_INPUTS = {r"\input": ".tex", r"\include": ".tex", r"\subfile": ".tex", r"\usepackage": ".sty"}
+
+
+def physics_derivative(name: TexToken, stream: Stream) -> list[TexToken]:
+    r"""\pdv[n]{f}{x}, \pdv{f}{x}{y} or the operator \pdv{x}, as a fraction."""
+
+    def own(*texts: str) -> list[TexToken]:
+        return [TexToken(text, name.line, -1) for text in texts]
+
+    stream.takes("*")
+    order, groups = stream.optional(), [stream.argument()]
+    while len(groups) < 3 and stream.takes("{"):
+        groups.append(stream.until("}"))
+    body, *variables = groups if groups[1:] else [[], *groups]
+    sign = own(PHYSICS_DERIVATIVES[name.text], " ")
+    raised = [*own("^", "{"), *order, *own("}")] if order else []
+    top = [*sign, *(own("^2 ") if variables[1:] else raised), *body]
+    bottom = [token for variable in variables for token in (*sign, *variable, *raised, *own(" "))]
+    return [*own(r"\frac", "{"), *top, *own("}", "{"), *bottom, *own("}")]

@@ -1,0 +1,81 @@
+"""TeX source as a stream of tokens that know their lines."""
+
+import re
+from typing import NamedTuple
+
+from symgrad.checking.scan.passages import Passage
+
+FAILURE = "\ue000"  # encloses, in expanded text, the reason why something is missing there
+
+_UNREAD = "verbatim|Verbatim|comment|lstlisting|minted|tikzpicture|algorithmic|thebibliography"
+_WORDS = (
+    r"\\(?:begin|end) ?\{[^{}\n]{1,40}\}|\\[A-Za-z@]+|\\.|#{1,4}\d|[{}\[\]*\n]|[^\\{}\[\]*\n#%]+|."
+)
+_TOKEN = re.compile(_WORDS, re.DOTALL)
+_TEX_TOKEN = re.compile(
+    rf"(?P<unread>%[^\n]*|\\begin\{{(?P<env>{_UNREAD})\*?\}}.*?(?:\\end\{{(?P=env)\*?\}}|\Z)"
+    r"|\\iffalse\b.*?(?:\\fi\b|\\else\b|\Z)|\\verb\*?(?P<mark>[^\w\s])[^\n]{0,200}?(?P=mark))|"
+    + _WORDS,
+    re.DOTALL,
+)
+
+
+class TexToken(NamedTuple):
+    text: str
+    line: int
+    depth: int = 0  # how many macros it came through; −1 if it must not be expanded
+
+
+class Stream:
+    """Tokens still to be read."""
+
+    def __init__(self, source: Passage, is_tex: bool) -> None:
+        self.stack: list[TexToken] = []
+        line = source.line
+        for match in (_TEX_TOKEN if is_tex else _TOKEN).finditer(source.text.replace(FAILURE, "")):
+            # The % stays, so that a line of comment is not taken for a blank one.
+            text = "%" if is_tex and match["unread"] else match[0].replace("\n", " ")
+            self.stack.append(TexToken(text.replace(" {", "{"), line))
+            line += match[0].count("\n")
+        self.stack.reverse()
+
+    def takes(self, text: str) -> bool:
+        """Skip white space and then `text`, if that is what comes next."""
+        for position in range(len(self.stack) - 1, -1, -1):
+            found = self.stack[position].text
+            if found == text:
+                del self.stack[position:]
+                return True
+            if found != "%" and not found.isspace():
+                break
+        return False
+
+    def until(self, closer: str) -> list[TexToken]:
+        tokens, depth = [], 0
+        while self.stack:
+            token = self.stack.pop()
+            if token.text == closer and depth == 0:
+                break
+            depth += (token.text == "{") - (token.text == "}")
+            tokens.append(token)
+        return [token for token in tokens if token.text != "%"]
+
+    def optional(self) -> list[TexToken] | None:
+        return self.until("]") if self.takes("[") else None
+
+    def argument(self) -> list[TexToken]:
+        """A group without its braces, a command, or one character."""
+        if self.takes("{"):
+            return self.until("}")
+        while self.stack:
+            token = self.stack.pop()
+            text = token.text.lstrip()
+            if text.startswith(("\\", "#")):
+                return [token]
+            if text and text != "%":
+                self.stack.append(token._replace(text=text[1:] or " "))
+                return [token._replace(text=text[0])]
+        return []
+
+    def word(self) -> str:
+        return "".join(token.text for token in self.argument()).strip()

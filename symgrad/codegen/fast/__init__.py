@@ -1,0 +1,1 @@
+"""The speed tricks, for code that runs many times on the same data."""

@@ -1,0 +1,21 @@
+"""Working any formula out step by step, with a user's numbers put in exactly."""
+
+from symgrad.exact.admissible import broken_trait
+from symgrad.exact.arithmetic import worked
+from symgrad.exact.calculator import Calculator
+from symgrad.exact.claims import check_conditions, write_solutions
+from symgrad.exact.grids import (
+    ExactAlgebra,
+    Grid,
+    cells_of,
+    column_of,
+    count_of,
+    flipped,
+    grid_of,
+    matrix,
+    numbers_in,
+)
+from symgrad.exact.scalars import scalar_value
+from symgrad.exact.subspaces import write_equations
+from symgrad.exact.values import UserValues, read_values
+from symgrad.exact.working_out import along, put_in, work_out

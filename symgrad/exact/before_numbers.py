@@ -1,0 +1,94 @@
+"""What is done to a formula before any number goes in: definitions, and pending calculus."""
+
+from collections.abc import Callable, Iterator
+
+from symgrad.calculus import differentiated, integrations
+from symgrad.errors import Unsupported
+from symgrad.exact.arithmetic import with_numbers
+from symgrad.exact.limits import limit_forms
+from symgrad.exact.subspaces import complement
+from symgrad.expr import (
+    At,
+    Definition,
+    Derivative,
+    Directional,
+    Integral,
+    Limit,
+    Node,
+    Prose,
+    Use,
+    replace,
+    substitute,
+    unfold,
+)
+
+Form = tuple[Node, str]
+
+
+def outermost(root: Node, test: Callable[[Node], bool]) -> list[Node]:
+    """The parts that pass the test and lie in no other that does, nor inside a definition."""
+    found, seen, stack = [], set(), [root]
+    while stack:
+        node = stack.pop()
+        if node not in seen and not isinstance(node, Definition):
+            seen.add(node)
+            if test(node):
+                found.append(node)
+            else:
+                stack += reversed(node.args)
+    return found
+
+
+def symbolic_forms(formula: Node) -> Iterator[Form]:
+    """Each new form, until no function of the user's, derivative, limit or integral is left."""
+    while forms := next(filter(None, (list(stage(formula)) for stage in _STAGES)), None):
+        yield from forms
+        formula = forms[-1][0]
+    for pending in outermost(formula, lambda node: isinstance(node, Integral)):
+        raise Unsupported(f"symgrad finds no closed form for {pending}.")
+
+
+def _is_derivative(node: Node) -> bool:
+    return isinstance(node, Derivative | Directional)
+
+
+def _complements(formula: Node) -> Iterator[Form]:
+    for space in outermost(formula, lambda node: complement(node) is not None)[:1]:
+        new, reason = complement(space) or (space, "")
+        yield replace(formula, {space: new}), reason
+
+
+def _definitions(formula: Node) -> Iterator[Form]:
+    def is_call(node: Node) -> bool:
+        return isinstance(node, Use) and bool(node.arguments)
+
+    calls = [n for n in outermost(formula, lambda n: is_call(n) or _is_derivative(n)) if is_call(n)]
+    if calls:
+        labels = list(dict.fromkeys(call.definition.label for call in calls))
+        # Entries of an argument that is written out are picked at once.
+        opened = replace(formula, {call: with_numbers(unfold(call), {}) for call in calls})
+        yield opened, Prose("definition of {}", Prose.listing(labels))
+
+
+def _derivatives(formula: Node) -> Iterator[Form]:
+    if pending := outermost(formula, _is_derivative):
+        yield replace(formula, {node: differentiated(node) for node in pending}), "differentiate"
+
+
+def _points(formula: Node) -> Iterator[Form]:
+    def put(node: Node) -> Node:
+        if not isinstance(node, At):
+            return node
+        return with_numbers(substitute(put(node.body), {node.variable: node.value}), {})
+
+    if bars := outermost(formula, lambda node: isinstance(node, At)):
+        yield replace(formula, {bar: put(bar) for bar in bars}), "put in the point"
+
+
+def _limits(formula: Node) -> Iterator[Form]:
+    for limit in outermost(formula, lambda node: isinstance(node, Limit))[:1]:
+        for form, reason in limit_forms(limit):
+            yield replace(formula, {limit: form}), reason
+
+
+_STAGES = (_complements, _definitions, _derivatives, _points, _limits, integrations)

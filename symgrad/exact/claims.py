@@ -1,0 +1,123 @@
+"""Relations that are worked out: whether one holds, and the solutions of a linear system."""
+
+from symgrad import expr as ex
+from symgrad.algebra import expand, simplify
+from symgrad.calculus import Script
+from symgrad.errors import DataError
+from symgrad.exact.calculator import Calculator
+from symgrad.exact.grids import ExactAlgebra, Grid, cells_of, flipped, matrix, numbers_in
+from symgrad.expr import Node
+
+
+def check_conditions(calculator: Calculator, point: dict[ex.Name, Node]) -> None:
+    """A derivation says nothing where the numbers break one of its conditions, as at a kink."""
+    script = calculator.script
+    nodes = ex.walk(*(step.formula for step in script.steps))
+    # A vector under a round norm must differ from 0 as a whole, and not in every entry.
+    wholes = {node.body for node in nodes if isinstance(node, ex.Norm) and node.order is not ex.ONE}
+    for condition in script.conditions:
+        for test in condition.parts:
+            if not isinstance(test, ex.Relation) or test.sign not in ("!=", ">", ">="):
+                continue
+            verdict = ex.substitute(ex.Indicator(test), point)
+            for index in [name for name in ex.names_in(verdict) if isinstance(name, ex.Index)]:
+                verdict = verdict if verdict.is_matrix else ex.Table(verdict, index)
+            verdicts = calculator.cells(verdict)
+            whole = test.left in wholes or isinstance(test.left, ex.Derivative | ex.Blocks)
+            if ex.ZERO in verdicts and not (whole and ex.ONE in verdicts):
+                raise DataError(f"These numbers break a condition of the derivation: {condition}.")
+
+
+def write_solutions(
+    script: Script, posed: ex.Relation, left: Grid, right: Grid
+) -> ex.Relation | None:
+    """Every solution of `posed`, which reads left · x = right in numbers. None if it has none."""
+    exact = ExactAlgebra()
+    stock = exact.out(left)
+    reduced, pivots = stock.row_join(exact.out(right)).rref()
+    if stock.cols in pivots:
+        return None
+    particular = [[ex.ZERO] for _ in range(stock.cols)]
+    for row, column in enumerate(pivots):
+        particular[column] = [exact.back(reduced[row, -1])]
+    taken = ex.letters_in(posed, *script.given.names)
+    letters, terms = [], []
+    for vector in exact.basis(stock.nullspace()):
+        taken.add(text := ex.fresh_text("tsr", taken))
+        letters.append(ex.Name(text))
+        terms.append(ex.times(letters[-1], vector))
+    solution = ex.equation(posed.left.args[1], ex.plus(matrix(particular), *terms))
+    script.add(ex.Step(solution, ex.Prose("row reduction"), ex.Link.SOLVES, premises=(posed,)))
+    if letters:
+        every = ex.Prose.listing([*letters], " and ")
+        script.remarks.append(ex.Prose("The solution is not unique: it holds for every {}.", every))
+    return solution
+
+
+def _write_obstruction(calculator: Calculator, columns: Grid, target: Grid) -> list[ex.Relation]:
+    """A row that gives 0 on every column but not on the target, if there is one."""
+    exact = ExactAlgebra()
+    normals = exact.out(flipped(columns)).nullspace()
+    telling = [normal for normal in normals if not normal.dot(exact.out(target)).equals(0)]
+    if not telling:
+        return []
+    row = matrix(flipped(numbers_in(exact.basis(telling)[0]) or []))
+    products = [ex.Times(row, matrix(side)) for side in (columns, target)]
+    reasons = ("this row is orthogonal to every column", "but not to the target")
+    for product, reason in zip(products, reasons, strict=True):
+        calculator.script.start(product, calculator.value(product), reason)
+    return [step.formula for step in calculator.script.steps[-2:]]
+
+
+def work_relation(
+    calculator: Calculator, claim: ex.Relation, sides: list[ex.Relation]
+) -> list[ex.Relation]:
+    """Say what the worked-out `sides` show. Gives the results."""
+    script = calculator.script
+    left, right = (ex.expand_definitions(side.right) for side in sides)
+    results = [side for side in sides if side.left is not side.right] or sides
+    target = numbers_in(right)
+    match left, claim.sign, right:
+        case ex.Times(args=(known, ex.Name(is_column=True))), "=", _ if target and (
+            grid := numbers_in(known)
+        ):
+            script.add(
+                ex.Step(posed := ex.equation(left, right), ex.Prose("the system"), ex.Link.POSES)
+            )
+            if solution := write_solutions(script, posed, grid, target):
+                return [solution]
+            results = _write_obstruction(calculator, grid, target)
+            clash = "So {} has no solution: multiplying it by this row gives 0 = {}."
+            script.remarks.append(ex.Prose(clash, claim, script.last))
+            return results
+        case _, "in", ex.Space("span", vectors) if (member := numbers_in(left)) and not right.free:
+            columns = flipped([cells_of(numbers_in(vector) or []) for vector in vectors])
+            holds: bool | None = not _write_obstruction(calculator, columns, member)
+        case _:
+            holds = _holds(calculator, left, claim.sign, right)
+    if holds is not None:
+        script.remarks.append(ex.Prose("So {} {}.", claim, "holds" if holds else "does not hold"))
+    return results
+
+
+def _holds(calculator: Calculator, left: Node, sign: str, right: Node) -> bool | None:
+    if isinstance(left, ex.Space) and sign == "=" and left is right:
+        return True
+    if sign in ("succ", "succeq") and (grid := numbers_in(calculator.value(ex.minus(left, right)))):
+        stock = ExactAlgebra().out(grid)
+        return stock.is_positive_definite if sign == "succ" else stock.is_positive_semidefinite
+    if (
+        sign not in ex.Relation.ENTRYWISE
+        or isinstance(left, ex.Space)
+        or isinstance(right, ex.Space)
+    ):
+        return None
+    if numbers_in(left) and numbers_in(right):
+        verdicts = calculator.cells(
+            ex.Indicator(ex.Relation(left, "=" if sign == ":=" else sign, right))
+        )
+        if not all(isinstance(verdict, ex.Number) for verdict in verdicts):
+            return None
+        return ex.ONE in verdicts if sign == "!=" else ex.ZERO not in verdicts
+    difference = calculator.value(ex.minus(left, right))
+    return True if sign == "=" and ex.is_zero(simplify(expand(difference))) else None

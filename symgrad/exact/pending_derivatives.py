@@ -1,0 +1,84 @@
+"""A derivative that is asked for as a formula gets the steps of the method that gives it."""
+
+from dataclasses import replace as changed
+
+from symgrad import calculus
+from symgrad import expr as ex
+from symgrad.calculus import Script
+from symgrad.errors import SymgradError
+from symgrad.exact import steepest_direction as linearity
+from symgrad.expr import Node
+
+Point = dict[ex.Name, Node]
+
+
+def take_over(script: Script, working: ex.Working) -> None:
+    script.steps += working.steps
+    script.remarks += working.remarks
+    script.require(working.conditions)
+
+
+def write_derivative(
+    script: Script, formula: Node, unit: bool, valued: set[str]
+) -> tuple[ex.Relation | None, Point]:
+    """If the formula is a derivative, perhaps at a point, derive it in letters.
+
+    `valued` holds the texts of the names that will get numbers.
+    """
+    core, point = formula, {}
+    while isinstance(core, ex.At):
+        point[core.variable] = core.value
+        core = core.body
+    if unit and not isinstance(core, ex.Directional):
+        raise SymgradError("Only a directional derivative, such as D[u]f(x), has a unit direction.")
+    if isinstance(core, ex.Directional) and not core.differential:
+        result = _write_slope(script, core, unit, valued)
+    elif isinstance(core, ex.Derivative) and (working := _derivation(script.given, core)):
+        take_over(script, working)
+        result = ex.equation(core, working.results[0].right)
+    else:
+        return None, point
+    return ex.equation(*(ex.replace(formula, {core: side}) for side in result.args)), point
+
+
+def _write_slope(
+    script: Script, whole: ex.Directional, unit: bool, valued: set[str]
+) -> ex.Relation:
+    direction = linearity.direction_of(whole)
+    own = direction.free.difference(whole.body.free, *(count.free for count in direction.shape))
+    is_open = any(name.text not in valued for name in own)
+    if unit and is_open:
+        return linearity.write_steepest_ascent(script, whole)
+    problem = _about(script.given, whole.body, tuple(whole.moves))
+    working = calculus.directional(problem, whole.moves, script.detail)
+    take_over(script, working)
+    slope = ex.equation(whole, working.results[0].right)
+    if not unit:
+        return linearity.write_linearity(script, slope) if not valued else slope
+    scaled = ex.Quotient(slope.right, ex.Norm(direction, ex.TWO))
+    script.start(linearity.of_unit_length(whole), scaled, "linear in the direction")
+    return script.steps[-1].formula
+
+
+def _about(given: ex.Given, body: Node, variables: tuple[ex.Name, ...]) -> ex.Given:
+    """The problem whose cost is `body`."""
+    if not isinstance(body, ex.Use) or body.arguments != body.definition.bound:
+        text = ex.fresh_text("gfhq", ex.letters_in(body, *given.names, *given.definitions))
+        body = ex.Use(ex.Definition(ex.Name(text, body.shape), body, *variables), *variables)
+    return changed(given, cost=body, variables=variables)
+
+
+def _derivation(given: ex.Given, pending: ex.Derivative) -> ex.Working | None:
+    body, variable = pending.args
+    whole = variable.base if isinstance(variable, ex.Part) else variable
+    if not isinstance(whole, ex.Name) or pending.sign == "row":
+        return None
+    if isinstance(body, ex.Derivative):
+        twice = body.variable is variable is whole and body.body.is_scalar
+        return calculus.hessian(_about(given, body.body, (whole,))) if twice else None
+    problem = _about(given, body, (whole,))
+    if isinstance(variable, ex.Part):
+        return (
+            calculus.partial(problem, variable) if body.is_scalar and variable.is_scalar else None
+        )
+    return calculus.gradient(problem) if body.is_scalar else calculus.jacobian(problem)

@@ -1,0 +1,131 @@
+"""`work_out` for any formula, and `put_in` to carry a finished derivation on with numbers."""
+
+from collections.abc import Iterator
+from dataclasses import replace as changed
+from itertools import product
+from math import prod
+from typing import Any
+
+from symgrad import expr as ex
+from symgrad.algebra import entry
+from symgrad.calculus import Script
+from symgrad.errors import ShapeError, SymgradError
+from symgrad.exact.arithmetic import values_of
+from symgrad.exact.calculator import Calculator
+from symgrad.exact.claims import check_conditions, work_relation
+from symgrad.exact.feature_maps import write_features
+from symgrad.exact.grids import column_of
+from symgrad.exact.pending_derivatives import take_over, write_derivative
+from symgrad.exact.subspaces import write_equations
+from symgrad.exact.values import UserValues, read_values
+from symgrad.expr import Node
+from symgrad.expr.sympy_bridge import literal
+from symgrad.notation import read_formula
+
+_MOST_ENTRIES = 12  # of a formula with a free index, each worked out on its own
+
+
+def put_in(working: ex.Working, values: UserValues) -> ex.Working:
+    """The derivation, carried on from its results with the numbers put in."""
+    found = read_values(working.given, values, *working.results)
+    if not found:
+        return working
+    script = Script(working.given)
+    take_over(script, working)
+    calculator = Calculator(script, found)
+    check_conditions(calculator, {})
+    results = [
+        calculator.work(*each.args)
+        for result in working.results
+        for each in _for_each_index(calculator, found.sized(result))
+    ]
+    return calculator.finish(working.title, *results)
+
+
+def _for_each_index(calculator: Calculator, result: ex.Relation) -> Iterator[ex.Relation]:
+    """∂f/∂xₖ for k = 1, 2, …, where k is free and has few values."""
+    free = [n for n in ex.names_in(result) if isinstance(n, ex.Index) and n not in calculator.known]
+    ranges = [values_of(index) or [index] for index in free]
+    if prod(map(len, ranges)) > _MOST_ENTRIES:
+        ranges = [[index] for index in free]
+    for places in product(*ranges):
+        yield ex.substitute(result, dict(zip(free, places, strict=True)))
+
+
+def along(
+    given: ex.Given,
+    direction: Any,
+    values: UserValues = None,
+    unit: bool = False,
+    detail: str = "normal",
+) -> ex.Working:
+    """D[u]f for a direction in text, SymPy or numbers, with one entry for each scalar variable."""
+    variables = given.variables
+    if given.cost is None or (len(variables) > 1 and not all(x.is_scalar for x in variables)):
+        raise SymgradError(
+            "A direction needs a cost in one variable, or in scalars. Choose with wrt."
+        )
+    point = column_of(variables)
+    node = read_formula(direction, given) if isinstance(direction, str) else literal(direction)
+    if not node.free:
+        text = ex.fresh_text("uvwhd", ex.letters_in(*given.names, *given.definitions))
+        node, values = ex.Name(text, point.shape), {**(values or {}), text: node}
+    elif isinstance(direction, str):
+        node = read_formula(direction, given, like=point)
+    node = ex.transpose(node) if node.is_row and point.is_column else node
+    if node.shape != point.shape:
+        raise ShapeError(
+            f"The direction {ex.describe(node)} needs the shape of {ex.describe(point)}."
+        )
+    parts = (
+        [entry(node, ex.Number(at + 1)) for at in range(len(variables))]
+        if variables[1:]
+        else [node]
+    )
+    pairs = [side for pair in zip(variables, parts, strict=True) for side in pair]
+    working = work_out(given, ex.Directional(given.cost, *pairs), values, unit, detail)
+    return changed(working, title="Directional derivative")
+
+
+def work_out(
+    given: ex.Given,
+    formula: Node,
+    values: UserValues = None,
+    unit: bool = False,
+    detail: str = "normal",
+) -> ex.Working:
+    """The formula, step by step. With `unit`, a direction is scaled to length 1."""
+    found = read_values(given, values, formula)
+    script = Script(given, detail)
+    sides = formula.args if isinstance(formula, ex.Relation) else (formula,)
+    valued = {name.text for name in found.numbers}
+    derived = [write_derivative(script, side, unit, valued) for side in sides]
+    calculator = Calculator(script, found)
+    results = []
+    for side, (result, point) in zip(sides, derived, strict=True):
+        if result is not None:
+            check_conditions(calculator, point)
+        if isinstance(side, ex.Name) and isinstance(formula, ex.Relation):
+            results.append(ex.equation(found.sized(side), calculator.value(side)))
+        else:
+            results.append(_work_side(calculator, side, result))
+    if isinstance(formula, ex.Relation):
+        results = work_relation(calculator, formula, results)
+    if not script.steps:
+        script.add(ex.Step(results[0], ex.Prose("there is nothing to work out"), ex.Link.STARTS))
+    return calculator.finish("Working out", *results)
+
+
+def _work_side(calculator: Calculator, formula: Node, derived: ex.Relation | None) -> ex.Relation:
+    script = calculator.script
+    if derived is not None:
+        plain = not calculator.values and not isinstance(formula, ex.At)
+        return derived if plain else calculator.work(*derived.args)
+    result = calculator.work(formula)
+    if isinstance(formula, ex.Space) and formula.kind in ("im", "span"):
+        write_equations(script, *result.args)
+    if isinstance(formula, ex.Use) and formula.arguments and not calculator.values.numbers:
+        return write_features(script, result)
+    if script.steps and script.last is result.right and result.right.free:
+        return result if calculator.known else ex.equation(result.left, script.simplify())
+    return result

@@ -1,0 +1,288 @@
+"""Formulas as stock SymPy: scalars, matrix expressions, sums and explicit matrices."""
+
+from collections.abc import Callable
+from functools import reduce
+from operator import add, mul
+from typing import Any
+
+import sympy
+
+from symgrad import expr as ex
+from symgrad.errors import Unsupported
+from symgrad.expr import Node
+
+Stock = Any  # SymPy's expressions and matrices share no useful type
+Convert = Callable[[Node], Stock]
+
+CONSTANTS = {ex.PI: sympy.pi, ex.E: sympy.E, ex.INFINITY: sympy.oo}
+SIGNS = {"=": "==", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
+ASSUMPTIONS = {
+    ex.Trait.POSITIVE: "positive",
+    ex.Trait.NONNEGATIVE: "nonnegative",
+    ex.Trait.WHOLE: "integer",
+}
+
+
+def to_sympy(node: Node) -> Stock:
+    """The formula in stock SymPy, with defined names written out and matrices counted from 0."""
+    done: dict[Node, Stock] = {}
+
+    def convert(node: Node) -> Stock:
+        if node not in done:
+            if type(node) in SCALAR_FORMS:
+                done[node] = _entrywise(node, convert)
+            else:
+                result = _FORMS.get(type(node), _refuse)(node, convert)
+                done[node] = _as_scalar(result) if node.is_scalar else result
+        return done[node]
+
+    return convert(node)
+
+
+def _refuse(node: Node, _: Convert) -> Stock:
+    raise Unsupported(f"SymPy has no form for {ex.describe(node)}. Use the result as it is.")
+
+
+def _is_matrix(stock: Stock) -> bool:
+    return isinstance(stock, sympy.MatrixBase | sympy.MatrixExpr)
+
+
+def _as_scalar(stock: Stock) -> Stock:
+    if isinstance(stock, sympy.MatrixBase):
+        return stock[0, 0]
+    # SymPy differentiates the entry of a 1 × 1 product to 0, but its trace rightly.
+    return sympy.Trace(stock) if _is_matrix(stock) else stock
+
+
+def _as_matrix(stock: Stock) -> Stock:
+    return stock if _is_matrix(stock) else sympy.ImmutableMatrix([[stock]])
+
+
+def _relation(node: ex.Relation, left: Stock, right: Stock) -> Stock:
+    if node.sign not in SIGNS:
+        return _refuse(node, to_sympy)
+    return sympy.Rel(left, right, SIGNS[node.sign], evaluate=node.is_scalar)
+
+
+def _cases(_: Node, *parts: Stock) -> Stock:
+    conditions = [sympy.Eq(flag, 1).simplify() for flag in parts[1::2]]
+    return sympy.Piecewise(*zip(parts[:-1:2], conditions, strict=True), (parts[-1], True))
+
+
+# What an operation on entries makes of scalar operands.
+SCALAR_FORMS: dict[type, Callable[..., Stock]] = {
+    ex.Number: lambda node: sympy.Rational(node.value.numerator, node.value.denominator),
+    ex.Constant: lambda node: CONSTANTS[node],
+    ex.Plus: lambda _, *terms: sympy.Add(*terms),
+    ex.Hadamard: lambda _, *factors: sympy.Mul(*factors),
+    ex.Quotient: lambda _, top, bottom: top / bottom,
+    ex.Power: lambda _, base, exponent: base**exponent,
+    ex.Apply: lambda node, *arguments: ex.FUNCTIONS[node.function].stock(*arguments),
+    ex.Relation: _relation,
+    ex.Indicator: lambda _, *tests: sympy.Piecewise((1, sympy.And(*tests)), (0, True)),
+    ex.Cases: _cases,
+}
+
+
+def _entrywise(node: Node, convert: Convert) -> Stock:
+    if node.is_scalar:
+        return SCALAR_FORMS[type(node)](node, *map(convert, node.args))
+    if isinstance(node, ex.Plus | ex.Relation):
+        parts = [_spread(convert(arg), node, convert) for arg in node.args]
+        return reduce(add, parts) if isinstance(node, ex.Plus) else _matrix_relation(node, *parts)
+    arrays = list(dict.fromkeys(_arrays_in(node)))
+    if all(isinstance(convert(array), sympy.MatrixBase) for array in arrays):
+        return _by_entries(node, arrays, convert).as_explicit()
+    match node:
+        case ex.Hadamard() if arrays == list(node.args):
+            return sympy.HadamardProduct(*map(convert, arrays))
+        case ex.Quotient(top, bottom) if bottom.is_scalar:
+            return convert(top) / convert(bottom)
+    if len(arrays) == 1:
+        entry = sympy.Dummy("z")
+        rule = sympy.Lambda(entry, _on_entries(node, {arrays[0]: entry}, convert))
+        return convert(arrays[0]).applyfunc(rule)
+    if isinstance(node, ex.Quotient):
+        return sympy.HadamardProduct(
+            convert(node.top), sympy.HadamardPower(convert(node.bottom), -1)
+        )
+    return _by_entries(node, arrays, convert)
+
+
+def _matrix_relation(node: ex.Relation, left: Stock, right: Stock) -> Stock:
+    return _relation(node, left, right) if node.sign == "=" else _refuse(node, to_sympy)
+
+
+def _arrays_in(node: Node) -> list[Node]:
+    """The operands that are not scalars. A condition has no matrix form, so it is looked into."""
+    return [
+        array
+        for arg in node.args
+        if not arg.is_scalar
+        for array in (_arrays_in(arg) if isinstance(arg, ex.Relation | ex.Indicator) else [arg])
+    ]
+
+
+def _on_entries(node: Node, entries: dict[Node, Stock], convert: Convert) -> Stock:
+    parts = [
+        convert(arg)
+        if arg.is_scalar
+        else entries[arg]
+        if arg in entries
+        else _on_entries(arg, entries, convert)
+        for arg in node.args
+    ]
+    return SCALAR_FORMS[type(node)](node, *parts)
+
+
+def _by_entries(node: Node, arrays: list[Node], convert: Convert) -> Stock:
+    def entry(i: Stock, j: Stock) -> Stock:
+        return _on_entries(node, {array: convert(array)[i, j] for array in arrays}, convert)
+
+    return _tabulated(node, entry, convert)
+
+
+def _tabulated(node: Node, entry: Callable[[Stock, Stock], Stock], convert: Convert) -> Stock:
+    i, j = (sympy.Dummy(letter, integer=True) for letter in "ij")
+    return sympy.FunctionMatrix(*map(convert, node.shape), sympy.Lambda((i, j), entry(i, j)))
+
+
+def _spread(stock: Stock, like: Node, convert: Convert) -> Stock:
+    return stock if _is_matrix(stock) else stock * sympy.OneMatrix(*map(convert, like.shape))
+
+
+def _name(name: ex.Name, convert: Convert) -> Stock:
+    own = name.look.stock
+    if name.is_scalar:
+        if isinstance(own, sympy.Symbol | sympy.MatrixSymbol):
+            return own
+        assumed = {word: True for trait, word in ASSUMPTIONS.items() if name.assumed(trait)}
+        return sympy.Symbol(name.text, **assumed)
+    shape = tuple(map(convert, name.shape))
+    if isinstance(own, sympy.MatrixSymbol) and own.shape == shape:
+        return own
+    return sympy.MatrixSymbol(name.text if own is None else own.name, *shape)
+
+
+def _part(part: ex.Part, convert: Convert) -> Stock:
+    indices = [convert(index) for index in part.indices]
+    own = part.base.look.stock if isinstance(part.base, ex.Name) else None
+    if isinstance(part, ex.Entry) and isinstance(own, sympy.IndexedBase):
+        return own[tuple(indices)]
+    places = [index - origin for index, origin in zip(indices, part.origins, strict=True)]
+    base = _as_matrix(convert(part.base))
+    if isinstance(part, ex.Entry):
+        rest = [0] * (2 - len(places))
+        return base[tuple(rest + places if part.base.is_row else places + rest)]
+    at = (places[0], places[0] + 1)
+    if isinstance(part, ex.Row):
+        return sympy.MatrixSlice(base, at, (0, base.cols)).T
+    return sympy.MatrixSlice(base, (0, base.rows), at)
+
+
+def _series(node: ex.Series, convert: Convert) -> Stock:
+    kind = sympy.Sum if isinstance(node, ex.Sum) else sympy.Product
+    body, limits = convert(node.body), tuple(map(convert, (node.index, *node.index.args)))
+    if node.is_scalar:
+        return kind(body, limits)
+    return _tabulated(node, lambda i, j: kind(body[i, j], limits), convert)
+
+
+def _table(table: ex.Table, convert: Convert) -> Stock:
+    def entry(*places: Stock) -> Stock:
+        body = convert(table.body)
+        cell = body if table.body.is_scalar else body[places[1], 0]
+        pairs = zip(table.bound, places, strict=False)
+        return cell.xreplace({convert(i): place + convert(i.first) for i, place in pairs})
+
+    return _tabulated(table, entry, convert)
+
+
+def _blocks(node: ex.Blocks, convert: Convert) -> Stock:
+    if all(cell.is_scalar for cell in node.args):
+        return sympy.ImmutableMatrix([[convert(cell) for cell in row] for row in node.rows])
+    return sympy.BlockMatrix([[_as_matrix(convert(cell)) for cell in row] for row in node.rows])
+
+
+def _diagonal(node: ex.Diagonal, convert: Convert) -> Stock:
+    body = convert(node.body)
+    if node.body.is_matrix:
+        return sympy.DiagonalOf(body)
+    return body if node.is_scalar else sympy.DiagMatrix(body)
+
+
+def _total(node: Node, convert: Convert) -> Stock:
+    matrix = _as_matrix(convert(node))
+    if isinstance(matrix, sympy.MatrixBase):
+        return sympy.Add(*matrix)
+    places = [0 if count == 1 else sympy.Dummy("i", integer=True) for count in matrix.shape]
+    limits = [(i, 0, count - 1) for i, count in zip(places, matrix.shape, strict=True) if i != 0]
+    return sympy.Sum(matrix[tuple(places)], *limits) if limits else matrix[0, 0]
+
+
+def _norm(node: ex.Norm, convert: Convert) -> Stock:
+    if node.order is ex.TWO:
+        return sympy.sqrt(convert(ex.Inner(node.body, node.body)))
+    sizes = ex.Apply("abs", node.body)
+    if node.order is ex.INFINITY:
+        entries = convert(sizes)
+        explicit = isinstance(entries, sympy.MatrixBase)
+        return sympy.Max(*entries) if explicit else _refuse(node, convert)
+    powers = sizes if node.order is ex.ONE else ex.Power(sizes, node.order)
+    return _total(powers, convert) ** (1 / convert(node.order))
+
+
+def _row_totals(matrix: Node) -> Node:
+    return (
+        ex.Times(matrix, ex.Ones(matrix.shape[1], ex.ONE)) if matrix.is_matrix else ex.Total(matrix)
+    )
+
+
+def _softmax(node: ex.Softmax, convert: Convert) -> Stock:
+    weights = ex.Apply("exp", node.body)
+    totals = _row_totals(weights)
+    below = ex.Times(totals, ex.Ones(ex.ONE, node.shape[1])) if node.is_matrix else totals
+    return convert(ex.Quotient(weights, below))
+
+
+def _for_scalars(form: Callable[..., Stock]) -> Callable[[Node, Convert], Stock]:
+    def converted(node: Node, convert: Convert) -> Stock:
+        plain = all(arg.is_scalar for arg in node.args) and isinstance(node.args[1], ex.Name)
+        return form(*map(convert, node.args)) if plain else _refuse(node, convert)
+
+    return converted
+
+
+_FORMS: dict[type, Callable[[Any, Convert], Stock]] = {
+    **dict.fromkeys((ex.Name, *ex.Name.__subclasses__()), _name),
+    **dict.fromkeys((ex.Entry, ex.Row, ex.Column), _part),
+    **dict.fromkeys((ex.Sum, ex.Product), _series),
+    ex.Table: _table,
+    ex.Blocks: _blocks,
+    ex.Diagonal: _diagonal,
+    ex.Norm: _norm,
+    ex.Softmax: _softmax,
+    ex.Times: lambda node, convert: reduce(mul, map(convert, node.args)),
+    ex.Use: lambda node, convert: convert(ex.unfold(node)),
+    ex.Identity: lambda node, convert: sympy.Identity(convert(node.shape[0])),
+    ex.Ones: lambda node, convert: sympy.OneMatrix(*map(convert, node.shape)),
+    ex.Zeros: lambda node, convert: sympy.ZeroMatrix(*map(convert, node.shape)),
+    ex.Transpose: lambda node, convert: _as_matrix(convert(node.body)).T,
+    ex.Trace: lambda node, convert: sympy.trace(_as_matrix(convert(node.body))),
+    ex.Determinant: lambda node, convert: sympy.det(_as_matrix(convert(node.body))),
+    ex.MatrixPower: lambda node, convert: convert(node.base) ** convert(node.exponent),
+    ex.Total: lambda node, convert: _total(node.body, convert),
+    ex.LogSumExp: lambda node, convert: convert(
+        ex.Apply("log", _row_totals(ex.Apply("exp", node.body)))
+    ),
+    ex.Inner: lambda node, convert: sympy.trace(
+        _as_matrix(convert(node.left)).T * _as_matrix(convert(node.right))
+    ),
+    ex.WeightedNorm: lambda node, convert: sympy.sqrt(
+        convert(ex.Times(ex.Transpose(node.body), node.weight, node.body))
+    ),
+    ex.Derivative: _for_scalars(sympy.Derivative),
+    ex.At: _for_scalars(sympy.Subs),
+    ex.Limit: _for_scalars(lambda body, h, target: sympy.Limit(body, h, target, "+-")),
+    ex.Integral: _for_scalars(lambda body, *limits: sympy.Integral(body, limits)),
+}

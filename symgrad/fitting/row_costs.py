@@ -1,0 +1,229 @@
+"""The cost of a fit: a loss summed over rows, read a block at a time, and its regulariser."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache, lru_cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symgrad.calculus import evaluate_derivatives
+from symgrad.codegen import sum_over_blocks
+from symgrad.expr import TWO, Integral, Name, Node, Number, Power, Times, power, times, walk
+from symgrad.fitting.model import (
+    PREDICTION,
+    Curve,
+    Loss,
+    column_function,
+    compiled_curve,
+    compiled_loss,
+    mend_limits,
+)
+from symgrad.minimise import (
+    Array,
+    Blend,
+    Cost,
+    Curvature,
+    FormulaCost,
+    Irrational,
+    Local,
+    Quadratic,
+    Unknowns,
+    derived_formulas,
+    evaluate,
+    fractions,
+    triangular,
+    weighted_products,
+)
+
+# Once it has freed a chunk of some size, glibc keeps smaller ones for reuse. Without this, every
+# block's arrays are fresh pages from the system, which takes longer than the arithmetic on them.
+np.empty(1 << 20)
+
+_NODES = 128  # exact for the square of a polynomial of degree 127
+_WEIGHT = Name("weight of the node")
+
+
+def penalty_cost(penalty: Node, layout: Unknowns) -> tuple[Cost, Array]:
+    """Its smooth part, and the weights of its L1 term."""
+    match penalty:
+        case Times(
+            args=(Number(factor), Integral(Power(body, Number(2)), x, Number(a), Number(b)))
+        ):
+            return _integral_of_square(body, x, factor, a, b, layout), np.zeros(layout.size)
+    cost = FormulaCost(derived_formulas(penalty, layout.names), layout, {})
+    return cost, cost.l1_weights()
+
+
+def _integral_of_square(
+    body: Node, x: Name, factor: Fraction, lower: Fraction, upper: Fraction, layout: Unknowns
+) -> Cost:
+    """As rows of least squares, so that a stable factorisation takes them with the data."""
+    nodes, weights = _gauss_legendre()
+    half = float(upper - lower) / 2
+    curve = compiled_curve(_without_derivatives(body), layout.names, (x, _WEIGHT))
+    loss = compiled_loss(times(_WEIGHT, power(PREDICTION, TWO)), (x, _WEIGHT))
+    return Quadrature(
+        curve, loss, [float(lower) + half * (nodes + 1), float(factor) * half * weights]
+    )
+
+
+_without_derivatives = lru_cache(maxsize=64)(evaluate_derivatives)
+
+
+@cache
+def _gauss_legendre() -> tuple[Array, Array]:
+    return np.polynomial.legendre.leggauss(_NODES)
+
+
+class Block(NamedTuple):
+    value: float
+    gradient: Array
+    jacobian: Array  # one row for each parameter
+    loss_slope: Array
+    loss_bend: Any  # a number if it is the same in every row
+    model_bends: Sequence[Any]
+
+
+class RowCost(Cost):
+    def __init__(self, curve: Curve, loss: Loss, columns: Sequence[Array]) -> None:
+        self.curve, self.loss, self.columns = curve, loss, columns
+        self.rows = len(columns[0])
+        self.quadratic = loss.quadratic and not curve.nonlinear
+        self.has_gauss_newton = bool(curve.nonlinear)
+
+    def slope(self, point: Array) -> tuple[float, Array]:
+        return self._total(lambda block: block[:2], point)
+
+    def local(self, point: Array, exact: bool = True) -> Local:
+        def sums(block: Block) -> tuple[Any, ...]:
+            bend = self._bend(block) if exact else 0
+            return block.value, block.gradient, _gram(_weighted(block)), bend
+
+        value, gradient, matrix, bend = self._total(sums, point, exact)
+        root = partial(self._root, point)
+        return Local(
+            value, gradient, Curvature(matrix, root, bend if exact and bend.any() else None)
+        )
+
+    def sample(self, rows: Array) -> Cost:
+        part = RowCost(self.curve, self.loss, [column[rows] for column in self.columns])
+        return Blend((self.rows / len(rows), part))
+
+    def scatter(self, point: Array) -> Array:
+        """Σᵢ ∇ℓᵢ∇ℓᵢᵀ: how much the rows disagree about the gradient."""
+
+        def outer(block: Block) -> tuple[Array]:
+            return (_gram(block.jacobian * block.loss_slope),)
+
+        return self._total(outer, point)[0]
+
+    def in_fractions(self) -> Quadratic:
+        """A quadratic cost exactly. Features such as log x count as the floats that they give."""
+        curve, rounded = self.curve, []
+        if not all(
+            node.is_scalar for node in walk(curve.offset, *curve.slopes, *self.loss.formulas)
+        ):
+            raise Irrational  # a sum inside the model would run over the rows too
+
+        def as_floats(node: Node) -> Any:
+            if PREDICTION in node.free:
+                raise Irrational
+            rounded.append(node)
+            return fractions(column_function(node, curve.columns)(*self.columns)[0])
+
+        values = dict(zip(curve.columns, map(fractions, self.columns), strict=True))
+        nothing = fractions(np.zeros(self.rows))
+        offset, *jacobian = (
+            nothing + v for v in evaluate([curve.offset, *curve.slopes], values, as_floats)
+        )
+        found = evaluate(self.loss.formulas, {**values, PREDICTION: offset}, as_floats)
+        losses, slope, bend = (nothing + part for part in found)
+        hessian = weighted_products(jacobian, bend)
+        return Quadratic(losses.sum(), np.array(jacobian) @ slope, hessian, not rounded)
+
+    def _root(self, point: Array) -> Array:
+        # Lists add up by joining.
+        (factors,) = self._total(lambda block: ([triangular(_weighted(block).T)],), point)
+        return triangular(np.vstack(factors))
+
+    def _bend(self, block: Block) -> Array:
+        """What Gauss–Newton leaves out: the model's curvature, and the loss's if concave."""
+        jacobian = block.jacobian
+        if np.min(block.loss_bend) < 0:
+            bend = (jacobian * np.minimum(block.loss_bend, 0)) @ jacobian.T
+        else:
+            bend = np.zeros((len(jacobian), len(jacobian)))
+        for (row, column), values in zip(self.curve.bends, block.model_bends, strict=False):
+            total = _dot(values, block.loss_slope)
+            if math.isnan(total):
+                total = _dot(mend_limits(values), block.loss_slope)
+            bend[row, column] += total
+            bend[column, row] = bend[row, column]
+        return bend
+
+    def _total(self, sums: Callable[[Block], Any], point: Array, exact: bool = False) -> Any:
+        def of_rows(rows: slice) -> Any:
+            return sums(self._block(point, [column[rows] for column in self.columns], exact))
+
+        width = 2 * len(self.columns) + len(point)
+        return sum_over_blocks(of_rows, len(self.columns[0]), width)
+
+    def _block(self, point: Array, columns: list[Array], exact: bool) -> Block:
+        curve, shape = self.curve, columns[0].shape
+        if curve.nonlinear:
+            kernel = curve.with_bends if exact else curve.with_slopes
+        else:
+            kernel = curve.with_offset
+        prediction, *derivatives = kernel(*point, *columns)
+        jacobian = np.empty((len(point), *shape))
+        for row, slope in zip(jacobian, derivatives, strict=False):
+            row[:] = slope
+        if not curve.nonlinear:
+            prediction = point @ jacobian + prediction
+        losses, loss_slope, loss_bend = self.loss.kernel(_filled(prediction, shape), *columns)
+        loss_slope = _filled(loss_slope, shape)
+        gradient = jacobian @ loss_slope
+        if math.isnan(gradient.sum()):
+            jacobian = mend_limits(jacobian)
+            gradient = jacobian @ loss_slope
+        bends = derivatives[len(point) :]
+        return Block(losses.sum(), gradient, jacobian, loss_slope, loss_bend, bends)
+
+
+class Quadrature(RowCost):
+    """An integral as a weighted sum. Its rows are not observations, so they are never sampled."""
+
+    def __init__(self, curve: Curve, loss: Loss, columns: Sequence[Array]) -> None:
+        super().__init__(curve, loss, columns)
+        self.rows = 0
+
+    def sample(self, rows: Array) -> Cost:
+        return self
+
+    def in_fractions(self) -> Quadratic:
+        raise Irrational
+
+
+def _filled(values: Any, shape: tuple[int, ...]) -> Array:
+    return values if isinstance(values, np.ndarray) and values.ndim else np.full(shape, values)
+
+
+def _weighted(block: Block) -> Array:
+    """√ℓ″ J, in place."""
+    jacobian, bend = block.jacobian, block.loss_bend
+    if isinstance(bend, np.ndarray) or bend != 1:
+        jacobian *= np.sqrt(np.maximum(bend, 0))
+    return jacobian
+
+
+def _gram(rows: Array) -> Array:
+    """Every row's dot product with every row. BLAS's matrix product is slow for very few rows."""
+    return np.vecdot(rows[:, None], rows) if len(rows) <= 5 else rows @ rows.T
+
+
+def _dot(values: Any, weights: Array) -> float:
+    return values @ weights if np.ndim(values) else values * weights.sum()

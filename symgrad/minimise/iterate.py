@@ -1,0 +1,110 @@
+"""A point, with all that the derived gradient and Hessian say about it."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from symgrad.minimise.bounds import Limits, boxed_step
+from symgrad.minimise.cost import Cost, Local
+from symgrad.minimise.curvature import Array, Bowl
+
+
+class Iterate:
+    def __init__(self, point: Array, local: Local, limits: Limits, exact: bool = True) -> None:
+        self.point, self.limits, self.exact = point, limits, exact
+        self.local, self.curvature = local, local.curvature
+        self.value = float(local.value) + limits.cost(point)
+        self.slope = limits.slope(point, local.gradient)
+        self.finite = math.isfinite(self.value + self.slope.sum() + self.curvature.hessian.sum())
+        self.free = ~limits.holds(point, local.gradient)
+
+    @classmethod
+    def at(cls, point: Array, cost: Cost, limits: Limits, exact: bool = True) -> Iterate:
+        exact = exact or not cost.has_gauss_newton
+        return cls(point, cost.local(point, exact), limits, exact)
+
+    @cached_property
+    def bowl(self) -> Bowl:
+        return self.curvature.bowl(self.free)
+
+    @cached_property
+    def scale(self) -> Array:
+        """How strongly the cost feels each variable."""
+        return np.sqrt(np.abs(self.curvature.matrix.diagonal()))
+
+    @cached_property
+    def extent(self) -> float:
+        return length(self.scale * self.point)
+
+    @cached_property
+    def noise(self) -> float:
+        """A change of the cost that rounding alone could explain."""
+        size = abs(self.value)
+        return 1e-13 * (size + self.extent * math.sqrt(size)) + 1e-28 * self.extent * self.extent
+
+    @cached_property
+    def slope_noise(self) -> Array:
+        return 1e-10 * (self.extent + math.sqrt(abs(self.value))) * self.scale
+
+    @cached_property
+    def target(self) -> Array:
+        """Where the quadratic model has its minimum."""
+        if self.limits.any:
+            return self._boxed(self.bowl.root)
+        return self.point + self.bowl.step(self.slope, self.slope_noise)
+
+    @cached_property
+    def step(self) -> Array:
+        return self.target - self.point
+
+    @cached_property
+    def gain(self) -> float:
+        return self.gain_of(self.step) if self.limits.any else -0.5 * float(self.slope @ self.step)
+
+    def gain_of(self, step: Array) -> float:
+        """By how much the quadratic model expects a step to lower the cost."""
+        return -float(self.slope @ step) - 0.5 * self.bending(step)
+
+    def bending(self, step: Array) -> float:
+        image = self.bowl.root @ step[self.free]
+        return float(image @ image)
+
+    def target_within(self, radius: float, metric: Array) -> Array:
+        """Levenberg–Marquardt's answer when the step, weighted by `metric`, may be only so long."""
+        metric = metric[self.free]
+        _, sizes, rows = np.linalg.svd(self.bowl.root / metric)
+        along = rows @ (self.slope[self.free] / metric)
+        damping = _damping(sizes**2, along, radius)
+        if self.limits.any:
+            return self._boxed(np.vstack([self.bowl.root, np.diag(math.sqrt(damping) * metric)]))
+        return self.point - (along / (sizes**2 + damping)) @ rows / metric
+
+    def _boxed(self, root: Array) -> Array:
+        free, target = self.free, self.point.copy()
+        lower, upper = (corner[free] for corner in self.limits.box(self.point, self.slope))
+        down, up = lower - target[free], upper - target[free]
+        step = boxed_step(root, self.slope[free], self.slope_noise[free], down, up)
+        target[free] = np.where(
+            step <= down, lower, np.where(step >= up, upper, target[free] + step)
+        )
+        return target
+
+
+def length(vector: Array) -> float:
+    return math.sqrt(vector @ vector)
+
+
+def _damping(curvatures: Array, slopes: Array, radius: float) -> float:
+    """The μ at which ‖slopes / (curvatures + μ)‖ is the radius, by Newton's method from below."""
+    most = length(slopes) / radius
+    damping = max(np.max(np.abs(slopes) / radius - curvatures), 1e-30 * most)
+    for _ in range(20):
+        step = slopes / (curvatures + damping)
+        size = length(step)
+        if not size > 1.05 * radius:
+            break
+        damping += (size / radius - 1) / np.sum((step / size) ** 2 / (curvatures + damping))
+    return float(damping)

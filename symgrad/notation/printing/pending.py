@@ -1,0 +1,199 @@
+"""The layout of defined names, derivatives, limits and integrals."""
+
+from functools import reduce
+from itertools import groupby
+
+from symgrad import expr as ex
+from symgrad.expr import Node
+from symgrad.notation.printing.alphabet import spell
+from symgrad.notation.printing.layout import Layout, Level, Printed, prints, starts_with_bracket
+
+Point = dict[Node, Node]  # the values at which a derivative is taken
+
+
+def _label(layout: Layout, use: ex.Use) -> Printed:
+    label = use.definition.label
+    return layout.spelt(spell(label.text, label.look.latex), not use.is_scalar)
+
+
+@prints(ex.Use)
+def _use(layout: Layout, use: ex.Use) -> Printed:
+    label = _label(layout, use)
+    return layout.call(label.text, *use.arguments) if use.arguments else label
+
+
+def _is_plain_call(node: Node) -> bool:
+    """Whether this is f(x) itself, and not f(Ax), whose derivative would need the chain rule."""
+    return isinstance(node, ex.Use) and node.arguments == node.definition.bound
+
+
+def _short(layout: Layout, node: Node) -> str | None:
+    """The name by which a body can stand right after ∂ or d, as f and zᵢ can."""
+    if _is_plain_call(node):
+        return _label(layout, node).text
+    base = node.base if isinstance(node, ex.Part) else node
+    if isinstance(base, ex.Name) or (isinstance(base, ex.Use) and not base.arguments):
+        text = layout.text(node)
+        return None if starts_with_bracket(text) else text
+    return None
+
+
+def _is_self_contained(body: Node) -> bool:
+    norm = isinstance(body.base if isinstance(body, ex.Power) else body, ex.Norm)
+    return norm or isinstance(body, ex.Apply | ex.Series | ex.Trace | ex.Determinant)
+
+
+def _operand(layout: Layout, body: Node, square: bool = False) -> str:
+    """What an operator acts on, in brackets unless its end is beyond doubt."""
+    text = layout.inner.text(body)
+    if _is_self_contained(body) and not square:
+        return text
+    return layout.marks.fenced("[", text, "]") if square else layout.marks.fenced("(", text, ")")
+
+
+def _operated(layout: Layout, operator: str, body: Node) -> Printed:
+    operand = _short(layout, body) or _operand(layout, body)
+    return Printed(operator + " " * (operand[0] != "(") + operand, Level.OPEN)
+
+
+def _nabla(node: ex.Derivative) -> tuple[int, Node] | None:
+    """The order and the body, if the node is written with ∇ or ∇²."""
+    body, variable = node.args
+    twice = isinstance(body, ex.Derivative) and body.variable is variable and body.body.is_scalar
+    if twice and (body.sign == "nabla" or not variable.is_scalar):
+        return 2, body.body
+    return (1, body) if node.sign == "nabla" and (body.is_scalar or variable.is_scalar) else None
+
+
+def _is_gradient(column: ex.Blocks) -> bool:
+    """Whether these are the partials of one formula by scalars."""
+    bodies = {
+        cell.body if isinstance(cell, ex.Derivative) and cell.is_scalar else None
+        for cell in column.args
+    }
+    return column.is_column and len(bodies) == 1 and None not in bodies
+
+
+def _as_function(layout: Layout, node: Node, point: Point) -> Printed | None:
+    """∇f(x₀) or D[u]f(x₀), where the call shows both what varies and where."""
+    marks = layout.marks
+    if isinstance(node, ex.Derivative) and (nabla := _nabla(node)):
+        order, body = nabla
+        operator = marks.scripted(marks.sign("∇"), above="2" * (order - 1))
+        varied: tuple[Node, ...] = (node.variable,)
+    elif point and isinstance(node, ex.Blocks) and _is_gradient(node):
+        operator, body = marks.sign("∇"), node.args[0].body
+        varied = tuple(cell.variable for cell in node.args)
+    elif isinstance(node, ex.Directional) and not node.differential:
+        body, varied = node.body, tuple(node.moves)
+        operator = "D" + marks.fenced("[", layout.listed(node.moves.values()), "]")
+        if any(not direction.free.isdisjoint(point) for direction in node.moves.values()):
+            return None
+    else:
+        return None
+    shows_all = (
+        isinstance(body, ex.Use) and body.arguments == varied and point.keys() <= set(varied)
+    )
+    if shows_all and body.definition.free.isdisjoint(varied):
+        head = marks.prefixed(operator, _label(layout, body).text)
+        arguments = [point.get(argument, argument) for argument in varied]
+        return Printed(layout.call(head, *arguments).text, Level.POWER)
+    return None
+
+
+@prints(ex.Derivative)
+def _derivative(layout: Layout, node: ex.Derivative) -> Printed:
+    if printed := _as_function(layout, node, {}):
+        return printed
+    if not (nabla := _nabla(node)):
+        return _leibniz(layout, node)
+    order, body = nabla
+    operator = layout.marks.labelled(layout.marks.sign("∇"), layout.small.text(node.variable))
+    operator = layout.marks.scripted(operator, above="2" * (order - 1))
+    return _operated(layout, operator, body)
+
+
+def _leibniz(layout: Layout, node: ex.Derivative) -> Printed:
+    """∂²f/∂x∂y, or d/dα […]."""
+    marks = layout.marks
+    variables, body = [node.variable], node.body
+    while isinstance(body, ex.Derivative) and body.variable.is_scalar and node.variable.is_scalar:
+        variables, body = [*variables, body.variable], body.body
+    letter = "d" if node.sign == "d" else marks.sign("∂")
+    top = marks.scripted(letter, above=_order(len(variables)))
+    factors = [
+        marks.scripted(
+            layout.marks.prefixed(letter, layout.text(variable)), above=_order(len(list(run)))
+        )
+        for variable, run in groupby(variables)
+    ]
+    bottom = reduce(marks.apart, factors) if marks.stacks or letter == "d" else "".join(factors)
+    short = _short(layout, body)
+    top = layout.marks.prefixed(top, short) if short else top
+    fraction = marks.fraction(top, bottom) or f"{top}/{bottom}"
+    if short:
+        return Printed(fraction, Level.PRODUCT if marks.stacks else Level.SLASH)
+    if node.sign == "d" or not isinstance(body, ex.Power):
+        operand = _operand(layout, body, square=node.sign == "d" and not isinstance(body, ex.Apply))
+    else:
+        operand = layout.inner.held(body, Level.POWER)
+    return Printed(f"{fraction} {operand}", Level.OPEN)
+
+
+def _order(count: int) -> str:
+    return str(count) if count > 1 else ""
+
+
+@prints(ex.Directional)
+def _directional(layout: Layout, node: ex.Directional) -> Printed:
+    marks, body = layout.marks, node.body
+    if node.differential:
+        short = _short(layout, body)
+        text = "d" + (short or marks.fenced("(", layout.inner.text(body), ")"))
+        return Printed(text, Level.PRODUCT)
+    if printed := _as_function(layout, node, {}):
+        return printed
+    letter = "D"
+    if _is_plain_call(body) and body.arguments:  # not all of its arguments move
+        letter = marks.labelled(letter, layout.small.listed(node.moves))
+    return _operated(
+        layout, letter + marks.fenced("[", layout.listed(node.moves.values()), "]"), body
+    )
+
+
+@prints(ex.At)
+def _at(layout: Layout, node: ex.At) -> Printed:
+    point, body = {node.variable: node.value}, node.body
+    while (
+        isinstance(body, ex.At) and body.variable not in point and body.value.free.isdisjoint(point)
+    ):
+        point, body = {body.variable: body.value, **point}, body.body
+    if printed := _as_function(layout, body, point):
+        return printed
+    small = layout.small
+    where = ", ".join(
+        f"{small.text(name)}={small.held(value, Level.SUM)}" for name, value in point.items()
+    )
+    if isinstance(body, ex.Derivative | ex.Directional):
+        text = layout.inner.text(body)
+    else:
+        text = layout.marks.fenced("[", layout.inner.text(body), "]")
+    return Printed(
+        layout.marks.evaluated(text, where), Level.SLASH if layout.marks.stacks else Level.STATEMENT
+    )
+
+
+@prints(ex.Limit)
+def _limit(layout: Layout, node: ex.Limit) -> Printed:
+    small = layout.small
+    below = layout.infix(small.text(node.variable), "→", small.text(node.target))
+    head = layout.marks.scripted(layout.marks.function("lim"), below)
+    return Printed(f"{head} {layout.held(node.body, Level.SLASH)}", Level.OPEN)
+
+
+@prints(ex.Integral)
+def _integral(layout: Layout, node: ex.Integral) -> Printed:
+    marks, small = layout.marks, layout.small
+    head = marks.scripted(marks.sign("∫"), small.text(node.lower), small.text(node.upper))
+    body = layout.held(node.body, Level.PRODUCT)
+    return Printed(marks.apart(f"{head} {body}", "d" + layout.text(node.variable)), Level.OPEN)

@@ -1,0 +1,290 @@
+"""Whether a stationary point is a minimum, a maximum or a saddle."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from symgrad import expr as ex
+from symgrad import oracle
+from symgrad.algebra import (
+    expand,
+    factorise,
+    ink,
+    is_nonnegative,
+    is_positive,
+    negated,
+    shortest,
+    simplify,
+    terms_of,
+    tidy,
+    vectorise,
+)
+from symgrad.calculus import Script, derivative
+from symgrad.exact import (
+    ExactAlgebra,
+    cells_of,
+    column_of,
+    flipped,
+    grid_of,
+    matrix,
+    numbers_in,
+    worked,
+)
+from symgrad.expr import Node
+from symgrad.optimality.curvature import second_derivative, write_second_derivative, write_sign
+from symgrad.optimality.definiteness import definiteness, diagonal_of
+from symgrad.optimality.elimination import Point, as_letter, value_at
+from symgrad.optimality.restated_cost import cost_of, gradients_of
+
+_WHAT_KIND = ex.Prose("To see what kind of point this is:")
+_OTHERS_HELD = ex.Prose("With that held:")
+_EXTREMES = {"convex": "minimum", "concave": "maximum"}
+_SHORT = 30  # symbols: a longer point is not repeated in a sentence
+
+
+def write_global_verdict(script: Script, given: ex.Given, where: str = "") -> bool:
+    """If the cost is plainly convex or concave, show that, and say what follows."""
+    aside = Script(given)
+    _, bend, strictly = write_sign(aside, given, write_second_derivative(aside, given))
+    if bend is not None:
+        script.steps += _introduced(aside.steps, _WHAT_KIND)
+        kind = _EXTREMES[bend]
+        label = cost_of(given).definition.label
+        shape, which = (f"strictly {bend}", "the only") if strictly else (bend, "a")
+        script.remarks.append(
+            ex.Prose("{} is {}, so this is {} global {}{}.", label, shape, which, kind, where)
+        )
+    return bend is not None
+
+
+class Classifier:
+    """The second-derivative test, point by point."""
+
+    def __init__(self, script: Script, given: ex.Given) -> None:
+        self._script, self._given = script, given
+        self._hessian = second_derivative(given)
+        self._left: Node | None = None
+
+    def write(self, point: Point) -> str:
+        """Gives what the point is, or "" if the test does not tell."""
+        point = {name: point[name] for name in self._given.variables}
+        hessian, subject = self._hessian.right, _mention(point)
+        kind = self._test(point)
+        if kind:
+            remark = ex.Prose("{} is a {}.", subject, kind)
+        elif hessian.free and hessian.free.isdisjoint(point) and not self._is_directional:
+            sign = ">=" if hessian.is_scalar else "succeq"
+            wanted = ex.Relation(hessian, sign, ex.zeros(hessian.shape))
+            remark = ex.Prose("{} is a minimum exactly when {}.", subject, wanted)
+        else:
+            doubt = "{} is stationary; the second derivative does not plainly show of what kind."
+            remark = ex.Prose(doubt, subject)
+        self._script.remarks.append(remark)
+        return kind
+
+    def write_constrained(self, point: Point, constraints: Sequence[ex.Relation]) -> bool:
+        """The test on a Lagrangian in numbers, along the directions that keep the constraints."""
+        there = value_at(self._hessian.right, point)
+        tangents = tangents_at(constraints, self._given.variables, point)
+        if there is None or there.free or tangents is None:
+            return False
+        along = ex.Times(ex.Transpose(tangents), there, tangents)
+        kind, why = _kind(value := worked(along))
+        if not kind.startswith("local"):
+            return False
+        self._script.start(self._at(point), there, "at this point")
+        self._script.start(along, value, f"along the constraint: {why}")
+        subject = _mention({name: point[name] for name in self._given.variables})
+        self._script.remarks.append(ex.Prose("{} is a {} under the constraint.", subject, kind))
+        return True
+
+    @property
+    def _is_directional(self) -> bool:
+        return isinstance(self._hessian.left, ex.Directional)
+
+    def _test(self, point: Point) -> str:
+        if self._is_directional and len(point) > 1:
+            return self._test_in_turn(point)
+        if not self._is_directional and (there := self._value(point)) is not None:
+            kind, why = _kind(there)
+            if why:
+                long = any(isinstance(node, ex.Sum) for node in ex.walk(*point.values()))
+                self._script.start(self._at(self._hatted(point) if long else point), there, why)
+                return kind
+        there = in_the_solution(self._hessian.right, point)
+        kind, why = _kind(there)
+        if kind:
+            hats = self._hatted(point)
+            self._script.start(self._at(hats), ex.substitute(there, hats), why)
+        return kind
+
+    def _test_in_turn(self, point: Point) -> str:
+        """A variable that is at its best whatever the last one is may be held while that moves."""
+        *first, last = sorted(point, key=lambda name: name.is_matrix)
+        held, aside = {name: point[name] for name in first}, Script(self._given)
+        inner = replace(self._given, variables=tuple(first))
+        if any(name.is_matrix for name in first) or not is_level(inner, held):
+            return ""
+        _, bend, _ = write_sign(aside, inner, write_second_derivative(aside, inner))
+        # Below, the held variables are plain letters: the solution for the last holds for any.
+        letters = {as_letter(name, value): name for name, value in held.items()}
+        outer = Classifier(aside, replace(self._given, variables=(last,)))
+        kind = outer._test({last: ex.replace(point[last], letters)})
+        if bend is None or kind != f"local {_EXTREMES[bend]}":
+            return ""
+        best = "To see what kind of point this is: whatever {} is, this is the best {}."
+        self._script.steps += _introduced(
+            aside.steps, ex.Prose(best, last, ex.Prose.listing(first))
+        )
+        return kind
+
+    def _value(self, point: Point) -> Node | None:
+        # The Hessian is in matrix form, so its sums only cancel with those of a point that is too.
+        return value_at(self._hessian.right, packed(point))
+
+    def _hatted(self, point: Point) -> Point:
+        """Writes "Let μ̂ = …" after the Hessian, so that the point is short to mention."""
+        self._at(point)
+        hats: Point = {}
+        for name, value in point.items():
+            stem, bar, subscript = name.text.partition("_")
+            label = ex.Name(f"{stem}_hat{bar}{subscript}", name.shape, look=name.look)
+            earlier = {as_letter(other, point[other]): hat for other, hat in hats.items()}
+            hats[name] = ex.Use(ex.Definition(label, ex.replace(value, earlier)))
+            self._script.define(hats[name], hats[name].definition.body)
+        return hats
+
+    def _at(self, point: Point) -> Node:
+        """The Hessian's left side at a point. The first call writes the Hessian in letters."""
+        unknowns = dict.fromkeys([*self._given.variables, *point])
+        self._left = self._left or self._introduce(tuple(unknowns))
+        return ex.substitute(self._left, point)
+
+    def _introduce(self, unknowns: tuple[ex.Name, ...]) -> Node:
+        """A matrix of second partials is named H, to keep its value at a point short."""
+        script, (left, right) = self._script, self._hessian.args
+        intro = _WHAT_KIND if len(unknowns) >= len(script.given.variables) else _OTHERS_HELD
+        if not isinstance(left, ex.Blocks):
+            script.start(left, right, "differentiate twice", intro)
+            return left
+        taken = ex.letters_in(*script.given.names, *script.given.definitions, cost_of(self._given))
+        named = ex.Use(
+            ex.Definition(ex.Name(ex.fresh_text("HG", taken), left.shape), left, *unknowns),
+            *unknowns,
+        )
+        script.add(
+            ex.Step(ex.equation(named, left), ex.Prose("the Hessian"), ex.Link.DEFINES, intro=intro)
+        )
+        script.then(right, "differentiate twice")
+        return named
+
+
+def _introduced(steps: list[ex.Step], intro: ex.Prose) -> list[ex.Step]:
+    return [replace(steps[0], intro=intro), *steps[1:]]
+
+
+def _mention(point: Point) -> ex.Prose:
+    if all(name.shape[1] is ex.ONE for name in point):
+        place = ex.equation(column_of(point), column_of(point.values()))
+        if ink(place) < _SHORT:
+            return ex.Prose("{}", place)
+    return ex.Prose("This")
+
+
+def global_kind(hessian: Node) -> str:
+    """What the stationary point of a quadratic is, from its Hessian in numbers."""
+    found = definiteness(hessian)
+    if found is None:
+        return "a saddle point: the Hessian has eigenvalues of both signs"
+    return "a minimum" if found[0].left is hessian else "a maximum"
+
+
+def _kind(hessian: Node) -> tuple[str, str]:
+    if found := definiteness(hessian):
+        claim, _ = found
+        if claim.sign in (">", "succ") or _is_above_zero(claim.left):
+            upward = claim.left is hessian
+            sign = ("positive" if upward else "negative") + " definite" * (not hessian.is_scalar)
+            sign += " in every direction" * isinstance(hessian, ex.Inner)
+            return "local minimum" if upward else "local maximum", sign
+    if diagonal := diagonal_of(hessian):
+        kinds = {_kind(cell) for cell in diagonal}
+        if len(kinds) == 1 and (kind := kinds.pop()[0]):
+            return kind, "diagonal, with entries of one sign"
+    grid = numbers_in(hessian)
+    if grid is None:
+        return "", ""
+    stock = ExactAlgebra().out(grid)
+    if stock.is_positive_semidefinite is False and stock.is_negative_semidefinite is False:
+        return "saddle point", "eigenvalues of both signs"
+    return "", "the test is silent" + " where an eigenvalue is 0" * (not hessian.is_scalar)
+
+
+def is_open_root(node: Node) -> bool:
+    """Whether this is a root that comes with the condition that it is of something positive."""
+    return (
+        isinstance(node, ex.Apply) and node.function == "sqrt" and not is_nonnegative(node.args[0])
+    )
+
+
+def _is_above_zero(node: Node) -> bool:
+    """What is not negative is positive if it divides, or is an open root."""
+    term = factorise(node)
+    signs = (
+        is_positive(b) or (is_nonnegative(b) and (e < 0 or is_open_root(b)))
+        for b, e in term.factors
+    )
+    return node.is_scalar and term.number > 0 and all(signs)
+
+
+def packed(point: Point) -> Point:
+    return {name: vectorise(ex.expand_definitions(value)) for name, value in point.items()}
+
+
+def is_level(given: ex.Given, point: Point) -> bool:
+    """Whether the slopes by these variables vanish at the point, whatever the others are."""
+    slopes = [ex.substitute(g.right, point) for g in gradients_of(Script(given), given)]
+    return all(oracle.compare(s, ex.zeros(s.shape), given.facts).equal for s in slopes)
+
+
+def in_the_solution(hessian: Node, point: Point) -> Node:
+    """The solution read backwards: where λ = (1/n) ∑xᵢ, the Hessian's ∑xᵢ is nλ."""
+    for name, value in [*point.items(), *packed(point).items()]:
+        term = factorise(value)
+        if plain := [base for base, exponent in term.factors if exponent == 1]:
+            data = max(plain, key=ink)
+            if data.shape == name.shape:
+                scale = term.without(data).scalar ** -1
+                hessian = ex.replace(hessian, {data: ex.times(scale.node, name)})
+    if isinstance(hessian, ex.Inner):
+        return ex.Inner(simplify(expand(hessian.left)), hessian.right)
+    return _signs_in_front(shortest(simplify(hessian), simplify(expand(hessian))))
+
+
+def _signs_in_front(node: Node) -> Node:
+    """n/(p − 1) as −n/(1 − p), where 1 − p is known to be positive."""
+    term = factorise(node)
+    for base, exponent in term.factors:
+        if exponent % 2 == 1 and is_positive(turned := _turned_round(base)):
+            term = term.without(base).scaled(-1) * factorise(turned) ** exponent
+    return term.node
+
+
+def _turned_round(node: Node) -> Node:
+    """b − a for a − b."""
+    return ex.plus(*(tidy(negated(part)) for part in reversed(terms_of(node))))
+
+
+def tangents_at(
+    constraints: Sequence[ex.Relation], variables: Sequence[ex.Name], point: Point
+) -> Node | None:
+    """A basis, as columns, of the directions in which the constraints hold to first order."""
+    gaps = [ex.minus(*constraint.args) for constraint in constraints]
+    if not all(part.is_scalar for part in (*gaps, *variables)):
+        return None
+    slopes = [[derivative(gap, name) for name in variables] for gap in gaps]
+    there = value_at(matrix(slopes), point)
+    if there is None or (grid := numbers_in(there)) is None:
+        return None
+    exact = ExactAlgebra()
+    basis = exact.basis(exact.out(grid).nullspace(simplify=True))
+    return matrix(flipped([cells_of(grid_of(vector) or []) for vector in basis])) if basis else None

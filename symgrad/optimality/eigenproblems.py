@@ -1,0 +1,152 @@
+"""Stationary points that are eigenvectors: on a sphere, or of a quotient of quadratic forms."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
+
+from symgrad import expr as ex
+from symgrad import oracle
+from symgrad.algebra import (
+    expand,
+    factorise,
+    inner,
+    is_negative,
+    is_positive_definite,
+    negated,
+    same,
+    simplify,
+    terms_of,
+    tidy,
+)
+from symgrad.calculus import derivative
+from symgrad.exact import Calculator, ExactAlgebra, matrix, numbers_in
+from symgrad.expr import Node
+from symgrad.optimality.affine import apart, coefficients, sandwiches
+from symgrad.optimality.curvature import slope_of
+from symgrad.optimality.elimination import Stage
+from symgrad.optimality.equation_moves import Move
+from symgrad.optimality.lagrange import smooth
+from symgrad.optimality.restated_cost import Restatement
+
+
+def write_eigenproblem(form: Restatement, slope: Stage) -> ex.Relation | None:
+    """Take ∇L = 0 to Su = λu, Su = λBu or SU = UΛ, if it is an equation of that kind."""
+    if len(form.variables) > 1 or (stage := _rearranged(slope, form.variables[0])) is None:
+        return None
+    stage.write(form.script)
+    _remark(form, stage.end)
+    return stage.end
+
+
+def write_rayleigh(form: Restatement) -> ex.Relation | None:
+    """A quotient of quadratic forms is stationary where Su = λBu, and λ is its value there."""
+    script, (unknown, *others) = form.script, form.variables
+    if others or not isinstance(form.body, ex.Quotient) or script.given.constraints:
+        return None
+    if not all(_is_quadratic_form(side, unknown) for side in form.body.args):
+        return None
+    top, bottom = (derivative(side, unknown) for side in form.body.args)
+    value = form.name(["lambda", "mu", "rho"], form.cost, "the value of the quotient")
+    slope, balance = (
+        slope_of(form.given, form.cost, unknown),
+        ex.minus(top, ex.Times(value, bottom)),
+    )
+    script.start(slope, ex.Quotient(balance, form.body.args[1]), "quotient rule")
+    script.require([ex.Prose("{}", ex.Relation(form.body.args[1], "!=", ex.ZERO))])
+    naught = ex.zeros(unknown.shape)
+    vanishing = Stage(
+        ex.equation(tidy(balance), naught), ex.Prose("set {}", ex.equation(slope, naught))
+    )
+    return write_eigenproblem(form, vanishing)
+
+
+def _is_quadratic_form(node: Node, unknown: ex.Name) -> bool:
+    if not unknown.is_column or unknown.is_scalar or unknown not in node.free:
+        return False
+    linear, constant = apart(derivative(node, unknown), [unknown])
+    if not ex.is_zero(constant) or not sandwiches(linear, unknown):
+        return False
+    return oracle.compare(ex.substitute(node, {unknown: ex.zeros(unknown.shape)}), ex.ZERO).equal
+
+
+def _rearranged(stage: Stage, unknown: ex.Name) -> Stage | None:
+    linear, constant = apart(stage.start.left, [unknown])
+    if unknown.is_scalar or not ex.is_zero(constant) or not sandwiches(linear, unknown):
+        return None
+    parts = terms_of(expand(stage.start.left))
+    scaled = [part for part in parts if _eigenvalue(part, unknown) is not None]
+    if len({_eigenvalue(part, unknown) for part in scaled}) != 1 or len(scaled) == len(parts):
+        return None
+    if not all(map(is_negative, scaled)):
+        return None
+    size = -sum(factorise(part).number for part in scaled)
+    share = ex.Number(1 / Fraction(size))
+
+    def side(terms: Iterable[Node]) -> Node:
+        return simplify(ex.times(share, ex.plus(*terms)))
+
+    ending = ex.equation(side(p for p in parts if p not in scaled), side(map(negated, scaled)))
+    reason = "rearrange" if size == 1 else ex.Prose("rearrange, and divide by {}", ex.Number(size))
+    move = Move(ending, ex.Prose("{}", reason), lambda residual: ex.times(share, residual))
+    return replace(stage, moves=[move])
+
+
+def _eigenvalue(term: Node, unknown: ex.Name) -> Node | None:
+    """The letter that scales the unknown in this term."""
+    parts = factorise(term)
+    match parts.scalar.factors, parts.chain:
+        case ((ex.Name() as letter, 1),), _:
+            return letter
+        case (), (first, ex.Name() as letter) if first is unknown:
+            return letter
+    return None
+
+
+def _remark(form: Restatement, ending: ex.Relation) -> None:
+    (unknown,), remarks = form.variables, form.script.remarks
+    value = _eigenvalue(ending.right, unknown)
+    if value is None or not unknown.is_column:
+        remarks.append(ex.Prose("So the columns of {} span an invariant subspace.", unknown))
+        return
+    weighted = factorise(ending.right).without(value).node
+    plain = same(weighted, unknown)
+    kind = "an eigenvector" if plain else "a generalised eigenvector"
+    remarks.append(ex.Prose("So {} is {}, with the eigenvalue {}.", unknown, kind, value))
+    definite = plain or is_positive_definite(derivative(weighted, unknown))
+    if definite and _is_rayleigh(form, inner(unknown, ending.left), inner(unknown, weighted)):
+        extremes = "There {}, so the largest eigenvalue is the maximum, the smallest the minimum."
+        remarks.append(ex.Prose(extremes, ex.equation(form.cost, value)))
+
+
+def _is_rayleigh(form: Restatement, top: Node, bottom: Node) -> bool:
+    """Whether the cost is top/bottom, or is top under the one constraint that bottom is 1."""
+    match form.constraints:
+        case ():
+            pairs = [(form.body, ex.Quotient(top, bottom))]
+        case (constraint,):
+            pairs = [
+                (form.body, top),
+                (ex.minus(*smooth(constraint).args), ex.minus(bottom, ex.ONE)),
+            ]
+        case _:
+            return False
+    return all(one.is_scalar and oracle.compare(one, other).equal for one, other in pairs)
+
+
+def write_eigenvectors(calculator: Calculator, ending: ex.Relation) -> None:
+    """Sv = λv for each eigenvalue of a matrix in numbers, where they are short to write."""
+    *links, unknown = factorise(ending.right).chain
+    sides = coefficients(ending.left, unknown) if unknown.is_column and not links else None
+    grid = sides and numbers_in(calculator.value(sides[0]))
+    if not grid:
+        return
+    exact = ExactAlgebra()
+    stock = exact.out(grid)
+    if any(factor.degree() > 2 for factor, _ in stock.charpoly().factor_list()[1]):
+        calculator.script.remarks.append(ex.Prose("These eigenvalues have no short closed form."))
+        return
+    pairs = [(value, vector) for value, _, basis in stock.eigenvects() for vector in basis]
+    for value, vector in sorted((pair for pair in pairs if pair[0].is_real), key=lambda p: -p[0]):
+        (scaled,), factor = exact.basis([vector.expand()]), exact.back(value)
+        reason = ex.Prose("an eigenvector for {}", factor)
+        calculator.script.start(ex.Times(matrix(grid), scaled), ex.Times(factor, scaled), reason)

@@ -1,0 +1,98 @@
+"""A move from one equation to the next, and the conditions under which it can be made."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from symgrad import expr as ex
+from symgrad import oracle
+from symgrad.algebra import (
+    factorise,
+    is_invertible,
+    is_positive,
+    is_positive_definite,
+    same,
+    transposed,
+)
+from symgrad.calculus import Script
+from symgrad.expr import Node, equation
+
+
+@dataclass(frozen=True)
+class Move:
+    """The next equation. `through` takes the last one's left − right to this one's."""
+
+    equation: ex.Relation
+    reason: ex.Prose
+    through: Callable[[Node], Node] = lambda residual: residual
+    conditions: tuple[ex.Prose, ...] = ()
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Solve for `unknown`. Dividing by one of the `others` could lose solutions."""
+
+    unknown: ex.Name
+    others: Collection[ex.Name] = ()
+
+    def holds(self, node: Node) -> bool:
+        return self.unknown in node.free
+
+    def may_divide_by(self, node: Node) -> bool:
+        return is_nonzero(node) or node.free.isdisjoint([self.unknown, *self.others])
+
+
+def write_moves(script: Script, start: ex.Relation, moves: list[Move]) -> ex.Relation:
+    """The moves as lines after `start`, which is written already. Gives the last equation."""
+    for move in moves:
+        witness = move.through(ex.residual_name(start))
+        script.add(ex.Step(move.equation, move.reason, ex.Link.IMPLIES, witness))
+        script.require(move.conditions)
+        start = move.equation
+    return start
+
+
+def is_nonzero(node: Node) -> bool:
+    term = factorise(node)
+    return bool(term.number) and all(
+        exponent < 0
+        or is_positive(base)
+        or (isinstance(base, ex.Name) and base.is_scalar and base.assumed(ex.Trait.NONZERO))
+        for base, exponent in term.factors
+    )
+
+
+def if_nonzero(node: Node) -> tuple[ex.Prose, ...]:
+    doubtful = [base for base, e in factorise(node).factors if e > 0 and not is_nonzero(base)]
+    return tuple(ex.Prose("{}", ex.Relation(base, "!=", ex.ZERO)) for base in doubtful)
+
+
+def is_always_singular(matrix: Node) -> bool:
+    """Like aaᵀ or a graph's Laplacian, whatever the numbers are."""
+    if matrix.is_scalar or is_invertible(matrix):
+        return False
+    return oracle.compare(ex.Determinant(matrix), ex.ZERO).equal
+
+
+def inverted(side: Node) -> Node:
+    """(2A)⁻¹ is ½A⁻¹."""
+    term = factorise(side)
+    return ex.times(
+        (term.scalar**-1).node, *([ex.inverse(ex.times(*term.chain))] if term.chain else [])
+    )
+
+
+def if_invertible(matrix: Node) -> tuple[ex.Prose, ...]:
+    """When a matrix has an inverse: for BᵀDB with D ≻ 0, when B has independent columns."""
+    if is_invertible(matrix) or not matrix.free:
+        return ()
+    match factorise(matrix).chain:
+        case (first, *middle, last) if same(transposed(first), last) and (
+            not middle or is_positive_definite(ex.times(*middle))
+        ):
+            if isinstance(last, ex.Transpose):
+                return (ex.Prose("{} has full row rank", last.body),)
+            trivial = equation(
+                ex.Space("ker", last), ex.Space("span", ex.zeros((last.shape[1], ex.ONE)))
+            )
+            return (ex.Prose("{} has full column rank, that is, {}", last, trivial),)
+    return (ex.Prose("{} is invertible", ex.times(*factorise(matrix).chain)),)

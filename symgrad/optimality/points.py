@@ -1,0 +1,165 @@
+"""Stationary points and normal equations, from the gradient to the verdict."""
+
+from symgrad.algebra import tidy
+from symgrad.calculus import Script
+from symgrad.errors import NoSolution, SymgradError, Unsupported
+from symgrad.exact import UserValues
+from symgrad.expr import ONE, Given, Name, Prose, Relation, Working, equation, inverse, times, zeros
+from symgrad.optimality.affine import coefficients, is_affine
+from symgrad.optimality.classification import write_global_verdict
+from symgrad.optimality.curvature import kinks
+from symgrad.optimality.eigenproblems import write_eigenproblem, write_rayleigh
+from symgrad.optimality.elimination import Stage, eliminate, rearranged
+from symgrad.optimality.lagrange import smooth, write_lagrangian
+from symgrad.optimality.least_squares import stack_squares, write_projection
+from symgrad.optimality.matrix_form import use_matrices
+from symgrad.optimality.rearranging import is_solved
+from symgrad.optimality.restated_cost import Restatement, gradients_of
+from symgrad.optimality.solutions import admissible, write_solutions
+from symgrad.optimality.updates import carry_on_updates, write_descent
+from symgrad.optimality.with_numbers import Ending, System
+
+METHODS = ("gradient", "projection", "stacking")
+
+
+def normal_equations(given: Given, method: str = "gradient", values: UserValues = None) -> Working:
+    """The equations that the minimiser satisfies, and their solution."""
+    if method not in METHODS:
+        raise SymgradError(f"Unknown method {method!r}. Choose from {', '.join(METHODS)}.")
+    if method == "gradient":
+        return stationary_points(given, values)
+    if given.constraints:
+        raise Unsupported(f"The method of {method} takes no constraints. Use the default method.")
+    form = Restatement(Script(given))
+    use_matrices(form)
+    unstacked = stack_squares(form, method.title())
+    if method == "projection":
+        stage = write_projection(form)
+    else:
+        (stage,) = _set_to_zero(gradients_of(form.script, form.given))
+    (unknown,) = form.variables
+    stage = rearranged(stage, unknown, ())
+    if not is_solved(stage.end, unknown):
+        raise Unsupported(f"The method of {method} needs residuals that are linear in {unknown}.")
+    stage.write(form.script)
+    system = _system(stage, unknown)
+    if unstacked:
+        system = System(unstacked[0], unknown, unstacked[1])
+        form.script.then(
+            tidy(times(inverse(system.matrix), system.right)), "multiply out the products"
+        )
+    result = equation(unknown, form.script.last)
+    if method == "stacking":
+        write_global_verdict(form.script, form.given)
+    else:
+        form.script.remarks.append(Prose("By Pythagoras, no other point is as near: a minimum."))
+    ending = Ending(form, [result], system, projects=method == "projection")
+    return ending.finish(f"Normal equations by {method}", values)
+
+
+def stationary_points(given: Given, values: UserValues = None) -> Working:
+    """Where the gradient is 0, or that of the Lagrangian. Without a closed form, the update."""
+    form = Restatement(Script(given))
+    script = form.script
+    if eigen := write_rayleigh(form):
+        return Ending(form, [eigen], eigen=True).finish("Stationary points", values)
+    has_data = not form.body.free <= set(form.variables)
+    if has_data and not given.constraints and form.is_quadratic:
+        use_matrices(form)
+    else:
+        form.use_components()
+    problem, multipliers = write_lagrangian(form) if given.constraints else (form.given, [])
+    gradients = gradients_of(script, problem)
+    stages = _set_to_zero(gradients)
+    stages += [Stage(smooth(c), Prose("the constraint")) for c in form.constraints]
+    unknowns = [*form.variables, *multipliers]
+
+    if eigen := write_eigenproblem(form, stages[0]):
+        return Ending(form, [eigen], eigen=True).finish("Stationary points", values)
+    if all(gradient.right.free.isdisjoint(unknowns) for gradient in gradients):
+        raise NoSolution(f"The cost is linear, so no point stands out: {gradients[0]} everywhere.")
+    solved = eliminate(stages, unknowns)
+    if solved is None and len(unknowns) == 1 and is_affine(gradients[0].right, unknowns):
+        return _left_as_linear(form, rearranged(stages[0], unknowns[0], ()), values)
+    if solved is None:
+        return _without_closed_form(form, stages, unknowns, gradients, values)
+    points = [p for p in solved.points if admissible(form, p, stages)]
+    if not points:
+        equations = " and ".join(str(stage.start) for stage in stages)
+        subject = "Lagrangian" if multipliers else "cost"
+        caveat = " A point where the constraints' gradients vanish or are dependent is not covered."
+        raise NoSolution(
+            f"The {subject} has no stationary point: nothing in its domain solves {equations}."
+            + caveat * bool(multipliers)
+        )
+    for stage in solved.stages:
+        stage.write(script)
+    premises = (*(equation(g.left, zeros(g.shape)) for g in gradients), *form.constraints)
+    plain = not any(stage.put_in for stage in solved.stages)
+    results = write_solutions(form, points, problem, multipliers, premises, plain)
+    system = (
+        _system(solved.stages[0], unknowns[0]) if len(unknowns) == len(solved.stages) == 1 else None
+    )
+    title = "Lagrange multipliers" if multipliers else "Stationary points"
+    return Ending(form, results, system).finish("Normal equations" if system else title, values)
+
+
+def _set_to_zero(gradients: list[Relation]) -> list[Stage]:
+    return [
+        Stage(equation(g.right, zeros(g.shape)), Prose("set {}", equation(g.left, zeros(g.shape))))
+        for g in gradients
+    ]
+
+
+def _system(stage: Stage, unknown: Name) -> System | None:
+    """The last equation of the stage that reads Hx = c."""
+    for each in reversed([stage.start, *(move.equation for move in stage.moves)]):
+        sides = None if unknown in each.right.free else coefficients(each.left, unknown)
+        if sides and sides[0].is_matrix and sides[1] is ONE:
+            return System(sides[0], unknown, each.right)
+    return None
+
+
+def _left_as_linear(form: Restatement, stage: Stage, values: UserValues) -> Working:
+    """A linear equation that no inverse solves: a singular one, or Sylvester's AX + XB = C."""
+    stage.write(form.script)
+    form.script.remarks.append(
+        Prose("The stationary points are the solutions of this linear equation.")
+    )
+    write_global_verdict(form.script, form.given)
+    system = _system(stage, form.variables[0])
+    return Ending(form, [stage.end], system).finish("Normal equations", values)
+
+
+def _without_closed_form(
+    form: Restatement,
+    stages: list[Stage],
+    unknowns: list[Name],
+    gradients: list[Relation],
+    values: UserValues,
+) -> Working:
+    """Each equation, solved for its own unknown where that can be done; then the update."""
+    script, stuck, ends = form.script, [], []
+    for stage, unknown in zip(stages, unknowns, strict=True):
+        held = unknowns if script.given.constraints else ()
+        attempt = rearranged(stage, unknown, held) if len(stages) > 1 else stage
+        if not is_solved(attempt.end, unknown):
+            stuck.append(unknown)
+            attempt = stage
+        attempt.write(script)
+        ends.append(attempt.end)
+    names = Prose.listing(stuck or unknowns, " and ")
+    partly = "Some equations can be solved if the other variables are held, but " * (
+        len(stuck) < len(stages)
+    )
+    cause = partly + "symgrad finds no closed form for {}"
+    if script.given.constraints:
+        script.remarks.append(Prose(cause + ", so these equations stand as they are.", names))
+        return Ending(form, ends).finish("Lagrange multipliers", values)
+    script.remarks.append(Prose(cause + ", so repeat this update until the cost settles.", names))
+    if any(kinks(form.given)):
+        script.remarks.append(
+            Prose("The optimum may lie at a kink, where a fixed learning rate never settles.")
+        )
+    calculator, results = carry_on_updates(form, write_descent(form, gradients), values)
+    return calculator.finish("Stationary points: no closed form", *results)

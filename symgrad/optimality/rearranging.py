@@ -1,0 +1,246 @@
+"""Solving an equation for one unknown, by doing the same thing to both sides."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
+from math import gcd, lcm
+
+from symgrad import expr as ex
+from symgrad.algebra import (
+    Factor,
+    Term,
+    common_factor,
+    factorise,
+    is_invertible,
+    is_negative,
+    is_positive,
+    is_positive_definite,
+    negated,
+    product,
+    ratio,
+    same,
+    shortest,
+    simplify,
+    terms_of,
+    tidy,
+)
+from symgrad.expr import Node
+from symgrad.optimality.affine import apart, coefficients, constant_slope
+from symgrad.optimality.equation_moves import (
+    Goal,
+    Move,
+    if_invertible,
+    if_nonzero,
+    inverted,
+    is_always_singular,
+)
+from symgrad.optimality.inversion import undo_function
+
+_MOST_MOVES = 12
+
+
+def moves_towards(start: ex.Relation, goal: Goal) -> list[Move]:
+    """As many moves as bring the unknown nearer to standing alone."""
+    moves: list[Move] = []
+    seen, now = {start}, start
+    while not is_solved(now, goal.unknown) and len(moves) < _MOST_MOVES:
+        offers = (move for rule in _RULES if (move := rule(now, goal)))
+        move = next((offer for offer in offers if offer.equation not in seen), None)
+        if move is None:
+            break
+        moves.append(move)
+        seen.add(now := move.equation)
+    return moves
+
+
+def is_solved(relation: ex.Relation, unknown: ex.Name) -> bool:
+    return relation.left is unknown and unknown not in relation.right.free
+
+
+def _scale(now: ex.Relation, goal: Goal) -> Move | None:
+    """Clear the fractions of an equation with 0 on the right, and drop what all terms share."""
+    if not ex.is_zero(now.right) or ex.is_zero(now.left):
+        return None
+    terms = [factorise(part) for part in terms_of(now.left)]
+    # A vector can only be cancelled entry by entry if no entry of it is 0.
+    divisor = product(
+        (base, exponent)
+        for base, exponent in common_factor(terms).factors
+        if exponent > 0 and goal.may_divide_by(base) and (base.is_scalar or is_positive(base))
+    )
+    below = product(f for f in _denominators(terms) if f[0].is_scalar or goal.holds(f[0]))
+    multiplier = (below * divisor**-1).scaled(_to_whole_numbers(terms))
+    if (by := multiplier.node) is ex.ONE:
+        return None
+    left = tidy(ex.spread(ex.plus(*((term * multiplier).node for term in terms)), now.shape))
+    divides = multiplier.number.numerator == 1 and not below.factors
+    reason = (
+        ex.Prose("divide by {}", (multiplier**-1).node)
+        if divides
+        else ex.Prose("multiply by {}", by)
+    )
+    return Move(
+        ex.equation(left, now.right), reason, partial(ex.hadamard, by), if_nonzero(divisor.node)
+    )
+
+
+def _to_whole_numbers(terms: list[Term]) -> Fraction:
+    """What makes the coefficients small whole numbers, not all negative. Decimals are left be."""
+    numbers = [Fraction(term.number) for term in terms]
+    sign = -1 if all(number < 0 for number in numbers) else 1
+    if len(terms) > 1 and any(term.decimal for term in terms):
+        return Fraction(sign)
+    return Fraction(
+        sign * lcm(*(n.denominator for n in numbers)), gcd(*(n.numerator for n in numbers))
+    )
+
+
+def _denominators(terms: list[Term]) -> Iterator[Factor]:
+    highest: dict[Node, Fraction | int] = {}
+    for base, exponent in (factor for term in terms for factor in term.factors):
+        base = next((known for known in highest if same(known, base)), base)
+        highest[base] = max(highest.get(base, 0), -exponent)
+    return ((base, exponent) for base, exponent in highest.items() if exponent)
+
+
+def _cancel_matrix(now: ex.Relation, goal: Goal) -> Move | None:
+    """Σ⁻¹v = 0 gives v = 0. Where the unknown itself is inverted, multiply that away."""
+    chains = [factorise(part).chain for part in terms_of(now.left)]
+    if not ex.is_zero(now.right) or not all(chains):
+        return None
+    left, right = (_end_to_remove(chains, end, goal) for end in (0, -1))
+    if left is ex.ONE and right is ex.ONE:
+        return None
+    parts = [simplify(ex.times(left, part, right)) for part in terms_of(now.left)]
+    sides = [
+        ex.Prose("{} on the {}", m, s)
+        for m, s in ((left, "left"), (right, "right"))
+        if m is not ex.ONE
+    ]
+    reason = ex.Prose("multiply by {}", ex.Prose.listing(sides, " and "))
+    result = tidy(ex.plus(*parts))
+    return Move(ex.equation(result, now.right), reason, lambda r: ex.times(left, r, right))
+
+
+def _end_to_remove(chains: list[tuple[Node, ...]], end: int, goal: Goal) -> Node:
+    ends = [chain[end] for chain in chains if len(chain) > 1]
+    for link in ends:
+        undone = isinstance(link, ex.MatrixPower) and link.exponent is ex.MINUS_ONE
+        square = link.shape[0] is link.shape[1]
+        shared = len(ends) == len(chains) and all(same(link, other) for other in ends)
+        if undone and goal.holds(link) and (shared or _occurs_twice(chains, goal)):
+            return link.base
+        if shared and square and not goal.holds(link) and (undone or is_invertible(link)):
+            return ex.inverse(link)
+    return ex.ONE
+
+
+def _occurs_twice(chains: list[tuple[Node, ...]], goal: Goal) -> bool:
+    return any(sum(map(goal.holds, chain)) > 1 for chain in chains)
+
+
+def _separate(now: ex.Relation, goal: Goal) -> Move | None:
+    """The terms with the unknown go to the left, the first with a plus; the others to the right."""
+    left, right = apart(ex.minus(now.left, now.right), [goal.unknown])
+    if ex.is_zero(left) or same(left, now.left):
+        return None
+    first = terms_of(left)[0]
+    stood_there = any(ratio(first, part) for part in terms_of(now.left))
+    reason = ex.Prose("rearrange" if stood_there else "multiply out, and rearrange")
+    if is_negative(first):
+        return Move(ex.equation(negated(left), _short(negated(right))), reason, ex.negative)
+    return Move(ex.equation(left, _short(right)), reason)
+
+
+def _short(side: Node) -> Node:
+    return shortest(tidy(side), simplify(side))
+
+
+def _kernel(left: Node, goal: Goal) -> Node | None:
+    """The one formula in the unknown, such as x, σ² or Θ⁻¹, that every term is a multiple of."""
+    found = set()
+    for term in map(factorise, terms_of(left)):
+        for base, exponent in term.factors:
+            links = base.args if isinstance(base, ex.Times) and exponent == 1 else [base]
+            found |= {product([(link, exponent)]).node for link in links if goal.holds(link)}
+    return found.pop() if len(found) == 1 else None
+
+
+def _linear_in_kernel(now: ex.Relation, goal: Goal) -> tuple[Node, Node, Node] | None:
+    """L, K and R, where the left side is L · K · R and only K holds the unknown."""
+    if goal.holds(now.right) or not all(map(goal.holds, terms_of(now.left))):
+        return None
+    kernel = _kernel(now.left, goal)
+    if kernel is not None and kernel is not goal.unknown and not isinstance(kernel, ex.Plus):
+        stand_in = ex.Name("kernel of the equation", kernel.shape)
+        left = ex.replace(now.left, {kernel: stand_in})
+        sides = None if goal.holds(left) else coefficients(left, stand_in)
+        if sides and sides != (ex.ONE, ex.ONE):
+            return sides[0], kernel, sides[1]
+    sides = coefficients(now.left, goal.unknown)
+    return (sides[0], goal.unknown, sides[1]) if sides else None
+
+
+def _gather(now: ex.Relation, goal: Goal) -> Move | None:
+    parts = _linear_in_kernel(now, goal)
+    if parts is None or same(left := ex.times(*parts), now.left):
+        return None
+    return Move(ex.equation(left, now.right), ex.Prose("factor out {}", parts[1]))
+
+
+def _divide(now: ex.Relation, goal: Goal) -> Move | None:
+    if (parts := _linear_in_kernel(now, goal)) is None:
+        return None
+    before, kernel, after = parts
+    sides = [side for side in (before, after) if side is not ex.ONE]
+    if not sides or any(side.shape[0] is not side.shape[1] for side in sides):
+        return None
+    if any(is_always_singular(side) for side in sides):
+        return None
+    # What multiplies to a constant other than 0 is not 0 itself.
+    forced = not ex.is_zero(now.right) and now.right.free.isdisjoint(goal.others)
+    if not all(
+        goal.may_divide_by(s) or is_invertible(s) or (forced and s.is_scalar) for s in sides
+    ):
+        return None
+    left, right = (inverted(side) for side in (before, after))
+    conditions = [
+        condition
+        for side in sides
+        if side.free.isdisjoint(goal.others)
+        for condition in (if_nonzero(side) if side.is_scalar else if_invertible(side))
+    ]
+    return Move(
+        ex.equation(kernel, _short(ex.times(left, now.right, right))),
+        _division_reason(sides),
+        lambda residual: ex.times(left, residual, right),
+        tuple(conditions),
+    )
+
+
+def _is_lone(matrix: Node) -> bool:
+    return all(isinstance(link, ex.Name) for link in factorise(matrix).chain)
+
+
+def _division_reason(sides: list[Node]) -> ex.Prose:
+    if all(side.is_scalar for side in sides):
+        return ex.Prose("divide by {}", ex.times(*sides))
+    if len(sides) == 1 and is_positive_definite(sides[0]) and not _is_lone(sides[0]):
+        return ex.Prose("{} ≻ 0 is invertible, with no condition on rank", sides[0])
+    return ex.Prose("multiply by the inverse" + "s" * (sum(side.is_matrix for side in sides) > 1))
+
+
+def _collect_affine(now: ex.Relation, goal: Goal) -> Move | None:
+    """g(x) = Hx + g(0), where brackets such as c ⊙ (Ax − b) do not open by themselves."""
+    gap, unknown = ex.minus(now.left, now.right), goal.unknown
+    if not unknown.is_column or gap.shape != unknown.shape:
+        return None
+    if (slope := constant_slope(gap, unknown, [unknown])) is None:
+        return None
+    right = simplify(negated(tidy(ex.substitute(gap, {unknown: ex.zeros(unknown.shape)}))))
+    return Move(
+        ex.equation(ex.times(slope, unknown), right), ex.Prose("collect the terms in {}", unknown)
+    )
+
+
+_RULES = (_scale, _cancel_matrix, undo_function, _separate, _gather, _divide, _collect_affine)

@@ -1,0 +1,151 @@
+"""A cost that is restated as a derivation goes, with names for its parts, and its gradient."""
+
+from collections.abc import Callable
+from dataclasses import replace as changed
+
+from symgrad import expr as ex
+from symgrad.algebra import tidy
+from symgrad.calculus import (
+    Script,
+    derivative,
+    evaluate_derivatives,
+    shown,
+    work_integrals,
+    write_gradient,
+)
+from symgrad.errors import ShapeError, SymgradError
+from symgrad.exact import column_of, count_of
+from symgrad.expr import Node
+from symgrad.optimality.affine import is_affine
+
+_ENTRYWISE_TRAITS = {ex.Trait.POSITIVE, ex.Trait.NONNEGATIVE, ex.Trait.PROBABILITY}
+
+
+def cost_of(given: ex.Given) -> ex.Use:
+    if given.cost is None or not given.variables:
+        raise SymgradError("There is no cost here. State one, such as f(x) = ||A x - b||^2.")
+    if not given.cost.is_scalar:
+        raise ShapeError(f"A cost must be a scalar, not {ex.describe(ex.unfold(given.cost))}.")
+    return given.cost
+
+
+class Restatement:
+    """A cost, rewritten with names for its parts.
+
+    Algebra sees each such name as a plain letter with traits; `spelt` puts back what it stands for.
+    """
+
+    def __init__(self, script: Script) -> None:
+        self.script = script
+        self.cost: ex.Use = cost_of(script.given)
+        self.variables = script.given.variables
+        self.body = tidy(ex.expand_definitions(ex.unfold(self.cost)))
+        self.constraints = tuple(map(ex.expand_definitions, script.given.constraints))
+        self._meanings: dict[Node, Node] = {}
+        self._taken = ex.letters_in(self.cost, *script.given.names, *script.given.definitions)
+        if any(isinstance(node, ex.Integral) for node in ex.walk(self.body)):
+            self._work_integrals()
+        self.body = evaluate_derivatives(self.body)
+
+    @property
+    def given(self) -> ex.Given:
+        """The problem as it now stands."""
+        return changed(self.script.given, cost=self.cost, variables=self.variables)
+
+    @property
+    def is_quadratic(self) -> bool:
+        """In vectors and scalars."""
+        if any(name.shape[1] is not ex.ONE for name in self.variables):
+            return False
+        return all(is_affine(derivative(self.body, x), self.variables) for x in self.variables)
+
+    def name(self, letters: list[str], meaning: Node, reason: str, *traits: ex.Trait) -> ex.Name:
+        label = ex.Name(ex.fresh_text(letters, self._taken), meaning.shape, traits)
+        self._taken.add(label.text)
+        self._meanings[label] = use = ex.Use(ex.Definition(label, self.spelt(meaning)))
+        self.script.define(*shown(use.definition), reason)
+        return label
+
+    def restate(self, body: Node, reason: str, variables: tuple[ex.Name, ...] = ()) -> None:
+        self.script.start(self.cost, body, reason)
+        self.body, self.variables = body, variables or self.variables
+        label = self.cost.definition.label
+        self.cost = ex.Use(ex.Definition(label, body, *self.variables), *self.variables)
+        own = {name: use for name, use in self._meanings.items() if name not in self.variables}
+        spelt = ex.Definition(label, ex.replace(body, own), *self.variables)
+        # The parameters of a definition stay letters, however often the script is spelt out.
+        self._meanings[self.cost.definition] = self._meanings[spelt] = spelt
+
+    def spelt(self, node: Node) -> Node:
+        return ex.replace(node, self._meanings)
+
+    def spell_out(self) -> None:
+        """Put the meanings back into everything that the script holds."""
+        script = self.script
+        script.steps[:] = [_mapped(step, self.spelt) for step in script.steps]
+        for prose in (script.conditions, script.remarks):
+            prose[:] = [_mapped_prose(item, self.spelt) for item in prose]
+
+    def _work_integrals(self) -> None:
+        body = work_integrals(self.body)
+        if body is self.body:
+            return
+        for definition in ex.definitions_in(body):
+            label = definition.label
+            named = self.name([label.text], definition.body, "from the integral", *label.traits)
+            body = ex.replace(body, {ex.Use(definition): named})
+        self.restate(body, "work out the integral")
+
+    def use_components(self) -> None:
+        """A cost that is written in x₁, x₂, … alone has those scalars as its variables."""
+        vector = self.variables[0]
+        parts = ex.walk(self.body, *self.constraints)
+        entries = [n for n in parts if isinstance(n, ex.Entry) and n.base is vector]
+        count = count_of(vector.shape[0])
+        if (
+            len(self.variables) > 1
+            or not entries
+            or count != len(entries)
+            or any(e.indices[0].free for e in entries)
+        ):
+            return
+        entries.sort(key=lambda entry: entry.indices[0].value)
+        names = {
+            e: ex.Name(f"{vector.text}_{e.indices[0]}", traits=vector.traits & _ENTRYWISE_TRAITS)
+            for e in entries
+        }
+        body, *constraints = (ex.replace(node, names) for node in (self.body, *self.constraints))
+        if not any(map(self.varies, [body, *constraints])):
+            self.constraints = tuple(constraints)
+            self.cost = ex.Use(self.cost.definition, column_of(names.values()))
+            self.restate(body, "in components", tuple(names.values()))
+
+    def varies(self, node: Node) -> bool:
+        return not node.free.isdisjoint(self.variables)
+
+
+def _mapped_prose(prose: ex.Prose, change: Callable[[Node], Node]) -> ex.Prose:
+    return ex.Prose.listing([change(p) if isinstance(p, Node) else p for p in prose.parts], "")
+
+
+def _mapped(step: ex.Step, change: Callable[[Node], Node]) -> ex.Step:
+    return changed(
+        step,
+        formula=change(step.formula),
+        reason=_mapped_prose(step.reason, change),
+        witness=step.witness and change(step.witness),
+        premises=tuple(map(change, step.premises)),
+        intro=step.intro and _mapped_prose(step.intro, change),
+    )
+
+
+def gradients_of(script: Script, given: ex.Given) -> list[ex.Relation]:
+    """One line for each variable, in the form in which `gradient` ends."""
+    own = Script(given, "brief")
+    found = [ex.equation(g.left, ex.expand_definitions(g.right)) for g in write_gradient(own)]
+    script.require(own.conditions)
+    for gradient in found:
+        script.start(
+            gradient.left, gradient.right, "differentiate" if gradient.is_scalar else "the gradient"
+        )
+    return found

@@ -1,0 +1,184 @@
+"""The values of formulas at one point, each computed once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import gmpy2
+import numpy as np
+from gmpy2 import mpfr
+
+from symgrad.expr import Index, Name, Node, Shape
+
+Value = Any  # an mpfr for a scalar node; for any other, a 2-D object array of them
+Rule = Callable[["Evaluation", Any], Value]
+
+RULES: dict[type, Rule] = {}
+NOUGHT, UNIT = mpfr(0), mpfr(1)
+
+MAX_WORK = 10_000_000  # for one claim, in operations on single numbers: a second or two
+NODE_WORK = 25  # what visiting a node costs in the same units
+MAX_EXPONENT = 2**16  # larger numbers overflow, before sin() spends minutes on one
+
+
+def rule(*kinds: type) -> Callable[[Rule], Rule]:
+    """Register how to evaluate these kinds of node."""
+
+    def register(function: Rule) -> Rule:
+        RULES.update(dict.fromkeys(kinds, function))
+        return function
+
+    return register
+
+
+class Undefined(Exception):
+    """A formula has no value here. Other values of the names in `blamed` might give it one."""
+
+    def __init__(self, reason: str, node: Node | None = None, blamed: Iterable[Name] = ()) -> None:
+        self.reason, self.node, self.blamed = reason, node, frozenset(blamed)
+
+    def __str__(self) -> str:
+        return self.reason if self.node is None else f"{self.node} {self.reason}"
+
+
+class OutOfRange(Undefined):
+    """An index points outside its vector or matrix."""
+
+
+class TooMuchWork(Exception):
+    """A claim has used up its budget."""
+
+
+class Budget:
+    def __init__(self) -> None:
+        self.allowance = self.left = MAX_WORK
+
+    def refill(self) -> None:
+        self.left = self.allowance
+
+    def spend(self, work: int) -> None:
+        self.left -= work
+        if self.left < 0:
+            raise TooMuchWork
+
+
+@dataclass(frozen=True)
+class Precision:
+    """Differences step by 2^−`step_bits`, and can be nested `order` deep."""
+
+    step_bits: int
+    order: int
+    two_sided: bool  # slower, but notices kinks
+
+    @property
+    def bits(self) -> int:
+        return self.step_bits * (max(self.order, 1) + 2)
+
+    def small(self, steps: float) -> Value:
+        """The step to a power."""
+        return UNIT / (1 << int(self.step_bits * steps))
+
+    def context(self, trapping: bool = True) -> Any:
+        traps = dict.fromkeys(("trap_invalid", "trap_divzero", "trap_overflow"), trapping)
+        return gmpy2.context(precision=self.bits, emax=MAX_EXPONENT, **traps)
+
+
+class Evaluation(dict[Node, Value]):
+    """scope[node] is the node's value.
+
+    A child scope gives new values to a few names, and asks its parent for whatever does not depend
+    on them. Children are kept, so that the lines of a derivation share their sums and differences.
+    """
+
+    __slots__ = ("parent", "changed", "children", "precision", "budget")
+
+    def __init__(self, precision: Precision, budget: Budget) -> None:
+        self.precision, self.budget = precision, budget
+        self.parent: Evaluation = self
+        self.changed: frozenset[Name] | None = None  # None: anything may differ from the parent
+        self.children: dict[Hashable, Evaluation] = {}
+
+    def __missing__(self, node: Node) -> Value:
+        if self.changed and self.changed.isdisjoint(node.free):
+            value = self[node] = self.parent[node]
+            return value
+        try:
+            value = self[node] = RULES[type(node)](self, node)
+        except ZeroDivisionError:
+            raise Undefined("is infinite", node) from None
+        except (gmpy2.InvalidOperationError, gmpy2.OverflowResultError):
+            raise Undefined("has no real value", node, node.free) from None
+        self.budget.spend(NODE_WORK + value.size if type(value) is np.ndarray else NODE_WORK)
+        return value
+
+    def look_up(self, name: Name) -> Value:
+        return self.parent[name]
+
+    def where(self, values: dict[Node, Value], key: Hashable = None) -> Evaluation:
+        """The child in which names, or named intermediates, have these values."""
+        child = Evaluation(self.precision, self.budget)
+        child.update(values)
+        child.parent = self
+        child.changed = frozenset().union(
+            *[(n,) if isinstance(n, Name) else n.free for n in values]
+        )
+        if key is not None:
+            self.children[key] = child
+        return child
+
+    def across(self, index: Index) -> list[Evaluation]:
+        """One child for each value of an index."""
+        first, last = self.whole(index.first), self.whole(index.last)
+        self.budget.spend(NODE_WORK * max(last - first, 0))
+        found = []
+        for count in range(first, last + 1):
+            child = self.children.get((index, count))
+            found.append(
+                self.where({index: mpfr(count)}, (index, count)) if child is None else child
+            )
+        return found
+
+    def whole(self, node: Node) -> int:
+        value = self[node]
+        if type(value) is np.ndarray or not value.is_integer():
+            raise Undefined("is not a whole number", node)
+        return int(value)
+
+    def extent(self, shape: Shape) -> tuple[int, int]:
+        """A shape in numbers, for an array that is about to be made."""
+        rows, columns = self.whole(shape[0]), self.whole(shape[1])
+        if min(rows, columns) < 1:
+            raise Undefined("a vector or matrix has no entries")
+        self.budget.spend(rows * columns)
+        return rows, columns
+
+    def filled(self, node: Node, number: Value) -> Value:
+        """The value of the node's shape that has one number everywhere."""
+        return number if node.is_scalar else np.full(self.extent(node.shape), number, object)
+
+    def matrix(self, node: Node) -> np.ndarray:
+        """The value as an array, even for a scalar."""
+        return as_matrix(self[node])
+
+
+def as_matrix(value: Value) -> np.ndarray:
+    return value if type(value) is np.ndarray else np.full((1, 1), value, object)
+
+
+def fitted(array: np.ndarray, node: Node) -> Value:
+    """An array as the value of `node`: a bare number if that is a scalar."""
+    return array[0, 0] if node.is_scalar else array
+
+
+def array_of(numbers: list[Value], rows: int) -> np.ndarray:
+    return np.fromiter(numbers, object, len(numbers)).reshape(rows, -1)
+
+
+def entries(value: Value) -> list[Value]:
+    return value.ravel().tolist() if type(value) is np.ndarray else [value]
+
+
+def largest(value: Value) -> Value:
+    return max(map(abs, entries(value)))

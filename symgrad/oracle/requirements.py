@@ -1,0 +1,105 @@
+"""What some formulas ask of the samples that they are tried on."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+
+from symgrad import expr as ex
+from symgrad.expr import Node
+from symgrad.oracle.claims import Claim
+
+# How many steps of precision each costs. A limit may divide by the square of its step.
+_ORDERS = {ex.Derivative: 1, ex.Directional: 1, ex.Limit: 2, ex.Integral: 1}
+MAX_REACH = 1000
+
+
+class Requirements:
+    def __init__(self, roots: Iterable[Node]) -> None:
+        self.orders: dict[Node, int] = {}  # how deeply differences nest in each node
+        self.branching: set[Node] = set()  # those that can be right in one region only
+        self.sizes: dict[ex.Name, None] = {}  # in order of appearance
+        self.needs: dict[Claim, None] = {}  # what the sizes must satisfy
+        self.reach = 1.0  # the largest number that a branch or a domain may turn on
+        self.longest = 1  # the largest dimension that is given as a number
+        for root in roots:
+            self.order(root)
+
+    def order(self, node: Node) -> int:
+        found = self.orders.get(node)
+        if found is None:
+            kind = type(node)
+            found = max(map(self.order, node.args), default=0) + _ORDERS.get(kind, 0)
+            self.orders[node] = found
+            branches = _branches(node)
+            if branches or (kind is ex.Apply and ex.FUNCTIONS[node.function].domain != "real"):
+                self._note_thresholds(node)
+            if branches or not self.branching.isdisjoint(node.args):
+                self.branching.add(node)
+            self._note_sizes(node)
+        return found
+
+    def _note_thresholds(self, node: Node, levels: int = 3) -> None:
+        if isinstance(node, ex.Number):
+            self.reach = max(self.reach, float(min(abs(node.value), Fraction(MAX_REACH))))
+        for arg in node.args if levels else ():
+            self._note_thresholds(arg, levels - 1)
+
+    def _note_sizes(self, node: Node) -> None:
+        rows, columns = node.shape
+        if isinstance(node, ex.Index):
+            self._note_dimension(ex.length(node))
+        elif isinstance(node, ex.Name) and node.traits:
+            if ex.Trait.SIZE in node.traits:
+                self.sizes[node] = None
+            if node.assumed(ex.Trait.FULL_COLUMN_RANK) and not node.is_row:
+                self._need(rows, columns)
+            if node.assumed(ex.Trait.FULL_ROW_RANK):
+                self._need(columns, rows)
+        elif isinstance(node, ex.Part):
+            across = type(node) is ex.Column or node.base.is_row and len(node.indices) == 1
+            counts = node.base.shape[across:]
+            for index, origin, count in zip(node.indices, node.origins, counts, strict=False):
+                if isinstance(index, ex.Number):
+                    self._need(count, ex.Number(index.value - origin + 1))
+        for count in node.shape:
+            if count is not ex.ONE and count not in self.sizes:
+                self._note_dimension(count)
+
+    def _note_dimension(self, count: Node) -> None:
+        if isinstance(count, ex.Number):
+            self.longest = max(self.longest, int(count.value))
+        elif isinstance(count, ex.Name) and not isinstance(count, ex.Index):
+            self.sizes[count] = None
+        else:
+            names = sorted(count.free, key=lambda name: name.text)
+            self.sizes.update(dict.fromkeys(n for n in names if not isinstance(n, ex.Index)))
+            self._need(
+                ex.offset(count),
+                ex.TWO if isinstance(count, ex.Plus) and len(names) == 1 else ex.ONE,
+            )
+
+    def _need(self, count: Node, least: Node) -> None:
+        free = count.free | least.free
+        if free and count is not least and not any(isinstance(name, ex.Index) for name in free):
+            self.needs[Claim(count, ">=", least)] = None
+
+
+def _branches(node: Node) -> bool:
+    """Whether a node has kinks, jumps or several branches, as |x|, √(x²) and arcsin(sin x) do."""
+    if isinstance(node, ex.Apply):
+        return ex.FUNCTIONS[node.function].kink is not None or node.function.startswith("arc")
+    if isinstance(node, ex.Power | ex.MatrixPower):
+        whole = isinstance(node.exponent, ex.Number) and node.exponent.value.denominator == 1
+        return not whole and bool(node.base.free) and not _on_indices(node.exponent)
+    if isinstance(node, ex.Norm):
+        factors = node.body.args if isinstance(node.body, ex.Times) else (node.body,)
+        return node.order is not ex.TWO or any(f.is_scalar and f.free for f in factors)
+    if isinstance(node, ex.Indicator):
+        return not _on_indices(node)
+    return isinstance(node, ex.Name) and node.is_scalar and bool(node.traits & _TWO_VALUED)
+
+
+def _on_indices(node: Node) -> bool:
+    return bool(node.free) and all(name.assumed(ex.Trait.WHOLE) for name in node.free)
+
+
+_TWO_VALUED = {ex.Trait.BINARY, ex.Trait.SIGN}

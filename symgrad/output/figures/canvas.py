@@ -1,0 +1,49 @@
+"""What all figures share: a look that stays readable in black and white, and saving."""
+
+from pathlib import Path
+from typing import Any
+
+from symgrad.errors import SymgradError
+from symgrad.output.formats.pictures import image
+from symgrad.output.page import Picture
+from symgrad.output.saving import write_files
+
+_KINDS = ("png", "pdf", "svg")
+
+COLOURS = ("#0b5cad", "#c2410c", "#15803d", "#7e22ce", "#a16207", "#be185d")
+STYLES = ("-", "--", "-.", ":")
+INK = "#222222"
+
+
+def axes(ax: Any = None) -> Any:
+    """The user's axes, or new ones on a figure that pyplot does not hold on to."""
+    if ax is None:
+        from matplotlib.figure import Figure
+
+        ax = Figure(figsize=(5.6, 3.7), layout="constrained").add_subplot()
+        ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def line_style(number: int) -> dict[str, str]:
+    return {"color": COLOURS[number % len(COLOURS)], "linestyle": STYLES[number % len(STYLES)]}
+
+
+def finish(ax: Any, x_label: str, y_label: str) -> Any:
+    """Label the axes and the lines. Labels are only ever text, whatever dollar signs they hold."""
+    ax.set_xlabel(x_label, parse_math=False)
+    ax.set_ylabel(y_label, parse_math=False)
+    if len(ax.get_legend_handles_labels()[0]) > 1:
+        for text in ax.legend(fontsize="small", framealpha=0.85, edgecolor="none").get_texts():
+            text.set_parse_math(False)
+    return ax
+
+
+def save_figure(picture: Picture, path: Path) -> Path:
+    kind = path.suffix.lower()[1:]
+    if kind not in _KINDS:
+        raise SymgradError(
+            f"Cannot save a plot as {path.name!r}. End its name in .png, .pdf or .svg."
+        )
+    write_files(path.parent, {path.name: image(picture, kind)})
+    return path

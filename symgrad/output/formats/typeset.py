@@ -1,0 +1,138 @@
+"""What LaTeX, Markdown and HTML share: formulas as LaTeX source, fitted to a line."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from symgrad.expr import Node, Prose, Relation, Step
+from symgrad.notation import TALL, Latex, Style, latex, text_width, width
+from symgrad.output.formats.breaking import break_formula
+from symgrad.output.formats.rows import PrintedRow, Setter, Word, hanging, set_chain
+from symgrad.output.formats.words import Maths, spans
+from symgrad.output.formats.writer import Writer
+from symgrad.output.page import Display, Paragraph, Stated
+
+_RIGID_SHARES = (0.95, 0.7, 0.35)  # of a line, that one fraction or matrix may take
+_INLINE_SHARE = 0.6
+_SHORT = 10.0  # em, below which a definition stays in its sentence
+_SPACE = 0.34
+
+
+class Typeset(Writer, Setter):
+    indent = 2.0
+    gap = 2.0
+    lead = 0.0
+    column_worth = 0.5
+    implies = r"\Rightarrow \quad "
+
+    def __init__(self, style: Style, room: float) -> None:
+        self.style, self.room = replace(style, shapes=False), room
+        self.shapes = style.shapes  # only displays show them
+
+    @abstractmethod
+    def text(self, text: str) -> str:
+        """Plain words, escaped."""
+
+    @abstractmethod
+    def inline(self, source: str) -> str:
+        """Maths among words."""
+
+    @abstractmethod
+    def centred(self, rows: Sequence[PrintedRow], boxed: bool = False) -> str:
+        """Maths on lines of its own, without reasons."""
+
+    def width(self, formula: str) -> float:
+        return width(formula)
+
+    def broken(self, node: Node, room: float, sign: str = "", shapes: bool = False) -> list[str]:
+        style = replace(self.style, shapes=shapes)
+        lead = sign and Latex(style).sign(sign) + " "
+        for share in _RIGID_SHARES:
+            source = lead + latex(node, replace(style, room=share * room))
+            lines = break_formula(source, room, self.indent, width, r"\times ")
+            if all(self.row_width(row) <= room for row in hanging(lines)):
+                break
+        return lines
+
+    def spans(self, prose: Prose | str) -> list[str]:
+        """Text and `Maths` in turn. A long formula comes in pieces, between which lines can end."""
+        if not isinstance(prose, Prose):
+            return [prose]
+        found: list[str] = []
+        for plain, run in groupby(prose.parts, lambda part: isinstance(part, str)):
+            parts: list[Any] = list(run)
+            found += spans("".join(parts), self.style) if plain else self._pieces(parts)
+        return found
+
+    def _pieces(self, formulas: list[Node]) -> list[str]:
+        found: list[str] = []
+        for formula in formulas:
+            first, *others = self.broken(formula, _INLINE_SHARE * self.room)
+            found += [_small(first), *(s for line in others for s in (" ", _small("{}" + line)))]
+        return found
+
+    def words(self, prose: Prose) -> list[Word]:
+        words: list[list[str]] = [[]]
+        for span in self.spans(prose):
+            first, *others = [span] if isinstance(span, Maths) else span.split(" ")
+            words[-1].append(first)
+            words += [[other] for other in others]
+        return [
+            Word(tuple(word), _SPACE + sum(map(_span_width, word))) for word in words if any(word)
+        ]
+
+    def marked_up(self, parts: Sequence[str]) -> str:
+        runs = groupby(parts, lambda part: isinstance(part, Maths))
+        return "".join(
+            self.inline(" ".join(run)) if maths else self.text("".join(run)) for maths, run in runs
+        )
+
+    def prose(self, prose: Prose | str) -> str:
+        return self.marked_up(self.spans(prose))
+
+    def reason(self, row: PrintedRow) -> str:
+        return self.marked_up([span for word in row.reason for span in (" ", *word.spans)][1:])
+
+    def display(self, block: Display) -> str:
+        room, shapes = self.room - block.boxed, block.shapes or self.shapes
+        return self.centred(hanging(self.broken(block.formula, room, shapes=shapes)), block.boxed)
+
+    def stated(self, block: Stated) -> str:
+        sources = [latex(formula, self.style) for formula in block.formulas]
+        if all(width(source) < _SHORT and not TALL.search(source) for source in sources):
+            formulas = Prose.listing(list(block.formulas))
+            sentence = Prose(
+                "{} {} {}." if block.closing else "{} {}{}.", block.opening, formulas, block.closing
+            )
+            return self.paragraph(Paragraph(sentence))
+        opening = self.paragraph(Paragraph(Prose("{}", block.opening)))
+        parts = [opening, self.centred(self._stacked(block.formulas, sources))]
+        if block.closing:
+            parts.append(self.paragraph(Paragraph(Prose("{}.", block.closing))))
+        return "\n\n".join(parts)
+
+    def _stacked(self, formulas: Sequence[Relation], sources: list[str]) -> list[PrintedRow]:
+        """Side by side if there is room, or else aligned at their signs."""
+        if width(row := r", \qquad ".join(sources)) <= self.room:
+            return [PrintedRow(right=row)]
+        return set_chain([Step(formula, Prose()) for formula in formulas], self).rows
+
+
+def _small(source: str) -> Maths:
+    """In a reason, amsmath would set fractions at full size."""
+    return Maths(source.replace(r"\frac", r"\tfrac"))
+
+
+def _span_width(span: str) -> float:
+    return width(span) if isinstance(span, Maths) else text_width(span)
+
+
+def aligned_row(row: PrintedRow) -> str:
+    """A row of align or aligned."""
+    return (row.left + " &" + r"\qquad " * row.hangs + row.right).lstrip()
+
+
+def environment(name: str, rows: list[str]) -> str:
+    return f"\\begin{{{name}}}\n" + " \\\\\n".join(rows) + f"\n\\end{{{name}}}"

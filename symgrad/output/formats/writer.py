@@ -1,0 +1,79 @@
+"""What every format does with a page: print its blocks one by one."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+
+from symgrad.notation import Style, letters_used
+from symgrad.output.formats.rows import sections
+from symgrad.output.page import (
+    Block,
+    Display,
+    Grid,
+    Heading,
+    Lines,
+    Page,
+    Paragraph,
+    Picture,
+    Stated,
+    Verbatim,
+    formulas_on,
+)
+
+
+def chapters(page: Page) -> list[Page]:
+    """The page, cut before each main heading. Letters may change their meaning there."""
+    parts: list[Page] = []
+    for block in page:
+        if not parts or (isinstance(block, Heading) and block.level <= 2):
+            parts.append([])
+        parts[-1].append(block)
+    return parts
+
+
+def blocks_of(page: Page) -> list[Block]:
+    """The page with its steps cut into sentences and chains."""
+    return [
+        part
+        for block in page
+        for part in (sections(block.steps) if isinstance(block, Lines) else [block])
+    ]
+
+
+class Writer(ABC):
+    """A format. It has one method for each kind of block, named after it."""
+
+    style: Style
+
+    def write(self, page: Page) -> str:
+        texts = []
+        for chapter in chapters(page):
+            self.style = replace(self.style, letters=letters_used(*formulas_on(chapter)))
+            texts += [self.block(block) for block in blocks_of(chapter)]
+        return "\n\n".join(filter(None, texts))
+
+    def block(self, block: Block) -> str:
+        return getattr(self, type(block).__name__.lower())(block)
+
+    @abstractmethod
+    def heading(self, block: Heading) -> str: ...
+
+    @abstractmethod
+    def paragraph(self, block: Paragraph) -> str: ...
+
+    @abstractmethod
+    def lines(self, block: Lines) -> str: ...
+
+    @abstractmethod
+    def display(self, block: Display) -> str: ...
+
+    @abstractmethod
+    def stated(self, block: Stated) -> str: ...
+
+    @abstractmethod
+    def grid(self, block: Grid) -> str: ...
+
+    @abstractmethod
+    def verbatim(self, block: Verbatim) -> str: ...
+
+    @abstractmethod
+    def picture(self, block: Picture) -> str: ...

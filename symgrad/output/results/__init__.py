@@ -1,0 +1,1 @@
+"""The public results. Each writes a page, which any format can print."""

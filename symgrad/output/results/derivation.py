@@ -1,0 +1,176 @@
+"""A derivation: its steps, its result, and what can be made of them."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from symgrad import codegen, oracle
+from symgrad import expr as ex
+from symgrad.algebra import tidy
+from symgrad.errors import Unsupported
+from symgrad.expr import Node
+from symgrad.expr.sympy_bridge import to_sympy
+from symgrad.notation import membership
+from symgrad.output.page import Display, Heading, Lines, Page, Paragraph
+from symgrad.output.results.given import reading
+from symgrad.output.results.printable import Printable
+
+
+class Derivation(Printable):
+    """`verified` says that every line, and the NumPy function, passed the numeric check."""
+
+    def __init__(self, working: ex.Working, verified: bool) -> None:
+        self.working, self.verified = working, verified
+
+    @property
+    def steps(self) -> tuple[ex.Step, ...]:
+        return self.working.steps
+
+    @property
+    def conditions(self) -> list[str]:
+        return [str(condition) for condition in self.working.conditions]
+
+    @cached_property
+    def _formulas(self) -> list[Node]:
+        return [_written_out(result.right) for result in self.working.results]
+
+    @cached_property
+    def _function(self) -> Callable[..., Any]:
+        return codegen.lambdify(_one_or_all(self._formulas), self.working.given.names)
+
+    @cached_property
+    def _has_function(self) -> bool:
+        """A subspace has none, for one."""
+        try:
+            return bool(self._formulas and self._function)
+        except Unsupported:
+            return False
+
+    @property
+    def result(self) -> Any:
+        """In the user's own symbols; a tuple, in the order of `wrt`, if there are several.
+
+        A formula in scalars alone, or a matrix of them, is ordinary SymPy.
+        """
+        return _one_or_all([to_sympy(f) if _is_plain(f) else f for f in self._formulas])
+
+    def to_sympy(self) -> Any:
+        """The result in stock SymPy."""
+        return _one_or_all([to_sympy(formula) for formula in self._formulas])
+
+    def lambdify(self) -> Callable[..., Any]:
+        """The result as a NumPy function of a mapping or keywords. Several results give a tuple."""
+        return self._function
+
+    def python(self) -> str:
+        return codegen.module_source(self.working)
+
+    def code_cells(self) -> list[str]:
+        return [self.python(), example_source(self.working)]
+
+    def page(self) -> Page:
+        working = self.working
+        page = [*reading(working.given, working.values), Lines(working.steps)]
+        page += [Display(_with_shape(result), boxed=True) for result in working.results]
+        page += [Paragraph(ex.Prose("Condition: {}.", each)) for each in working.conditions]
+        return [*page, *map(Paragraph, working.remarks), self._check_line()]
+
+    def titled_page(self) -> Page:
+        return [Heading(self.working.title), *self.page()]
+
+    def _check_line(self) -> Paragraph:
+        if not self.verified:
+            return Paragraph(ex.Prose("Not checked numerically."), "doubtful")
+        function = ", and the NumPy function agrees" if self._has_function else ""
+        return Paragraph(ex.Prose("✓ every line checked numerically" + function), "good")
+
+
+def verified(working: ex.Working) -> Derivation:
+    """The derivation, once the oracle has passed its lines and the functions that it hands out."""
+    oracle.verify(working)
+    derivation = Derivation(working, True)
+    if derivation._has_function:
+        formulas = [result.right for result in working.results]
+        _verify_function(formulas, derivation.lambdify(), working.given.facts)
+    return derivation
+
+
+def _verify_function(
+    formulas: list[Node], function: Callable[..., Any], facts: Sequence[ex.Relation]
+) -> None:
+    """Fixed sizes that are too large to try are checked through the same formulas in letters."""
+    if general := oracle.generalised([*formulas, *facts]):
+        nodes, order = general
+        formulas, facts = nodes[: len(formulas)], [*nodes[len(formulas) :], *order]
+        function = codegen.lambdify(_one_or_all([_written_out(formula) for formula in formulas]))
+    oracle.verify_function(_one_or_all(formulas), function, facts)
+
+
+def _written_out(formula: Node) -> Node:
+    """Without defined names. An indexed one leaves an entry of a table, which tidying picks out."""
+    formula = ex.expand_definitions(formula)
+    tabled = any(
+        isinstance(node, ex.Part) and isinstance(node.base, ex.Table) for node in ex.walk(formula)
+    )
+    return tidy(formula) if tabled else formula
+
+
+def _one_or_all(items: list[Any]) -> Any:
+    return items[0] if len(items) == 1 else tuple(items)
+
+
+def _is_plain(formula: Node) -> bool:
+    cells = formula.args if isinstance(formula, ex.Blocks) else [formula]
+    return all(node.is_scalar and not isinstance(node, ex.Binder) for node in ex.walk(*cells))
+
+
+def _with_shape(result: ex.Relation) -> ex.Relation:
+    """∇f(x) = … ∈ ℝⁿ, unless the shape is there to be seen."""
+    right = result.right
+    counted = not any(size.free for size in right.shape) or isinstance(
+        result.left, ex.Times | ex.Plus
+    )
+    return (
+        result
+        if counted or isinstance(right, ex.Space) or result.sign != "="
+        else membership(result)
+    )
+
+
+def example_source(working: ex.Working) -> str:
+    """Small values, and a call of each function of the module."""
+    given = working.given
+    functions = codegen.module_calls(working)
+    names = dict(pair for parameters in functions.values() for pair in parameters)
+    calls = {
+        name: f'print("{name}:", {name}({", ".join(text for text, _ in parameters)}))'
+        for name, parameters in functions.items()
+    }
+    if oracle.generalised([*names.values()]):  # its fixed sizes are too large to write out
+        return "\n".join(["# Put your own values here.", *(f"# {c}" for c in calls.values())])
+    if "solve" in calls and not any(
+        r.sign == "=" and r.left in given.variables for r in working.results
+    ):
+        calls["solve"] = f"# {calls['solve']}  # by descent, if the cost has a minimum"
+    formulas = [result.right for result in working.results] + ([given.cost] if given.cost else [])
+    # One formula that has a value only where all of them do.
+    together = ex.plus(
+        *(ex.Total(formula) for formula in formulas if not isinstance(formula, ex.Space))
+    )
+    inputs = next(oracle.float_points([together], given.facts, others=[*names.values()])).inputs
+    values = [f"{text} = {_literal(inputs[name.text], len(text))}" for text, name in names.items()]
+    return "\n".join(["# Made-up values. Put your own here.", *values, "", *calls.values()])
+
+
+def _literal(value: float | np.ndarray, indent: int) -> str:
+    if not isinstance(value, np.ndarray):
+        return f"{value:.3g}"
+    digits = np.array2string(
+        value,
+        separator=", ",
+        prefix=" " * (indent + len(" = np.array(")),
+        formatter={"all": "{:.3g}".format},
+    )
+    return f"np.array({digits})"

@@ -1,0 +1,60 @@
+"""How the input was read, in the words that open every page."""
+
+from collections.abc import Iterable
+
+from symgrad.expr import Given, Name, Node, Prose, Row, Trait, Transpose, equation, walk
+from symgrad.notation import declaration, statement
+from symgrad.output.page import Page, Paragraph, Stated
+
+
+def reading(given: Given, values: Iterable[tuple[Name, Node]] = ()) -> Page:
+    """The definitions, each name's shape and traits, what was inferred, and any values put in."""
+    # λ > 0 was stated, and must not look inferred.
+    inferred = [n for n in given.names if n in given.inferred and declaration(n)[0].sign == "in"]
+    stated = [name for name in given.names if name not in inferred]
+    groups = [_declared(stated), _declared(inferred, " (inferred)")]
+    names = Prose.listing([group for group in groups if group], "; ")
+    notes = [*_traits(given), *_rows(given), *(Prose("{}", fact) for fact in given.facts)]
+    if notes:
+        names = Prose("{}, where {}" if names else "{}{}", names, Prose.listing(notes))
+    page: Page = []
+    if given.definitions:
+        formulas = [statement(definition) for definition in given.definitions]
+        page.append(Stated("Given", formulas, names and Prose("with {}", names)))
+    elif names:
+        page.append(Paragraph(Prose("Given {}", names)))
+    if given.constraints:
+        page.append(Stated("subject to", given.constraints))
+    if numbers := [equation(name, value) for name, value in values]:
+        page.append(Stated("At", numbers))
+    return page
+
+
+def _declared(names: list[Name], mark: str = "") -> Prose:
+    if not names:
+        return Prose()
+    return Prose("{}{}", Prose.listing([declaration(name)[0] for name in names]), mark)
+
+
+def _traits(given: Given) -> list[Prose]:
+    return [
+        Prose(
+            "each row of {} {}" if name.is_matrix and trait is Trait.SUMS_TO_ONE else "{} {}",
+            name,
+            trait.value,
+        )
+        for name in given.names
+        for trait in declaration(name)[1]
+    ]
+
+
+def _rows(given: Given) -> list[Prose]:
+    """Which matrix each xᵢ belongs to."""
+    first: dict[Node, Row] = {}
+    for node in walk(*given.definitions):
+        if isinstance(node, Row) and node.base in given.names:
+            first.setdefault(node.base, node)
+    return [
+        Prose("{} is row {} of {}", Transpose(row), row.indices[0], matrix)
+        for matrix, row in first.items()
+    ]

@@ -1,0 +1,274 @@
+"""A solution: the minimiser, how it was reached, and the evidence that it is one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from symgrad import calculus
+from symgrad.errors import SymgradError
+from symgrad.expr import Given, Name, Prose, Relation, Working, equation
+from symgrad.minimise import (
+    METHOD_NAMES,
+    Options,
+    Program,
+    Run,
+    Solvable,
+    as_fraction,
+    length,
+    minimise,
+)
+from symgrad.output.figures.canvas import save_figure
+from symgrad.output.page import Display, Grid, Heading, Page, Paragraph, Picture
+from symgrad.output.results import plots
+from symgrad.output.results.derivation import Derivation, verified
+from symgrad.output.results.given import reading
+from symgrad.output.results.numbers import (
+    entry_labels,
+    exactly,
+    figure,
+    is_short,
+    jsonable,
+    rounded,
+)
+from symgrad.output.results.printable import Printable
+from symgrad.output.results.solver_runs import History, MethodComparison, count_steps
+
+_SHOWN_ENTRIES = 60  # of one unknown
+_TABLE_COLUMNS = 6
+_SHOWN_NUMBERS = 80  # of the data, in a derivation
+
+
+def solve(
+    given: Given, values: Mapping[Any, Any], start: Any = None, bounds: Any = None, **options: Any
+) -> Solution:
+    settings = Options.of(options)
+    problem = Program(given, values, start, bounds, settings)
+    return Solution(problem, problem.solve())
+
+
+class Solution(Printable):
+    """`converged` is false only for a run that was capped by `steps` or taken in batches."""
+
+    figures: ClassVar[dict[str, plots.PlotKind]] = plots.OF_ANY_SOLUTION
+
+    def __init__(self, problem: Solvable, run: Run) -> None:
+        self.problem, self.run = problem, run
+        self.params: dict[str, Any] = problem.task.named(run.point)
+        self._sign = -1 if problem.maximised else 1
+        self.cost = self._sign * float(run.value) + 0.0
+        self.converged, self.method, self.why = run.converged, run.method, run.why
+        self.notes = [*run.doubts, *run.notes]
+
+    @cached_property
+    def gradient_norm(self) -> float:
+        """Of the derived gradient on all the data, less what bounds and an L1 term take up."""
+        return length(self._slope)
+
+    @cached_property
+    def _slope(self) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return self.problem.task.slope(self.run.point)
+
+    @cached_property
+    def exact(self) -> dict[str, Any] | None:
+        """The minimiser in fractions, if the data is small and rational and the cost quadratic."""
+        if self.run.exact is None or not self.run.exact.cost.rational:
+            return None
+        layout = self.problem.layout
+        parts = layout.split(np.array([as_fraction(x) for x in self.run.exact.point], object))
+        return {name.text: part for name, part in zip(layout.names, parts, strict=True)}
+
+    @cached_property
+    def history(self) -> History:
+        steps, points, costs = self.run.path.arrays()
+        return History(
+            steps, self.problem.whole(points), self._sign * costs, self.problem.layout.named
+        )
+
+    @cached_property
+    def derivation(self) -> Derivation:
+        """The equations that the solution satisfies; with the numbers in, if they are few."""
+        from symgrad.optimality import stationary_points
+
+        given = self.problem.given
+        if not self.problem.task.limits.any:
+            # A closed form too ill-conditioned to be checked is withheld, and the gradient remains.
+            with suppress(SymgradError):
+                values = self.problem.values if self._has_few_numbers else None
+                return self._derivation_of(stationary_points(given, values))
+        return self._derivation_of(calculus.gradient(replace(given, constraints=())))
+
+    @property
+    def _has_few_numbers(self) -> bool:
+        exact = self.run.exact
+        few = sum(map(np.size, self.problem.values.values())) <= _SHOWN_NUMBERS
+        return bool(
+            few and self.exact and exact and is_short([*exact.point, *exact.cost.hessian.flat])
+        )
+
+    def _derivation_of(self, working: Working) -> Derivation:
+        return verified(replace(working, remarks=(*working.remarks, *self._remarks())))
+
+    def _remarks(self) -> list[Prose]:
+        """What the data adds to a derivation."""
+        return []
+
+    def compare(self, **options: Any) -> MethodComparison:
+        """Gradient descent with these options beside the direct method, on the same data."""
+        task, start = self.problem.task, self.run.path.arrays()[1][0]
+        direct = descent = self.run
+        if self.method == "gd":
+            direct = minimise(task, start, Options())
+        if options or self.method != "gd":
+            descent = minimise(task, start, Options.of({**options, "method": "gd"}))
+        return MethodComparison(self.problem, direct, descent)
+
+    # Figures
+
+    def plot(self, kind: str | None = None, ax: Any = None, **options: Any) -> Any:
+        """Draw one of `figures`, by default the first, and give its matplotlib axes."""
+        return self._kind(kind).drawn(self.problem, self.run, ax, options)
+
+    def picture(self, kind: str | None = None, **options: Any) -> Picture:
+        """The same as a block of a page."""
+        caption, name = Prose(self._kind(kind).caption), kind or next(iter(self.figures))
+        return Picture(name, lambda: self.plot(kind, **options).figure, caption)
+
+    def save_plot(self, path: str | PathLike[str], kind: str | None = None, **options: Any) -> Path:
+        return save_figure(self.picture(kind, **options), Path(path))
+
+    def _kind(self, kind: str | None) -> plots.PlotKind:
+        if kind is not None and kind not in self.figures:
+            raise SymgradError(f"Unknown plot {kind!r}. Choose from {', '.join(self.figures)}.")
+        return self.figures[kind or next(iter(self.figures))]
+
+    # Reports
+
+    def to_dict(self) -> dict[str, Any]:
+        """For JSON: arrays as lists, fractions as text, and None where there is no number."""
+        short = self.exact and all(map(is_short, self.exact.values()))
+        names = ("params", "cost", "gradient_norm", "converged", "method", "why", "notes")
+        return jsonable(
+            {name: getattr(self, name) for name in names}
+            | {"exact": self.exact if short else None, "steps": self.run.path.steps}
+        )
+
+    def page(self, digits: int | None = None) -> Page:
+        """With `digits`, figures that depend on the machine's rounding are left out too."""
+        return [*self._statement(digits), *self._answer(digits), *self._account(digits)]
+
+    def titled_page(self) -> Page:
+        return [
+            Heading("Solution"),
+            *self.page(),
+            *self._pictures(),
+            Heading("Derivation", 2),
+            *self.derivation.page(),
+        ]
+
+    def python(self) -> str:
+        return self.derivation.python()
+
+    def step_table(self, count: int = 5, digits: int | None = None) -> Grid:
+        """The start and the first steps, with the first few unknowns."""
+        history, labels = self.history, entry_labels(self.problem.layout, _TABLE_COLUMNS)
+        numbers = np.column_stack(
+            [history.points[: count + 1, : len(labels)], history.costs[: count + 1]]
+        )
+        rows = [[str(step), *(figure(x, digits) for x in row)] for step, row in enumerate(numbers)]
+        return Grid(["step", *labels, "cost"], rows)
+
+    def _pictures(self) -> Page:
+        return [self.picture("history")] if self.run.path.steps > 1 else []
+
+    def _statement(self, digits: int | None) -> Page:
+        return reading(self.problem.given)
+
+    def _answer(self, digits: int | None) -> Page:
+        page: Page = []
+        for name in self.problem.layout.names:
+            value = self.params[name.text]
+            if np.size(value) > _SHOWN_ENTRIES:
+                shape = " × ".join(map(str, value.shape))
+                page.append(
+                    Paragraph(Prose(f"{{}} has {shape} entries: see params, or --json.", name))
+                )
+            else:
+                page.append(Display(self._stated(name, digits), boxed=True))
+        opening = "The maximum" if self.problem.maximised else "The cost there"
+        return [*page, Paragraph(Prose(f"{opening} is {self._cost_text(digits)}."))]
+
+    @cached_property
+    def _shown(self) -> dict[str, Any]:
+        """The unknowns, with 0 for any whose effect on the cost is only a rounding error."""
+        point, here = self.run.point, self.run.position
+        if here and not self.run.exact:
+            point = np.where(
+                (here.scale * np.abs(point) < 1e-15 * here.extent) & (here.scale > 0), 0.0, point
+            )
+        return self.problem.task.named(point)
+
+    def _stated(self, name: Name, digits: int | None) -> Relation:
+        short = self.exact and is_short(self.exact[name.text])
+        value = (
+            exactly(self.exact[name.text])
+            if self.exact and short
+            else rounded(self._shown[name.text], digits)
+        )
+        return equation(Name(name.text, value.shape, look=name.look), value)
+
+    def _cost_text(self, digits: int | None) -> str:
+        if self.exact and self.run.exact and is_short(self.run.exact.value):
+            value = self._sign * as_fraction(self.run.exact.value)
+            return (
+                f"{value} ≈ {figure(self.cost, digits)}".replace("-", "−")
+                if value.denominator > 1
+                else figure(self.cost, 15)
+            )
+        return figure(self.cost, digits)
+
+    def _account(self, digits: int | None) -> Page:
+        run = self.run
+        counted = not digits and self.method != "closed-form" and run.path.steps > 1
+        how = (
+            " in exact fractions" if run.exact else f", {run.path.steps:,} steps" if counted else ""
+        )
+        page: Page = [
+            Paragraph(Prose("Method: {}{} ({}).", METHOD_NAMES[self.method], how, self.why))
+        ]
+        if self.method == "gd":
+            page.append(self.step_table(digits=digits))
+        page += [Paragraph(Prose("{}", note)) for note in run.notes]
+        page += [Paragraph(Prose("{}", doubt), "doubtful") for doubt in run.doubts]
+        return [*page, self._verdict(digits)]
+
+    def _verdict(self, digits: int | None) -> Paragraph:
+        run, task = self.run, self.problem.task
+        if not self.converged:
+            size = "" if digits else f" The gradient has length {figure(self.gradient_norm, 2)}."
+            text = f"The run stopped after {count_steps(run)}, at its cap, so this is not confirmed"
+            return Paragraph(Prose(f"{text} as a minimum.{size}"), "doubtful")
+        text = f"✓ checked against the derived gradient, which {self._smallness(digits)}"
+        if task.limits.resting(run.point).any():
+            text += ", apart from what bounds or the L1 term hold back"
+        if run.position and not run.is_singular:
+            text += f"; the Hessian shows a {'maximum' if self.problem.maximised else 'minimum'}"
+        return Paragraph(Prose(text), "good")
+
+    def _smallness(self, digits: int | None) -> str:
+        """In the data's own units a gradient can look long, though it is rounding noise."""
+        if digits or not self.gradient_norm:
+            return "vanishes here"
+        here = self.run.position
+        if self.gradient_norm < 1e-4 or here is None or not here.extent:
+            return f"has length {figure(self.gradient_norm, 2)} here"
+        slope = self._slope[here.free] / here.bowl.scale
+        return f"vanishes here to {figure(length(slope) / here.extent, 1)} of the size of its terms"

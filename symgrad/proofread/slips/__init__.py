@@ -1,4 +1,0 @@
-"""Naming what went wrong in a line, by searching for a small edit that puts it right."""
-
-from symgrad.proofread.slips.diagnosis import Slip, diagnose, diagnose_step, right_answer
-from symgrad.proofread.slips.planting import plant_slip, slipped_forms

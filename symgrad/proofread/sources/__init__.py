@@ -1,4 +1,0 @@
-"""A .tex, .md, .ipynb or plain file as passages of prose and maths that know their source lines."""
-
-from symgrad.proofread.sources.documents import SUFFIXES, read_file, read_text
-from symgrad.proofread.sources.passages import Passage
