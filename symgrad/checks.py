@@ -7,6 +7,7 @@ from pathlib import Path
 from symgrad import checking
 from symgrad.checking import SUFFIXES, Passage, read_file, read_text
 from symgrad.errors import LimitError, SymgradError
+from symgrad.headroom import headroom
 from symgrad.isolation import Worker
 from symgrad.oracle import compare
 from symgrad.output import MARKS, Gradebook, Mark, Report, pages_folder
@@ -22,6 +23,7 @@ _CLUTTER = set(".aux .bbl .bib .blg .cls .csv .fdb_latexmk .fls .gz .log .out .s
 Source = str | PathLike[str]
 
 
+@headroom
 def check(source: Source, let: str | Iterable[str] = (), problem: Source | None = None) -> Report:
     """Check every relation in a derivation. A Path is a file, and a str is the text itself.
 
@@ -46,6 +48,7 @@ def passages_of(source: Source) -> list[Passage]:
     return read_text(source)
 
 
+@headroom
 def grade(
     folder: Place | Iterable[Place],
     problem: Source | None = None,

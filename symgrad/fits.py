@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from symgrad.errors import DataError, SymgradError
+from symgrad.errors import DataError, Option, Remedy, SymgradError
 from symgrad.expr import ONE, ZERO, Name, Node
 from symgrad.expr.sympy_bridge import literal
 from symgrad.fitting import (
@@ -27,6 +27,7 @@ from symgrad.fitting import (
     read_statement,
     words_in,
 )
+from symgrad.headroom import headroom
 from symgrad.minimise import Options, Unknowns, by_name
 from symgrad.output import Fit, Source
 from symgrad.tables import open_table
@@ -34,6 +35,7 @@ from symgrad.tables import open_table
 _HUBER_SCALE = 1.345 * 1.4826  # in median absolute deviations: 95% efficient on normal noise
 
 
+@headroom
 def fit(
     model: str,
     data: Any,
@@ -110,7 +112,10 @@ def _check_arguments(
     if not isinstance(model, str) or "=" not in model:
         raise SymgradError('A model is an equation in text, such as "y = a + b*x".')
     if isinstance(loss, str) and loss.strip().lower() == "weighted":
-        raise SymgradError('Any loss can be weighted: leave loss out, and give weights="1/s^2".')
+        raise SymgradError(
+            "Any loss can be weighted.",
+            Remedy("Leave out {}, and give {}.", Option("loss"), Option("weights", "1/s^2")),
+        )
     if weights is not None and not isinstance(weights, str):
         raise SymgradError('Put the weights in the data as a column, and name it: weights="w".')
     for name, text in {"loss": loss, "regulariser": regulariser or ""}.items():

@@ -12,6 +12,7 @@ from threading import Lock, Timer
 from typing import Any, TypeVar
 
 from symgrad.errors import LimitError, SymgradError
+from symgrad.headroom import headroom
 
 Result = TypeVar("Result")
 
@@ -66,6 +67,7 @@ def _start() -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
 
 
+@headroom
 def serve() -> None:
     with suppress(EOFError, KeyboardInterrupt, BrokenPipeError):
         while True:

@@ -13,6 +13,7 @@ from symgrad import calculus
 from symgrad.errors import DataError, SymgradError
 from symgrad.expr import ONE, Entry, Given, Node, Working
 from symgrad.expr.sympy_bridge import from_sympy, given_from_sympy
+from symgrad.headroom import with_headroom
 from symgrad.notation import name_text, read_formula, read_problem
 from symgrad.output import Derivation, verified
 
@@ -23,6 +24,7 @@ Values = Mapping[Any, Any]
 Formula: TypeAlias = str | sympy.Basic
 
 
+@with_headroom
 class Problem:
     """A cost or function, as text (plain, Unicode or LaTeX) or as a SymPy expression.
 

@@ -6,7 +6,7 @@ from inspect import signature
 from pathlib import Path
 from typing import Any
 
-from symgrad.errors import DataError, SymgradError
+from symgrad.errors import DataError, Option, Remedy, SymgradError
 from symgrad.expr import Blocks, Given, Node, Relation, Space, walk
 from symgrad.notation import read_formula
 from symgrad.output import Derivation
@@ -34,8 +34,8 @@ def derivation(problem: Problem, find: str = "gradient", **options: Any) -> Deri
         if name not in signature(finder).parameters:
             takers = [word for word, f in FINDINGS.items() if name in signature(f).parameters]
             raise SymgradError(
-                f"Finding {find[:60]} takes no {name!r}. Leave that out, or find one of: "
-                f"{', '.join(takers)}."
+                f"Finding {find[:60]} takes no {name!r}.",
+                Remedy("Leave out {}, or find one of: {}.", Option(name), ", ".join(takers)),
             )
     return finder(problem, **chosen)
 
@@ -76,7 +76,7 @@ def assignments(texts: Iterable[str], read: Callable[[str], Any]) -> dict[str, A
         try:
             values[name] = read(value)
         except SymgradError as error:
-            raise DataError(f"The value of {name[:60]}: {error}") from None
+            raise error.within(f"The value of {name[:60]}") from None
     return values
 
 

@@ -185,7 +185,9 @@ class Definer:
         is_wrong = stated and not self.judge.holds_entrywise(
             WrittenClaim(right.parses, "=", right.parses)
         )
-        outcome = Outcome("wrong" if is_wrong else "not checked", Prose("{}", str(misfit)))
+        outcome = Outcome(
+            "wrong" if is_wrong else "not checked", Prose("{}", str(misfit)), misfit=misfit
+        )
         self.ledger.enter(thread, right, None, outcome)
         knowledge.forget(defined.text)
 

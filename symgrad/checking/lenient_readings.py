@@ -65,7 +65,7 @@ def _reused_label(
     judge: Judge, thread: Thread, claim: WrittenClaim, outcome: Outcome
 ) -> Prose | None:
     """An argument of another shape suggests that the letter now names another function."""
-    return outcome.message if outcome.misfit and " takes " in outcome.message else None
+    return outcome.message if outcome.misfit and outcome.misfit.code == "argument-shape" else None
 
 
 def _vector_cost(

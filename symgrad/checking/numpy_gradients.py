@@ -12,9 +12,10 @@ import numpy as np
 from symgrad.checking.answers import gradients, with_verdict
 from symgrad.checking.findings import Finding, Proofreading
 from symgrad.checking.slips import right_answer, slipped_forms
-from symgrad.errors import SymgradError, VerificationError
+from symgrad.errors import Option, Remedy, SymgradError, VerificationError
 from symgrad.expr import Given, Name, Node, Prose, Relation, Trait, names_in, substitute
 from symgrad.expr.sympy_bridge import literal
+from symgrad.headroom import headroom
 from symgrad.notation import name_text
 from symgrad.oracle import Point, float_points, floats_agree
 
@@ -84,8 +85,10 @@ def _require_all(
     ]
     if missing:
         raise SymgradError(
-            f"The gradient depends on {', '.join(missing)}, which the function does not take. Add "
-            "them as parameters, or give the values that it uses with at=."
+            f"The gradient depends on {', '.join(missing)}, which the function does not take.",
+            Remedy(
+                "Add them as parameters, or give the values that it uses with {}.", Option("at")
+            ),
         )
 
 
@@ -121,7 +124,7 @@ def check_function(
 
         def run(inputs: dict[str, Any], number: int = number) -> np.ndarray:
             try:
-                with np.errstate(all="ignore"):
+                with np.errstate(all="ignore"), headroom.given_back():
                     return np.asarray(call(inputs)[number], float)
             except Exception as error:  # anything at all can go wrong in a person's code
                 raise Raised(f"{type(error).__name__}: {error}".partition("\n")[0]) from None

@@ -91,9 +91,10 @@ def _slip(judge: Judge, claim: WrittenClaim | None, outcome: Outcome) -> Slip:
 def _misfit(judge: Judge, claim: WrittenClaim | None, outcome: Outcome) -> Slip:
     """No formula can be built, so the search for a small edit works on what was typed."""
     message = Prose("the shapes do not fit. {}", outcome.message.rstrip("."))
-    if claim and "needs a square matrix" in message:
+    code = outcome.misfit and outcome.misfit.code
+    if claim and code == "not-square":
         return Slip("assumption", message, condition=Prose("the matrix is square"))
-    if outcome.message.startswith(("The index", "There is no place")):
+    if code == "index-range":
         return Slip("index", message)
     for kind, edited in islice(_edits(claim), MAX_REPAIRS) if claim else ():
         repaired = judge.decide(edited)

@@ -60,4 +60,4 @@ def assignments(option: str, texts: Iterable[str], read: Callable[[str], Any]) -
     try:
         return requests.assignments(texts, read)
     except SymgradError as error:
-        raise SymgradError(f"{option}: {error}") from None
+        raise error.within(option) from None

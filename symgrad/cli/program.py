@@ -9,7 +9,8 @@ from typing import Any
 
 import click
 
-from symgrad.errors import SymgradError, inert
+from symgrad.errors import SymgradError, inert, on_command_line
+from symgrad.headroom import headroom
 
 _ABOUT = """Derive gradients step by step, check hand derivations, and fit models to data.
 
@@ -44,13 +45,14 @@ class CommandGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    @headroom
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
             raise
         except SymgradError as error:
-            click.echo(f"Error: {inert(str(error))}", err=True)
+            click.echo(f"Error: {inert(error.worded(on_command_line))}", err=True)
             ctx.exit(error.exit_status)
         except Exception as error:
             if os.environ.get("SYMGRAD_TRACEBACK"):

@@ -6,7 +6,7 @@ from math import prod
 
 from symgrad import expr as ex
 from symgrad.algebra import expand, ink, operands, shortest, simplify, with_operands
-from symgrad.errors import DataError, LimitError
+from symgrad.errors import USE_FLOATS, DataError, LimitError
 from symgrad.exact.grids import cells_of, column_of, count_of, flipped, grid_of, matrix
 from symgrad.exact.operations import operation
 from symgrad.exact.scalars import SHORT
@@ -30,10 +30,7 @@ def values_of(index: ex.Index) -> list[Node] | None:
 
 
 def _too_long() -> LimitError:
-    return LimitError(
-        f"Writing the sums out would take more than {MAX_TERMS:,} terms. "
-        "Use lambdify() or solve() for data of this size."
-    )
+    return LimitError(f"Writing the sums out would take more than {MAX_TERMS:,} terms.", USE_FLOATS)
 
 
 def written_out(root: Node) -> Node:

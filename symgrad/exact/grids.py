@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 
 from symgrad.algebra import tidy
-from symgrad.errors import LimitError
+from symgrad.errors import USE_FLOATS, LimitError, Option, Remedy
 from symgrad.expr import (
     ONE,
     ZERO,
@@ -57,7 +57,8 @@ def tabulate(rows: int, columns: int, cell: Callable[[int, int], Node]) -> Grid:
     if rows * columns > MAX_ENTRIES:
         raise LimitError(
             f"A {rows}×{columns} matrix is too large to work out exactly: the limit is "
-            f"{MAX_ENTRIES:,} entries. Use lambdify() or solve() for data of this size."
+            f"{MAX_ENTRIES:,} entries.",
+            USE_FLOATS,
         )
     return [[cell(i, j) for j in range(columns)] for i in range(rows)]
 
@@ -100,7 +101,8 @@ class ExactAlgebra:
     def out(self, grid: Grid) -> sympy.Matrix:
         if min(len(grid), len(grid[0])) > MAX_ELIMINATION:
             raise LimitError(
-                f"Exact elimination is limited to {MAX_ELIMINATION} unknowns. Use solve() for more."
+                f"Exact elimination is limited to {MAX_ELIMINATION} unknowns.",
+                Remedy("Use {} for more.", Option("solve()")),
             )
         return sympy.Matrix([[self._scalars.out(cell) for cell in row] for row in grid])
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 import sympy
 
 from symgrad.algebra import expand, ink, shortest, tidy
-from symgrad.errors import DataError, LimitError
+from symgrad.errors import DataError, LimitError, Option, Remedy
 from symgrad.expr import (
     ONE,
     ZERO,
@@ -67,8 +67,8 @@ def _constant(node: Node) -> Node:
     """SymPy's form is taken for rationals and roots. Functions keep the user's spelling."""
     if ink(node) > _LONGEST_VALUE or _nesting(node) > _DEEPEST_NESTING:
         raise LimitError(
-            "The exact value grows too long to show, as functions such as exp pile up in it. "
-            "Use lambdify() for its decimals."
+            "The exact value grows too long to show, as functions such as exp pile up in it.",
+            Remedy("Use {} for its decimals.", Option("lambdify()")),
         )
     scalars = Scalars()
     stock = scalars.out(node)

@@ -106,7 +106,7 @@ def _exact(name: ex.Name, value: Any, given: ex.Given) -> Node:
     try:
         node = literal(value)
     except DataError as error:
-        raise DataError(f"The value of {name}: {error}") from None
+        raise error.within(f"The value of {name}") from None
     if node.free:
         raise DataError(f"The value of {name} must be numbers, but {node} holds a letter.")
     grid = grid_of(node)

@@ -9,7 +9,7 @@ from typing import Any
 from symgrad import expr as ex
 from symgrad.algebra import entry
 from symgrad.calculus import Script
-from symgrad.errors import ShapeError, SymgradError
+from symgrad.errors import Option, Remedy, ShapeError, SymgradError
 from symgrad.exact.arithmetic import values_of
 from symgrad.exact.calculator import Calculator
 from symgrad.exact.claims import check_conditions, work_relation
@@ -63,7 +63,8 @@ def along(
     variables = given.variables
     if given.cost is None or (len(variables) > 1 and not all(x.is_scalar for x in variables)):
         raise SymgradError(
-            "A direction needs a cost in one variable, or in scalars. Choose with wrt."
+            "A direction needs a cost in one variable, or in scalars.",
+            Remedy("Choose with {}.", Option("wrt")),
         )
     point = column_of(variables)
     node = read_formula(direction, given) if isinstance(direction, str) else literal(direction)

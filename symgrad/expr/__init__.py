@@ -79,6 +79,7 @@ from symgrad.expr.rewrite import (
     INDEX_LETTERS,
     definitions_in,
     expand_definitions,
+    fold,
     fresh_text,
     holds_sum,
     letters_in,

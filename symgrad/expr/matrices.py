@@ -13,7 +13,9 @@ from symgrad.expr.sizes import offset
 
 def _square(node: Node, purpose: str) -> Shape:
     if node.shape[0] is not node.shape[1]:
-        raise ShapeError(f"{purpose} needs a square matrix, not {describe(node)}.")
+        raise ShapeError(
+            f"{purpose} needs a square matrix, not {describe(node)}.", code="not-square"
+        )
     return node.shape
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
 from functools import partial
@@ -13,12 +12,11 @@ from sympy import Basic
 
 from symgrad.errors import LimitError
 from symgrad.expr.traits import Trait, implies
+from symgrad.headroom import FRAMES
 
-MAX_DEPTH = 2500  # a layer of a network adds about a dozen levels to its gradient
+MAX_DEPTH = FRAMES // 12  # an operation takes a few frames a level; a network, 12 levels a layer
 MAX_NUMBER_BITS = 13_000  # under the 4,300 digits that Python agrees to print
 
-# Every operation recurses over formulas, a few frames to a level.
-sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * MAX_DEPTH))
 
 Shape = tuple["Node", "Node"]  # rows, columns; a vector is a column, a scalar is 1 × 1
 

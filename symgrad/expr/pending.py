@@ -41,7 +41,8 @@ class Use(Node):
             if parameter.shape != argument.shape:
                 raise ShapeError(
                     f"{self.definition.label} takes {describe(parameter)}, "
-                    f"not {describe(argument)}."
+                    f"not {describe(argument)}.",
+                    code="argument-shape",
                 )
         return self.definition.shape
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
+from typing import TypeVar
 
 from symgrad.expr.build import rebuild
 from symgrad.expr.indexed import Binder, Part, Sum
@@ -9,6 +10,8 @@ from symgrad.expr.matrices import Blocks
 from symgrad.expr.node import Index, Name, Node
 from symgrad.expr.pending import At, Definition, Derivative, Directional, Use
 from symgrad.expr.sizes import offset
+
+Value = TypeVar("Value")
 
 
 def walk(*roots: Node) -> Iterator[Node]:
@@ -21,6 +24,23 @@ def walk(*roots: Node) -> Iterator[Node]:
             seen.add(node)
             yield node
             stack += reversed(node.args)
+
+
+def fold(
+    rule: Callable[[Node], Value], known: Mapping[Node, Value] | None = None
+) -> Callable[[Node], Value]:
+    """`rule`, worked out once for each distinct node, so that a graph does not cost its tree.
+
+    Use it as a decorator: the rule then asks for those operands that it needs by its own name.
+    """
+    done = dict(known or {})
+
+    def visit(node: Node) -> Value:
+        if node not in done:
+            done[node] = rule(node)
+        return done[node]
+
+    return visit
 
 
 def holds_sum(root: Node) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from itertools import count
 
-from symgrad.errors import DataError, LimitError, NotationError
+from symgrad.errors import DataError, LimitError, NotationError, Option, Remedy
 from symgrad.expr import FUNCTIONS
 from symgrad.tables import DataTable, identifier, match_headers, resembling
 
@@ -64,9 +64,12 @@ class ColumnNames:
         for name in names:
             if header := resembling(name, self.table.headers, self.positions.values()):
                 raise DataError(
-                    f"{name} is not a column of {self.table.name}, but it is close to “{header}”. "
-                    f"Correct it, or if it is a parameter, say so with parameters=[{name!r}] "
-                    f"(--parameter {name}) or give it a start."
+                    f"{name} is not a column of {self.table.name}, but it is close to “{header}”.",
+                    Remedy(
+                        "Correct it, or if it is a parameter, say so with {} or give it a start.",
+                        Option("parameters", [name]),
+                    ),
+                    code="misspelt-column",
                 )
 
     def require_no_doubt(self, inputs: Iterable[str]) -> None:
@@ -76,8 +79,13 @@ class ColumnNames:
             for name, header in spelt.items():
                 if len(name) == 1 and name != header and name == header.swapcase():
                     raise DataError(
-                        f"{name} could be the column “{header}”, or a parameter. Write {header} "
-                        f"for the column, or else say parameters=[{name!r}] (--parameter {name})."
+                        f"{name} could be the column “{header}”, or a parameter.",
+                        Remedy(
+                            "Write {} for the column, or else say {}.",
+                            header,
+                            Option("parameters", [name]),
+                        ),
+                        code="column-or-parameter",
                     )
 
     def listing(self) -> str:

@@ -4,7 +4,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from symgrad.errors import LimitError
+from symgrad.errors import LimitError, Option, Remedy
 from symgrad.fitting import diagnosis
 from symgrad.fitting.guesses import Guesser
 from symgrad.fitting.regression import Regression
@@ -88,7 +88,8 @@ def _searched(regression: Regression, start: Array, options: Options) -> Run:
     if (count := len(model.mean_curve.nonlinear)) > MAX_SEARCHED:
         raise LimitError(
             f"symgrad searches for the starts of at most {MAX_SEARCHED} parameters that are not "
-            f"linear, and this model has {count}. Give a start near the answer for each (--start)."
+            f"linear, and this model has {count}.",
+            Remedy("Give a start near the answer for each, with {}.", Option("start")),
         )
     guesser = _guesser(model.mean_curve, model.observed)
     random = np.random.default_rng(options.seed)

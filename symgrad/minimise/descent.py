@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from symgrad.errors import NoSolution, Unsupported
+from symgrad.errors import NoSolution, Option, Remedy, Unsupported
 from symgrad.minimise.cost import Expansion
 from symgrad.minimise.curvature import Array
 from symgrad.minimise.degenerate import lower_ground
@@ -112,7 +112,10 @@ class Descent:
         """The task for each step. Every row is used once before any is used again."""
         size, cost = self.options.batch_size, self.task.cost
         if size and not cost.rows:
-            raise Unsupported("batch_size needs a cost that sums over rows of data. Leave it out.")
+            raise Unsupported(
+                "Mini-batches need a cost that sums over rows of data.",
+                Remedy("Leave out {}.", Option("batch_size")),
+            )
         while not size or size >= cost.rows:
             yield self.task
         random = np.random.default_rng(self.options.seed)
@@ -183,9 +186,9 @@ class Descent:
         else:
             cause = "the rate is too small for the valley, or the cost has a kink or no minimum"
         return self.task.failure(
-            f"Gradient descent did not reach a minimum in {self.path.steps:,} steps: {cause}. "
-            "Use the method auto, or give steps= to stop early.",
+            f"Gradient descent did not reach a minimum in {self.path.steps:,} steps: {cause}.",
             point,
+            Remedy("Use {}, or give {} to stop early.", Option("method", "auto"), Option("steps")),
         )
 
 

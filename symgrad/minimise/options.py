@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
-from symgrad.errors import LimitError, SymgradError
+from symgrad.errors import LimitError, Option, Remedy, SymgradError
 
 METHODS = ("auto", "closed-form", "gd", "newton", "gauss-newton", "lbfgs")
 MAX_STEPS = 10_000_000
@@ -38,16 +38,29 @@ class Options:
         for name, (kind, allowed, wanted) in _RANGES.items():
             value = getattr(self, name)
             if value is not None and not (isinstance(value, kind) and allowed(value)):
-                raise SymgradError(f"{name} must be {wanted}, not {value!r}.")
+                raise SymgradError(
+                    f"{name.replace('_', ' ').capitalize()} must be {wanted}, not {value!r}.",
+                    Remedy("Correct {}.", Option(name)),
+                )
         if (self.steps or 0) > MAX_STEPS:
             raise LimitError(f"A run takes at most {MAX_STEPS:,} steps.")
         if self.asks_for_descent and self.method not in ("auto", "gd"):
             raise SymgradError(
-                "learning_rate, line_search, momentum and batch_size belong to gradient descent. "
-                f"Leave them out, or use the method gd in place of {self.method}."
+                f"The method {self.method} takes no option of gradient descent.",
+                Remedy(
+                    "Leave out {}, {}, {} and {}, or use {}.",
+                    *map(Option, ("learning_rate", "line_search", "momentum", "batch_size")),
+                    Option("method", "gd"),
+                ),
             )
         if self.line_search and (self.momentum or self.batch_size):
-            raise SymgradError("line_search cannot be combined with momentum or batch_size.")
+            raise SymgradError(
+                "A line search cannot be combined with momentum or mini-batches.",
+                Remedy(
+                    "Leave out {}, or else {} and {}.",
+                    *map(Option, ("line_search", "momentum", "batch_size")),
+                ),
+            )
 
     @property
     def asks_for_descent(self) -> bool:

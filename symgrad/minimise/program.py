@@ -173,7 +173,7 @@ class Program:
             except NoMinimum as failure:
                 self._require_finite_data()  # only now, as it takes a pass over the data
                 if self.given.maximised:
-                    failure.args = (f"{_NEGATED} {failure}",)
+                    failure.cause = f"{_NEGATED} {failure.cause}"
                 raise
             if run.is_singular and not self.cost.quadratic:
                 run = self._probed(run)

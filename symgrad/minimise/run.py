@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from symgrad.errors import NoSolution
+from symgrad.errors import NoSolution, Remedy
 from symgrad.expr import Given
 from symgrad.minimise.bounds import Limits
 from symgrad.minimise.cost import Cost, Local
@@ -50,8 +50,8 @@ class Task:
     def position(self, point: Array, exact: bool = True) -> Iterate:
         return Iterate.at(point, self.cost, self.limits, exact)
 
-    def failure(self, message: str, point: Array) -> NoMinimum:
-        stopped = NoMinimum(message, self.named(point))
+    def failure(self, cause: str, point: Array, remedy: Remedy | None = None) -> NoMinimum:
+        stopped = NoMinimum(cause, self.named(point), remedy)
         stopped.point = point
         return stopped
 

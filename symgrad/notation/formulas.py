@@ -44,7 +44,7 @@ def read_model(text: str, columns: Iterable[str] = ()) -> Relation:
         return _model(quoted, scope)
     except NotationError as error:
         position = error.position and error.position - sum(at < error.position for at in added)
-        raise type(error)(error.cause, text, position) from None
+        raise type(error)(error.cause, text, position, error.remedy, code=error.code) from None
 
 
 def _model(text: str, scope: Scope) -> Relation:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from symgrad.errors import NotationError
+from symgrad.errors import NotationError, Option, Remedy
 from symgrad.expr import Given, Index, Name, Node, Trait, Use, fresh_text, names_in
 from symgrad.notation.declarations import Declaration, Defined, declared_by, head_of
 from symgrad.notation.inference.kinds import COLUMN, MATRIX, ROW, SCALAR, Rank
@@ -291,7 +291,11 @@ class _Problem:
             return cost
         if names[1:] and not all(n.is_scalar and n.text[0] in "xyz" for n in names):
             raise NotationError(
-                f"The cost has {listing}. Say which is the variable: write f(x) = …, or give wrt."
+                f"The cost has {listing}.",
+                remedy=Remedy(
+                    "Say which is the variable: write f(x) = …, or give {}.", Option("wrt")
+                ),
+                code="no-variable",
             )
         return cost.with_args([cost.body, *sorted(names, key=repr)])
 

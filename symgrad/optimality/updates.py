@@ -8,7 +8,7 @@ import numpy as np
 from symgrad import expr as ex
 from symgrad.algebra import expand, ink, simplify, tidy, transposed
 from symgrad.calculus import Script, derivative, partial
-from symgrad.errors import DataError, LimitError, SymgradError, Unsupported
+from symgrad.errors import DataError, LimitError, Option, Remedy, SymgradError, Unsupported
 from symgrad.exact import (
     Calculator,
     UserValues,
@@ -31,6 +31,7 @@ from symgrad.optimality.restated_cost import Restatement, gradients_of
 from symgrad.optimality.squares import squares_of
 
 MAX_STEPS = 20
+_SOLVE = Remedy("Use {} for more steps.", Option("solve()"))
 _LONGEST_ITERATE = 300  # symbols: exp and log pile up from one exact step to the next
 
 
@@ -169,7 +170,7 @@ def update(
     if method not in _METHODS:
         raise SymgradError(f"Unknown method {method!r}. Choose from {', '.join(_METHODS)}.")
     if steps not in range(1, MAX_STEPS + 1):
-        raise LimitError(f"Ask for 1 to {MAX_STEPS} steps in exact numbers; solve() takes more.")
+        raise LimitError(f"Ask for 1 to {MAX_STEPS} steps in exact numbers.", _SOLVE)
     if given.constraints:
         raise Unsupported(
             "These updates would leave the constraints. Ask for the stationary points."
@@ -227,9 +228,7 @@ def _point(results: list[ex.Relation]) -> dict[ex.Name, Node]:
             missing = ", ".join(map(str, ex.names_in(value)))
             raise DataError(f"To take several steps, give numbers for {missing} too.")
         if ink(value) > _LONGEST_ITERATE:
-            raise LimitError(
-                "The exact iterates grow too long to show. Use solve() for more steps."
-            )
+            raise LimitError("The exact iterates grow too long to show.", _SOLVE)
         for name in target.args if isinstance(target, ex.Blocks) else [target]:
             count = int(name.shape[0].value)
             point[name], grid = matrix(grid[:count]), grid[count:]

@@ -9,6 +9,7 @@ from typing import Any
 
 from symgrad.errors import SymgradError
 from symgrad.expr import Prose
+from symgrad.headroom import headroom
 from symgrad.output import Block, Heading, Page, Paragraph, Printable
 from symgrad.sheets import deriving, solving
 from symgrad.sheets.entries import TABLES, TEXT, SheetTable, read_entry
@@ -32,6 +33,7 @@ class Sheet(Printable):
         return list(self._blocks)
 
 
+@headroom
 def sheet(
     path: str | PathLike[str],
     solutions: bool = True,

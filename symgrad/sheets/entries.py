@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import tomllib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from symgrad.errors import LimitError, SymgradError
+from symgrad.errors import LimitError, Option, SymgradError
 
 MAX_BYTES = 1_000_000
 
@@ -125,9 +126,19 @@ class SheetTable:
         except SymgradError as cause:
             tables = self.table | (self.parent.table if self.parent else {})
             named = [key for key in keys if key in tables] or keys[:1]
-            error = self.error(" or ".join(named), str(cause))
-            error.exit_status = cause.exit_status
+            error = self.error(" or ".join(named), cause.worded(_in_sheet))
+            error.code, error.exit_status = cause.code, cause.exit_status
             raise error from cause
+
+
+def _in_sheet(option: Option) -> str:
+    if option.name == "solve()":
+        return 'task = "solve"'
+    if option.name.endswith("()"):
+        return f"Python's {option.name}"
+    if option.value is None:
+        return f"the key {option.name}"
+    return f"{option.name} = {json.dumps(option.value, ensure_ascii=False)}"  # also valid TOML
 
 
 def read_entry(path: Path) -> SheetTable:

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from symgrad.errors import DataError
+from symgrad.errors import DataError, Option, Remedy
 from symgrad.tables.cells import decimal_mark, is_blank, is_number, number
 from symgrad.tables.totals import summary_rows
 
-_DROP = "Mend it, or leave such rows out with drop_bad_rows=True (--drop-bad-rows)."
+_DROP = Remedy("Mend it, or leave such rows out with {}.", Option("drop_bad_rows", True))
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,9 @@ class DataTable(ABC):
             return Columns(arrays)
         bad = sorted(faults)
         if not drop_bad_rows:
-            raise DataError(f"In {self.name}, {self.place(bad[0])} {faults[bad[0]]}. {_DROP}")
+            raise DataError(
+                f"In {self.name}, {self.place(bad[0])} {faults[bad[0]]}.", _DROP, code="bad-row"
+            )
         if len(bad) == len(arrays[0]):
             raise DataError(f"No row of {self.name} is usable: the first {faults[0]}.")
         return Columns([np.delete(a, bad) for a in arrays], tuple(bad))
@@ -108,8 +110,13 @@ class DataTable(ABC):
             )
             raise DataError(
                 f"In {self.name}, {self.place(index)} has “{cell.strip()}”, whose comma may mark "
-                "decimals or thousands. Say which is the decimal mark: decimal=',' or decimal='.' "
-                "(--decimal)."
+                "decimals or thousands.",
+                Remedy(
+                    "Say which is the decimal mark: {} or {}.",
+                    Option("decimal", ","),
+                    Option("decimal", "."),
+                ),
+                code="decimal-mark",
             )
         return [
             np.asarray(cells if done else [number(cell, mark) for cell in cells], dtype=float)

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 
-from symgrad.errors import DataError
+from symgrad.errors import DataError, Option, Remedy
 from symgrad.tables.grid import HEAD_ROWS, Line, RawRows, filled, find_header, no_header
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
@@ -22,8 +22,9 @@ def read_workbook(
     header = found[title]
     if rivals and header.matches:
         raise DataError(
-            f"In {name}, the sheets “{title}” and “{rivals[0]}” both have the model's columns. "
-            "Choose one with sheet= (--sheet)."
+            f"In {name}, the sheets “{title}” and “{rivals[0]}” both have the model's columns.",
+            Remedy("Choose one, as with {}.", Option("sheet", title)),
+            code="several-sheets",
         )
     rows = filled(line for line in sheets[title] if line.number > header.line_number)
     return RawRows(f"{name} (sheet “{title}”)", header.names, rows, decimal)

@@ -7,12 +7,22 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from symgrad import requests
-from symgrad.errors import DataError, SymgradError, Unsupported
+from symgrad.errors import DataError, Option, SymgradError, Unsupported, on_command_line
 from symgrad.notation import Style
 from symgrad.output import Grid, Page, Picture, Printable, html, reading
 from symgrad.problem import Problem
 
 Reply = dict[str, Any]
+
+_LABELS = {
+    "wrt": "Variables",
+    "let": "Assume",
+    "at": "Put in numbers",
+    "method": "Method",
+    "detail": "Detail",
+    "loss": "Loss",
+    "start": "Start",
+}
 
 
 class Upload(NamedTuple):
@@ -50,7 +60,13 @@ def answer(job: str, fields: dict[str, str], file: Upload | None) -> Reply:
     try:
         return JOBS[job](form)
     except SymgradError as error:
-        return {"error": str(error), "field": form.blamed}
+        return {"error": error.worded(_on_page), "code": error.code, "field": form.blamed}
+
+
+def _on_page(option: Option) -> str:
+    if option.name not in _LABELS:
+        return f"{on_command_line(option)} on the command line"
+    return f"“{_LABELS[option.name]}”" + ("" if option.value is None else f" = {option.value}")
 
 
 def _fragment(page: Page) -> str:

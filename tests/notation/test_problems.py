@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from symgrad import Problem
 from symgrad.errors import LimitError, NotationError, ShapeError, Unsupported
 from symgrad.expr import ONE, Trait, expand_definitions
 from symgrad.notation import name_text, read_problem
@@ -135,7 +136,7 @@ def test_a_deep_network_is_read():
 )
 def test_refusals_name_their_cause(text, error, words):
     with pytest.raises(error) as refusal:
-        read_problem(text)
+        Problem(text)
     assert words in str(refusal.value)
 
 

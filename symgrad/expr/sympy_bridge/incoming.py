@@ -12,7 +12,7 @@ from sympy.matrices.expressions.applyfunc import ElementwiseApplyFunction
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symgrad import expr as ex
-from symgrad.errors import Unsupported
+from symgrad.errors import Option, Remedy, Unsupported
 from symgrad.expr import Node
 from symgrad.expr.sympy_bridge.outgoing import ASSUMPTIONS, CONSTANTS, SIGNS, Stock
 from symgrad.expr.sympy_bridge.symbols import SymbolShapes, spelling
@@ -43,7 +43,11 @@ def given_from_sympy(expression: Stock, wrt: Any = None) -> ex.Given:
     wanted = wrt if isinstance(wrt, list | tuple) else [] if wrt is None else [wrt]
     variables = tuple(_variable(one, names) for one in wanted) or tuple(names)
     if not variables or (not wanted and not all(name.is_scalar for name in names) and names[1:]):
-        raise Unsupported("Say which symbol is the variable, with wrt=.")
+        raise Unsupported(
+            "The expression has several symbols.",
+            Remedy("Say which is the variable, with {}.", Option("wrt")),
+            code="no-variable",
+        )
     label = ex.Name(ex.fresh_text("fgJF", ex.letters_in(body)), body.shape)
     definition = ex.Definition(label, body, *variables)
     cost = ex.Use(definition, *variables)

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy
 
-from symgrad.errors import DataError, LimitError
+from symgrad.errors import USE_FLOATS, DataError, LimitError
 from symgrad.expr import MAX_NUMBER_BITS, Blocks, Node, Number
 from symgrad.expr.sympy_bridge.incoming import from_sympy
 
@@ -43,8 +43,8 @@ def _items(value: Any) -> Iterable[Any]:
 
 def _too_many() -> LimitError:
     return LimitError(
-        f"An array of more than {MAX_ENTRIES:,} entries is too large to work out exactly. "
-        "Use lambdify() or solve() for data of this size."
+        f"An array of more than {MAX_ENTRIES:,} entries is too large to work out exactly.",
+        USE_FLOATS,
     )
 
 

@@ -89,7 +89,7 @@ class Count:
         if first is last:
             message = f"There is no place {self.node} in {ex.describe(base)}."
         if below or all(part.text in self.sketch.scope.sizes for part in last.free):
-            raise ShapeError(message)
+            raise ShapeError(message, code="index-range")
         raise Unsupported(f"{message} A sum over a part of unknown length is out of my reach.")
 
 

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from symgrad.expr import Node
+from symgrad.headroom import headroom
 from symgrad.notation.printing import arithmetic, arrays, pending  # their rules register
 from symgrad.notation.printing.alphabet import Style
 from symgrad.notation.printing.latex_alphabet import Latex
@@ -14,12 +15,14 @@ _USUAL = Style()
 
 
 @lru_cache(maxsize=4096)
+@headroom
 def latex(node: Node, style: Style = _USUAL) -> str:
     """The formula for LaTeX's maths mode. It needs only amsmath and amssymb."""
     return Layout.of(node, Latex(style)).text(node)
 
 
 @lru_cache(maxsize=4096)
+@headroom
 def unicode(node: Node, style: Style = _USUAL) -> str:
     """The formula on one line of text."""
     return Layout.of(node, Unicode(style)).text(node)

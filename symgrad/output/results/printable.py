@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from symgrad.errors import SymgradError, Unsupported
+from symgrad.headroom import with_headroom
 from symgrad.notation import Style
 from symgrad.output.formats.markdown import markdown
 from symgrad.output.formats.notebook import notebook
@@ -16,9 +17,13 @@ from symgrad.output.page import Page
 from symgrad.output.saving import write_files
 
 
+@with_headroom
 class Printable(ABC):
     """The typeset formats take `bold` (vectors and matrices), `transpose` ("top", "T", "sans" or
     "intercal") and `shapes` (under the factors of a result)."""
+
+    def __init_subclass__(cls) -> None:
+        with_headroom(cls)
 
     @abstractmethod
     def page(self) -> Page: ...

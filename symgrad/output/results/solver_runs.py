@@ -42,7 +42,7 @@ def count_steps(run: Run) -> str:
     return f"{run.path.steps:,} step{'s' * (run.path.steps != 1)}"
 
 
-class Iterate(NamedTuple):
+class HistoryStep(NamedTuple):
     step: int
     params: dict[str, Any]
     cost: float
@@ -64,9 +64,9 @@ class History:
         if isinstance(index, slice):
             return [self[k] for k in range(len(self))[index]]
         point, cost = self.points[index], float(self.costs[index])
-        return Iterate(int(self.steps[index]), self._named(point), cost)
+        return HistoryStep(int(self.steps[index]), self._named(point), cost)
 
-    def __iter__(self) -> Iterator[Iterate]:
+    def __iter__(self) -> Iterator[HistoryStep]:
         return map(self.__getitem__, range(len(self)))
 
     def __repr__(self) -> str:
