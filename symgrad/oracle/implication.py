@@ -13,7 +13,7 @@ from symgrad.expr import Derivative, Name, Part, Prose, Relation, walk
 from symgrad.oracle.claim_at_point import NOISE, Trial, measure
 from symgrad.oracle.claims import EQUATIONS, Claim, ShapesDiffer, residuals
 from symgrad.oracle.evaluation import TooMuchWork, Undefined
-from symgrad.oracle.judge import Comparison, decide, holds, provisos, refuted, trials
+from symgrad.oracle.judge import Comparison, Doubt, decide, holds, provisos, refuted, trials
 from symgrad.oracle.samples import Recipe, Sampler
 
 SOLUTIONS = 4
@@ -55,7 +55,7 @@ def follows(
     is_root = solves and all(holds(premise, [conclusion, *facts]).equal for premise in premises)
     sampler.budget.allowance //= HURRY if is_root else SEARCH_SHARE
     found = decide(claim, verdict)
-    if is_root and found.reason not in ("", SOME_SOLUTIONS):
+    if is_root and found.doubt in (Doubt.TOO_LARGE, Doubt.UNDEFINED):
         only = Prose("there is no solution besides {}", conclusion)
         return Comparison("equal", find_conditions=lambda: (*provisos(conclusion), only))
     return found
@@ -80,7 +80,7 @@ def _after_failure(
         try:
             trial = sampler.within_domain(recipe, glance)
             if trial.gap < NOISE and not any(abs(trial.worst[u]).max() < NOISE for u in arrays):
-                return Comparison("undecided", SOME_SOLUTIONS)
+                return Comparison("undecided", SOME_SOLUTIONS, Doubt.SOME_SOLUTIONS)
         except Undefined:
             continue
     return refuted(sampler, claim, failure)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cached_property, partial
 from typing import Literal
 
@@ -20,12 +21,21 @@ SPARE_POINTS = 12  # beyond those wanted, for points at which the claim is undef
 TOO_LARGE = "it is too large to evaluate; use letters for large sizes"
 
 
+class Doubt(Enum):
+    """Why a claim is undecided."""
+
+    TOO_LARGE = auto()
+    UNDEFINED = auto()
+    SOME_SOLUTIONS = auto()
+
+
 @dataclass(frozen=True)
 class Comparison:
     """The oracle's answer. For a relation other than =, "equal" means that it holds."""
 
     outcome: Outcome
     reason: str = ""  # why it is undecided, or that the shapes differ
+    doubt: Doubt | None = None  # set if it is undecided
     out_of_range: str = ""  # an entry that does not exist for some values of the free indices
     # Both take time, and most callers want neither.
     find_counterexample: Callable[[], Counterexample] | None = field(default=None, repr=False)
@@ -81,9 +91,10 @@ def decide(claim: Claim, verdict: Callable[[], Comparison]) -> Comparison:
         shapes = f"{ex.describe(claim.left)} and {ex.describe(claim.right)} have different shapes"
         return Comparison("different", shapes)
     except TooMuchWork:
-        return Comparison("undecided", TOO_LARGE)
+        return Comparison("undecided", TOO_LARGE, Doubt.TOO_LARGE)
     except Undefined as failure:
-        return Comparison("undecided", f"it is undefined at every point tried: {failure}")
+        reason = f"it is undefined at every point tried: {failure}"
+        return Comparison("undecided", reason, Doubt.UNDEFINED)
 
 
 def _verdict(sampler: Sampler, claim: Claim) -> Comparison:

@@ -14,28 +14,24 @@ MAX_REACH = 1000
 
 class Requirements:
     def __init__(self, roots: Iterable[Node]) -> None:
-        self.orders: dict[Node, int] = {}  # how deeply differences nest in each node
+        self.order = ex.fold(self._visit)  # how deeply differences nest in a node
         self.branching: set[Node] = set()  # those that can be right in one region only
         self.sizes: dict[ex.Name, None] = {}  # in order of appearance
         self.needs: dict[Claim, None] = {}  # what the sizes must satisfy
         self.reach = 1.0  # the largest number that a branch or a domain may turn on
         self.longest = 1  # the largest dimension that is given as a number
-        for root in roots:
-            self.order(root)
+        self.deepest = max(map(self.order, roots))
 
-    def order(self, node: Node) -> int:
-        found = self.orders.get(node)
-        if found is None:
-            kind = type(node)
-            found = max(map(self.order, node.args), default=0) + _ORDERS.get(kind, 0)
-            self.orders[node] = found
-            branches = _branches(node)
-            if branches or (kind is ex.Apply and ex.FUNCTIONS[node.function].domain != "real"):
-                self._note_thresholds(node)
-            if branches or not self.branching.isdisjoint(node.args):
-                self.branching.add(node)
-            self._note_sizes(node)
-        return found
+    def _visit(self, node: Node) -> int:
+        kind = type(node)
+        order = max(map(self.order, node.args), default=0) + _ORDERS.get(kind, 0)
+        branches = _branches(node)
+        if branches or (kind is ex.Apply and ex.FUNCTIONS[node.function].domain != "real"):
+            self._note_thresholds(node)
+        if branches or not self.branching.isdisjoint(node.args):
+            self.branching.add(node)
+        self._note_sizes(node)
+        return order
 
     def _note_thresholds(self, node: Node, levels: int = 3) -> None:
         if isinstance(node, ex.Number):

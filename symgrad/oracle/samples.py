@@ -112,7 +112,7 @@ class Sampler:
         self.inequalities: list[Claim] = []
         for fact in facts:
             self._file(Claim.of(fact))
-        order = max(self.survey.orders.values())
+        order = self.survey.deepest
         self.precisions = [Precision(bits, order, bits > STEP_BITS[0]) for bits in STEP_BITS]
         self._recipes: dict[int, Recipe] = {}
         self._samples: dict[tuple[Recipe, Precision], Sample | Undefined] = {}

@@ -117,3 +117,86 @@ def test_a_compiled_function():
     for wrong in (lambda v: 2 * v["A"].T @ v["A"] @ v["x"], lambda v: v["x"] * np.nan):
         with pytest.raises(VerificationError):
             verify_function(right, wrong)
+
+
+@pytest.mark.parametrize(
+    ("formula", "function"),
+    [
+        (x, lambda v: v["x"] * (1 + 1e-5)),
+        (ex.minus(t, t), lambda v: 1e-9),
+        (x, lambda v: np.append(v["x"][:-1], 0)),
+        (ex.ones(x.shape), lambda v: 1.0),
+        (ex.Apply("abs", t), lambda v: v["t"]),
+        (ex.Apply("abs", t), lambda v: -v["t"]),
+        (ex.Entry(x, ex.index_over("k", n)), lambda v: v["x"][0]),
+        (ex.Entry(x, ex.index_over("k", n)), lambda v: v["x"][min(v["k"], 2) - 1]),
+        (ex.Apply("log", ex.negative(ex.Power(t, ex.TWO))), lambda v: np.nan),
+        (ex.Trace(ex.Identity(ex.Number(10_000))), lambda v: 10_000),
+        ([t, x], lambda v: (v["t"], -v["x"])),
+    ],
+)
+def test_a_function_that_is_wrong_or_cannot_be_checked_is_withheld(formula, function):
+    with pytest.raises(VerificationError):
+        verify_function(formula, function)
+
+
+def test_a_function_may_round():
+    verify_function(x, lambda v: v["x"] * (1 + 1e-8) + 1e-13)
+
+
+def test_a_line_that_cannot_be_checked_is_withheld():
+    nowhere = ex.Apply("log", ex.negative(ex.Power(t, ex.TWO)))
+    with pytest.raises(VerificationError, match="could not be checked"):
+        verify(working(step(nowhere, ex.plus(nowhere, ex.ONE))))
+
+
+def test_an_entry_that_may_not_exist_is_withheld():
+    k = ex.index_over("k", n)
+    assert_only_first_passes(
+        *(working(step(ex.Entry(x, i), ex.Entry(x, i))) for i in (k, ex.offset(k, ex.ONE)))
+    )
+
+
+def test_a_result_needs_a_chain_of_equalities_from_its_own_left_side():
+    square, more = ex.Power(t, ex.TWO), ex.plus(ex.Power(t, ex.TWO), ex.ONE)
+    first = step(ex.times(t, t), square)
+    below = ex.Step(ex.Relation(square, "<=", more), ex.Prose(), ex.Link.CONTINUES)
+    start = ex.Step(below.formula, ex.Prose())
+    assert_only_first_passes(
+        working(first, below, results=[ex.Relation(ex.times(t, t), "<=", more)]),
+        working(first, below, results=[ex.equation(ex.times(t, t), more)]),
+        working(start, results=[ex.equation(square, more)]),
+        working(first, results=[ex.equation(t, square)]),
+        working(results=[ex.equation(t, square)]),
+    )
+
+
+def test_a_witness_needs_an_equation_before_it():
+    stand_in = ex.residual_name(ex.equation(t, ex.ONE))
+    moved = step(t, ex.ONE, ex.Link.IMPLIES, witness=stand_in)
+    below = ex.Step(ex.Relation(t, "<", ex.ONE), ex.Prose(), ex.Link.POSES)
+    posed = step(t, ex.ONE, ex.Link.POSES)
+    assert_only_first_passes(
+        working(posed, step(x, x), moved),
+        working(moved),
+        working(below, moved),
+        working(posed, replace(moved, formula=below.formula)),
+        working(posed, step(t, ex.TWO, ex.Link.POSES), moved),
+    )
+
+
+def test_a_solution_meets_every_premise():
+    s = ex.Name("s")
+    premises = (ex.equation(ex.plus(s, t), ex.TWO), ex.equation(s, t))
+
+    def solved(*values):
+        pairs = zip((s, t), map(ex.Number, values), strict=True)
+        return working(*(step(*pair, ex.Link.SOLVES, premises=premises) for pair in pairs))
+
+    assert_only_first_passes(solved(1, 1), solved(2, 0), solved(2, 2))
+
+
+def test_lines_with_large_sizes_are_checked_too():
+    v = ex.Name("v", (ex.Number(50), ex.ONE))
+    slope = ex.Derivative(ex.Inner(v, v), v)
+    assert_only_first_passes(working(step(slope, ex.times(ex.TWO, v))), working(step(slope, v)))
