@@ -1,20 +1,22 @@
 """Formulas as plain NumPy functions of all their names."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from contextvars import Context
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
+from symgrad.codegen.assumptions import broken_trait
 from symgrad.codegen.identifiers import Identifiers
 from symgrad.codegen.lowering import lower
 from symgrad.codegen.scheduling import Schedule
 from symgrad.codegen.source import SourceWriter, compiled
 from symgrad.codegen.tensors import Tensor
-from symgrad.codegen.values import by_text, read_values
+from symgrad.codegen.values import Values, by_text, read_values
 from symgrad.errors import DataError, LimitError
-from symgrad.expr import Name, Node, Number, Trait, names_in
+from symgrad.expr import Goal, Indicator, Name, Node, Number, Relation, Trait, names_in
 
 # NumPy keeps its error state in the context, and entering this one costs far less than errstate.
 _QUIET = Context()
@@ -86,3 +88,32 @@ def lambdify(formula: Node | Sequence[Node], known: Sequence[Name] = ()) -> Call
         return results[0] if isinstance(formula, Node) else results
 
     return function
+
+
+def read_data(goal: Goal, given: Mapping[Any, Any]) -> Values:
+    """The arrays and sizes that the problem needs, checked against all that it says of them."""
+    names = goal.data
+    data = read_values([name for name in names if not name.assumed(Trait.SIZE)], given)
+    for size in (name for name in names if name not in data):
+        with suppress(DataError):  # the start may yet tell it
+            data |= read_values([size], given, goal.given.names)
+    _require_assumptions(data, goal.given.facts)
+    return data
+
+
+def _require_assumptions(values: Values, facts: Sequence[Relation]) -> None:
+    for name, value in values.items():
+        if name.traits and (trait := broken_trait(name, value)):
+            raise DataError(
+                f"The problem says that {name} {trait.value}, but the value given for it is not "
+                "like that. Change the value, or drop the assumption."
+            )
+    for fact in facts:
+        testable = fact.sign in ("<", "<=", ">", ">=", "!=") and fact.free <= values.keys()
+        if testable and not np.all(_test_of(fact)({n.text: values[n] for n in values})):
+            raise DataError(f"The problem says that {fact}, but the values given are not so.")
+
+
+@lru_cache(maxsize=256)
+def _test_of(fact: Relation) -> Callable[..., Any]:
+    return lambdify(Indicator(fact))

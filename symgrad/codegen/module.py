@@ -21,11 +21,6 @@ _HELPERS = {
     for name, function in vars(module).items()
     if inspect.isfunction(function)
 }
-# Descent can keep to an open set, but not to these.
-_CLOSED = (
-    ex.Trait.WHOLE, ex.Trait.BINARY, ex.Trait.SIGN, ex.Trait.SUMS_TO_ONE,
-    ex.Trait.ORTHONORMAL, ex.Trait.SKEW, ex.Trait.DIAGONAL,
-)  # fmt: skip
 
 
 def module_source(working: ex.Working) -> str:
@@ -65,7 +60,7 @@ def _helpers_in(source: str) -> list[str]:
 
 class _Module:
     def __init__(self, working: ex.Working) -> None:
-        self.working, self.given = working, working.given
+        self.working, self.given, self.goal = working, working.given, ex.Goal(working.given)
         self.calls: dict[str, list[tuple[str, ex.Name]]] = {}
         self.variables = list(self.given.variables)
         cost = [] if self.given.cost is None else [self.given.cost]
@@ -136,8 +131,7 @@ class _Module:
         return _definition(name, [text for text, _ in self.calls[name]], lines)
 
     def _descent(self) -> str:
-        given = self.given
-        if given.constraints or any(_is_confined(name, given) for name in self.variables):
+        if self.goal.is_confined:
             return "# There is no solver here, because plain descent would ignore the constraints."
         identifiers = Identifiers("start", "cost", "gradient", "random")
         variables, data = (
@@ -185,10 +179,6 @@ _OPEN = {
     ex.Trait.PROBABILITY: "np.all({} < 1)",
     ex.Trait.POSITIVE_SEMIDEFINITE: "np.linalg.eigvalsh({})[0] > 0",
 }
-
-
-def _is_confined(variable: ex.Name, given: ex.Given) -> bool:
-    return any(map(variable.assumed, _CLOSED)) or any(variable in fact.free for fact in given.facts)
 
 
 def _start(variable: ex.Name, writer: SourceWriter) -> str:

@@ -34,6 +34,7 @@ from symgrad.expr.build import (
     zeros,
 )
 from symgrad.expr.functions import FUNCTIONS, Function
+from symgrad.expr.goal import Goal
 from symgrad.expr.indexed import Binder, Column, Entry, Part, Product, Row, Series, Sum, Table
 from symgrad.expr.matrices import (
     Blocks,

@@ -6,13 +6,13 @@ import numpy as np
 
 from symgrad.errors import DataError
 from symgrad.fitting.regression import Regression
-from symgrad.minimise import Array, Iterate, Run
+from symgrad.minimise import Iterate, Run
 
 _NAMED = 20
 _SATURATED = 15  # a logit or logarithm beyond which a prediction is as good as certain
 
 
-def explain(regression: Regression, last: Array) -> None:
+def explain(regression: Regression, last: np.ndarray) -> None:
     """After a run has failed at `last`, raise a more telling error if there is one."""
     curve = regression.model.curve
     for node in (curve.offset, *curve.slopes):
@@ -20,13 +20,13 @@ def explain(regression: Regression, last: Array) -> None:
             finite = np.isfinite(regression.evaluate(node))
             regression.require(finite, f"{node} is not a finite number")
     _refuse_separable(regression, last)
-    _refuse_vanished_term(regression, regression.task.position(last, exact=False))
+    _refuse_vanished_term(regression, regression.program.position(last, exact=False))
 
 
 def require_determined(regression: Regression, run: Run) -> None:
     if run.position is None:
         return
-    if is_confounded(run.position):
+    if run.position.is_confounded:
         _refuse_separable(regression, run.point)
         raise _confounded(regression, run.position)
     _refuse_vanished_term(regression, run.position)
@@ -36,20 +36,13 @@ def left_to_the_regulariser(regression: Regression, run: Run) -> list[str]:
     """A misspelt column leaves a product of parameters, and a regulariser would hide that."""
     if not (regression.is_penalised and regression.model.curve.nonlinear and run.converged):
         return []
-    here = replace(regression, strength=0.0).task.position(run.point, exact=False)
-    if not is_confounded(here):
+    here = replace(regression, strength=0.0).program.position(run.point, exact=False)
+    if not here.is_confounded:
         return []
     return [
         f"The data cannot {_fault(regression, here)}. Only the regulariser settles this, so look "
         "for a misspelt column among the parameters."
     ]
-
-
-def is_confounded(here: Iterate | None) -> bool:
-    """Whether some change of the parameters leaves every prediction as it is."""
-    if here is None or not here.finite:
-        return False
-    return bool(here.curvature.unbent.bowl(here.free).flat.any())
 
 
 def _refuse_vanished_term(regression: Regression, here: Iterate) -> None:
@@ -60,21 +53,21 @@ def _refuse_vanished_term(regression: Regression, here: Iterate) -> None:
     vanished = here.scale * np.abs(here.point) < 1e-13 * here.extent
     vanished &= [name in curve.linear for name in curve.parameters]
     if vanished.any() or here.value <= here.noise:
-        there = regression.task.position(np.where(vanished, 0, here.point), exact=False)
-        if is_confounded(there):
+        there = regression.program.position(np.where(vanished, 0, here.point), exact=False)
+        if there.is_confounded:
             raise _confounded(regression, there)
 
 
-def _refuse_separable(regression: Regression, point: Array) -> None:
+def _refuse_separable(regression: Regression, point: np.ndarray) -> None:
     """The likelihood has no maximum if some rows can be fitted ever more certainly."""
     model = regression.model
     if model.predictor is model.mean or regression.is_penalised:
         return
     if np.abs(model.curve.value(*point, *regression.columns)[0]).max() > _SATURATED:
-        unweighted = regression.by_least_squares().task.position(point, exact=False)
-        if is_confounded(unweighted):
+        unweighted = regression.by_least_squares().program.position(point, exact=False)
+        if unweighted.is_confounded:
             raise _confounded(regression, unweighted)
-        raise regression.task.failure(
+        raise regression.program.failure(
             "The cost has no minimum, as the data is separable: the model can predict some rows "
             "with certainty, and does better the larger its parameters grow. Add a regulariser, "
             "such as ridge, or remove the column that gives the answer away.",

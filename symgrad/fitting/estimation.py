@@ -1,51 +1,57 @@
-"""Estimating a regression's parameters: from which starts, and with what to say of them."""
+"""Estimating a regression's parameters: the starts that the data suggests to the solver."""
 
+from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import numpy as np
 
 from symgrad.errors import LimitError, Option, Remedy
 from symgrad.fitting import diagnosis
-from symgrad.fitting.guesses import Guesser
+from symgrad.fitting.random_starts import Guesser
 from symgrad.fitting.regression import Regression
-from symgrad.fitting.search import search
+from symgrad.fitting.start_search import search
 from symgrad.fitting.variable_projection import Projection
-from symgrad.minimise import Array, NoMinimum, Options, Run, best_of, is_lower, minimise
+from symgrad.minimise import Options, Run, Starts, from_start, solve
 
 MAX_SEARCHED = 20
 _SEARCHED_ROWS = 600
-_RIVAL = 2  # a minimum whose cost is more times the lowest is not worth a mention
-_FROM_THE_START = "This is the minimum reached from the given start; without one, many are tried."
+_WORTH_A_RUN = 2  # the most times the lowest cost that another valley's may be
 
 _guesser = lru_cache(maxsize=64)(Guesser)
 
 
-def estimate(regression: Regression, start: Array, options: Options) -> Run:
-    """`start` is NaN where the user gave none."""
-    with np.errstate(all="ignore"):
-        try:
-            run = (_nonlinear if regression.model.curve.nonlinear else _linear)(
-                regression, start, options
-            )
-        except NoMinimum as failure:
-            diagnosis.explain(regression, failure.point)
-            raise
-        diagnosis.require_determined(regression, run)
-        run.doubts += diagnosis.left_to_the_regulariser(regression, run)
-        run.redo_in_fractions(regression.task, regression.rows * len(start))
-    return run
+def estimate(regression: Regression, options: Options) -> Run:
+    return solve(regression.program, _DataGuide(regression), options)
 
 
-def _linear(regression: Regression, start: Array, options: Options) -> Run:
+@dataclass(frozen=True)
+class _DataGuide:
+    regression: Regression
+
+    judges_uniqueness = True
+
+    def starts(self, options: Options) -> Starts:
+        choose = _nonlinear if self.regression.model.curve.nonlinear else _linear
+        return choose(self.regression, self.regression.start, options)
+
+    def explain(self, last: np.ndarray) -> None:
+        diagnosis.explain(self.regression, last)
+
+    def examine(self, run: Run) -> None:
+        diagnosis.require_determined(self.regression, run)
+        run.doubts += diagnosis.left_to_the_regulariser(self.regression, run)
+
+
+def _linear(regression: Regression, start: np.ndarray, options: Options) -> Starts:
     """From 0; but far from the data a robust loss is flat, so that starts from least squares."""
-    task, first = regression.task, np.zeros(len(start))
-    if regression.model.errors == "sandwich" and not (options.descends or task.cost.quadratic):
-        fitted = minimise(regression.by_least_squares().task, first, Options()).point
-        first = first if task.value(first) < task.value(fitted) else fitted
-    return minimise(task, np.where(np.isnan(start), first, start), options)
+    program, first = regression.program, np.zeros(len(start))
+    if regression.model.errors == "sandwich" and not (options.descends or program.cost.quadratic):
+        fitted = from_start(regression.by_least_squares().program, first, Options()).point
+        first = first if program.value(first) < program.value(fitted) else fitted
+    return Starts([np.where(np.isnan(start), first, start)], Starts.Kind.ANY)
 
 
-def _nonlinear(regression: Regression, start: Array, options: Options) -> Run:
+def _nonlinear(regression: Regression, start: np.ndarray, options: Options) -> Starts:
     model, unset = regression.model, np.isnan(start)
     linear = np.array([name in model.mean_curve.linear for name in model.parameters])
     if (unset & ~linear).any():
@@ -55,17 +61,8 @@ def _nonlinear(regression: Regression, start: Array, options: Options) -> Run:
         start = np.where(unset, np.nan_to_num(fitted), start)
     automatic = options.method == "auto" and not options.descends and options.steps is None
     may_search = automatic and (~linear).sum() <= MAX_SEARCHED
-    try:
-        run = minimise(regression.task, start, options)
-        if not (may_search and diagnosis.is_confounded(run.position)):
-            run.notes += [_FROM_THE_START] * run.converged
-            return run
-    except NoMinimum:
-        if not may_search:
-            raise
-    run = _searched(regression, np.where(linear, np.nan, start), options)
-    run.notes.insert(0, "The given start led to no minimum, so others were searched for.")
-    return run
+    others = partial(_searched, regression, np.where(linear, np.nan, start), options)
+    return Starts([start], Starts.Kind.GIVEN, fallback=others if may_search else None)
 
 
 def _projection(regression: Regression, options: Options) -> Projection:
@@ -83,8 +80,8 @@ def _projection(regression: Regression, options: Options) -> Projection:
     return Projection(model.mean_curve, part.columns, target, weights * shares, regression.bounds)
 
 
-def _searched(regression: Regression, start: Array, options: Options) -> Run:
-    model, task, surface = regression.model, regression.task, _projection(regression, options)
+def _searched(regression: Regression, start: np.ndarray, options: Options) -> Starts:
+    model, program, surface = regression.model, regression.program, _projection(regression, options)
     if (count := len(model.mean_curve.nonlinear)) > MAX_SEARCHED:
         raise LimitError(
             f"symgrad searches for the starts of at most {MAX_SEARCHED} parameters that are not "
@@ -97,29 +94,17 @@ def _searched(regression: Regression, start: Array, options: Options) -> Run:
     draw = partial(guesser.draw, guesser.lengths(regression.columns), surface.columns, random)
     found = search(surface, draw, known, random)
     if found is None:
-        raise task.failure(
+        raise program.failure(
             "No values of the parameters were found at which the model is finite in every row. "
             "Look for a logarithm or root of a negative number, or give a start.",
             np.nan_to_num(start),
         )
     # The search ranks by plain squares on a sample, which need not be the order of the true cost.
-    plain = model.errors == "residuals" and not (regression.is_penalised or task.limits.any)
-    close = found.costs <= _RIVAL * found.costs[0]
+    plain = model.errors == "residuals" and not (regression.is_penalised or program.limits.any)
+    close = found.costs <= _WORTH_A_RUN * found.costs[0]
     starts = found.points[close] if plain and regression.rows <= _SEARCHED_ROWS else found.points
-    run, reached = best_of(task, starts[:1] if options.descends else starts, options)
-    run.notes.append("The start was found by a seeded search over the scales of the data.")
-    if found.agreeing == 1 and not task.limits.any:
-        run.doubts.append(
-            "The starts disagree: only one of them reached this minimum, so a lower one may "
-            "exist. Look at the plot, or give a start."
-        )
-    _describe_rival(run, [other.value for other in reached if is_lower(run.value, other)])
-    return run
-
-
-def _describe_rival(run: Run, higher: list[float]) -> None:
-    if run.converged and higher and min(higher) - run.value < (_RIVAL - 1) * abs(run.value):
-        run.doubts.append(
-            f"The starts disagree: some reached another minimum, with the cost {min(higher):.4g}. "
-            "This is the lowest that was found."
-        )
+    return Starts(
+        list(starts[:1] if options.descends else starts),
+        Starts.Kind.SEARCHED,
+        found_once=found.agreeing == 1 and not program.limits.any,
+    )

@@ -8,8 +8,8 @@ from symgrad import expr as ex
 from symgrad.algebra import tidy
 from symgrad.errors import ShapeError, SymgradError
 from symgrad.expr import Node
-from symgrad.fitting.model import PREDICTION, Curve, Errors
-from symgrad.minimise import degree
+from symgrad.fitting.model import Errors
+from symgrad.minimise import PREDICTION, Curve, degree
 from symgrad.notation import read_model
 
 

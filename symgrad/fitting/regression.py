@@ -12,21 +12,27 @@ import numpy as np
 from symgrad.errors import DataError
 from symgrad.expr import HALF, TWO, Given, Node, minus, power, times
 from symgrad.expr.sympy_bridge import literal
-from symgrad.fitting.model import PREDICTION, Model, column_function
-from symgrad.fitting.row_costs import RowCost, penalty_cost
-from symgrad.minimise import Array, Blend, Cost, Limits, Task, Unknowns
+from symgrad.fitting.model import Model
+from symgrad.minimise import (
+    PREDICTION,
+    Limits,
+    Program,
+    RowCost,
+    Unknowns,
+    column_function,
+    penalised,
+)
 
 
 @dataclass(frozen=True)
 class Regression:
     model: Model
-    columns: Sequence[Array]
+    columns: Sequence[np.ndarray]
     bounds: Limits
+    start: np.ndarray  # NaN where the user gave none
     strength: float  # of the model's penalty
     headers: Mapping[str, str]  # of each column, by its name
     place: Callable[[int], str]  # of a row, for messages
-
-    maximised = False
 
     @cached_property
     def layout(self) -> Unknowns:
@@ -34,7 +40,7 @@ class Regression:
 
     @cached_property
     def data_cost(self) -> RowCost:
-        return RowCost(self.model.curve, self.model.weighted_loss, self.columns)
+        return RowCost(self.model.curve, times(self.model.weight, self.model.loss), self.columns)
 
     @property
     def rows(self) -> int:
@@ -45,44 +51,47 @@ class Regression:
         return self.model.penalty is not None and self.strength > 0
 
     @cached_property
-    def task(self) -> Task:
-        cost: Cost = self.data_cost
-        limits = self.bounds
-        if self.model.penalty is not None and self.is_penalised:
-            smooth, weights = penalty_cost(self.model.penalty, self.layout)
-            cost = Blend((1.0, cost), (self.strength, smooth))
-            limits = replace(limits, weights=self.strength * weights)
-        return Task(cost, limits, self.layout.named)
+    def program(self) -> Program:
+        model, strength = self.model, self.strength
+        program = Program(
+            self.layout,
+            self.data_cost,
+            self.bounds,
+            self.start,
+            statement=lambda: model.given(literal(strength)),
+            values=self.values,
+            numbers=self.rows * self.layout.size,
+        )
+        if model.penalty is None or not self.is_penalised:
+            return program
+        return penalised(program, model.penalty, strength)
 
-    @cached_property
+    @property
     def given(self) -> Given:
-        return self.model.given(literal(self.strength))
+        return self.program.given
 
     @property
     def values(self) -> dict[str, Any]:
         return dict(zip(self.headers, self.columns, strict=True))
 
-    def whole(self, points: Array) -> Array:
-        return points
-
-    def evaluate(self, node: Node) -> Array:
+    def evaluate(self, node: Node) -> np.ndarray:
         """A formula in the columns, for each row."""
         with np.errstate(all="ignore"):
             (values,) = column_function(node, self.model.columns)(*self.columns)
         return np.broadcast_to(values, self.rows)
 
-    def predictions(self, point: Array, columns: Sequence[Array]) -> Array:
+    def predictions(self, point: np.ndarray, columns: Sequence[np.ndarray]) -> np.ndarray:
         with np.errstate(all="ignore"):
             (values,) = self.model.mean_curve.value(*point, *columns)
         return np.broadcast_to(values, max(map(np.shape, columns)))
 
-    def residuals(self, point: Array) -> Array:
+    def residuals(self, point: np.ndarray) -> np.ndarray:
         return self.evaluate(self.model.observed) - self.predictions(point, self.columns)
 
-    def on_rows(self, rows: Array) -> Regression:
+    def on_rows(self, rows: np.ndarray) -> Regression:
         return replace(self, columns=[column[rows] for column in self.columns])
 
-    def require(self, met: Array, fault: str) -> None:
+    def require(self, met: np.ndarray, fault: str) -> None:
         if not met.all():
             index = int(met.argmin())
             raise DataError(f"In {self.place(index)}, {fault}. Mend the data or the model.")

@@ -6,22 +6,21 @@ import numpy as np
 
 from symgrad.codegen import sum_over_blocks
 from symgrad.expr import ONE
-from symgrad.fitting.model import column_function
 from symgrad.fitting.regression import Regression
-from symgrad.minimise import Array, Run
+from symgrad.minimise import Run, column_function
 
 
 class Statistics:
     def __init__(self, regression: Regression, run: Run) -> None:
         self.regression, self.run = regression, run
-        self._free = ~regression.task.limits.at_bound(run.point)
+        self._free = ~regression.program.limits.at_bound(run.point)
         with np.errstate(all="ignore"):
             rows, self._spread = _spread_of_observed(regression)
         self.freedom = int(rows - self._free.sum())
         self.lacking = _why_no_errors(regression, run, self.freedom)
 
     @cached_property
-    def covariance(self) -> Array:
+    def covariance(self) -> np.ndarray:
         free = self._free
         covariance = np.full((len(free), len(free)), np.nan)
         if not self.lacking:
@@ -41,12 +40,12 @@ class Statistics:
     def r_squared(self) -> float:
         return 1 - self.rss / self._spread if self._spread else np.nan
 
-    def _covariance(self, free: Array) -> Array:
-        run, errors, task = self.run, self.regression.model.errors, self.regression.task
+    def _covariance(self, free: np.ndarray) -> np.ndarray:
+        run, errors, program = self.run, self.regression.model.errors, self.regression.program
         assert run.position is not None
         # On many rows, a run takes its last step without reading them again.
-        current = task.cost.quadratic or np.array_equal(run.position.point, run.point)
-        curvature = (run.position if current else task.position(run.point)).curvature
+        current = program.cost.quadratic or np.array_equal(run.position.point, run.point)
+        curvature = (run.position if current else program.position(run.point)).curvature
         if run.exact:
             inverse = run.exact.inverse_hessian
         else:
@@ -85,11 +84,11 @@ def _spread_of_observed(regression: Regression) -> tuple[int, float]:
     )
 
 
-def _squared(vector: Array) -> float:
+def _squared(vector: np.ndarray) -> float:
     return float(vector @ vector)
 
 
-def _residual_squares(regression: Regression, point: Array) -> float:
+def _residual_squares(regression: Regression, point: np.ndarray) -> float:
     model = regression.model
 
     def squares(rows: slice) -> tuple[float]:

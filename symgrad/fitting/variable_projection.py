@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from symgrad.fitting.model import Curve, Kernel, mend_limits
-from symgrad.minimise import Array, Limits
+from symgrad.fitting.model import Kernel, ModelCurve
+from symgrad.minimise import Limits, mend_limits
 
 _BATCH_NUMBERS = 40_000  # starts × rows at a time, to stay in the cache
 
@@ -17,19 +17,26 @@ class Projection:
     """Weighted least squares of a curve against a target, as a function of the nonlinear part."""
 
     def __init__(
-        self, curve: Curve, columns: Sequence[Array], target: Array, weights: Array, limits: Limits
+        self,
+        curve: ModelCurve,
+        columns: Sequence[np.ndarray],
+        target: np.ndarray,
+        weights: np.ndarray,
+        limits: Limits,
     ) -> None:
         self.curve, self.columns, self.limits = curve, columns, limits
         self.roots = np.sqrt(weights) if np.ptp(weights) else 1.0
         self.target = target * self.roots
         self.linear = np.array([name in curve.linear for name in curve.parameters])
 
-    def costs(self, points: Array) -> Array:
+    def costs(self, points: np.ndarray) -> np.ndarray:
         """The sum of squares at each start, once its linear parameters are the best."""
         pieces = np.array_split(points, 1 + len(points) * len(self.target) // _BATCH_NUMBERS)
         return np.concatenate([self.completed(piece)[1] for piece in pieces])
 
-    def completed(self, points: Array) -> tuple[Array, Array, Array, Array]:
+    def completed(
+        self, points: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The points with their best linear parameters, the costs, the residuals and the basis."""
         points = self.limits.clip(points).copy()
         rows = self._stack(self.curve.basis, points)
@@ -43,7 +50,9 @@ class Projection:
         costs = np.einsum("ij,ij->i", residuals, residuals)
         return points, np.where(np.isfinite(costs), costs, np.inf), residuals, basis
 
-    def refined(self, points: Array, steps: int, tolerance: float) -> tuple[Array, Array]:
+    def refined(
+        self, points: np.ndarray, steps: int, tolerance: float
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each start after up to `steps` steps, with its cost."""
         points, costs, residuals, basis = self.completed(points)
         damping = np.full(len(points), 1e-2)
@@ -65,7 +74,9 @@ class Projection:
             active = active[~settled & (damping[active] < 1e4)]
         return points, costs
 
-    def _step(self, points: Array, residuals: Array, basis: Array, damping: Array) -> Array:
+    def _step(
+        self, points: np.ndarray, residuals: np.ndarray, basis: np.ndarray, damping: np.ndarray
+    ) -> np.ndarray:
         slopes = mend_limits(self._stack(self.curve.nonlinear_slopes, points))
         sizes = np.abs(slopes).max(axis=2, keepdims=True) + 1e-300
         slopes /= sizes
@@ -73,7 +84,7 @@ class Projection:
             slopes -= _coefficients(basis, slopes).mT @ basis
         return (_coefficients(slopes, residuals[:, None], damping) / sizes)[..., 0]
 
-    def _stack(self, formulas: Kernel, points: Array) -> Array:
+    def _stack(self, formulas: Kernel, points: np.ndarray) -> np.ndarray:
         values = formulas(*points.T[:, :, None], *self.columns)
         stacked = np.empty((len(points), len(values), len(self.target)))
         for position, value in enumerate(values):
@@ -81,7 +92,9 @@ class Projection:
         return stacked
 
 
-def _coefficients(basis: Array, targets: Array, damping: Array | float = 1e-15) -> Array:
+def _coefficients(
+    basis: np.ndarray, targets: np.ndarray, damping: np.ndarray | float = 1e-15
+) -> np.ndarray:
     """The combination of the basis rows that is nearest to each target row, as columns."""
     gram = basis @ basis.mT
     right = basis @ targets.mT

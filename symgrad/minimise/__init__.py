@@ -1,27 +1,22 @@
 """Numeric minimisation, fed only by derived formulas.
 
-`program` turns a problem and its arrays into a `Task`. `methods` chooses how to minimise a task,
-and knows nothing of formulas.
+`solve` takes a `Program`, and a guide that knows where to start and what a failure means. A
+`StatedProblem` makes both from a problem and its arrays. A fit makes them from a `RowCost`.
 """
 
-from symgrad.minimise.bounds import Limits
-from symgrad.minimise.checked_derivatives import checked_derivative
-from symgrad.minimise.cost import Blend, Cost, Expansion, Local
-from symgrad.minimise.curvature import Array, Curvature, triangular
-from symgrad.minimise.descent import first_steps
-from symgrad.minimise.exact_fractions import (
-    Irrational,
-    Quadratic,
-    as_fraction,
-    evaluate,
-    fractions,
-    weighted_products,
-)
-from symgrad.minimise.formula_cost import FormulaCost, derived_formulas
-from symgrad.minimise.iterate import Iterate, length
-from symgrad.minimise.methods import METHOD_NAMES, best_of, is_lower, minimise
+from symgrad.minimise.backends.choice import from_start, read_options
+from symgrad.minimise.backends.descent import first_steps
+from symgrad.minimise.costs.row_formulas import PREDICTION, Curve, column_function, mend_limits
+from symgrad.minimise.costs.rows import RowCost
+from symgrad.minimise.costs.structure import degree
+from symgrad.minimise.guide import Starts
+from symgrad.minimise.iterate import Iterate
+from symgrad.minimise.limits import Limits
+from symgrad.minimise.objectives import objective
 from symgrad.minimise.options import Options
-from symgrad.minimise.program import Program, objective
-from symgrad.minimise.run import NoMinimum, Run, Solvable, Task
-from symgrad.minimise.structure import degree, linear_part
+from symgrad.minimise.penalties import penalised
+from symgrad.minimise.program import Program
+from symgrad.minimise.run import Run
+from symgrad.minimise.solver import solve
+from symgrad.minimise.stated_problem import StatedProblem
 from symgrad.minimise.unknowns import Unknowns, by_name

@@ -5,67 +5,50 @@ from collections.abc import Iterable
 import numpy as np
 
 from symgrad import expr as ex
-from symgrad.algebra import total
 from symgrad.errors import DataError, Unsupported
 from symgrad.expr import Node
-from symgrad.minimise.bounds import Limits
+from symgrad.minimise.costs.formula import FormulaCost
+from symgrad.minimise.costs.structure import degree
 from symgrad.minimise.curvature import Array
-from symgrad.minimise.formula_cost import FormulaCost
-from symgrad.minimise.structure import degree
+from symgrad.minimise.limits import Limits
+from symgrad.minimise.program import Constraint, Plane
 
 MAX_CONSTRAINED = 4000  # unknowns, as the plane's basis is a dense matrix
 
-_OUT_OF_REACH = (ex.Trait.WHOLE, ex.Trait.BINARY, ex.Trait.SIGN, ex.Trait.ORTHONORMAL)
 
+class Region:
+    """Each constraint becomes part of the `limits`, or of the `plane`, or one of `constraints`."""
 
-def _relations(name: ex.Name) -> Iterable[ex.Relation]:
-    """The traits of an unknown that are equations or bounds."""
-    for trait in _OUT_OF_REACH:
-        if name.assumed(trait):
+    def __init__(self, cost: FormulaCost, goal: ex.Goal, limits: Limits) -> None:
+        for name, trait in goal.scattered:
             raise Unsupported(
                 f"symgrad cannot search among the values for which {name} {trait.value}. "
                 "Drop that assumption, or write the cost so that it holds by itself."
             )
-    if name.assumed(ex.Trait.NONNEGATIVE):
-        yield ex.Relation(name, ">=", ex.ZERO)
-    if name.assumed(ex.Trait.PROBABILITY):
-        yield ex.Relation(name, "<=", ex.ONE)
-    if name.assumed(ex.Trait.SUMS_TO_ONE):
-        sums = ex.times(name, ex.ones((name.shape[1], ex.ONE))) if name.is_matrix else total(name)
-        yield ex.Relation(sums, "=", ex.ONE)
-    if name.is_matrix and name.assumed(ex.Trait.DIAGONAL):
-        yield ex.Relation(name, "=", ex.Diagonal(ex.Diagonal(name)))
-    elif name.is_matrix and name.assumed(ex.Trait.SYMMETRIC):
-        yield ex.Relation(name, "=", ex.Transpose(name))
-    elif name.assumed(ex.Trait.SKEW):
-        yield ex.Relation(name, "=", ex.negative(ex.Transpose(name)))
-
-
-class Region:
-    """`limits` holds the bounds. If there are equations, the points are origin + basis · z."""
-
-    def __init__(self, cost: FormulaCost, stated: Iterable[ex.Relation], limits: Limits) -> None:
         self.cost, self.limits = cost, limits
-        unknowns = cost.layout.names
-        equations = []
-        for relation in [*stated, *(r for name in unknowns for r in _relations(name))]:
-            if relation.sign == "=":
-                equations.append(self._linear(relation))
+        self.plane: Plane | None = None
+        self.constraints: list[Constraint] = []
+        for relation in goal.constraints:
+            linear = self._linear(relation)
+            if linear and relation.sign != "=" and (np.count_nonzero(linear[0], axis=1) == 1).all():
+                self._add_bounds(relation, *linear)
             else:
-                self._add_bounds(relation)
-        self.plane = (
-            _plane(*map(np.concatenate, zip(*equations, strict=True))) if equations else None
-        )
+                self.constraints.append(Constraint(relation, linear))
+        if self.constraints and all(map(_is_linear_equation, self.constraints)):
+            equations = [each.linear for each in self.constraints if each.linear]
+            plane = _plane(*map(np.concatenate, zip(*equations, strict=True)))
+            if not limits.weights.any():  # on the plane, an L1 term's kinks would lie askew
+                self.plane, self.constraints = plane, []
         if (limits.lower > limits.upper).any():
             raise DataError("No point meets all the bounds and constraints. Loosen one of them.")
 
-    def _linear(self, relation: ex.Relation) -> tuple[Array, Array]:
+    def _linear(self, relation: ex.Relation) -> tuple[Array, Array] | None:
         """C and d, such that the left side less the right is Cθ + d."""
         layout = self.cost.layout
         comparable = relation.sign in ("=", "<", "<=", ">", ">=")
         gap = gap_of(relation) if comparable else None
         if gap is None or degree(gap, layout.names) > 1 or layout.size > MAX_CONSTRAINED:
-            raise _out_of_reach(relation)
+            return None
         function = self.cost.bound([gap])
 
         def at(point: Array) -> Array:
@@ -77,11 +60,9 @@ class Region:
         columns = [(at(stride * unit) - constant) / stride for unit in np.eye(layout.size)]
         return np.transpose(columns), constant
 
-    def _add_bounds(self, relation: ex.Relation) -> None:
-        sign = 1 if relation.sign.startswith(">") else -1
-        matrix, constant = (sign * part for part in self._linear(relation))
-        if (np.count_nonzero(matrix, axis=1) != 1).any():
-            raise _out_of_reach(relation)
+    def _add_bounds(self, relation: ex.Relation, matrix: Array, constant: Array) -> None:
+        if relation.sign.startswith("<"):
+            matrix, constant = -matrix, -constant
         rows, places = np.nonzero(matrix)
         slopes = matrix[rows, places]
         bounds = 0.0 - constant / slopes
@@ -96,7 +77,7 @@ def gap_of(relation: ex.Relation) -> Node:
     return ex.Table(node, *indices) if indices else node
 
 
-def _plane(matrix: Array, constant: Array) -> tuple[Array, Array]:
+def _plane(matrix: Array, constant: Array) -> Plane:
     """The shortest solution of matrix · θ + constant = 0, and an orthonormal basis of the rest."""
     scale = np.linalg.norm(matrix, axis=1) + 1e-300
     matrix, constant = matrix / scale[:, None], constant / scale
@@ -107,10 +88,18 @@ def _plane(matrix: Array, constant: Array) -> tuple[Array, Array]:
         raise DataError("The constraints contradict each other: no point meets them all.")
     if rank == len(origin):
         raise DataError("The constraints leave only one point, so there is nothing to minimise.")
-    return origin, right[rank:].T
+    return Plane(origin, right[rank:].T)
 
 
-def _out_of_reach(relation: ex.Relation) -> Unsupported:
+def _is_linear_equation(constraint: Constraint) -> bool:
+    return constraint.linear is not None and constraint.relation.sign == "="
+
+
+def out_of_reach(constraints: Iterable[Constraint]) -> Unsupported:
+    """The refusal, if no back end takes the constraints that a region has left over."""
+    relation = next((each.relation for each in constraints if not _is_linear_equation(each)), None)
+    if relation is None:
+        return Unsupported("An L1 term cannot be minimised under equations or symmetry.")
     return Unsupported(
         f"symgrad cannot solve numerically subject to {relation}. It takes linear equations and "
         f"bounds on single unknowns, of which there may be {MAX_CONSTRAINED:,}. Put the constraint "

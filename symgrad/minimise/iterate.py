@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from symgrad.minimise.bounds import Limits, boxed_step
-from symgrad.minimise.cost import Cost, Local
+from symgrad.minimise.costs.cost import Cost, Local
 from symgrad.minimise.curvature import Array, Bowl
+from symgrad.minimise.limits import Limits, boxed_step
 
 
 class Iterate:
@@ -29,6 +29,11 @@ class Iterate:
     @cached_property
     def bowl(self) -> Bowl:
         return self.curvature.bowl(self.free)
+
+    @property
+    def is_confounded(self) -> bool:
+        """Whether JᵀJ is singular: some change of the point leaves every residual as it is."""
+        return self.finite and bool(self.curvature.unbent.bowl(self.free).flat.any())
 
     @cached_property
     def scale(self) -> Array:

@@ -9,7 +9,6 @@ from typing import Any
 
 from symgrad.errors import LimitError, Option, Remedy, SymgradError
 
-METHODS = ("auto", "closed-form", "gd", "newton", "gauss-newton", "lbfgs")
 MAX_STEPS = 10_000_000
 
 
@@ -33,8 +32,6 @@ class Options:
         return cls(**{name: value for name, value in options.items() if value is not None})
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise SymgradError(f"Unknown method {self.method!r}. Choose from {', '.join(METHODS)}.")
         for name, (kind, allowed, wanted) in _RANGES.items():
             value = getattr(self, name)
             if value is not None and not (isinstance(value, kind) and allowed(value)):

@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from symgrad.errors import DataError, SymgradError
-from symgrad.expr import Name
-from symgrad.minimise.bounds import Limits
+from symgrad.codegen import read_values, shape_of
+from symgrad.errors import DataError, LimitError, SymgradError
+from symgrad.expr import Given, Name
 from symgrad.minimise.curvature import Array
+from symgrad.minimise.limits import Limits
 from symgrad.notation import name_text
+
+MAX_UNKNOWNS = 10_000_000
 
 
 class Unknowns:
@@ -78,6 +81,20 @@ class Unknowns:
             wanted = f"a number or an array of the shape {shape}" if shape else "a number"
             raise DataError(f"In {purpose}, {name.text} must be {wanted}, not {value!r:.60}.")
         return array.ravel()
+
+
+def layout_of(given: Given, data: dict[Name, Any], examples: Mapping[Name, Any]) -> Unknowns:
+    """`examples` are values of unknowns, which tell the sizes that the data does not."""
+    arrays = {name: value for name, value in examples.items() if np.ndim(value)}
+    known = {**data, **arrays}
+    sizes = read_values(known, {name.text: value for name, value in known.items()})
+    for name in given.variables:
+        if not name.free - {name} <= sizes.keys():
+            raise DataError(f"Nothing tells the size of {name}. Give a start for it.")
+    layout = Unknowns(given.variables, [shape_of(name, sizes) for name in given.variables])
+    if layout.size > MAX_UNKNOWNS:
+        raise LimitError(f"A problem has at most {MAX_UNKNOWNS:,} unknowns, not {layout.size:,}.")
+    return layout
 
 
 def by_name(

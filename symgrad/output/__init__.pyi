@@ -14,7 +14,6 @@ from .page import Verbatim as Verbatim
 from .results.derivation import Derivation as Derivation
 from .results.derivation import verified as verified
 from .results.fit import Fit as Fit
-from .results.fit import Source as Source
 from .results.geometry import picture as picture
 from .results.given import reading as reading
 from .results.gradebook import MARKS as MARKS

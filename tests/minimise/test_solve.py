@@ -218,7 +218,7 @@ def test_a_function_to_maximise_keeps_its_sign():
 
 
 def test_a_line_search_ends_where_the_gradient_underflows(monkeypatch):
-    monkeypatch.setattr("symgrad.minimise.descent.MAX_STEPS", 5000)
+    monkeypatch.setattr("symgrad.minimise.backends.descent.MAX_STEPS", 5000)
     with pytest.raises(NoSolution):
         solved("f(x) = exp(x)", method="gd")
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import compress
 from typing import Any, ClassVar
@@ -12,7 +11,7 @@ import numpy as np
 
 from symgrad.errors import DataError, SymgradError
 from symgrad.expr import Blocks, Name, Prose, Relation, Times, equation, fresh_text, letters_in
-from symgrad.fitting import Regression, Statistics
+from symgrad.fitting import Regression, Source, Statistics
 from symgrad.minimise import Run
 from symgrad.notation import statement
 from symgrad.output.page import Grid, Heading, Page, Paragraph, Stated
@@ -26,16 +25,6 @@ _SHOWN_EQUATIONS = 6
 _SHOWN_ROWS = 10
 
 
-@dataclass(frozen=True)
-class Source:
-    """What a fit was given besides its model and columns."""
-
-    table: str
-    dropped: int  # how many rows were left out
-    first_dropped: Sequence[str]
-    fixed: Mapping[str, float]
-
-
 class Fit(Solution):
     """`stderr` is NaN for a parameter that is fixed or on a bound, and under a regulariser."""
 
@@ -43,7 +32,8 @@ class Fit(Solution):
     problem: Regression
 
     def __init__(self, regression: Regression, run: Run, source: Source) -> None:
-        super().__init__(regression, run)
+        super().__init__(regression.program, run)
+        self.problem = regression
         self.source, self.statistics = source, Statistics(regression, run)
         self.columns = dict(regression.headers)
         self.params |= source.fixed
@@ -149,7 +139,7 @@ class Fit(Solution):
             values = ", ".join(f"{name} = {figure(value)}" for name, value in source.fixed.items())
             page.append(Paragraph(Prose("Fixed: {}.", values)))
         if source.dropped:
-            more = ", …" * (source.dropped > len(source.first_dropped))
+            more = ", …" if source.dropped > len(source.first_dropped) else ""
             text = Prose(
                 "Left out: {}{} ({} in all).",
                 ", ".join(source.first_dropped),
@@ -234,15 +224,15 @@ def features_of(regression: Regression) -> Prose | None:
 
 def normal_equations(regression: Regression, run: Run, digits: int | None) -> Relation | None:
     """Hθ = −∇C(0), which for least squares is AᵀAθ = Aᵀy."""
-    task, parameters = regression.task, regression.model.parameters
-    if not task.cost.quadratic or task.limits.any or len(parameters) > _SHOWN_EQUATIONS:
+    program, parameters = regression.program, regression.model.parameters
+    if not program.cost.quadratic or program.limits.any or len(parameters) > _SHOWN_EQUATIONS:
         return None
     cost = run.exact and run.exact.cost
     if cost and cost.rational and is_short(cost.hessian) and is_short(cost.gradient):
         matrix, right = exactly(cost.hessian, True), exactly(-cost.gradient, True)
     else:
         with np.errstate(all="ignore"):
-            _, gradient, curvature = task.cost.local(np.zeros(len(parameters)))
+            _, gradient, curvature = program.cost.local(np.zeros(len(parameters)))
         matrix, right = rounded(curvature.hessian, digits or 6), rounded(-gradient, digits or 6)
     unknowns = Blocks([[name] for name in parameters]) if parameters[1:] else parameters[0]
     return equation(Times(matrix, unknowns), right)

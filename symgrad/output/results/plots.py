@@ -12,7 +12,7 @@ import numpy as np
 from symgrad.errors import SymgradError, Unsupported
 from symgrad.expr import Node
 from symgrad.fitting import Regression, estimate
-from symgrad.minimise import Expansion, Options, Run, Solvable, first_steps, minimise
+from symgrad.minimise import Options, Program, Run, first_steps, from_start
 from symgrad.output.figures import descent, fits
 from symgrad.output.results.numbers import entry_labels, figure
 
@@ -23,17 +23,20 @@ _FOLDS = 5
 
 
 class PlotKind(NamedTuple):
-    draw: Callable[..., Any]  # takes the problem, its run, the axes, and then options
+    draw: Callable[..., Any]  # takes its subject, the run, the axes, and then options
     caption: str
+    shows_data: bool = False  # its subject is then the regression, not the program
 
-    def drawn(self, problem: Solvable, run: Run, ax: Any, options: Mapping[str, Any]) -> Any:
+    def drawn(
+        self, subject: Program | Regression, run: Run, ax: Any, options: Mapping[str, Any]
+    ) -> Any:
         known = list(inspect.signature(self.draw).parameters)[3:]
         for name in options.keys() - set(known):
             raise SymgradError(
                 f"This plot has no option {name}. It takes: {', '.join(known) or 'none'}."
             )
         with np.errstate(all="ignore"):
-            return self.draw(problem, run, ax, **options)
+            return self.draw(subject, run, ax, **options)
 
 
 def _numbers(values: Any, name: str) -> list[float]:
@@ -49,9 +52,7 @@ def _numbers(values: Any, name: str) -> list[float]:
 # The path
 
 
-def _traces(
-    problem: Solvable, run: Run, rates: Sequence[float] | None, steps: int | None
-) -> Traces:
+def _traces(program: Program, run: Run, rates: Sequence[float] | None, steps: int | None) -> Traces:
     """The run's own path, or descent from its start at each of the rates."""
     numbers, points, costs = run.path.arrays()
     if rates is None:
@@ -59,44 +60,43 @@ def _traces(
         return {"path": descent.DescentPath(numbers[:end], points[:end], costs[:end])}
     traces = {}
     for rate in _numbers(rates, "rates"):
-        path, values = first_steps(problem.task, points[0], rate, steps or 50)
-        label = f"α = {figure(rate, 6)}" + " (diverges)" * bool(values[-1] > values[0])
+        path, values = first_steps(program, points[0], rate, steps or 50)
+        label = f"α = {figure(rate, 6)}" + (" (diverges)" if values[-1] > values[0] else "")
         traces[label] = descent.DescentPath(np.arange(len(path)), path, values)
     return traces
 
 
-def _landscape(problem: Solvable, run: Run, size: int) -> tuple[Callable[[Array], float], Array]:
+def _landscape(program: Program, run: Run, size: int) -> tuple[Callable[[Array], float], Array]:
     """The cost as a function, and its minimum."""
-    task = problem.task
-    if not len(run.point) == problem.layout.size == size:
+    if not len(run.point) == program.layout.size == size:
         raise Unsupported(
-            f"This plot needs {size} free unknown{'s' * (size > 1)}, not {len(run.point)}. "
+            f"This plot needs {size} free unknown{'s' if size > 1 else ''}, not {len(run.point)}. "
             "Fix the others, or plot the history."
         )
-    best = run.point if run.converged else minimise(task, run.point, Options()).point
-    if task.cost.quadratic:
-        task = replace(task, cost=Expansion(task.cost.local(best), best))
-    return task.value, best
+    best = run.point if run.converged else from_start(program, run.point, Options()).point
+    if program.cost.quadratic:
+        program = program.expanded(best)
+    return program.value, best
 
 
-def _labels(problem: Solvable) -> list[str]:
-    return list(map(str, entry_labels(problem.layout, problem.layout.size)))
+def _labels(program: Program) -> list[str]:
+    return list(map(str, entry_labels(program.layout, program.layout.size)))
 
 
-def _history(problem: Solvable, run: Run, ax: Any, rates: Any = None, steps: Any = None) -> Any:
-    return descent.cost_by_step(_traces(problem, run, rates, steps), ax)
+def _history(program: Program, run: Run, ax: Any, rates: Any = None, steps: Any = None) -> Any:
+    return descent.cost_by_step(_traces(program, run, rates, steps), ax)
 
 
-def _descent(problem: Solvable, run: Run, ax: Any, rates: Any = None, steps: Any = None) -> Any:
-    cost, best = _landscape(problem, run, 1)
-    traces = _traces(problem, run, rates, steps)
-    return descent.descent_on_curve(cost, traces, best, _labels(problem)[0], ax)
+def _descent(program: Program, run: Run, ax: Any, rates: Any = None, steps: Any = None) -> Any:
+    cost, best = _landscape(program, run, 1)
+    traces = _traces(program, run, rates, steps)
+    return descent.descent_on_curve(cost, traces, best, _labels(program)[0], ax)
 
 
-def _contours(problem: Solvable, run: Run, ax: Any, rates: Any = None, steps: Any = None) -> Any:
-    cost, best = _landscape(problem, run, 2)
+def _contours(program: Program, run: Run, ax: Any, rates: Any = None, steps: Any = None) -> Any:
+    cost, best = _landscape(program, run, 2)
     return descent.path_on_contours(
-        cost, _traces(problem, run, rates, steps), best, _labels(problem), ax
+        cost, _traces(program, run, rates, steps), best, _labels(program), ax
     )
 
 
@@ -146,7 +146,7 @@ def _fit(regression: Regression, run: Run, ax: Any, guesses: Sequence[Any] = ())
         point = np.where(np.isnan(point), run.point, point)
         values = zip(model.parameters, point, strict=True)
         label = ", ".join(f"{name} = {figure(value, 4)}" for name, value in values)
-        points[f"{label}: cost {figure(regression.task.value(point), 6)}"] = point
+        points[f"{label}: cost {figure(regression.program.value(point), 6)}"] = point
     return _over_data(regression, points, ax)
 
 
@@ -163,7 +163,7 @@ def _residuals(regression: Regression, run: Run, ax: Any) -> Any:
 def _refitted(regression: Regression, run: Run, strength: float) -> Array:
     if regression.model.penalty is None:
         raise Unsupported("This plot needs a fit with a regulariser, such as ridge or smoothness.")
-    return estimate(replace(regression, strength=strength), run.point, Options()).point
+    return estimate(replace(regression, strength=strength, start=run.point), Options()).point
 
 
 def _around(regression: Regression, decades: Array) -> list[float]:
@@ -177,7 +177,7 @@ def _strengths(regression: Regression, run: Run, ax: Any, strengths: Any = None)
     points = {f"λ = {figure(s, 3)}": _refitted(regression, run, s) for s in chosen}
     if single:
         return _over_data(regression, points, ax)
-    lines = dict(zip(_labels(regression), np.transpose([*points.values()]), strict=True))
+    lines = dict(zip(_labels(regression.program), np.transpose([*points.values()]), strict=True))
     return fits.against_strength(chosen, lines, "parameter", ax)
 
 
@@ -198,11 +198,17 @@ def _overfitting(regression: Regression, run: Run, ax: Any, strengths: Any = Non
 
 
 OF_A_FIT = {
-    "fit": PlotKind(_fit, "The model and the data."),
-    "residuals": PlotKind(_residuals, "The residuals: each observed value less its prediction."),
-    "strengths": PlotKind(_strengths, "The fit for several weights of the regulariser."),
+    "fit": PlotKind(_fit, "The model and the data.", shows_data=True),
+    "residuals": PlotKind(
+        _residuals, "The residuals: each observed value less its prediction.", shows_data=True
+    ),
+    "strengths": PlotKind(
+        _strengths, "The fit for several weights of the regulariser.", shows_data=True
+    ),
     "overfitting": PlotKind(
-        _overfitting, "The loss on fitted and on held-out rows, by cross-validation."
+        _overfitting,
+        "The loss on fitted and on held-out rows, by cross-validation.",
+        shows_data=True,
     ),
     **OF_ANY_SOLUTION,
 }

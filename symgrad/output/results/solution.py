@@ -12,19 +12,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from symgrad import calculus
+from symgrad import calculus, minimise
 from symgrad.errors import SymgradError
 from symgrad.expr import Given, Name, Prose, Relation, Working, equation
-from symgrad.minimise import (
-    METHOD_NAMES,
-    Options,
-    Program,
-    Run,
-    Solvable,
-    as_fraction,
-    length,
-    minimise,
-)
+from symgrad.fitting import Regression
+from symgrad.minimise import Options, Program, Run, StatedProblem, read_options
 from symgrad.output.figures.canvas import save_figure
 from symgrad.output.page import Display, Grid, Heading, Page, Paragraph, Picture
 from symgrad.output.results import plots
@@ -49,9 +41,9 @@ _SHOWN_NUMBERS = 80  # of the data, in a derivation
 def solve(
     given: Given, values: Mapping[Any, Any], start: Any = None, bounds: Any = None, **options: Any
 ) -> Solution:
-    settings = Options.of(options)
-    problem = Program(given, values, start, bounds, settings)
-    return Solution(problem, problem.solve())
+    settings = read_options(options)
+    problem = StatedProblem(given, values, start, bounds, settings)
+    return Solution(problem.program, minimise.solve(problem.program, problem, settings))
 
 
 class Solution(Printable):
@@ -59,10 +51,11 @@ class Solution(Printable):
 
     figures: ClassVar[dict[str, plots.PlotKind]] = plots.OF_ANY_SOLUTION
 
-    def __init__(self, problem: Solvable, run: Run) -> None:
-        self.problem, self.run = problem, run
-        self.params: dict[str, Any] = problem.task.named(run.point)
-        self._sign = -1 if problem.maximised else 1
+    def __init__(self, program: Program, run: Run) -> None:
+        self.program, self.run = program, run
+        self.problem: Program | Regression = program
+        self.params: dict[str, Any] = program.named(run.point)
+        self._sign = -1 if program.maximised else 1
         self.cost = self._sign * float(run.value) + 0.0
         self.converged, self.method, self.why = run.converged, run.method, run.why
         self.notes = [*run.doubts, *run.notes]
@@ -70,27 +63,27 @@ class Solution(Printable):
     @cached_property
     def gradient_norm(self) -> float:
         """Of the derived gradient on all the data, less what bounds and an L1 term take up."""
-        return length(self._slope)
+        return float(np.linalg.norm(self._slope))
 
     @cached_property
     def _slope(self) -> np.ndarray:
         with np.errstate(all="ignore"):
-            return self.problem.task.slope(self.run.point)
+            return self.program.slope(self.run.point)
 
     @cached_property
     def exact(self) -> dict[str, Any] | None:
         """The minimiser in fractions, if the data is small and rational and the cost quadratic."""
         if self.run.exact is None or not self.run.exact.cost.rational:
             return None
-        layout = self.problem.layout
-        parts = layout.split(np.array([as_fraction(x) for x in self.run.exact.point], object))
+        layout = self.program.layout
+        parts = layout.split(self.run.exact.minimiser)
         return {name.text: part for name, part in zip(layout.names, parts, strict=True)}
 
     @cached_property
     def history(self) -> History:
         steps, points, costs = self.run.path.arrays()
         return History(
-            steps, self.problem.whole(points), self._sign * costs, self.problem.layout.named
+            steps, self.program.whole(points), self._sign * costs, self.program.layout.named
         )
 
     @cached_property
@@ -98,18 +91,18 @@ class Solution(Printable):
         """The equations that the solution satisfies; with the numbers in, if they are few."""
         from symgrad.optimality import stationary_points
 
-        given = self.problem.given
-        if not self.problem.task.limits.any:
+        given = self.program.given
+        if not self.program.limits.any:
             # A closed form too ill-conditioned to be checked is withheld, and the gradient remains.
             with suppress(SymgradError):
-                values = self.problem.values if self._has_few_numbers else None
+                values = self.program.values if self._has_few_numbers else None
                 return self._derivation_of(stationary_points(given, values))
         return self._derivation_of(calculus.gradient(replace(given, constraints=())))
 
     @property
     def _has_few_numbers(self) -> bool:
         exact = self.run.exact
-        few = sum(map(np.size, self.problem.values.values())) <= _SHOWN_NUMBERS
+        few = sum(map(np.size, self.program.values.values())) <= _SHOWN_NUMBERS
         return bool(
             few and self.exact and exact and is_short([*exact.point, *exact.cost.hessian.flat])
         )
@@ -123,19 +116,20 @@ class Solution(Printable):
 
     def compare(self, **options: Any) -> MethodComparison:
         """Gradient descent with these options beside the direct method, on the same data."""
-        task, start = self.problem.task, self.run.path.arrays()[1][0]
+        program, start = self.program, self.run.path.arrays()[1][0]
         direct = descent = self.run
         if self.method == "gd":
-            direct = minimise(task, start, Options())
+            direct = minimise.from_start(program, start, Options())
         if options or self.method != "gd":
-            descent = minimise(task, start, Options.of({**options, "method": "gd"}))
-        return MethodComparison(self.problem, direct, descent)
+            descent = minimise.from_start(program, start, Options.of({**options, "method": "gd"}))
+        return MethodComparison(self.program, direct, descent)
 
     # Figures
 
     def plot(self, kind: str | None = None, ax: Any = None, **options: Any) -> Any:
         """Draw one of `figures`, by default the first, and give its matplotlib axes."""
-        return self._kind(kind).drawn(self.problem, self.run, ax, options)
+        plot = self._kind(kind)
+        return plot.drawn(self.problem if plot.shows_data else self.program, self.run, ax, options)
 
     def picture(self, kind: str | None = None, **options: Any) -> Picture:
         """The same as a block of a page."""
@@ -179,7 +173,7 @@ class Solution(Printable):
 
     def step_table(self, count: int = 5, digits: int | None = None) -> Grid:
         """The start and the first steps, with the first few unknowns."""
-        history, labels = self.history, entry_labels(self.problem.layout, _TABLE_COLUMNS)
+        history, labels = self.history, entry_labels(self.program.layout, _TABLE_COLUMNS)
         numbers = np.column_stack(
             [history.points[: count + 1, : len(labels)], history.costs[: count + 1]]
         )
@@ -190,11 +184,11 @@ class Solution(Printable):
         return [self.picture("history")] if self.run.path.steps > 1 else []
 
     def _statement(self, digits: int | None) -> Page:
-        return reading(self.problem.given)
+        return reading(self.program.given)
 
     def _answer(self, digits: int | None) -> Page:
         page: Page = []
-        for name in self.problem.layout.names:
+        for name in self.program.layout.names:
             value = self.params[name.text]
             if np.size(value) > _SHOWN_ENTRIES:
                 shape = " × ".join(map(str, value.shape))
@@ -203,7 +197,7 @@ class Solution(Printable):
                 )
             else:
                 page.append(Display(self._stated(name, digits), boxed=True))
-        opening = "The maximum" if self.problem.maximised else "The cost there"
+        opening = "The maximum" if self.program.maximised else "The cost there"
         return [*page, Paragraph(Prose(f"{opening} is {self._cost_text(digits)}."))]
 
     @cached_property
@@ -214,7 +208,7 @@ class Solution(Printable):
             point = np.where(
                 (here.scale * np.abs(point) < 1e-15 * here.extent) & (here.scale > 0), 0.0, point
             )
-        return self.problem.task.named(point)
+        return self.program.named(point)
 
     def _stated(self, name: Name, digits: int | None) -> Relation:
         short = self.exact and is_short(self.exact[name.text])
@@ -227,7 +221,7 @@ class Solution(Printable):
 
     def _cost_text(self, digits: int | None) -> str:
         if self.exact and self.run.exact and is_short(self.run.exact.value):
-            value = self._sign * as_fraction(self.run.exact.value)
+            value = self._sign * self.run.exact.minimum
             return (
                 f"{value} ≈ {figure(self.cost, digits)}".replace("-", "−")
                 if value.denominator > 1
@@ -241,9 +235,7 @@ class Solution(Printable):
         how = (
             " in exact fractions" if run.exact else f", {run.path.steps:,} steps" if counted else ""
         )
-        page: Page = [
-            Paragraph(Prose("Method: {}{} ({}).", METHOD_NAMES[self.method], how, self.why))
-        ]
+        page: Page = [Paragraph(Prose("Method: {}{} ({}).", run.method_title, how, self.why))]
         if self.method == "gd":
             page.append(self.step_table(digits=digits))
         page += [Paragraph(Prose("{}", note)) for note in run.notes]
@@ -251,16 +243,16 @@ class Solution(Printable):
         return [*page, self._verdict(digits)]
 
     def _verdict(self, digits: int | None) -> Paragraph:
-        run, task = self.run, self.problem.task
+        run, program = self.run, self.program
         if not self.converged:
             size = "" if digits else f" The gradient has length {figure(self.gradient_norm, 2)}."
             text = f"The run stopped after {count_steps(run)}, at its cap, so this is not confirmed"
             return Paragraph(Prose(f"{text} as a minimum.{size}"), "doubtful")
         text = f"✓ checked against the derived gradient, which {self._smallness(digits)}"
-        if task.limits.resting(run.point).any():
+        if program.limits.resting(run.point).any():
             text += ", apart from what bounds or the L1 term hold back"
         if run.position and not run.is_singular:
-            text += f"; the Hessian shows a {'maximum' if self.problem.maximised else 'minimum'}"
+            text += f"; the Hessian shows a {'maximum' if self.program.maximised else 'minimum'}"
         return Paragraph(Prose(text), "good")
 
     def _smallness(self, digits: int | None) -> str:
@@ -271,4 +263,5 @@ class Solution(Printable):
         if self.gradient_norm < 1e-4 or here is None or not here.extent:
             return f"has length {figure(self.gradient_norm, 2)} here"
         slope = self._slope[here.free] / here.bowl.scale
-        return f"vanishes here to {figure(length(slope) / here.extent, 1)} of the size of its terms"
+        share = float(np.linalg.norm(slope)) / here.extent
+        return f"vanishes here to {figure(share, 1)} of the size of its terms"

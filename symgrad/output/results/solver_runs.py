@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symgrad.expr import Prose
-from symgrad.minimise import METHOD_NAMES, Run, Solvable
+from symgrad.minimise import Program, Run
 from symgrad.output.page import Grid, Page, Paragraph
 from symgrad.output.results.numbers import entry_labels, figure
 from symgrad.output.results.printable import Printable
@@ -18,17 +18,17 @@ _SHOWN_ENTRIES = 60
 class MethodComparison(Printable):
     """`direct` and `descent` hold each one's parameters, and `difference` the widest gap."""
 
-    def __init__(self, problem: Solvable, direct: Run, descent: Run) -> None:
-        self.problem, self.runs = problem, (direct, descent)
-        self.direct, self.descent = (problem.task.named(run.point) for run in self.runs)
-        self._points = np.array([problem.whole(run.point) for run in self.runs])
+    def __init__(self, program: Program, direct: Run, descent: Run) -> None:
+        self.program, self.runs = program, (direct, descent)
+        self.direct, self.descent = (program.named(run.point) for run in self.runs)
+        self._points = np.array([program.whole(run.point) for run in self.runs])
         self.difference = float(np.ptp(self._points, axis=0).max())
 
     def page(self, digits: int | None = None) -> Page:
-        labels = entry_labels(self.problem.layout, _SHOWN_ENTRIES)
+        labels = entry_labels(self.program.layout, _SHOWN_ENTRIES)
         pairs = [*zip(labels, self._points.T, strict=False), ("cost", [r.value for r in self.runs])]
         rows = [[label, *(figure(x, digits) for x in pair)] for label, pair in pairs]
-        page: Page = [Grid(["", *(METHOD_NAMES[run.method] for run in self.runs)], rows)]
+        page: Page = [Grid(["", *(run.method_title for run in self.runs)], rows)]
         descent = self.runs[1]
         if not (digits and descent.converged):
             ending = "took" if descent.converged else "was stopped after"
@@ -39,7 +39,7 @@ class MethodComparison(Printable):
 
 
 def count_steps(run: Run) -> str:
-    return f"{run.path.steps:,} step{'s' * (run.path.steps != 1)}"
+    return f"{run.path.steps:,} step{'' if run.path.steps == 1 else 's'}"
 
 
 class HistoryStep(NamedTuple):

@@ -1,82 +1,36 @@
-"""The cost of a fit: a loss summed over rows, read a block at a time, and its regulariser."""
+"""A loss summed over rows of data, which are read a block at a time."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from fractions import Fraction
-from functools import cache, lru_cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from symgrad.calculus import evaluate_derivatives
 from symgrad.codegen import sum_over_blocks
-from symgrad.expr import TWO, Integral, Name, Node, Number, Power, Times, power, times, walk
-from symgrad.fitting.model import (
+from symgrad.expr import Node, walk
+from symgrad.minimise.costs.cost import Blend, Cost, Local
+from symgrad.minimise.costs.exact_fractions import (
+    Irrational,
+    Quadratic,
+    evaluate,
+    fractions,
+    weighted_products,
+)
+from symgrad.minimise.costs.row_formulas import (
     PREDICTION,
     Curve,
-    Loss,
     column_function,
-    compiled_curve,
     compiled_loss,
     mend_limits,
 )
-from symgrad.minimise import (
-    Array,
-    Blend,
-    Cost,
-    Curvature,
-    FormulaCost,
-    Irrational,
-    Local,
-    Quadratic,
-    Unknowns,
-    derived_formulas,
-    evaluate,
-    fractions,
-    triangular,
-    weighted_products,
-)
+from symgrad.minimise.curvature import Array, Curvature, triangular
 
 # Once it has freed a chunk of some size, glibc keeps smaller ones for reuse. Without this, every
 # block's arrays are fresh pages from the system, which takes longer than the arithmetic on them.
 np.empty(1 << 20)
-
-_NODES = 128  # exact for the square of a polynomial of degree 127
-_WEIGHT = Name("weight of the node")
-
-
-def penalty_cost(penalty: Node, layout: Unknowns) -> tuple[Cost, Array]:
-    """Its smooth part, and the weights of its L1 term."""
-    match penalty:
-        case Times(
-            args=(Number(factor), Integral(Power(body, Number(2)), x, Number(a), Number(b)))
-        ):
-            return _integral_of_square(body, x, factor, a, b, layout), np.zeros(layout.size)
-    cost = FormulaCost(derived_formulas(penalty, layout.names), layout, {})
-    return cost, cost.l1_weights()
-
-
-def _integral_of_square(
-    body: Node, x: Name, factor: Fraction, lower: Fraction, upper: Fraction, layout: Unknowns
-) -> Cost:
-    """As rows of least squares, so that a stable factorisation takes them with the data."""
-    nodes, weights = _gauss_legendre()
-    half = float(upper - lower) / 2
-    curve = compiled_curve(_without_derivatives(body), layout.names, (x, _WEIGHT))
-    loss = compiled_loss(times(_WEIGHT, power(PREDICTION, TWO)), (x, _WEIGHT))
-    return Quadrature(
-        curve, loss, [float(lower) + half * (nodes + 1), float(factor) * half * weights]
-    )
-
-
-_without_derivatives = lru_cache(maxsize=64)(evaluate_derivatives)
-
-
-@cache
-def _gauss_legendre() -> tuple[Array, Array]:
-    return np.polynomial.legendre.leggauss(_NODES)
 
 
 class Block(NamedTuple):
@@ -89,10 +43,11 @@ class Block(NamedTuple):
 
 
 class RowCost(Cost):
-    def __init__(self, curve: Curve, loss: Loss, columns: Sequence[Array]) -> None:
-        self.curve, self.loss, self.columns = curve, loss, columns
+    def __init__(self, curve: Curve, loss: Node, columns: Sequence[Array]) -> None:
+        """The loss is a formula in `PREDICTION` and the curve's columns."""
+        self.curve, self.loss, self.columns = curve, compiled_loss(loss, curve.columns), columns
         self.rows = len(columns[0])
-        self.quadratic = loss.quadratic and not curve.nonlinear
+        self.quadratic = self.loss.quadratic and not curve.nonlinear
         self.has_gauss_newton = bool(curve.nonlinear)
 
     def slope(self, point: Array) -> tuple[float, Array]:
@@ -110,7 +65,7 @@ class RowCost(Cost):
         )
 
     def sample(self, rows: Array) -> Cost:
-        part = RowCost(self.curve, self.loss, [column[rows] for column in self.columns])
+        part = RowCost(self.curve, self.loss.formulas[0], [column[rows] for column in self.columns])
         return Blend((self.rows / len(rows), part))
 
     def scatter(self, point: Array) -> Array:
@@ -192,20 +147,6 @@ class RowCost(Cost):
             gradient = jacobian @ loss_slope
         bends = derivatives[len(point) :]
         return Block(losses.sum(), gradient, jacobian, loss_slope, loss_bend, bends)
-
-
-class Quadrature(RowCost):
-    """An integral as a weighted sum. Its rows are not observations, so they are never sampled."""
-
-    def __init__(self, curve: Curve, loss: Loss, columns: Sequence[Array]) -> None:
-        super().__init__(curve, loss, columns)
-        self.rows = 0
-
-    def sample(self, rows: Array) -> Cost:
-        return self
-
-    def in_fractions(self) -> Quadratic:
-        raise Irrational
 
 
 def _filled(values: Any, shape: tuple[int, ...]) -> Array:

@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from symgrad.errors import SymgradError
-from symgrad.minimise.cost import Frozen
+from symgrad.minimise.backends.trust_region import TrustRegion
+from symgrad.minimise.costs.cost import Frozen
 from symgrad.minimise.curvature import Array
 from symgrad.minimise.iterate import Iterate
-from symgrad.minimise.run import Run, Task
-from symgrad.minimise.trust_region import TrustRegion
+from symgrad.minimise.program import Program
+from symgrad.minimise.run import Run
 
 _ROWS_EACH = 200  # in a sample, for each unknown
 _LEAST_ROWS = 2000
@@ -20,34 +21,36 @@ _COSTLY_HESSIAN = 8  # unknowns, from which a Hessian costs several gradients
 _SMALL, _NOTHING = 1e-6, 1e-15  # shares of the cost
 
 
-def by_sample(task: Task, start: Array, exact: bool, tolerance: float, seed: int) -> Run | None:
+def by_sample(
+    program: Program, start: Array, exact: bool, tolerance: float, seed: int
+) -> Run | None:
     """None if the rows are few, or if a sample does not stand for them."""
-    count = max(_ROWS_EACH * len(start), _LEAST_ROWS, task.cost.rows // 100)
-    if _SMALLEST_SHARE * count > task.cost.rows:
+    count = max(_ROWS_EACH * len(start), _LEAST_ROWS, program.cost.rows // 100)
+    if _SMALLEST_SHARE * count > program.cost.rows:
         return None
     random = np.random.default_rng(seed)
 
-    def sample(count: int) -> Task:
-        rows = np.sort(random.integers(task.cost.rows, size=count))
-        return replace(task, cost=task.cost.sample(rows))
+    def sample(count: int) -> Program:
+        rows = np.sort(random.integers(program.cost.rows, size=count))
+        return replace(program, cost=program.cost.sample(rows))
 
     with suppress(SymgradError):
-        if rough := _roughly(task, sample, count, start, exact):
-            return _on_all_rows(task, rough, tolerance)
+        if rough := _roughly(program, sample, count, start, exact):
+            return _on_all_rows(program, rough, tolerance)
     return None
 
 
 def _roughly(
-    task: Task, sample: Callable[[int], Task], count: int, start: Array, exact: bool
+    program: Program, sample: Callable[[int], Program], count: int, start: Array, exact: bool
 ) -> Iterate | None:
     small = sample(count)
     first = small.position(start, exact)
-    if not (task.convex or _alike(first, sample(count).position(start, exact))):
+    if not (program.cost.convex or _alike(first, sample(count).position(start, exact))):
         return None
     here = TrustRegion(small, first, 1e-4, _within_sampling_error).approach(100)
     if here is None or here.bowl.flat.any():
         return None
-    if (more := task.cost.rows // 20) > 2 * count:
+    if (more := program.cost.rows // 20) > 2 * count:
         here = sample(more).position(here.target)
     return here if here.finite and here.gain <= 0.05 * abs(here.value) + here.noise else None
 
@@ -58,16 +61,16 @@ def _alike(one: Iterate, other: Iterate) -> bool:
     return bool(((ratios > 0.75) & (ratios < 1 / 0.75)).all())
 
 
-def _on_all_rows(task: Task, rough: Iterate, tolerance: float) -> Run:
+def _on_all_rows(program: Program, rough: Iterate, tolerance: float) -> Run:
     point, run = rough.target, None
-    if task.convex and len(point) >= _COSTLY_HESSIAN and not rough.bowl.flat.any():
+    if program.cost.convex and len(point) >= _COSTLY_HESSIAN and not rough.bowl.flat.any():
         # Any stationary point is then the minimum, and a sample's Hessian is enough to steer.
-        steered = replace(task, cost=Frozen(task.cost, rough.curvature))
+        steered = replace(program, cost=Frozen(program.cost, rough.curvature))
         run = TrustRegion(steered, steered.position(point), tolerance, _last_steered).run(12)
         point = run.point
     if run is None or not run.converged:
         path = run.path if run else None
-        run = TrustRegion(task, task.position(point), tolerance, _last_newton, path).run()
+        run = TrustRegion(program, program.position(point), tolerance, _last_newton, path).run()
     # The last step is too small to need another pass over the rows.
     if (here := run.position) and here.gain <= _SMALL * abs(here.value):
         run.point, run.value = here.target, here.value - here.gain

@@ -146,6 +146,14 @@ class ExactQuadratic(NamedTuple):
     value: Any
     inverse_hessian: Array
 
+    @property
+    def minimiser(self) -> Array:
+        return np.array([_as_fraction(x) for x in self.point], object)
 
-def as_fraction(value: Any) -> Fraction:
+    @property
+    def minimum(self) -> Fraction:
+        return _as_fraction(self.value)
+
+
+def _as_fraction(value: Any) -> Fraction:
     return Fraction(int(value.numerator), int(value.denominator))

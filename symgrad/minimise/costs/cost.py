@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from symgrad.minimise.costs.exact_fractions import Irrational, Quadratic, fractions
 from symgrad.minimise.curvature import Array, Curvature, weighted_sum
-from symgrad.minimise.exact_fractions import Irrational, Quadratic, fractions
 
 
 class Local(NamedTuple):
@@ -21,6 +21,15 @@ class Cost(ABC):
     quadratic = False
     has_gauss_newton = False  # whether `local` has a cheaper answer that is not `exact`
     rows = 0  # how many observations it sums over, if it can be sampled
+
+    @property
+    def convex(self) -> bool:
+        """Whether that is known."""
+        return False
+
+    @property
+    def may_have_kinks(self) -> bool:
+        return True
 
     @abstractmethod
     def slope(self, point: Array) -> tuple[float, Array]:
@@ -117,6 +126,14 @@ class Restricted(Cost):
         self.cost, self.origin, self.basis = cost, origin, basis
         self.quadratic, self.rows = cost.quadratic, cost.rows
         self.has_gauss_newton = cost.has_gauss_newton
+
+    @property
+    def convex(self) -> bool:
+        return self.cost.convex
+
+    @property
+    def may_have_kinks(self) -> bool:
+        return self.cost.may_have_kinks
 
     def slope(self, point: Array) -> tuple[float, Array]:
         value, gradient = self.cost.slope(self.origin + self.basis @ point)

@@ -10,8 +10,8 @@ from symgrad import expr as ex
 from symgrad.calculus import derivative
 from symgrad.codegen import entrywise
 from symgrad.expr import Node
-from symgrad.fitting.model import Curve
-from symgrad.minimise import Array, degree
+from symgrad.fitting.model import ModelCurve
+from symgrad.minimise import degree
 
 _MOST_CELLS = 1 << 18
 _PEAKS = 6
@@ -25,7 +25,7 @@ _LOGARITHMS = ("log", "log2", "log10")
 class Lengths:
     """Parts of the range, the values themselves, and for a wave the periods that the data shows."""
 
-    def __init__(self, values: Array, signal: Array | None) -> None:
+    def __init__(self, values: np.ndarray, signal: np.ndarray | None) -> None:
         finite = np.isfinite(values)
         self.distinct = np.unique(values[finite])
         self.magnitudes = np.abs(self.distinct[self.distinct != 0])
@@ -38,7 +38,9 @@ class Lengths:
             rates = _strongest_rates(values[finite], signal[finite], gap)
             self.radians = np.concatenate([1 / rates, 2 / rates[:2]])  # sin² has twice the rate
 
-    def draw(self, shape: tuple[int, int], random: np.random.Generator) -> tuple[Array, Array]:
+    def draw(
+        self, shape: tuple[int, int], random: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Lengths, and which of them were measured and so should be tried just as they are."""
         measured = random.random(shape) < 0.3 * bool(len(self.radians))
         if not len(self.gaps):
@@ -146,7 +148,7 @@ def _shifts(model: Node, nonlinear: Sequence[ex.Name], data: set[ex.Name]) -> di
 class Guesser:
     """The part of guessing that depends only on the model."""
 
-    def __init__(self, curve: Curve, target: Node) -> None:
+    def __init__(self, curve: ModelCurve, target: Node) -> None:
         model, parameters, columns = curve.formula, curve.parameters, curve.columns
         self.periodic = curve.is_periodic
         self.sizes = Sizes(model, target, parameters)
@@ -158,7 +160,7 @@ class Guesser:
             for name, total in _shifts(model, curve.nonlinear, set(columns)).items()
         }
 
-    def lengths(self, columns: Sequence[Array]) -> list[Lengths]:
+    def lengths(self, columns: Sequence[np.ndarray]) -> list[Lengths]:
         """Those of each feature, the first of which is the target."""
         target, *others = np.broadcast_arrays(*self.features(*columns))
         signal = target if self.periodic else None
@@ -167,10 +169,10 @@ class Guesser:
     def draw(
         self,
         lengths: Sequence[Lengths],
-        columns: Sequence[Array],
+        columns: Sequence[np.ndarray],
         random: np.random.Generator,
         count: int,
-    ) -> Array:
+    ) -> np.ndarray:
         """Rows of values for all the parameters."""
         powers = self.sizes.powers
         shape = (count, len(powers))
@@ -197,7 +199,7 @@ class Guesser:
         return draws
 
 
-def _strongest_rates(x: Array, y: Array, gap: float) -> Array:
+def _strongest_rates(x: np.ndarray, y: np.ndarray, gap: float) -> np.ndarray:
     """The angular frequencies at the highest peaks of the spectrum, after a trend is taken out."""
     span = np.ptp(x)
     place = (x - x.min()) / span
@@ -211,7 +213,9 @@ def _strongest_rates(x: Array, y: Array, gap: float) -> Array:
     return rates[peaks[np.argsort(-power[peaks])[:_PEAKS]]]
 
 
-def places(columns: Sequence[Array], count: int, random: np.random.Generator) -> list[Array]:
+def places(
+    columns: Sequence[np.ndarray], count: int, random: np.random.Generator
+) -> list[np.ndarray]:
     """Rows of the data, and some places beyond either end of it."""
     rows = random.integers(len(columns[0]), size=count)
     outside = random.choice([-1, 0, 1], count, p=[0.12, 0.76, 0.12])

@@ -9,11 +9,13 @@ from collections.abc import Callable
 import numpy as np
 
 from symgrad.minimise.curvature import Array
-from symgrad.minimise.degenerate import lower_ground
 from symgrad.minimise.iterate import Iterate, length
-from symgrad.minimise.run import NoMinimum, Path, Run, Task, not_finite
+from symgrad.minimise.probing import lower_ground
+from symgrad.minimise.program import NoMinimum, Program
+from symgrad.minimise.run import Path, Run
 
 MAX_STEPS = 1000
+TOLERANCE = 1e-11
 _NEAR = 1e-3  # the share of the cost left to gain, below which JᵀJ gives way to the Hessian
 _MOST_SHRINKS = 300
 _HUGE = 1e100
@@ -25,15 +27,15 @@ class TrustRegion:
 
     def __init__(
         self,
-        task: Task,
+        program: Program,
         here: Iterate,
         tolerance: float,
         enough: Callable[[float, float], bool] | None = None,
         path: Path | None = None,
     ) -> None:
         if not here.finite:
-            raise not_finite(task, here.point)
-        self.task, self.here, self.tolerance, self.enough = task, here, tolerance, enough
+            raise program.not_finite(here.point)
+        self.program, self.here, self.tolerance, self.enough = program, here, tolerance, enough
         self.path = path or Path(here.point, here.value)
         self.always_exact = here.exact
         self.first_value = here.value
@@ -49,7 +51,7 @@ class TrustRegion:
                 return Run.ending_at(self.here, self.path)
         if cap is not None:
             return Run.ending_at(self.here, self.path, converged=False)
-        raise self.task.failure(
+        raise self.program.failure(
             f"No minimum was reached in {MAX_STEPS:,} steps: the cost was still falling, at "
             f"{self.here.value:.6g}. It may have none. Try another start, or add bounds.",
             self.here.point,
@@ -61,7 +63,7 @@ class TrustRegion:
 
     def _first_radius(self) -> float:
         here = self.here
-        if self.task.cost.quadratic:
+        if self.program.cost.quadratic:
             return math.inf
         if here.extent:
             return 100 * length(self.metric * here.point)
@@ -80,7 +82,7 @@ class TrustRegion:
             self._search()
             return True
         # The cost can no longer rank two points, but the gradient still can.
-        there = self.task.position(here.target)
+        there = self.program.position(here.target)
         closer = there.finite and there.gain < 0.8 * here.gain
         if closer and there.value <= here.value + 100 * max(here.noise, self.blur):
             self._move(there)
@@ -102,13 +104,13 @@ class TrustRegion:
             if not gain > 1e-3 * here.noise or not step.any():
                 break
             near = fits and gain <= _NEAR * abs(here.value)
-            there = self.task.position(target, self.always_exact or near)
+            there = self.program.position(target, self.always_exact or near)
             share = (here.value - there.value) / gain if there.finite else -math.inf
             distance = length(self.metric * step)
             if share < 0.25:
                 self.radius = distance * (0.5 if share > -1 else 0.25 if share > -100 else 0.1)
             elif share > 0.75 or fits:
-                self.radius = math.inf if self.task.cost.quadratic else 2 * distance
+                self.radius = math.inf if self.program.cost.quadratic else 2 * distance
             if share > 1e-4:
                 return self._move(there)
         return self._stall()
@@ -129,7 +131,7 @@ class TrustRegion:
         )
 
     def _stuck(self) -> NoMinimum:
-        return self.task.failure(
+        return self.program.failure(
             f"No minimum was reached: the run is stuck at the cost {self.here.value:.6g}, where "
             "the derivatives do not show one. There may be a pole, the edge of the domain, or a "
             "kink; of kinks, symgrad solves only an L1 term in the unknowns themselves. Try "
@@ -139,7 +141,7 @@ class TrustRegion:
 
     def _move(self, there: Iterate) -> None:
         if there.value < -_HUGE or np.abs(there.point).max() > _HUGE or self._drifts(there):
-            raise self.task.drift(there.point)
+            raise self.program.drift(there.point)
         self.here = there
         self.metric = np.maximum(self.metric, there.scale)
         self.largest = np.maximum(self.largest, np.abs(there.point))
@@ -157,16 +159,16 @@ class TrustRegion:
             return False
         ahead = [there.point + stride * step for stride in (100, 1000, 10_000)]
         ceiling = here.value + 1e-6 * abs(here.value)
-        inside = (self.task.limits.clip(ahead[-1]) == ahead[-1]).all()
-        return bool(inside) and all(self.task.value(point) <= ceiling for point in ahead)
+        inside = (self.program.limits.clip(ahead[-1]) == ahead[-1]).all()
+        return bool(inside) and all(self.program.value(point) <= ceiling for point in ahead)
 
     def _leave_saddle(self) -> bool:
         if not self.here.exact:
-            self.here = self.task.position(self.here.point)
+            self.here = self.program.position(self.here.point)
             if not self.here.finite:
-                raise not_finite(self.task, self.here.point)
-        lower = lower_ground(self.task, self.here, self.here.scale < 1e-4 * self.metric)
-        there = None if lower is None else self.task.position(lower)
+                raise self.program.not_finite(self.here.point)
+        lower = lower_ground(self.program, self.here, self.here.scale < 1e-4 * self.metric)
+        there = None if lower is None else self.program.position(lower)
         if there is None or not there.finite:
             if self.here.bowl.values.min(initial=0) < -1e-6:
                 raise self._stuck()

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from symgrad.expr import Name, Trait
-from symgrad.minimise.curvature import Array
+
+Array = np.ndarray
 
 
 def _close(left: Array, right: Any) -> bool:

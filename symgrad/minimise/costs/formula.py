@@ -16,11 +16,11 @@ from symgrad.calculus import derivative, evaluate_derivatives
 from symgrad.codegen import bind, sum_over_blocks
 from symgrad.errors import DataError, Unsupported
 from symgrad.expr import Node
-from symgrad.minimise.checked_derivatives import checked_derivative
-from symgrad.minimise.cost import Blend, Cost, Local
+from symgrad.minimise.costs.checked_derivatives import checked_derivative
+from symgrad.minimise.costs.cost import Blend, Cost, Local
+from symgrad.minimise.costs.exact_fractions import Irrational, Quadratic, evaluate, fractions
+from symgrad.minimise.costs.structure import degree, without_l1
 from symgrad.minimise.curvature import Array, Curvature, triangular
-from symgrad.minimise.exact_fractions import Irrational, Quadratic, evaluate, fractions
-from symgrad.minimise.structure import degree, without_l1
 from symgrad.minimise.unknowns import Unknowns
 from symgrad.optimality import squares_of
 
@@ -135,6 +135,10 @@ class FormulaCost(Cost):
         blocks = self.formulas.hessian or []
         signed = [n for n, x in self.data.items() if n.is_scalar and not n.traits and x >= 0]
         return len(blocks) == 1 and _is_semidefinite(blocks[0], tuple(signed))
+
+    @property
+    def may_have_kinks(self) -> bool:
+        return self.formulas.has_kinks
 
     def bound(self, nodes: Sequence[Node], *more: ex.Name) -> Callable[..., tuple[Any, ...]]:
         """The nodes as a function of the unknowns, and then of `more`, which have their shapes."""

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from symgrad.fitting.variable_projection import Projection
-from symgrad.minimise import Array
 
 _TURN = 2 * math.pi
 
@@ -20,14 +19,14 @@ _SAME = 1e-4  # the relative difference below which two costs are one minimum
 
 @dataclass(frozen=True)
 class Findings:
-    points: Array  # the best of each distinct minimum, the lowest first
-    costs: Array
+    points: np.ndarray  # the best of each distinct minimum, the lowest first
+    costs: np.ndarray
     agreeing: int  # how many refined starts reached the lowest
 
 
 def search(
     surface: Projection,
-    draw: Callable[[int], Array],
+    draw: Callable[[int], np.ndarray],
     known: Mapping[int, float],
     random: np.random.Generator,
 ) -> Findings | None:
@@ -67,8 +66,8 @@ def search(
 
 
 def _best_refined(
-    surface: Projection, starts: Array, random: np.random.Generator
-) -> tuple[Array, Array]:
+    surface: Projection, starts: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
     """The lowest starts tend to share a valley, so some fair ones are refined as well."""
     order = np.argsort(surface.costs(starts))
     half = _REFINED // 2
@@ -77,8 +76,8 @@ def _best_refined(
 
 
 def _redrawn(
-    parents: Array, fresh: Array, surface: Projection, random: np.random.Generator
-) -> Array:
+    parents: np.ndarray, fresh: np.ndarray, surface: Projection, random: np.random.Generator
+) -> np.ndarray:
     """Good points with one term's parameters drawn anew, or a random few, or all."""
     if not len(parents):
         return fresh
@@ -93,7 +92,7 @@ def _redrawn(
     return np.where(anew, fresh, random.choice(parents, count, p=weights / weights.sum()))
 
 
-def _distinct(costs: Array, floor: float) -> list[int]:
+def _distinct(costs: np.ndarray, floor: float) -> list[int]:
     """One index for each distinct finite cost, the lowest first."""
     chosen: list[int] = []
     for index in np.argsort(costs, kind="stable"):
@@ -104,7 +103,7 @@ def _distinct(costs: Array, floor: float) -> list[int]:
     return chosen
 
 
-def plainest(surface: Projection, point: Array, ceiling: float) -> Array:
+def plainest(surface: Projection, point: np.ndarray, ceiling: float) -> np.ndarray:
     """A point whose cost is also within `ceiling`, with the slowest curve and fewest minus signs.
 
     This prefers a positive width, a phase within one turn, and the lowest of aliased frequencies.
@@ -121,7 +120,7 @@ def plainest(surface: Projection, point: Array, ceiling: float) -> Array:
         point = choices[awkwardness.argmin()]
 
 
-def _awkwardness(surface: Projection, points: Array) -> Array:
+def _awkwardness(surface: Projection, points: np.ndarray) -> np.ndarray:
     nonlinear = ~surface.linear
     sizes = np.log1p(np.abs(points[:, nonlinear])).sum(axis=1)
     signs = (points < 0) @ np.where(nonlinear, 2, 20)
@@ -136,14 +135,14 @@ def _awkwardness(surface: Projection, points: Array) -> Array:
     return sizes + signs + 1000 * np.log(np.sum((there - here) ** 2, axis=-1) + 1e-300)
 
 
-def _images(surface: Projection, point: Array) -> Array:
+def _images(surface: Projection, point: np.ndarray) -> np.ndarray:
     """The point, or one of its terms mirrored, with one value negated or turned as an angle."""
     bases = np.vstack([point, np.where(surface.curve.terms, -point, point)])
     angles = [_wrapped(bases, _TURN), bases % _TURN, (bases + math.pi) % _TURN]
     return np.vstack([bases, _one_at_a_time(surface, bases, [-bases, *angles])])
 
 
-def _aliases(surface: Projection, point: Array) -> Array:
+def _aliases(surface: Projection, point: np.ndarray) -> np.ndarray:
     """Each value folded below the sampling rate, as if it were a frequency or a period."""
     curve = surface.curve
     pairs = zip(curve.columns, surface.columns, strict=True)
@@ -154,16 +153,16 @@ def _aliases(surface: Projection, point: Array) -> Array:
     return _one_at_a_time(surface, point[None], [point, *folded])
 
 
-def _one_at_a_time(surface: Projection, bases: Array, changes: list[Array]) -> Array:
+def _one_at_a_time(surface: Projection, bases: np.ndarray, changes: list[np.ndarray]) -> np.ndarray:
     each = np.diag(~surface.linear)[~surface.linear]
     return np.vstack([np.where(one, changed, bases) for changed in changes for one in each])
 
 
-def _wrapped(values: Array, period: float) -> Array:
+def _wrapped(values: np.ndarray, period: float) -> np.ndarray:
     return values - period * np.round(values / period)
 
 
-def _gap(column: Array) -> float:
+def _gap(column: np.ndarray) -> float:
     """The usual distance between neighbouring values: the step, if they are evenly spaced."""
     gaps = np.diff(np.unique(column))
     return float(np.median(gaps[gaps < 1.5 * gaps.min()])) if len(gaps) else 0.0

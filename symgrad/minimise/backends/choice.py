@@ -1,0 +1,51 @@
+"""The table of back ends, and the one place where a program is given to one of them."""
+
+from typing import Any
+
+import numpy as np
+
+from symgrad.errors import SymgradError
+from symgrad.minimise.backends.backend import Backend
+from symgrad.minimise.backends.closed_form import CLOSED_FORM
+from symgrad.minimise.backends.descent import DESCENT
+from symgrad.minimise.backends.lbfgs import LBFGS
+from symgrad.minimise.backends.newton import GAUSS_NEWTON, NEWTON
+from symgrad.minimise.constraints import out_of_reach
+from symgrad.minimise.curvature import Array
+from symgrad.minimise.options import Options
+from symgrad.minimise.program import Program
+from symgrad.minimise.run import Run
+
+# "auto" takes the first that gives a reason.
+BACKENDS = [CLOSED_FORM, DESCENT, NEWTON, GAUSS_NEWTON, LBFGS]
+
+
+def read_options(options: dict[str, Any]) -> Options:
+    """The user's options, whose method must be in the table."""
+    methods = ["auto", *(backend.name for backend in BACKENDS)]
+    if (method := options.get("method")) is not None and method not in methods:
+        raise SymgradError(f"Unknown method {method!r}. Choose from {', '.join(methods)}.")
+    return Options.of(options)
+
+
+def from_start(program: Program, start: Array, options: Options) -> Run:
+    """From one start: a minimum, or the place where a capped run stopped. Else it is an error."""
+    backend, why = _choose(program, options)
+    with np.errstate(all="ignore"):
+        run = backend.run(program, program.limits.clip(start), options)
+    run.method, run.method_title, run.why = backend.name, backend.title, f"{why}{run.why}"
+    return run
+
+
+def _choose(program: Program, options: Options) -> tuple[Backend, str]:
+    """The back end, and the reason for it."""
+    method = DESCENT.name if options.descends else options.method
+    for backend in BACKENDS:
+        if program.constraints and not backend.takes_constraints:
+            continue
+        if backend.name == method:
+            backend.require(program)
+            return backend, "as asked"
+        if method == "auto" and (reason := backend.reason(program)):
+            return backend, reason
+    raise out_of_reach(program.constraints)
