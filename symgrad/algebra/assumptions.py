@@ -5,11 +5,10 @@ from collections.abc import Callable
 from symgrad import expr as ex
 from symgrad.algebra.factoring import PRODUCTS
 from symgrad.algebra.identities import summed
-from symgrad.algebra.properties import entries_are, is_assumed, is_positive, is_symmetric
 from symgrad.algebra.rules import ALWAYS, rule
-from symgrad.algebra.terms import factorise, is_ones
-from symgrad.algebra.tidying import negated
+from symgrad.analysis import entries_are, is_assumed, is_positive, is_symmetric
 from symgrad.expr import Node
+from symgrad.tidying import factorise, is_ones, negated
 
 
 def because(trait: ex.Trait, *wordings: str) -> Callable[[Node], ex.Prose]:

@@ -5,23 +5,28 @@ from fractions import Fraction
 from math import gcd, lcm
 
 from symgrad import expr as ex
-from symgrad.algebra.expansion import multiplied_out
-from symgrad.algebra.keys import Key, key, same
-from symgrad.algebra.measure import ink, shortest
-from symgrad.algebra.parts import is_guard
 from symgrad.algebra.rules import ALWAYS, outcome, rule
-from symgrad.algebra.terms import (
+from symgrad.expr import Node
+from symgrad.tidying import (
     Factor,
+    Key,
     Rational,
     Term,
     factorise,
     from_chain,
+    ink,
+    is_guard,
     is_ones,
+    key,
+    merged,
+    multiplied_out,
     product,
+    same,
+    shortest,
     terms_of,
+    tidy,
+    total,
 )
-from symgrad.algebra.tidying import merged, tidy, total
-from symgrad.expr import Node
 
 PRODUCTS = (ex.Times, ex.Hadamard, ex.Quotient, ex.Power)
 

@@ -4,13 +4,22 @@ from collections.abc import Iterator
 
 from symgrad import expr as ex
 from symgrad.algebra.factoring import PRODUCTS, refactored
-from symgrad.algebra.keys import same
-from symgrad.algebra.measure import ink, is_negative
-from symgrad.algebra.parts import entry
 from symgrad.algebra.rules import ALWAYS, reachable, rewrite_with, rule
-from symgrad.algebra.terms import Rational, Term, factorise, is_ones, product, terms_of
-from symgrad.algebra.tidying import negated, tidy
 from symgrad.expr import Node
+from symgrad.tidying import (
+    Rational,
+    Term,
+    entry,
+    factorise,
+    ink,
+    is_negative,
+    is_ones,
+    negated,
+    product,
+    same,
+    terms_of,
+    tidy,
+)
 
 
 def exponent_of(node: Node) -> Node | None:

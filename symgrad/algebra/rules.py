@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from symgrad.algebra.measure import ink, memoised
-from symgrad.algebra.tidying import operands, tidy, with_operands
 from symgrad.expr import Node, Prose, spread
+from symgrad.tidying import ink, memoised, operands, tidy, with_operands
 
 Rewrite = Callable[[Any], Node | None]
 

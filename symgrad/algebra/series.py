@@ -1,13 +1,20 @@
 """Rules for sums over an index, Kronecker deltas and unit vectors."""
 
 from symgrad import expr as ex
-from symgrad.algebra.expansion import expand, multiplied_out
 from symgrad.algebra.factoring import MOST_TERMS, refactored
-from symgrad.algebra.parts import apart_from, is_unit, sift
 from symgrad.algebra.rules import ALWAYS, rule
-from symgrad.algebra.terms import Term, factorise, terms_of
-from symgrad.algebra.tidying import tidy
 from symgrad.expr import Node
+from symgrad.tidying import (
+    Term,
+    apart_from,
+    expand,
+    factorise,
+    is_unit,
+    multiplied_out,
+    sift,
+    terms_of,
+    tidy,
+)
 
 
 @rule(

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from symgrad.algebra import assumptions, factoring, identities, series
 from symgrad.algebra.rules import Rules, rewrites, rewritten
-from symgrad.algebra.tidying import tidy
 from symgrad.expr import Node, Prose
+from symgrad.tidying import tidy
 
 # Naming a known function first lets its own short derivative do the work.
 RECOGNITION: Rules = (

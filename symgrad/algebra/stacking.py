@@ -4,15 +4,33 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from symgrad import expr as ex
-from symgrad.algebra.expansion import expand, multiplied_out
 from symgrad.algebra.identities import summed
-from symgrad.algebra.measure import ink, memoised
-from symgrad.algebra.parts import ENTRYWISE, apart_from, at_least_zero, counts_with, is_guard, unit
 from symgrad.algebra.simplification import shorten
-from symgrad.algebra.terms import Term, factorise, from_chain, is_ones, product, terms_of
-from symgrad.algebra.tidying import inner, operands, tidy, total, transposed, with_operands
 from symgrad.errors import LimitError
 from symgrad.expr import Node
+from symgrad.tidying import (
+    Term,
+    apart_from,
+    at_least_zero,
+    counts_with,
+    expand,
+    factorise,
+    from_chain,
+    ink,
+    inner,
+    is_guard,
+    is_ones,
+    memoised,
+    multiplied_out,
+    operands,
+    product,
+    terms_of,
+    tidy,
+    total,
+    transposed,
+    unit,
+    with_operands,
+)
 
 
 class _Stuck(Exception):
@@ -70,7 +88,7 @@ def _loose(node: Node, index: ex.Index) -> Node:
     match node:
         case ex.Part():
             return _stacked_part(node, index)
-        case ex.Transpose(body) if isinstance(body, ENTRYWISE):
+        case ex.Transpose(body) if body.entrywise:
             return _loose(tidy(body.with_args(map(transposed, body.args))), index)
         case ex.Use():
             return _loose(vectorise(ex.unfold(node)), index)
@@ -99,7 +117,7 @@ def _loose(node: Node, index: ex.Index) -> Node:
         case ex.Sum() if index not in node.index.free:
             node = apart_from(node, index)
             return ex.Sum(_stacked(node.body, index), node.index)
-    if isinstance(node, ENTRYWISE) and not is_guard(node):
+    if node.entrywise and not is_guard(node):
         return node.with_args(_widened(arg, node, index) for arg in node.args)
     raise _Stuck
 

@@ -1,17 +1,8 @@
 """Derivatives without steps."""
 
 from symgrad import expr as ex
-from symgrad.algebra import (
-    entry,
-    is_symmetric,
-    simplify,
-    stack,
-    take,
-    tidy,
-    transposed,
-    unit,
-    vectorise,
-)
+from symgrad.algebra import entry, simplify, stack, take, tidy, transposed, unit, vectorise
+from symgrad.analysis import is_symmetric
 from symgrad.calculus.adjoints import isolate
 from symgrad.calculus.moving_variables import Inside, Motion
 from symgrad.calculus.preparation import prepared

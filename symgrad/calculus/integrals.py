@@ -12,12 +12,12 @@ from symgrad.algebra import (
     expand,
     factorise,
     ink,
-    is_nonnegative,
     operands,
     simplify,
     terms_of,
     tidy,
 )
+from symgrad.analysis import is_nonnegative
 from symgrad.calculus.derivatives import change, evaluate_derivatives
 from symgrad.calculus.moving_variables import Motion
 from symgrad.errors import SymgradError, Unsupported

@@ -1,6 +1,5 @@
 """Working any formula out step by step, with a user's numbers put in exactly."""
 
-from symgrad.exact.admissible import broken_trait
 from symgrad.exact.arithmetic import worked
 from symgrad.exact.calculator import Calculator
 from symgrad.exact.claims import check_conditions, write_solutions
@@ -14,6 +13,7 @@ from symgrad.exact.grids import (
     grid_of,
     matrix,
     numbers_in,
+    unmet_trait,
 )
 from symgrad.exact.scalars import scalar_value
 from symgrad.exact.subspaces import write_equations

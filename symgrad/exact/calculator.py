@@ -10,10 +10,9 @@ from symgrad import oracle
 from symgrad.algebra import ink
 from symgrad.calculus import Script, shown
 from symgrad.errors import DataError
-from symgrad.exact.admissible import broken_trait
 from symgrad.exact.arithmetic import rounds, with_numbers, worked, written_out
 from symgrad.exact.before_numbers import Form, symbolic_forms
-from symgrad.exact.grids import cells_of, matrix, numbers_in
+from symgrad.exact.grids import cells_of, matrix, numbers_in, unmet_trait
 from symgrad.exact.values import Values
 from symgrad.expr import Node
 from symgrad.expr.sympy_bridge import to_sympy
@@ -43,7 +42,7 @@ class Calculator:
         self._worked: dict[Node, Node] = {}  # the right sides that have a chain already
         for name in values.numbers:
             grid = numbers_in(self.known[name])
-            if grid and (trait := broken_trait(name, grid)):
+            if grid and (trait := unmet_trait(name, grid)):
                 raise DataError(
                     f"The problem says that {name} {trait.value}, but its value does not fit that. "
                     "Change the value, or drop the assumption."

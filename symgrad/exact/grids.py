@@ -7,6 +7,7 @@ from typing import Any
 import sympy
 
 from symgrad.algebra import tidy
+from symgrad.analysis import broken_trait
 from symgrad.errors import USE_FLOATS, LimitError, Option, Remedy
 from symgrad.expr import (
     ONE,
@@ -14,9 +15,11 @@ from symgrad.expr import (
     Blocks,
     Filled,
     Identity,
+    Name,
     Node,
     Number,
     Ones,
+    Trait,
     Transpose,
     plus,
     times,
@@ -117,3 +120,8 @@ class ExactAlgebra:
             lead = next(cell for cell in whole if cell != 0)
             scaled.append(self.back(-whole if lead.is_negative else whole))
         return scaled
+
+
+def unmet_trait(name: Name, grid: Grid) -> Trait | None:
+    """An assumption on the name that these numbers do not meet."""
+    return broken_trait(name, ExactAlgebra().out(grid)) if name.traits else None

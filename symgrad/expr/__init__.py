@@ -56,6 +56,8 @@ from symgrad.expr.matrices import (
     Zeros,
 )
 from symgrad.expr.node import (
+    EACH_OPERAND,
+    FIRST_OPERAND,
     HALF,
     INFINITY,
     MAX_NUMBER_BITS,

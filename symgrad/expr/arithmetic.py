@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from symgrad.errors import ShapeError
-from symgrad.expr.node import SCALAR, Node, Shape, detail, operand
+from symgrad.expr.node import EACH_OPERAND, FIRST_OPERAND, SCALAR, Node, Shape, detail, operand
 
 
 def describe(node: Node) -> str:
@@ -34,6 +34,9 @@ def common_shape(verb: str, operands: Sequence[Node]) -> Shape:
 class Plus(Node):
     """a + b + …, in the order written. A subtracted term has a negative coefficient."""
 
+    additive = True
+    entrywise = True
+
     def _shape(self) -> Shape:
         return common_shape("add", self.args)
 
@@ -43,6 +46,8 @@ class Times(Node):
 
     (xᵀx)A is Times(Times(xᵀ, x), A), because the flat chain would not fit.
     """
+
+    linear_in = EACH_OPERAND
 
     def _shape(self) -> Shape:
         chain = [factor for factor in self.args if factor.shape != SCALAR]
@@ -58,12 +63,18 @@ class Times(Node):
 class Hadamard(Node):
     """u ⊙ v ⊙ …"""
 
+    linear_in = EACH_OPERAND
+    entrywise = True
+
     def _shape(self) -> Shape:
         return common_shape("multiply entry by entry", self.args)
 
 
 class Quotient(Node):
     """A fraction, entry by entry."""
+
+    linear_in = FIRST_OPERAND
+    entrywise = True
 
     __match_args__ = ("top", "bottom")
     top: Node = operand(0)
@@ -76,6 +87,8 @@ class Quotient(Node):
 class Power(Node):
     """A power, entry by entry; eˣ is Power(E, x). See also `MatrixPower`."""
 
+    entrywise = True
+
     __match_args__ = ("base", "exponent")
     base: Node = operand(0)
     exponent: Node = operand(1)
@@ -86,6 +99,8 @@ class Power(Node):
 
 class Apply(Node):
     """A function of the table `FUNCTIONS`, entry by entry."""
+
+    entrywise = True
 
     __match_args__ = ("function", "args")
     function: str = detail(0)
@@ -99,6 +114,8 @@ class Apply(Node):
 
 class Relation(Node):
     """left `sign` right: a statement, or a condition that is tested entry by entry."""
+
+    entrywise = True
 
     ENTRYWISE = ("=", "!=", "<", "<=", ">", ">=", ":=")
     OTHER = ("in", "perp", "succ", "succeq")  # ∈, ⊥, ≻, ⪰
@@ -118,6 +135,8 @@ class Relation(Node):
 class Indicator(Node):
     """1 where all the relations hold, else 0. Kronecker's δᵢⱼ is Indicator(i = j)."""
 
+    entrywise = True
+
     def _shape(self) -> Shape:
         return common_shape("combine", self.args)
 
@@ -127,6 +146,8 @@ class Cases(Node):
 
     Each condition is an `Indicator`.
     """
+
+    entrywise = True
 
     otherwise: Node = operand(-1)
 

@@ -6,12 +6,23 @@ from typing import Self
 
 from symgrad.errors import ShapeError
 from symgrad.expr.arithmetic import describe
-from symgrad.expr.node import ONE, SCALAR, Index, Name, Node, Shape, operand
+from symgrad.expr.node import (
+    FIRST_OPERAND,
+    ONE,
+    SCALAR,
+    Index,
+    Name,
+    Node,
+    Shape,
+    operand,
+)
 from symgrad.expr.sizes import length
 
 
 class Part(Node):
     """A part of `base`, picked by `indices`. Each index counts from its origin, 1 or 0."""
+
+    linear_in = FIRST_OPERAND
 
     __match_args__ = ("base", "indices")
     base: Node = operand(0)
@@ -88,10 +99,12 @@ class Series(Binder):
 
 
 class Sum(Series):
-    pass
+    linear_in = FIRST_OPERAND
 
 
 class Product(Series):
+    smooth = True
+
     def _shape(self) -> Shape:
         if not self.body.is_scalar:
             raise ShapeError(f"A product over an index needs scalars, not {describe(self.body)}.")
@@ -104,6 +117,8 @@ class Table(Binder):
     Table(entry, i) is a column, Table(entry, i, j) a matrix, and Table(column, i) the matrix with
     those rows.
     """
+
+    linear_in = FIRST_OPERAND
 
     @property
     def bound(self) -> tuple[Index, ...]:

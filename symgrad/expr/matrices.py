@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Self
 
 from symgrad.errors import ShapeError
-from symgrad.expr.arithmetic import describe
-from symgrad.expr.node import ONE, SCALAR, Node, Shape, detail, operand
+from symgrad.expr.arithmetic import Apply, Times, describe
+from symgrad.expr.node import EACH_OPERAND, FIRST_OPERAND, ONE, SCALAR, Node, Shape, detail, operand
 from symgrad.expr.sizes import offset
 
 
@@ -22,12 +22,16 @@ def _square(node: Node, purpose: str) -> Shape:
 class Identity(Node):
     """Identity(n)."""
 
+    smooth = True
+
     def _shape(self) -> Shape:
         return offset(self.args[0]), offset(self.args[0])
 
 
 class Filled(Node):
     """Filled(rows, columns): one number in every entry."""
+
+    smooth = True
 
     def _shape(self) -> Shape:
         return offset(self.args[0]), offset(self.args[1])
@@ -49,17 +53,23 @@ class Unary(Node):
 
 
 class Transpose(Unary):
+    linear_in = FIRST_OPERAND
+
     def _shape(self) -> Shape:
         return self.body.shape[1], self.body.shape[0]
 
 
 class Trace(Unary):
+    linear_in = FIRST_OPERAND
+
     def _shape(self) -> Shape:
         _square(self.body, "The trace")
         return SCALAR
 
 
 class Determinant(Unary):
+    smooth = True
+
     def _shape(self) -> Shape:
         _square(self.body, "The determinant")
         return SCALAR
@@ -67,6 +77,8 @@ class Determinant(Unary):
 
 class Diagonal(Unary):
     """diag: a vector becomes a diagonal matrix, and a square matrix gives its diagonal."""
+
+    linear_in = FIRST_OPERAND
 
     def _shape(self) -> Shape:
         rows, columns = self.body.shape
@@ -78,9 +90,13 @@ class Diagonal(Unary):
 class Total(Unary):
     """sum(v): the sum of all entries."""
 
+    linear_in = FIRST_OPERAND
+
 
 class Softmax(Unary):
     """Of a vector, or of each row of a matrix."""
+
+    smooth = True
 
     def _shape(self) -> Shape:
         return self.body.shape
@@ -88,6 +104,8 @@ class Softmax(Unary):
 
 class LogSumExp(Unary):
     """Of a vector, or of each row of a matrix, which gives a column."""
+
+    smooth = True
 
     def _shape(self) -> Shape:
         return (self.body.shape[0], ONE) if self.body.is_matrix else SCALAR
@@ -119,9 +137,14 @@ class WeightedNorm(Node):
             raise ShapeError(f"Cannot weight {describe(self.body)} by {describe(self.weight)}.")
         return SCALAR
 
+    def expands_to(self) -> Node:
+        return Apply("sqrt", Times(Transpose(self.body), self.weight, self.body))
+
 
 class Inner(Node):
     """⟨u, v⟩: the sum of the products of matching entries, for vectors or matrices."""
+
+    linear_in = EACH_OPERAND
 
     __match_args__ = ("left", "right")
     left: Node = operand(0)
@@ -151,6 +174,8 @@ class MatrixPower(Node):
 
 class Blocks(Node):
     """An explicit matrix, row by row, whose cells are scalars or blocks."""
+
+    additive = True
 
     __match_args__ = ("rows",)
 

@@ -20,6 +20,8 @@ MAX_NUMBER_BITS = 13_000  # under the 4,300 digits that Python agrees to print
 
 Shape = tuple["Node", "Node"]  # rows, columns; a vector is a column, a scalar is 1 × 1
 
+NO_OPERAND, FIRST_OPERAND, EACH_OPERAND = slice(0), slice(1), slice(None)
+
 _LIVING: WeakValueDictionary[Any, Any] = WeakValueDictionary()
 
 
@@ -36,6 +38,12 @@ class Node(Basic):
     shape: Shape
     free: frozenset[Name]  # the names, free indices and sizes that the value depends on
     depth: int
+
+    # What a class declares of its operation. The defaults claim nothing.
+    linear_in: ClassVar[slice] = NO_OPERAND  # linear in each of these while the others are held
+    additive: ClassVar[bool] = False  # linear in all its operands together, as a + b is
+    entrywise: ClassVar[bool] = False  # an entry depends only on that entry of each operand
+    smooth: ClassVar[bool] = False  # adds no kink, pole or edge; being linear implies this
 
     # The notation package fills this in, so that str() and sympy.latex() work.
     printers: ClassVar[dict[str, Callable[[Node], str]]] = {}
@@ -67,6 +75,15 @@ class Node(Basic):
 
     def _free(self) -> frozenset[Name]:
         return frozenset().union(*[arg.free for arg in self.args])
+
+    def expands_to(self) -> Node | None:
+        """The same value in other operations, which serves wherever the class has no rule."""
+        return None
+
+    @property
+    def linear_places(self) -> range:
+        """The positions of the operands that `linear_in` names."""
+        return range(len(self.args))[self.linear_in]
 
     def with_args(self, args: Iterable[Node]) -> Self:
         """The same operation on other operands."""
@@ -179,6 +196,8 @@ class Look(NamedTuple):
 
 class Name(Node):
     """A scalar, vector or matrix. `text` is its plain spelling: "A", "lambda", "theta_0"."""
+
+    smooth = True
 
     __match_args__ = ("text",)
     text: str = detail(0)

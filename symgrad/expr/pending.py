@@ -7,7 +7,7 @@ from typing import Self
 from symgrad.errors import ShapeError, Unsupported
 from symgrad.expr.arithmetic import describe
 from symgrad.expr.indexed import Binder
-from symgrad.expr.node import ONE, Name, Node, Shape, detail, operand
+from symgrad.expr.node import FIRST_OPERAND, ONE, Name, Node, Shape, detail, operand
 
 
 class Definition(Binder):
@@ -15,6 +15,8 @@ class Definition(Binder):
 
     An indexed definition such as pᵢ = σ(zᵢ) has a `Table` for its body.
     """
+
+    smooth = True
 
     label: Name = detail(0)
 
@@ -28,6 +30,8 @@ class Definition(Binder):
 
 class Use(Node):
     """A defined name in use: z, or h(x⁽ʲ⁾). Arguments have the shapes of the parameters."""
+
+    smooth = True
 
     __match_args__ = ("definition", "arguments")
     definition: Definition = operand(0)
@@ -57,6 +61,8 @@ class Derivative(Node):
     `sign` is how it is written: "d", "partial", "nabla", or "row" for ∂f/∂x in numerator layout,
     which transposes the gradient of a scalar.
     """
+
+    smooth = True
 
     __match_args__ = ("body", "variable")
     body: Node = operand(0)
@@ -90,6 +96,8 @@ class Directional(Node):
     It is written D[u]f, or df if `differential`, where the directions are names such as "dX".
     """
 
+    smooth = True
+
     body: Node = operand(0)
     differential: bool = detail(0)
 
@@ -113,6 +121,8 @@ class Directional(Node):
 class At(Binder):
     """At(body, x, value): the body at x = value."""
 
+    smooth = True
+
     __match_args__ = ("body", "variable", "value")
     variable: Name = operand(1)
     value: Node = operand(2)
@@ -128,6 +138,8 @@ class Limit(Binder):
 
 class Integral(Binder):
     """Integral(body, x, lower, upper)."""
+
+    linear_in = FIRST_OPERAND
 
     __match_args__ = ("body", "variable", "lower", "upper")
     variable: Name = operand(1)

@@ -1,7 +1,6 @@
 """Formulas that are linear in an unknown: what multiplies it, and what is left over."""
 
 from collections.abc import Collection
-from typing import NamedTuple
 
 from symgrad.algebra import (
     Term,
@@ -14,16 +13,9 @@ from symgrad.algebra import (
     tidy,
     transposed,
 )
+from symgrad.analysis import sandwiches
 from symgrad.calculus import Motion, conditions, derivative
 from symgrad.expr import ONE, Name, Node, identity, is_zero, plus, spread, substitute, times, zeros
-
-
-class Sandwich(NamedTuple):
-    """weight · left · X · right, where a side may be I."""
-
-    weight: Term
-    left: Node
-    right: Node
 
 
 def constant_slope(node: Node, variable: Name, unknowns: Collection[Name]) -> Node | None:
@@ -53,21 +45,6 @@ def apart(node: Node, unknowns: Collection[Name]) -> tuple[Node, Node]:
     kept = plus(zeros(node.shape), *filter(holds, parts))
     moved = plus(zeros(node.shape), *(part for part in parts if not holds(part)))
     return kept, tidy(negated(moved))
-
-
-def sandwiches(linear: Node, unknown: Name) -> list[Sandwich] | None:
-    """Each term as constants around the unknown, if all of them are like that."""
-    found = []
-    for term in map(factorise, terms_of(linear)):
-        places = [at for at, link in enumerate(term.chain) if unknown in link.free]
-        if len(places) != 1 or term.chain[places[0]] is not unknown:
-            return None
-        if unknown in term.scalar.node.free:
-            return None
-        before, after = term.chain[: places[0]], term.chain[places[0] + 1 :]
-        rows, columns = map(identity, unknown.shape)
-        found.append(Sandwich(term.scalar, times(*before, rows), times(columns, *after)))
-    return found
 
 
 def coefficients(linear: Node, unknown: Name) -> tuple[Node, Node] | None:

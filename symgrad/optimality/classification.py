@@ -9,8 +9,6 @@ from symgrad.algebra import (
     expand,
     factorise,
     ink,
-    is_nonnegative,
-    is_positive,
     negated,
     shortest,
     simplify,
@@ -18,6 +16,7 @@ from symgrad.algebra import (
     tidy,
     vectorise,
 )
+from symgrad.analysis import is_nonnegative, is_positive
 from symgrad.calculus import Script, derivative
 from symgrad.exact import (
     ExactAlgebra,

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Literal
 
 from symgrad import expr as ex
-from symgrad.algebra import expand, is_positive, is_positive_definite, shortest, tidy, transposed
+from symgrad.algebra import expand, shortest, tidy, transposed
+from symgrad.analysis import obstacle
 from symgrad.calculus import (
     Motion,
     Script,
@@ -16,7 +17,7 @@ from symgrad.calculus import (
 )
 from symgrad.exact import Calculator, UserValues, matrix, numbers_in, read_values, worked
 from symgrad.expr import Node
-from symgrad.optimality.affine import apart, coefficients, is_affine
+from symgrad.optimality.affine import apart, coefficients
 from symgrad.optimality.definiteness import definiteness
 from symgrad.optimality.matrix_form import use_matrices
 from symgrad.optimality.restated_cost import Restatement, cost_of, gradients_of
@@ -80,7 +81,7 @@ def _along_a_direction(given: ex.Given) -> ex.Relation:
     pairs: list[Node] = []
     for variable in given.variables:
         taken.add(text := ex.fresh_text("UVHE" if variable.is_matrix else "uvhe", taken))
-        symmetric = [ex.Trait.SYMMETRIC] * variable.assumed(ex.Trait.SYMMETRIC)
+        symmetric = [ex.Trait.SYMMETRIC] if variable.assumed(ex.Trait.SYMMETRIC) else []
         pairs += [variable, ex.Name(text, variable.shape, symmetric)]
     left = ex.Directional(ex.Directional(cost, *pairs), *pairs)
     if len(given.variables) > 1:
@@ -90,34 +91,8 @@ def _along_a_direction(given: ex.Given) -> ex.Relation:
     return ex.equation(left, ex.Inner(moved, pairs[1]))
 
 
-def _obstacles(given: ex.Given) -> Iterator[Node]:
-    """The parts that may put a kink, a pole or a hole in the cost, which no Hessian shows."""
-    body, variables = ex.expand_definitions(cost_of(given)), given.variables
-
-    def is_safe(argument: Node) -> bool:
-        return is_positive(argument) or argument.free.isdisjoint(variables)
-
-    for node in ex.walk(body):
-        match node:
-            case _ if node.free.isdisjoint(variables):
-                pass
-            case ex.Quotient(_, bottom) if not is_safe(bottom):
-                yield node
-            case ex.Power(base, exponent) if base is not ex.E and not is_safe(base):
-                if not (isinstance(exponent, ex.Number) and exponent.value > 0) or (
-                    exponent.value.denominator != 1 and not is_affine(base, variables)
-                ):
-                    yield node
-            case ex.MatrixPower(base, exponent) if not is_positive_definite(base):
-                if not (isinstance(exponent, ex.Number) and exponent.value > 0):
-                    yield node
-            case ex.Apply("tan" | "cot" | "sec" | "csc", _):
-                yield node
-            case ex.Apply(function, (argument,)) if ex.FUNCTIONS[function].domain != "real":
-                if not is_safe(argument) and not is_affine(argument, variables):
-                    yield node
-    if any(kinks(given)):
-        yield body
+def _obstacle(given: ex.Given) -> Node | None:
+    return obstacle(cost_of(given), given.variables)
 
 
 def kinks(given: ex.Given) -> Iterator[ex.Prose]:
@@ -139,7 +114,7 @@ def write_sign(
 ) -> tuple[ex.Relation, Bend | None, bool]:
     """The Hessian's sign, if shown. Gives the claim, the cost's shape, and if it is strict."""
     found = definiteness(hessian.right)
-    if found is None or any(_obstacles(given)):
+    if found is None or _obstacle(given) is not None:
         return hessian, None, False
     claim, reason = found
     convex = claim.left is hessian.right
@@ -184,10 +159,10 @@ def convexity(given: ex.Given, values: UserValues = None) -> ex.Working:
 def _verdict(given: ex.Given, hessian: Node, bend: Bend | None, strictly: bool) -> ex.Prose:
     label = cost_of(given).definition.label
     if bend:
-        return ex.Prose("So {} is {}{}.", label, "strictly " * strictly, bend)
-    for obstacle in _obstacles(given):
+        return ex.Prose("So {} is {}{}.", label, "strictly " if strictly else "", bend)
+    if (part := _obstacle(given)) is not None:
         doubt = "The Hessian cannot decide whether {} is convex, as {} may have kinks or gaps."
-        return ex.Prose(doubt, label, obstacle)
+        return ex.Prose(doubt, label, part)
     if numbers_in(hessian):
         return ex.Prose(
             "It has eigenvalues of both signs, so {} is neither convex nor concave.", label

@@ -11,13 +11,13 @@ from symgrad.algebra import (
     factorise,
     inner,
     is_negative,
-    is_positive_definite,
     negated,
     same,
     simplify,
     terms_of,
     tidy,
 )
+from symgrad.analysis import is_positive_definite
 from symgrad.calculus import derivative
 from symgrad.exact import Calculator, ExactAlgebra, matrix, numbers_in
 from symgrad.expr import Node

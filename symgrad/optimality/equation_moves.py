@@ -5,14 +5,8 @@ from dataclasses import dataclass
 
 from symgrad import expr as ex
 from symgrad import oracle
-from symgrad.algebra import (
-    factorise,
-    is_invertible,
-    is_positive,
-    is_positive_definite,
-    same,
-    transposed,
-)
+from symgrad.algebra import factorise, same, transposed
+from symgrad.analysis import is_invertible, is_positive, is_positive_definite
 from symgrad.calculus import Script
 from symgrad.expr import Node, equation
 

@@ -3,30 +3,14 @@
 from collections.abc import Callable
 
 from symgrad import expr as ex
-from symgrad.algebra import (
-    exponent_of,
-    factorise,
-    is_nonnegative,
-    is_positive,
-    simplify,
-    terms_of,
-    tidy,
-)
+from symgrad.algebra import exponent_of, factorise, simplify, terms_of, tidy
+from symgrad.analysis import is_nonnegative, is_positive
 from symgrad.expr import Node
 from symgrad.optimality.equation_moves import Goal, Move, if_invertible
 
 
 def _log(node: Node) -> Node:
     return ex.Apply("log", node)
-
-
-_INVERSES: dict[str, tuple[Callable[[Node], Node], str]] = {
-    "log": (lambda y: ex.Apply("exp", y), "take exp of both sides"),
-    "sqrt": (lambda y: ex.hadamard(y, y), "square both sides"),
-    "sigmoid": (lambda y: _log(ex.Quotient(y, ex.minus(ex.ONE, y))), "the logit undoes σ"),
-    "tanh": (lambda y: ex.Apply("artanh", y), "artanh undoes tanh"),
-    "sinh": (lambda y: ex.Apply("arsinh", y), "arsinh undoes sinh"),
-}
 
 
 def _inverse_function(
@@ -36,8 +20,8 @@ def _inverse_function(
     match kernel:
         case _ if (exponent := exponent_of(kernel)) is not None:
             return exponent, _log, ex.Prose("take logs")
-        case ex.Apply(function, (argument,)) if function in _INVERSES:
-            return argument, _INVERSES[function][0], ex.Prose(_INVERSES[function][1])
+        case ex.Apply(function, (argument,)) if inverse := ex.FUNCTIONS[function].inverse:
+            return argument, inverse.undo, ex.Prose(inverse.reason)
         case ex.Transpose(body):
             return body, ex.Transpose, ex.Prose("transpose both sides")
         case ex.MatrixPower(base, ex.Number(-1)):
@@ -59,7 +43,8 @@ def undo_function(now: ex.Relation, goal: Goal) -> Move | None:
     inside, undo, reason = found
     value = ex.spread(now.right, now.shape)
     needs = if_invertible(value) if isinstance(now.left, ex.MatrixPower) else ()
-    if getattr(now.left, "function", "") == "sqrt" and not is_nonnegative(value):
+    values = ex.FUNCTIONS[now.left.function].values if isinstance(now.left, ex.Apply) else None
+    if values == "nonnegative" and not is_nonnegative(value):
         needs = (ex.Prose("{}", ex.Relation(value, ">=", ex.ZERO)),)
     return Move(
         ex.equation(inside, _entry_by_entry(undo, value)),

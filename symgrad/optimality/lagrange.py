@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from symgrad import expr as ex
-from symgrad.algebra import inner, is_positive, is_symmetric, tidy
+from symgrad.algebra import inner, tidy
+from symgrad.analysis import is_positive, is_symmetric
 from symgrad.errors import Unsupported
 from symgrad.optimality.restated_cost import Restatement
 

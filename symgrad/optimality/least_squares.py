@@ -1,16 +1,8 @@
 """The two other ways to the normal equations: by projection, and by stacking the squares."""
 
 from symgrad import expr as ex
-from symgrad.algebra import (
-    factorise,
-    has_full_column_rank,
-    is_nonnegative,
-    is_positive,
-    terms_of,
-    tidy,
-    transposed,
-    vectorise,
-)
+from symgrad.algebra import factorise, terms_of, tidy, transposed, vectorise
+from symgrad.analysis import has_full_column_rank, is_nonnegative, is_positive
 from symgrad.errors import Unsupported
 from symgrad.exact import column_of
 from symgrad.expr import Node

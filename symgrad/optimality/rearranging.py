@@ -11,10 +11,7 @@ from symgrad.algebra import (
     Term,
     common_factor,
     factorise,
-    is_invertible,
     is_negative,
-    is_positive,
-    is_positive_definite,
     negated,
     product,
     ratio,
@@ -24,6 +21,7 @@ from symgrad.algebra import (
     terms_of,
     tidy,
 )
+from symgrad.analysis import is_invertible, is_positive, is_positive_definite
 from symgrad.expr import Node
 from symgrad.optimality.affine import apart, coefficients, constant_slope
 from symgrad.optimality.equation_moves import (

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from symgrad import expr as ex
 from symgrad import oracle
-from symgrad.algebra import is_nonnegative, is_positive, is_positive_definite, negated
-from symgrad.exact import broken_trait, column_of, numbers_in
+from symgrad.algebra import negated
+from symgrad.analysis import is_nonnegative, is_positive, is_positive_definite
+from symgrad.exact import column_of, numbers_in, unmet_trait
 from symgrad.expr import Node
 from symgrad.expr.sympy_bridge import to_sympy
 from symgrad.optimality.affine import is_affine
@@ -18,7 +19,7 @@ from symgrad.optimality.restated_cost import Restatement
 def admissible(form: Restatement, point: Point, stages: Sequence[Stage]) -> bool:
     """Clearing fractions and squaring can bring in numbers that solve nothing."""
     grids = {name: numbers_in(value) for name, value in point.items()}
-    if any(grid and broken_trait(name, grid) for name, grid in grids.items()):
+    if any(grid and unmet_trait(name, grid) for name, grid in grids.items()):
         return False
     if not all(grids.values()):
         positives = [value for name, value in point.items() if name.assumed(ex.Trait.POSITIVE)]

@@ -3,18 +3,8 @@
 from typing import NamedTuple
 
 from symgrad import expr as ex
-from symgrad.algebra import (
-    Term,
-    factorise,
-    is_nonnegative,
-    is_ones,
-    is_positive_semidefinite,
-    same,
-    terms_of,
-    tidy,
-    transposed,
-    vectorise,
-)
+from symgrad.algebra import Term, factorise, is_ones, same, terms_of, tidy, transposed, vectorise
+from symgrad.analysis import is_nonnegative, is_positive_semidefinite
 from symgrad.errors import Unsupported
 from symgrad.exact import scalar_value
 from symgrad.expr import Node

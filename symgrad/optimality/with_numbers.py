@@ -11,11 +11,11 @@ from symgrad.exact import (
     ExactAlgebra,
     Grid,
     UserValues,
-    broken_trait,
     check_conditions,
     matrix,
     numbers_in,
     read_values,
+    unmet_trait,
     write_equations,
     write_solutions,
 )
@@ -71,7 +71,7 @@ class Ending:
             return result
         found = calculator.carry_on(ex.Step(result, ex.Prose("from above"), ex.Link.POSES))
         grid = numbers_in(found.right) if isinstance(found.left, ex.Name) else None
-        if grid and (broken := broken_trait(found.left, grid)):
+        if grid and (broken := unmet_trait(found.left, grid)):
             raise NoSolution(f"With these numbers {found}, but {found.left} {broken.value}.")
         return found
 

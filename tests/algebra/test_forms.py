@@ -1,7 +1,8 @@
 import pytest
 
 from symgrad import oracle
-from symgrad.algebra import expand, is_positive_semidefinite, is_symmetric, same, tidy, vectorise
+from symgrad.algebra import expand, same, tidy, vectorise
+from symgrad.analysis import is_positive_semidefinite, is_symmetric
 from symgrad.notation import read_formula, read_problem
 
 GIVEN = read_problem(

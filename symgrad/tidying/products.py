@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from symgrad import expr as ex
-from symgrad.algebra.keys import Key, key, ratio, same
-from symgrad.algebra.measure import is_negative
-from symgrad.algebra.parts import column, entry, is_unit, row
-from symgrad.algebra.terms import Factor, Term, factorise, from_chain, is_ones, product
-from symgrad.algebra.tidying.engine import tidies, tidy
-from symgrad.algebra.tidying.sums import collect, negated, positive_first
-from symgrad.algebra.tidying.transposes import inner, transposed
 from symgrad.expr import Node
+from symgrad.tidying.engine import tidies, tidy
+from symgrad.tidying.keys import Key, key, ratio, same
+from symgrad.tidying.measure import is_negative
+from symgrad.tidying.parts import column, entry, is_unit, row
+from symgrad.tidying.sums import collect, negated, positive_first
+from symgrad.tidying.terms import Factor, Term, factorise, from_chain, is_ones, product
+from symgrad.tidying.transposes import inner, transposed
 
 
 @tidies(ex.Times, ex.Hadamard, ex.Quotient)

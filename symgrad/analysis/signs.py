@@ -1,11 +1,9 @@
-"""What the form of a formula and the user's assumptions show: sign, symmetry, definiteness."""
+"""What form and assumptions show of sign, symmetry and rank. False means "not shown"."""
 
 from symgrad import expr as ex
-from symgrad.algebra.keys import same
-from symgrad.algebra.measure import memoised
-from symgrad.algebra.terms import factorise, is_ones, terms_of
-from symgrad.algebra.tidying import negated, tidy, transposed
+from symgrad.analysis.answers import Answer, unknown
 from symgrad.expr import Node
+from symgrad.tidying import factorise, is_ones, memoised, negated, same, terms_of, tidy, transposed
 
 
 def is_assumed(node: Node, trait: ex.Trait) -> bool:
@@ -49,13 +47,13 @@ def _signed(node: Node, strictly: bool) -> bool:
             return _signed(ex.unfold(node), strictly)
         case ex.Determinant(body):
             return is_positive_definite(body)
-        case ex.Apply("sqrt", (argument,)) if strictly:
-            return is_positive(argument)
-        case ex.Apply("max", arguments):
-            return any(_signed(argument, strictly) for argument in arguments)
-        case ex.Apply(function):
-            values = ex.FUNCTIONS[function].values
-            return values == "positive" or (values == "nonnegative" and not strictly)
+        case ex.Apply(name, arguments):
+            function = ex.FUNCTIONS[name]
+            return (
+                function.values in ("positive", "probability")
+                or (function.values == "nonnegative" and not strictly)
+                or (function.keeps_sign and any(_signed(each, strictly) for each in arguments))
+            )
         case ex.Power(base, exponent):
             even = isinstance(exponent, ex.Number) and exponent.value % 2 == 0
             if even and (not strictly or entries_are(base, ex.Trait.NONZERO)):
@@ -90,7 +88,7 @@ def _is_complement_of_probability(node: ex.Plus) -> bool:
         p = ex.unfold(p) if isinstance(p, ex.Use) else p.base
         p = p.body if isinstance(p, ex.Table) else p
     return is_assumed(p, ex.Trait.PROBABILITY) or (
-        isinstance(p, ex.Apply) and p.function == "sigmoid"
+        isinstance(p, ex.Apply) and ex.FUNCTIONS[p.function].values == "probability"
     )
 
 
@@ -101,6 +99,21 @@ def is_positive(node: Node) -> bool:
 
 def is_nonnegative(node: Node) -> bool:
     return _signed(node, strictly=False)
+
+
+def sign(node: Node) -> Answer:
+    """Of every entry: "positive", "negative", "nonnegative" or "nonpositive"."""
+    reason = ex.Prose("by the signs of its parts" if node.free else "a constant")
+    opposite = tidy(negated(node))
+    for value, form, strictly in (
+        ("positive", node, True),
+        ("negative", opposite, True),
+        ("nonnegative", node, False),
+        ("nonpositive", opposite, False),
+    ):
+        if _signed(form, strictly):
+            return Answer(value, reason)
+    return unknown("the form of {} does not show its sign", node)
 
 
 def is_positive_semidefinite(node: Node) -> bool:

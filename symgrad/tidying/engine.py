@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from symgrad.algebra.measure import memoised
 from symgrad.expr import Definition, Derivative, Directional, Filled, Identity, Name, Node, Part
+from symgrad.tidying.measure import memoised
 
 # Rewriting never enters these: a name must keep its meaning, and a derivative its variable.
 SEALED = (Name, Definition, Derivative, Directional, Filled, Identity)

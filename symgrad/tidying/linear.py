@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from symgrad import expr as ex
-from symgrad.algebra.measure import ink
-from symgrad.algebra.parts import ENTRYWISE, is_unit, take
-from symgrad.algebra.terms import factorise, from_chain, is_ones
-from symgrad.algebra.tidying.engine import tidies, tidy
-from symgrad.algebra.tidying.products import as_column, merged
-from symgrad.algebra.tidying.transposes import inner, transposed
 from symgrad.expr import Node
+from symgrad.tidying.engine import tidies, tidy
+from symgrad.tidying.measure import ink
+from symgrad.tidying.parts import is_unit, take
+from symgrad.tidying.products import as_column, merged
+from symgrad.tidying.terms import factorise, from_chain, is_ones
+from symgrad.tidying.transposes import inner, transposed
 
 
 def _linear(rest: Callable[[Node], Node]) -> Callable[[Any], Node]:
@@ -116,7 +116,7 @@ def _part(node: ex.Part) -> Node:
         ex.Filled,
         ex.Diagonal,
     )
-    picks = isinstance(node.base, ENTRYWISE) and any(map(is_unit, ex.walk(node.base)))
+    picks = node.base.entrywise and any(map(is_unit, ex.walk(node.base)))
     if picks or isinstance(node.base, plain) or isinstance(node, ex.Entry) and node.base.is_scalar:
         taken = take(node, node.base)
         return node if taken is node else tidy(taken)

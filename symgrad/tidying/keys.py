@@ -8,9 +8,9 @@ from fractions import Fraction
 from weakref import WeakValueDictionary
 
 from symgrad import expr as ex
-from symgrad.algebra.measure import memoised
-from symgrad.algebra.terms import Factor, Rational, Term, factorise
 from symgrad.expr import Node
+from symgrad.tidying.measure import memoised
+from symgrad.tidying.terms import Factor, Rational, Term, factorise
 
 
 class Key:

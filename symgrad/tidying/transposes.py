@@ -1,12 +1,11 @@
 """Transposes, and the inner products that are written with them."""
 
 from symgrad import expr as ex
-from symgrad.algebra.keys import same
-from symgrad.algebra.measure import ink, memoised
-from symgrad.algebra.parts import ENTRYWISE
-from symgrad.algebra.terms import factorise
-from symgrad.algebra.tidying.engine import tidies
 from symgrad.expr import Node
+from symgrad.tidying.engine import tidies
+from symgrad.tidying.keys import same
+from symgrad.tidying.measure import ink, memoised
+from symgrad.tidying.terms import factorise
 
 
 @memoised
@@ -26,7 +25,7 @@ def transposed(node: Node) -> Node:
             return ex.Sum(transposed(body), index)
         case ex.Table() if len(node.bound) == 2:
             return ex.Transpose(node)
-    if isinstance(node, ENTRYWISE) and not node.is_column:
+    if node.entrywise and not node.is_column:
         if node.is_matrix and same(ex.Transpose(node), node):
             return node
         inside = node.with_args(map(transposed, node.args))

@@ -7,8 +7,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from symgrad import expr as ex
-from symgrad.algebra.measure import memoised
 from symgrad.expr import Node
+from symgrad.tidying.measure import memoised
 
 Rational = Any  # a Fraction, or an int where it is whole, since ints are much faster
 Factor = tuple[Node, Rational]  # a base and its exponent

@@ -1,19 +1,8 @@
 """From matrices to indices: entries, rows and columns of whole formulas."""
 
 from symgrad import expr as ex
-from symgrad.algebra.terms import factorise, is_ones, terms_of
 from symgrad.expr import Node
-
-ENTRYWISE = (
-    ex.Plus,
-    ex.Hadamard,
-    ex.Quotient,
-    ex.Power,
-    ex.Apply,
-    ex.Indicator,
-    ex.Relation,
-    ex.Cases,
-)
+from symgrad.tidying.terms import factorise, is_ones, terms_of
 
 
 def unit(count: Node, index: Node, origin: int = 1) -> Node:
@@ -69,7 +58,7 @@ def entry(vector: Node, index: Node, origin: int = 1) -> Node:
                 ex.transpose(row(first, index, origin)) if rest else entry(first, index, origin)
             )
             return ex.times(term.scalar.node, ex.times(picked, *rest))
-    if isinstance(vector, ENTRYWISE):
+    if vector.entrywise:
         return ex.rebuild(vector, [entry(arg, index, origin) for arg in vector.args])
     return ex.Entry(vector, index, origins=(origin,))
 
@@ -104,7 +93,7 @@ def row(matrix: Node, index: Node, origin: int = 1) -> Node:
             first, *rest = term.chain
             flipped = [ex.transpose(factor) for factor in reversed(rest)]
             return ex.times(term.scalar.node, *flipped, row(first, index, origin))
-    if isinstance(matrix, ENTRYWISE):
+    if matrix.entrywise:
         return ex.rebuild(matrix, [row(arg, index, origin) for arg in matrix.args])
     return ex.Row(matrix, index, origins=(origin,))
 
@@ -129,7 +118,7 @@ def column(matrix: Node, index: Node, origin: int = 1) -> Node:
             term = factorise(matrix)
             *rest, last = term.chain
             return ex.times(term.scalar.node, *rest, column(last, index, origin))
-    if isinstance(matrix, ENTRYWISE):
+    if matrix.entrywise:
         return ex.rebuild(matrix, [column(arg, index, origin) for arg in matrix.args])
     if is_ones(matrix) or isinstance(matrix, ex.Zeros):
         return row(ex.transpose(matrix), index, origin)

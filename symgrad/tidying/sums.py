@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from symgrad.algebra.keys import Key, key
-from symgrad.algebra.measure import ink, is_negative
-from symgrad.algebra.terms import Term, factorise, terms_of
-from symgrad.algebra.tidying.engine import tidies, tidy
-from symgrad.algebra.tidying.transposes import transposed
 from symgrad.expr import Cases, Node, Plus, Transpose, is_zero, plus, spread, zeros
+from symgrad.tidying.engine import tidies, tidy
+from symgrad.tidying.keys import Key, key
+from symgrad.tidying.measure import ink, is_negative
+from symgrad.tidying.terms import Term, factorise, terms_of
+from symgrad.tidying.transposes import transposed
 
 
 def negated(node: Node) -> Node:

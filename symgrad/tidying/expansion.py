@@ -5,11 +5,12 @@ from itertools import product as combinations
 from math import prod
 
 from symgrad import expr as ex
-from symgrad.algebra.parts import take
-from symgrad.algebra.terms import Term, factorise, product, terms_of
-from symgrad.algebra.tidying import inner, operands, tidy, transposed, with_operands
 from symgrad.errors import LimitError
 from symgrad.expr import Node
+from symgrad.tidying.engine import operands, tidy, with_operands
+from symgrad.tidying.parts import take
+from symgrad.tidying.terms import Term, factorise, product, terms_of
+from symgrad.tidying.transposes import inner, transposed
 
 MAX_TERMS = 5000
 

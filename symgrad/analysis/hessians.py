@@ -1,0 +1,137 @@
+"""Whether a symmetric matrix, such as a Hessian, is definite, and why."""
+
+from collections.abc import Callable, Sequence
+
+import sympy
+
+from symgrad import expr as ex
+from symgrad.analysis.answers import Answer, unknown
+from symgrad.analysis.degrees import sandwiches
+from symgrad.analysis.signs import (
+    is_nonnegative,
+    is_positive,
+    is_positive_definite,
+    is_positive_semidefinite,
+)
+from symgrad.expr import Node
+from symgrad.tidying import expand, factorise, negated, same, terms_of, tidy, transposed
+
+Simplify = Callable[[Node], Node]
+Cells = Sequence[Sequence[Node]]
+
+
+def definiteness(hessian: Node, simplify: Simplify = tidy) -> Answer:
+    """One of "positive definite" and "positive semidefinite", or the same with "negative".
+
+    It may also be a scalar, or ⟨H[U], U⟩. `simplify` shortens a 2×2 determinant.
+    """
+    upward = positivity(hessian, simplify)
+    if not upward and (downward := positivity(opposite(hessian), simplify)):
+        strictly = downward.value == "positive definite"
+        value = "negative definite" if strictly else "negative semidefinite"
+        return Answer(value, ex.Prose("with the sign changed, {}", downward.reason))
+    return upward
+
+
+def opposite(hessian: Node) -> Node:
+    """−H, in the form that H has."""
+    if isinstance(hessian, ex.Inner):
+        return ex.Inner(tidy(negated(hessian.left)), hessian.right)
+    return tidy(negated(hessian))
+
+
+def positivity(hessian: Node, simplify: Simplify = tidy) -> Answer:
+    """The half of `definiteness` that asks whether H ⪰ 0."""
+    strictly = _is_definite(hessian, simplify)
+    if strictly is None:
+        return unknown("the form of {} does not show its sign", hessian)
+    return _positive(strictly, _why_definite(hessian, strictly))
+
+
+def positivity_of_numbers(matrix: sympy.Matrix) -> Answer:
+    """The same for exact numbers, by their eigenvalues."""
+    if not matrix.is_positive_semidefinite:
+        return unknown("an eigenvalue may be negative")
+    strictly = bool(matrix.is_positive_definite)
+    reason = ex.Prose("a constant") if len(matrix) == 1 else _by_eigenvalues(strictly)
+    return _positive(strictly, reason)
+
+
+def _positive(strictly: bool, reason: ex.Prose) -> Answer:
+    return Answer("positive definite" if strictly else "positive semidefinite", reason)
+
+
+def _by_eigenvalues(strictly: bool) -> ex.Prose:
+    return ex.Prose("its eigenvalues are " + ("positive" if strictly else "not negative"))
+
+
+def _is_definite(hessian: Node, simplify: Simplify) -> bool | None:
+    """True if positive definite, False if only semidefinite, None if neither is shown."""
+    if isinstance(hessian, ex.Inner) and isinstance(hessian.right, ex.Name):
+        parts = sandwiches(expand(hessian.left, lambda n: hessian.right in n.free), hessian.right)
+        shown = parts and all(
+            is_nonnegative(weight.node) and all(map(is_positive_semidefinite, sides))
+            for weight, *sides in parts
+        )
+        if not (parts and shown):
+            return None
+        return any(
+            is_positive(weight.node) and all(map(is_positive_definite, sides))
+            for weight, *sides in parts
+        )
+    if (minors := _minors(_cells(hessian), simplify)) and all(map(is_nonnegative, minors)):
+        return all(map(is_positive, minors))
+    for form in (hessian, expand(hessian)):
+        if is_positive_semidefinite(form):
+            return is_positive_definite(form)
+    return None
+
+
+def _cells(hessian: Node) -> Cells:
+    written_out = isinstance(hessian, ex.Blocks) and all(cell.is_scalar for cell in hessian.args)
+    return hessian.rows if written_out else []
+
+
+def _minors(grid: Cells, simplify: Simplify) -> list[Node]:
+    """The entries that decide the sign of a written-out matrix that is diagonal, or 2×2."""
+    if (diagonal := lone_diagonal(grid)) or len(grid) != 2:
+        return diagonal
+    (a, b), (c, d) = grid
+    return [a, d, simplify(expand(ex.minus(ex.times(a, d), ex.times(b, c))))]
+
+
+def lone_diagonal(grid: Cells) -> list[Node]:
+    """The diagonal, if every other cell is zero."""
+    others = (cell for i, row in enumerate(grid) for j, cell in enumerate(row) if i != j)
+    if all(ex.is_zero(expand(cell)) for cell in others):
+        return [row[i] for i, row in enumerate(grid)]
+    return []
+
+
+def _why_definite(hessian: Node, strictly: bool) -> ex.Prose:
+    if hessian.is_scalar and not isinstance(hessian, ex.Inner):
+        return ex.Prose("by the signs of its parts" if hessian.free else "a constant")
+    if not hessian.free:
+        return _by_eigenvalues(strictly)
+    if lone_diagonal(grid := _cells(hessian)):
+        return ex.Prose("by the signs of its diagonal")
+    if len(grid) == 2:
+        return ex.Prose("by the signs of its diagonal and determinant")
+    match factorise(hessian).chain:
+        case (first, last) if same(transposed(first), last):
+            v = ex.Name(ex.fresh_text("vuzw", ex.letters_in(hessian)), (last.shape[1], ex.ONE))
+            squared = ex.Power(ex.Norm(ex.Times(last, v), ex.TWO), ex.TWO)
+            return ex.Prose("{}", ex.equation(ex.Times(ex.Transpose(v), first, last, v), squared))
+    if isinstance(hessian, ex.Inner):
+        if strictly:
+            return ex.Prose("⟨LUR, U⟩ > 0 for L, R ≻ 0 and U ≠ 0")
+        return ex.Prose("⟨LUR, U⟩ ≥ 0 for L, R ⪰ 0")
+    if any(isinstance(node, ex.Softmax) for node in ex.walk(hessian)):
+        return ex.Prose("vᵀ(diag(p) − ppᵀ)v is a variance, as p sums to one")
+    match factorise(hessian).chain:
+        case (ex.Diagonal(),):
+            return ex.Prose("by the signs on its diagonal")
+        case (ex.Name() | ex.Identity() | ex.MatrixPower() as only,):
+            return ex.Prose("{} is positive {}definite", only, "" if strictly else "semi")
+    each = "each term" if len(terms_of(ex.times(*factorise(hessian).chain))) > 1 else "it"
+    return ex.Prose(f"{each} has the form BᵀDB with D ⪰ 0")
