@@ -4,7 +4,6 @@
 orders their sums and products into single calls, and `source` writes those down.
 """
 
-from symgrad.codegen.assumptions import broken_trait
 from symgrad.codegen.fast.binding import bind
 from symgrad.codegen.fast.blocks import sum_over_blocks
 from symgrad.codegen.fast.broadcasting import entrywise

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from symgrad.codegen.assumptions import broken_trait
+from symgrad.analysis import broken_trait
 from symgrad.codegen.identifiers import Identifiers
 from symgrad.codegen.lowering import lower
 from symgrad.codegen.scheduling import Schedule

@@ -90,7 +90,7 @@ class ColumnNames:
 
     def listing(self) -> str:
         headers = [f"“{header}”" for header in self.table.headers if header]
-        more = ", …" * (len(headers) > 30)
+        more = ", …" if len(headers) > 30 else ""
         return f"The columns of {self.table.name} are {', '.join(headers[:30])}{more}."
 
     def _quoted_name(self, header: str) -> str:
@@ -112,7 +112,7 @@ class ColumnNames:
         return name
 
     def _fresh(self, wish: str) -> str:
-        names = (wish + f"_{n}" * (n > 1) for n in count(1))
+        names = (f"{wish}_{n}" if n > 1 else wish for n in count(1))
         name = next(name for name in names if name not in self.taken and name not in FUNCTIONS)
         self.taken.add(name)
         return name

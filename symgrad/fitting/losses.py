@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from symgrad import expr as ex
 from symgrad.algebra import tidy
+from symgrad.analysis import degree
 from symgrad.errors import ShapeError, SymgradError
 from symgrad.expr import Node
 from symgrad.fitting.model import Errors
-from symgrad.minimise import PREDICTION, Curve, degree
+from symgrad.minimise import PREDICTION, Curve
 from symgrad.notation import read_model
 
 

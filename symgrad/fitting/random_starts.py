@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
 from symgrad import expr as ex
+from symgrad.analysis import degree
 from symgrad.calculus import derivative
 from symgrad.codegen import entrywise
 from symgrad.expr import Node
 from symgrad.fitting.model import ModelCurve
-from symgrad.minimise import degree
 
 _MOST_CELLS = 1 << 18
 _PEAKS = 6
@@ -66,7 +65,7 @@ class Sizes:
         self.parameters = parameters
         self.features: list[Node] = [target]
         self._balances: list[Size] = []
-        self._size = cache(self._size_by_rule)
+        self._size = ex.fold(self._size_by_rule)
         self._balance(self._size(model), {target: 1.0})
         known = [*self.features, None]
         table = np.array(
@@ -92,7 +91,8 @@ class Sizes:
         if isinstance(node, ex.Binder) and not node.free.isdisjoint(self.parameters):
             return {}  # inside a sum or integral there are names that are not data
         if node.free.isdisjoint(self.parameters):
-            self.features += [node] * (node not in self.features)
+            if node not in self.features:
+                self.features.append(node)
             return {node: 1.0}
         match node:
             case ex.Plus() | ex.Relation():

@@ -8,7 +8,6 @@ from symgrad.minimise.backends.choice import from_start, read_options
 from symgrad.minimise.backends.descent import first_steps
 from symgrad.minimise.costs.row_formulas import PREDICTION, Curve, column_function, mend_limits
 from symgrad.minimise.costs.rows import RowCost
-from symgrad.minimise.costs.structure import degree
 from symgrad.minimise.guide import Starts
 from symgrad.minimise.iterate import Iterate
 from symgrad.minimise.limits import Limits

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from symgrad import expr as ex
+from symgrad.analysis import degree
 from symgrad.errors import DataError, Unsupported
 from symgrad.expr import Node
 from symgrad.minimise.costs.formula import FormulaCost
-from symgrad.minimise.costs.structure import degree
 from symgrad.minimise.curvature import Array
 from symgrad.minimise.limits import Limits
 from symgrad.minimise.program import Constraint, Plane

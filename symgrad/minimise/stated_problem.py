@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from symgrad.codegen import broken_trait, read_data
+from symgrad.analysis import broken_trait
+from symgrad.codegen import read_data
 from symgrad.errors import DataError, Unsupported
 from symgrad.expr import Given, Goal, Name
 from symgrad.minimise.constraints import Region, gap_of

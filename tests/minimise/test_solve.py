@@ -253,3 +253,14 @@ def test_a_strict_bound_is_not_reached():
     assert solved("f(x) = (x - 2)^2", let=["x > 1"]) == pytest.approx(2)
     with pytest.raises(NoSolution, match="edge"):
         solved("f(x) = x^2", let=["x > 1"])
+
+
+def test_a_convex_cost_of_several_scalars_needs_one_start():
+    solution = Problem("f(x, y) = exp(x) + exp(y) + x^2 + y^2").solve()
+    assert solution.notes == []
+    assert solution.params["x"] == pytest.approx(-0.35173371124919584)  # eˣ = −2x
+
+
+def test_a_positive_second_derivative_is_no_proof_across_a_pole():
+    solution = Problem("f(x) = 1/x^2 + (x - 1)^2").solve(start=-1.0)
+    assert solution.params["x"] < 0 and "may be local" in solution.notes[0]

@@ -42,12 +42,6 @@ def evaluate(
 
     `otherwise` gives the value of a part that is not rational.
     """
-    known: dict[Node, Any] = dict(values)
-
-    def of(node: Node) -> Any:
-        if node not in known:
-            known[node] = by_rule(node)
-        return known[node]
 
     def by_rule(node: Node) -> Any:
         match node:
@@ -85,6 +79,7 @@ def evaluate(
                 return fractions(np.full(shape, isinstance(node, ex.Ones)))
         return otherwise(node)
 
+    of = ex.fold(by_rule, {**values})
     try:
         return [of(node) for node in nodes]
     except ZeroDivisionError:

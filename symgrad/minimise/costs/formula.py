@@ -6,12 +6,14 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 
 from symgrad import expr as ex
-from symgrad.algebra import inner, is_positive_semidefinite
+from symgrad.algebra import inner
+from symgrad.analysis import curvature, degree, kinks_of
 from symgrad.calculus import derivative, evaluate_derivatives
 from symgrad.codegen import bind, sum_over_blocks
 from symgrad.errors import DataError, Unsupported
@@ -19,7 +21,7 @@ from symgrad.expr import Node
 from symgrad.minimise.costs.checked_derivatives import checked_derivative
 from symgrad.minimise.costs.cost import Blend, Cost, Local
 from symgrad.minimise.costs.exact_fractions import Irrational, Quadratic, evaluate, fractions
-from symgrad.minimise.costs.structure import degree, without_l1
+from symgrad.minimise.costs.l1_term import without_l1
 from symgrad.minimise.curvature import Array, Curvature, triangular
 from symgrad.minimise.unknowns import Unknowns
 from symgrad.optimality import squares_of
@@ -72,12 +74,21 @@ class Formulas:
 
     @cached_property
     def has_kinks(self) -> bool:
-        return any(
-            isinstance(node, ex.Relation)
-            or (isinstance(node, ex.Norm) and node.order is not ex.TWO)
-            or (isinstance(node, ex.Apply) and ex.FUNCTIONS[node.function].kink)
-            for node in ex.walk(self.cost)
-            if not node.free.isdisjoint(self.variables)
+        """Also one that a power irons out: max(0, z)³ is smooth, but still level on one side."""
+        moving = (node for node in ex.walk(self.cost) if not node.free.isdisjoint(self.variables))
+        return any(any(kinks_of(node)) for node in moving if not _is_round_norm(node))
+
+    @cached_property
+    def whole_hessian(self) -> Node | None:
+        """As one formula, if there is one variable or all are scalars."""
+        blocks, count = self.hessian, len(self.variables)
+        if not blocks or count == 1:
+            return blocks[0] if blocks else None
+        if not all(name.is_scalar for name in self.variables):
+            return None
+        upper = dict(zip(combinations_with_replacement(range(count), 2), blocks, strict=True))
+        return ex.Blocks(
+            [[upper[min(i, j), max(i, j)] for j in range(count)] for i in range(count)]
         )
 
     @cached_property
@@ -132,9 +143,8 @@ class FormulaCost(Cost):
     @cached_property
     def convex(self) -> bool:
         """Whether the Hessian's form shows it, given the signs of the scalars in the data."""
-        blocks = self.formulas.hessian or []
         signed = [n for n, x in self.data.items() if n.is_scalar and not n.traits and x >= 0]
-        return len(blocks) == 1 and _is_semidefinite(blocks[0], tuple(signed))
+        return _is_convex(self.formulas, tuple(signed))
 
     @property
     def may_have_kinks(self) -> bool:
@@ -257,9 +267,16 @@ class FormulaCost(Cost):
 
 
 @lru_cache(maxsize=256)
-def _is_semidefinite(hessian: Node, nonnegative: tuple[ex.Name, ...]) -> bool:
+def _is_convex(formulas: Formulas, nonnegative: tuple[ex.Name, ...]) -> bool:
+    if formulas.whole_hessian is None:
+        return False
     signed = {name: ex.Name(name.text, traits=[ex.Trait.NONNEGATIVE]) for name in nonnegative}
-    return is_positive_semidefinite(ex.substitute(hessian, signed))
+    cost, hessian = (ex.substitute(n, signed) for n in (formulas.cost, formulas.whole_hessian))
+    return curvature(cost, formulas.variables, hessian).value in ("convex", "strictly convex")
+
+
+def _is_round_norm(node: Node) -> bool:
+    return isinstance(node, ex.WeightedNorm) or (isinstance(node, ex.Norm) and node.order is ex.TWO)
 
 
 def _assembled(layout: Unknowns, blocks: Sequence[Any], kind: type) -> Array:

@@ -8,11 +8,11 @@ import numpy as np
 
 from symgrad import expr as ex
 from symgrad.algebra import tidy
+from symgrad.analysis import degree, linear_part
 from symgrad.calculus import derivative
 from symgrad.codegen import entrywise
 from symgrad.expr import Node
 from symgrad.minimise.costs.checked_derivatives import checked_derivative
-from symgrad.minimise.costs.structure import degree, linear_part
 from symgrad.minimise.curvature import Array
 
 Kernel = Callable[..., tuple[Any, ...]]
