@@ -303,3 +303,59 @@ def test_only_large_sizes_become_letters_and_they_keep_their_order():
     assert answer(declared, "sum(x - x + 1) - 1 = 99").equal
     assert not answer(declared, "sum(x - x + 1) = 99").equal
     assert not answer(declared, "sum(x - x + 1) = 500").equal
+
+
+def test_a_skew_variable_moves_only_among_skew_matrices():
+    s, b = ex.Name("S", (n, n), [ex.Trait.SKEW]), ex.Name("B", (n, n))
+    slope = ex.Derivative(ex.Inner(b, s), s)
+    assert compare(slope, ex.times(ex.HALF, ex.minus(b, ex.transpose(b)))).equal
+    assert compare(slope, b).different
+
+
+def test_what_cannot_be_evaluated_is_undecided_and_says_why():
+    x, t = ex.Name("x", (n, ex.ONE)), ex.Name("t")
+    beyond = ex.Entry(x, ex.offset(n, ex.ONE))
+    for formula, why in [
+        (ex.Integral(t, t, ex.ZERO, x), "not an integral along a line"),
+        (ex.Derivative(ex.Total(x), ex.times(ex.TWO, x)), "not a variable"),
+        (beyond, "out of range"),
+    ]:
+        assert why in compare(formula, formula).reason
+    assert answer(SCALARS + "; x^2 < -1", "x = y").reason.endswith(
+        "tried: no point was found that meets what is assumed"
+    )
+
+
+def test_a_fact_may_have_a_name_on_both_sides_or_set_a_vector_to_zero():
+    x, fact, zero, _ = read("x in R; v in R^n", "x", "x = 2 - x", "v = 0")
+    assert compare(x, ex.ONE, [fact]).equal
+    v = zero.left
+    assert compare(ex.Total(ex.plus(v, ex.ONE)), v.shape[0], [ex.Relation(v, "=", ex.ZERO)]).equal
+    assert compare(v.shape[0], ex.ONE, [ex.Relation(v, "=", ex.ZERO)]).different
+
+
+def test_a_fact_about_other_names_of_the_same_size_is_left_out():
+    assert answer(VECTORS + "; y^T y < -1", "sum(2 x) = 2 sum(x)").equal
+
+
+def test_an_inequality_on_a_gradient_is_tried_entry_by_entry():
+    assert answer(VECTORS, "grad_x sum(x) <= x - x + 2").equal
+    assert answer(VECTORS, "grad_x sum(x) >= x - x + 2").different
+
+
+def test_a_premise_and_its_conclusion_may_differ_in_shape():
+    premise, conclusion, _ = read(VECTORS, "x = y", "sum(x) = sum(y)")
+    assert follows(premise, conclusion).equal
+
+
+def test_the_unknowns_given_are_the_ones_solved_for():
+    x, premise, conclusion, _ = read(SYSTEM, "x", "A x = 0", "2 x = 0")
+    assert follows(premise, conclusion, (), [x]).different
+    a, c, product, zero, _ = read("a in R; c in R", "a", "c", "a c = 0", "a = 0")
+    assert follows(product, zero, (), [a]).equal
+    assert not follows(product, zero, (), [c]).equal
+
+
+def test_a_counterexample_leaves_out_the_sizes_that_its_arrays_show():
+    example = answer(VECTORS, "x = y").counterexample
+    assert [name.text for name, _ in example.values] == ["x", "y"]

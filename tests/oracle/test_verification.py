@@ -200,3 +200,11 @@ def test_lines_with_large_sizes_are_checked_too():
     v = ex.Name("v", (ex.Number(50), ex.ONE))
     slope = ex.Derivative(ex.Inner(v, v), v)
     assert_only_first_passes(working(step(slope, ex.times(ex.TWO, v))), working(step(slope, v)))
+
+
+def test_zero_can_be_put_in_for_a_vector_of_any_size():
+    values = ((x, ex.ZERO),)
+    assert_only_first_passes(
+        working(step(ex.Total(x), ex.ZERO), values=values),
+        working(step(ex.Total(ex.plus(x, ex.ONE)), ex.ONE), values=values),
+    )
