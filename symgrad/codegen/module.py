@@ -1,6 +1,7 @@
 """A derivation as a NumPy module in the user's names, which runs without symgrad."""
 
 import inspect
+import json
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -8,16 +9,17 @@ from contextlib import suppress
 
 from symgrad import calculus, oracle
 from symgrad import expr as ex
-from symgrad.codegen import descent, runtime
+from symgrad.codegen import descent, runtime, shape_check
 from symgrad.codegen.functions import Listing
 from symgrad.codegen.identifiers import Identifiers
 from symgrad.codegen.source import DEFINITIONS, SourceWriter
 from symgrad.errors import Unsupported
 from symgrad.expr import Node
 
+_WIDTH = 96  # of a line inside a function
 _HELPERS = {
     name: function
-    for module in (descent, runtime)
+    for module in (descent, runtime, shape_check)
     for name, function in vars(module).items()
     if inspect.isfunction(function)
 }
@@ -122,6 +124,7 @@ class _Module:
         sizes = [n for n in program.names if n not in parameters]
         lines = [
             *(_comment(result) for result in results),
+            *_shape_check(parameters, identifiers),
             *_conversions(arrays, identifiers),
             *(_size_line(size, parameters, identifiers) for size in sizes),
             *program.statements,
@@ -145,15 +148,21 @@ class _Module:
             for trait, test in _OPEN.items()
             if name.assumed(trait)
         ]
-        value = f"cost({arguments})" + (f" if {' and '.join(inside)} else np.inf" if inside else "")
-        slopes = f"gradient({arguments})" if several else f"[gradient({arguments})]"
+        value, slopes = f"cost({arguments})", f"gradient({arguments})"
+        if self.goal.maximised:
+            value = f"-{value}"
+            slopes = f"[-slope for slope in {slopes}]" if several else f"-{slopes}"
+        if inside:
+            value += f" if {' and '.join(inside)} else np.inf"
+        aim = "maximiser, by descent on -cost" if self.goal.maximised else "minimiser, by descent"
         default = self._default_start(identifiers)
         lines = [
-            f"# The minimiser, by descent from `start`: a value for {unknowns}.",
+            f"# The {aim} from `start`: a value for {unknowns}.",
+            *_shape_check(self.data, identifiers),
             *(["if start is None:", *(f"    {line}" for line in default)] if default else []),
             "return descend(",
             f"    lambda {unknowns}: {value},",
-            f"    lambda {unknowns}: {slopes},",
+            f"    lambda {unknowns}: {slopes if several else f'[{slopes}]'},",
             "    start," if several else "    [start],",
             ")" if several else ")[0]",
         ]
@@ -232,7 +241,29 @@ def _definition(name: str, parameters: Sequence[str], lines: Sequence[str]) -> s
 
 def _comment(formula: Node) -> str:
     printable = "".join(letter if letter.isprintable() else " " for letter in str(formula))
-    return "# " + textwrap.shorten(printable, 94, placeholder=" …")
+    return "# " + textwrap.shorten(printable, _WIDTH - 2, placeholder=" …")
+
+
+def _shape_check(parameters: Sequence[ex.Name], identifiers: Identifiers) -> list[str]:
+    """NumPy would broadcast many a wrong shape, and give a wrong number."""
+    entries = [
+        f"{text}=({text}, {', '.join(_size_label(n) for n in name.shape if n is not ex.ONE)})"
+        for name in parameters
+        if not name.is_scalar
+        for text in [identifiers(name, name.text)]
+    ]
+    if len(line := f"check_shapes({', '.join(entries)})") <= _WIDTH:
+        return [line] if entries else []
+    return ["check_shapes(", *(f"    {entry}," for entry in entries), ")"]
+
+
+def _size_label(size: Node) -> str:
+    form = ex.linear_form(size)
+    excess = int(form.get(ex.ONE, 0))
+    if not size.free:
+        return str(excess)
+    label = json.dumps(str(ex.offset(size, less=[ex.Number(excess)])), ensure_ascii=False)
+    return f"({label}, {excess})" if excess else label
 
 
 def _conversions(arrays: Sequence[ex.Name], identifiers: Identifiers) -> Iterator[str]:

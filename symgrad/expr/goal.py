@@ -1,23 +1,23 @@
 """What a problem asks. Every entry point puts its questions here, and so they all agree."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import dataclasses
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from symgrad.expr.arithmetic import Relation
-from symgrad.expr.build import negative, ones, times
-from symgrad.expr.matrices import Diagonal, Total, Transpose
-from symgrad.expr.node import ONE, ZERO, Index, Name, Node
-from symgrad.expr.rewrite import names_in
+from symgrad.expr.build import identity, negative, ones, times
+from symgrad.expr.matrices import Diagonal, Norm, Total, Transpose
+from symgrad.expr.node import ONE, TWO, ZERO, Index, Name, Node
+from symgrad.expr.rewrite import names_in, replace
 from symgrad.expr.steps import Given
 from symgrad.expr.traits import Trait
 
 # Neither bounds nor linear equations describe these sets.
 _SCATTERED = (Trait.WHOLE, Trait.BINARY, Trait.SIGN, Trait.ORTHONORMAL)
-# These leave a variable no room to move in some direction.
 _THIN = (*_SCATTERED, Trait.SUMS_TO_ONE, Trait.SKEW, Trait.DIAGONAL)
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Goal:
     """Which way to go, in which variables, under which constraints, and on which data.
 
@@ -43,6 +43,12 @@ class Goal:
         return [n for n in names if n not in given.variables and not isinstance(n, Index)]
 
     @property
+    def assumed(self) -> list[Name]:
+        """The names of which more than a shape was declared."""
+        in_facts = names_in(*self.given.facts)
+        return [name for name in self.given.names if name.traits or name in in_facts]
+
+    @property
     def declared_constraints(self) -> list[Relation]:
         """The facts that are about a variable."""
         return [fact for fact in self.given.facts if not fact.free.isdisjoint(self.given.variables)]
@@ -64,15 +70,68 @@ class Goal:
     @property
     def scattered(self) -> list[tuple[Name, Trait]]:
         """The variables' traits that no local search can keep to."""
-        return [
-            (n, trait) for n in self.given.variables for trait in _SCATTERED if n.assumed(trait)
-        ]
+        return self._traits_among(_SCATTERED)
+
+    @property
+    def thin(self) -> list[tuple[Name, Trait]]:
+        """The variables' traits that leave no room to move in some direction."""
+        return self._traits_among(_THIN)
 
     @property
     def is_confined(self) -> bool:
         """Whether it takes more than short enough steps to stay feasible."""
-        thin = any(name.assumed(trait) for name in self.given.variables for trait in _THIN)
-        return thin or bool(self.written_constraints)
+        return bool(self.thin or self.written_constraints)
+
+    def _traits_among(self, traits: tuple[Trait, ...]) -> list[tuple[Name, Trait]]:
+        return [(name, t) for name in self.given.variables for t in traits if name.assumed(t)]
+
+    def with_equations_as_constraints(self) -> Given:
+        """The same problem, with each equation that was declared of a variable after "subject to".
+
+        The variable loses the trait, or algebra would shorten its constraint to 1 = 1.
+        """
+        given = self.given
+        equations = [fact for fact in self.declared_constraints if fact.sign == "="]
+        facts = [fact for fact in given.facts if fact not in equations]
+        freed: dict[Node, Node] = {}
+        for name in given.variables:
+            if own := [*_normalisations(name)]:
+                equations += own
+                traits = name.traits - {Trait.SUMS_TO_ONE, Trait.ORTHONORMAL}
+                freed[name] = Name(name.text, name.shape, traits=traits, look=name.look)
+        if not equations:
+            return given
+
+        def renamed(nodes: Iterable[Node]) -> tuple[Any, ...]:
+            return tuple(replace(node, freed) for node in nodes)
+
+        return dataclasses.replace(
+            given,
+            names=renamed(given.names),
+            inferred=frozenset(renamed(given.inferred)),
+            definitions=renamed(given.definitions),
+            facts=renamed(facts),
+            cost=given.cost and renamed([given.cost])[0],
+            variables=renamed(given.variables),
+            constraints=renamed([*given.constraints, *equations]),
+        )
+
+
+def _normalisations(name: Name) -> Iterator[Relation]:
+    if name.assumed(Trait.SUMS_TO_ONE):
+        yield _sums_to_one(name)
+    if name.assumed(Trait.ORTHONORMAL):
+        if name.is_matrix:
+            yield Relation(times(Transpose(name), name), "=", identity(name.shape[1]))
+        else:
+            yield Relation(Norm(name, TWO), "=", ONE)
+
+
+def _sums_to_one(name: Name) -> Relation:
+    if name.is_matrix:
+        rows, columns = name.shape
+        return Relation(times(name, ones((columns, ONE))), "=", ones((rows, ONE)))
+    return Relation(name if name.is_scalar else Total(name), "=", ONE)
 
 
 def _relations(name: Name) -> Iterator[Relation]:
@@ -81,10 +140,7 @@ def _relations(name: Name) -> Iterator[Relation]:
     if name.assumed(Trait.PROBABILITY):
         yield Relation(name, "<=", ONE)
     if name.assumed(Trait.SUMS_TO_ONE):
-        if name.is_matrix:
-            yield Relation(times(name, ones((name.shape[1], ONE))), "=", ONE)
-        else:
-            yield Relation(name if name.is_scalar else Total(name), "=", ONE)
+        yield _sums_to_one(name)
     if name.is_matrix and name.assumed(Trait.DIAGONAL):
         yield Relation(name, "=", Diagonal(Diagonal(name)))
     elif name.is_matrix and name.assumed(Trait.SYMMETRIC):

@@ -83,3 +83,31 @@ def test_a_hessian_comes_with_its_gradient():
     module, x = module_of(Problem("f(x) = sum(log(cosh(A x - b)))").hessian()), np.ones(3)
     differences = approx_fprime(x, module["gradient"], 1e-7, A, b)
     np.testing.assert_allclose(module["hessian"](x, A, b), differences, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("cost", "wrt", "best"),
+    [("x - x^3/3", "x", 1), ("-(x - 2)^2 - cosh(y + 1)", ["x", "y"], [2, -1])],
+)
+def test_the_solver_maximises_what_is_to_be_maximised(cost, wrt, best):
+    module = module_of(Problem("maximise " + cost, wrt=wrt).gradient())
+    np.testing.assert_allclose(module["solve"](), best, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        ({"A": np.ones(3)}, "A must be a matrix"),
+        ({"b": np.ones((15, 2))}, "b must be a vector"),
+        ({"b": [1.0]}, "A makes m = 30"),
+        ({"c": np.ones(3)}, "makes n = 3"),
+        ({"v": np.ones(3)}, "where 2 are needed"),
+    ],
+)
+def test_wrong_shapes_are_refused(wrong, message):
+    let = ["A in R^(m x n)", "c in R^(n+1)", "v in R^2"]
+    cost = module_of(Problem("f(x) = ||A x - b||^2 + c^T c + v^T v", let=let).gradient())["cost"]
+    values = {"x": np.zeros(3), "A": A, "b": b, "c": np.ones(4), "v": np.ones(2)}
+    assert cost(**values) == pytest.approx(b @ b + 6)
+    with pytest.raises(ValueError, match=message):
+        cost(**values | wrong)
