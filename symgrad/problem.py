@@ -13,6 +13,7 @@ from symgrad import calculus
 from symgrad.errors import DataError, SymgradError
 from symgrad.expr import ONE, Entry, Given, Node, Working
 from symgrad.expr.sympy_bridge import from_sympy, given_from_sympy
+from symgrad.feasibility import within_constraints
 from symgrad.headroom import with_headroom
 from symgrad.notation import name_text, read_formula, read_problem
 from symgrad.output import Derivation, verified
@@ -103,19 +104,19 @@ class Problem:
         """The minimiser of a quadratic cost, by "gradient", "projection" or "stacking"."""
         from symgrad.optimality import normal_equations
 
-        return verified(normal_equations(self._settled(at), method, at))
+        return self._point(lambda given: normal_equations(given, method, at), at)
 
     def stationary_points(self, *, at: Values | None = None) -> Derivation:
         """Where the gradient is zero, with Lagrange multipliers if there are constraints."""
         from symgrad.optimality import stationary_points
 
-        return verified(stationary_points(self._settled(at), at))
+        return self._point(lambda given: stationary_points(given, at), at)
 
     def update(self, method: str = "gd", *, at: Values | None = None, steps: int = 1) -> Derivation:
         """One step of "gd", "newton" or "gauss-newton"; with numbers, as many as `steps`."""
         from symgrad.optimality import update
 
-        return verified(update(self._settled(at), method, at, steps))
+        return self._point(lambda given: update(given, method, at, steps), at)
 
     def taylor(self, *, at: Values | None = None) -> Derivation:
         """The expansion to second order."""
@@ -184,6 +185,9 @@ class Problem:
 
         values = _loaded(given or {})
         return objective(self._settled(values), values)
+
+    def _point(self, derive: Callable[[Given], Working], at: Values | None) -> Derivation:
+        return verified(within_constraints(derive, self._settled(at)))
 
     def _read(self, shapes: dict[str, tuple[int, ...]] | None = None) -> Given:
         if isinstance(self._cost, str):

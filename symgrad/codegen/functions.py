@@ -1,6 +1,6 @@
 """Formulas as plain NumPy functions of all their names."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import Context
 from functools import lru_cache, partial
@@ -65,10 +65,13 @@ def _guess(tall: set[Node], size: Node) -> float:
     return 10_000 if size in tall or not size.free.isdisjoint(tall) else 50
 
 
-def lambdify(formula: Node | Sequence[Node], known: Sequence[Name] = ()) -> Callable[..., Any]:
+def lambdify(
+    formula: Node | Sequence[Node], known: Sequence[Name] = (), goal: Goal | None = None
+) -> Callable[..., Any]:
     """A function that takes the formula's names, in a mapping or as keywords, and gives its value.
 
     A sequence of formulas gives a tuple. The arrays of `known` may tell sizes that no other does.
+    A formula that was derived for a `goal` may rely on its assumptions, so values must meet them.
     """
     nodes = [formula] if isinstance(formula, Node) else formula
     program = Listing(nodes, Identifiers("formula"))
@@ -76,13 +79,20 @@ def lambdify(formula: Node | Sequence[Node], known: Sequence[Name] = ()) -> Call
     lines = [*program.statements, f"return [{', '.join(program.results)}]"]
     source = "\n    ".join([f"def formula({', '.join(program.parameters)}):", *lines])
     compute = compiled(source)["formula"]
+    assumed = goal.assumed if goal else []
 
     def function(mapping: Mapping[Any, Any] | None = None, /, *more: Any, **keywords: Any) -> Any:
         if more or not (mapping is None or hasattr(mapping, "keys")):
             wanted = ", ".join(n.text for n in program.names if not n.assumed(Trait.SIZE))
             raise DataError(f"Pass the values by name, in a mapping or as keywords: {wanted}.")
         given = keywords if mapping is None else {**mapping, **by_text(keywords)}
-        values = read_values(program.names, given, known)
+        # A name may be gone from the formula just because of what was assumed of it.
+        if any(name.text not in given for name in assumed):
+            given = by_text(given)
+        present = [name for name in assumed if name.text in given]
+        values = read_values({*program.names, *present}, given, known)
+        if goal:
+            _require_assumptions(present, values, goal.given.facts)
         found = guarded(compute, *[values[name] for name in program.names])
         results = tuple(np.array(x, float) if np.ndim(x) else float(x) for x in found)
         return results[0] if isinstance(formula, Node) else results
@@ -97,21 +107,27 @@ def read_data(goal: Goal, given: Mapping[Any, Any]) -> Values:
     for size in (name for name in names if name not in data):
         with suppress(DataError):  # the start may yet tell it
             data |= read_values([size], given, goal.given.names)
-    _require_assumptions(data, goal.given.facts)
+    _require_assumptions(data, data, goal.given.facts)
     return data
 
 
-def _require_assumptions(values: Values, facts: Sequence[Relation]) -> None:
-    for name, value in values.items():
-        if name.traits and (trait := broken_trait(name, value)):
+def _require_assumptions(names: Iterable[Name], values: Values, facts: Sequence[Relation]) -> None:
+    """The traits of the names, and each fact that the values can test."""
+    for name in names:
+        if name.traits and (trait := broken_trait(name, values[name])):
             raise DataError(
                 f"The problem says that {name} {trait.value}, but the value given for it is not "
                 "like that. Change the value, or drop the assumption."
             )
     for fact in facts:
         testable = fact.sign in ("<", "<=", ">", ">=", "!=") and fact.free <= values.keys()
-        if testable and not np.all(_test_of(fact)({n.text: values[n] for n in values})):
+        if testable and not holds(fact, values):
             raise DataError(f"The problem says that {fact}, but the values given are not so.")
+
+
+def holds(fact: Relation, values: Mapping[Any, Any]) -> bool:
+    """Whether it does in every entry, for these values of its names."""
+    return bool(np.all(_test_of(fact)({name.text: values[name] for name in values})))
 
 
 @lru_cache(maxsize=256)

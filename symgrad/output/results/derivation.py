@@ -38,7 +38,8 @@ class Derivation(Printable):
 
     @cached_property
     def _function(self) -> Callable[..., Any]:
-        return codegen.lambdify(_one_or_all(self._formulas), self.working.given.names)
+        given = self.working.given
+        return codegen.lambdify(_one_or_all(self._formulas), given.names, ex.Goal(given))
 
     @cached_property
     def _has_function(self) -> bool:
@@ -153,7 +154,8 @@ def example_source(working: ex.Working) -> str:
     if "solve" in calls and not any(
         r.sign == "=" and r.left in given.variables for r in working.results
     ):
-        calls["solve"] = f"# {calls['solve']}  # by descent, if the cost has a minimum"
+        optimum = "maximum" if ex.Goal(given).maximised else "minimum"
+        calls["solve"] = f"# {calls['solve']}  # by descent, if the cost has a {optimum}"
     formulas = [result.right for result in working.results] + ([given.cost] if given.cost else [])
     # One formula that has a value only where all of them do.
     together = ex.plus(

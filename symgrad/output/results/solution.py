@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
@@ -15,6 +15,7 @@ import numpy as np
 from symgrad import calculus, minimise
 from symgrad.errors import SymgradError
 from symgrad.expr import Given, Name, Prose, Relation, Working, equation
+from symgrad.feasibility import within_constraints
 from symgrad.fitting import Regression
 from symgrad.minimise import Options, Program, Run, StatedProblem, read_options
 from symgrad.output.figures.canvas import save_figure
@@ -96,7 +97,8 @@ class Solution(Printable):
             # A closed form too ill-conditioned to be checked is withheld, and the gradient remains.
             with suppress(SymgradError):
                 values = self.program.values if self._has_few_numbers else None
-                return self._derivation_of(stationary_points(given, values))
+                working = within_constraints(partial(stationary_points, values=values), given)
+                return self._derivation_of(working)
         return self._derivation_of(calculus.gradient(replace(given, constraints=())))
 
     @property

@@ -1,0 +1,83 @@
+"""Derivations that end in a point, held to all that was declared of the variables."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from symgrad import expr as ex
+from symgrad.analysis import broken_trait, is_nonnegative
+from symgrad.codegen import holds, lambdify
+from symgrad.errors import DataError, Option, Remedy, Unsupported
+from symgrad.expr import Node
+
+Point = dict[Node, Node]
+
+_DROP_OR_SOLVE = Remedy("Drop that assumption, or use {} to keep to it.", Option("solve()"))
+
+
+def within_constraints(derive: Callable[[ex.Given], ex.Working], given: ex.Given) -> ex.Working:
+    """Equations become constraints. The rest is tested on numbers, or becomes a condition."""
+    for name, trait in ex.Goal(given).thin:
+        if name.is_matrix and trait in (ex.Trait.DIAGONAL, ex.Trait.SKEW):
+            raise Unsupported(
+                f"This derivation cannot keep to the values for which {name} {trait.value}.",
+                _DROP_OR_SOLVE,
+            )
+    working = derive(ex.Goal(given).with_equations_as_constraints())
+    goal = ex.Goal(working.given)
+    conditions = [each for point in _points(working) for each in _conditions(goal, point)]
+    return replace(working, conditions=tuple(dict.fromkeys([*working.conditions, *conditions])))
+
+
+def _points(working: ex.Working) -> list[Point]:
+    """The variables' values in each answer, or none where the result is only an equation."""
+    variables = working.given.variables
+    data = {name: value for name, value in working.values if name not in variables}
+    points: list[Point] = [{}]
+    for result in working.results:
+        left, right = result.args
+        columns = isinstance(left, ex.Blocks) and isinstance(right, ex.Blocks)
+        pairs = zip(left.args, right.args, strict=False) if columns else [(left, right)]
+        for name, value in pairs:
+            if name in variables and result.sign in ("=", ":="):
+                if name in points[-1]:
+                    points.append({})
+                points[-1][name] = ex.expand_definitions(value)
+    return [data | point for point in points]
+
+
+def _conditions(goal: ex.Goal, point: Point) -> Iterator[ex.Prose]:
+    """What must hold of the point and cannot be tested. A test that fails is an error."""
+    for name in goal.given.variables:
+        value = point.get(name)
+        # Of a positive variable, the derivation itself says as much.
+        signed = name.assumed(ex.Trait.NONNEGATIVE) and not name.assumed(ex.Trait.POSITIVE)
+        if value is not None and not value.free and name.traits:
+            if trait := broken_trait(name, lambdify(value)()):
+                raise _outside(goal, point, f"{name} {trait.value}")
+        elif signed and (value is None or not is_nonnegative(value)):
+            yield ex.Prose("{} does not come out negative", name)
+    for name, trait in goal.scattered:
+        if point.get(name, name).free:
+            yield ex.Prose("the {} that comes out {}", name, trait.value)
+    for fact in goal.declared_constraints:
+        if (met := _is_met(fact, point)) is None:
+            yield ex.Prose("the result meets {}", fact)
+        elif not met:
+            raise _outside(goal, point, str(fact))
+
+
+def _is_met(fact: ex.Relation, point: Point) -> bool | None:
+    values = {name: point[name] for name in point if name in fact.free and not point[name].free}
+    with suppress(DataError, Unsupported):  # a name has no number, or NumPy has no such test
+        numbers = {name: lambdify(value)() for name, value in values.items()}
+        return holds(fact, numbers)
+    return None
+
+
+def _outside(goal: ex.Goal, point: Point, declared: str) -> Unsupported:
+    place = ", ".join(f"{name} = {point[name]}" for name in goal.given.variables if name in point)
+    return Unsupported(
+        f"The derivation leads to {place}, but the problem says that {declared}.",
+        _DROP_OR_SOLVE,
+    )
