@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from symgrad.expr import Node, Prose, spread
+from symgrad.expr import Node, Prose, fold, spread
 from symgrad.tidying import ink, memoised, operands, tidy, with_operands
 
 Rewrite = Callable[[Any], Node | None]
@@ -63,11 +63,10 @@ def reachable(root: Node) -> list[Node]:
 
 def rewrite_with(root: Node, swaps: Mapping[Node, Node]) -> Node:
     """The formula with some of its reachable nodes swapped for others."""
-    done = dict(swaps)
-    for node in sorted(reachable(root), key=lambda node: node.depth) if swaps else ():
-        if node not in done:
-            done[node] = with_operands(node, [done[operand] for operand in operands(node)])
-    return done.get(root, root)
+    visit: Callable[[Node], Node] = fold(
+        lambda node: with_operands(node, [visit(operand) for operand in operands(node)]), swaps
+    )
+    return visit(root) if swaps else root
 
 
 def _first_applicable(rules: Rules, root: Node) -> AlgebraRule | None:
@@ -81,17 +80,15 @@ def _first_applicable(rules: Rules, root: Node) -> AlgebraRule | None:
 
 def _everywhere(chosen: AlgebraRule, root: Node) -> tuple[Node, Prose]:
     reasons: list[Prose] = []
-    done: dict[Node, Node] = {}
 
+    @fold
     def visit(node: Node) -> Node:
-        if node not in done:
-            updated = with_operands(node, [visit(operand) for operand in operands(node)])
-            updated = node if updated is node else tidy(updated)
-            result = outcome(chosen, updated) if type(updated) in chosen.kinds else None
-            if result is not None and chosen.reason(updated) not in reasons:
-                reasons.append(chosen.reason(updated))
-            done[node] = updated if result is None else result
-        return done[node]
+        updated = with_operands(node, [visit(operand) for operand in operands(node)])
+        updated = node if updated is node else tidy(updated)
+        result = outcome(chosen, updated) if type(updated) in chosen.kinds else None
+        if result is not None and chosen.reason(updated) not in reasons:
+            reasons.append(chosen.reason(updated))
+        return updated if result is None else result
 
     return visit(root), Prose.listing(reasons)
 

@@ -289,20 +289,16 @@ def _without_sum(series: ex.Sum) -> Node:
 
 def vectorise(node: Node, keep: Callable[[ex.Sum], bool] = lambda _: False) -> Node:
     """Matrix form as far as it goes, but for the sums to `keep`."""
-    done: dict[Node, Node] = {}
 
+    @ex.fold
     def visit(node: Node) -> Node:
-        if node not in done:
-            kept = isinstance(node, ex.Sum) and keep(node)
-            new = with_operands(node, [visit(operand) for operand in operands(node)])
-            if isinstance(new, ex.Binder) and new is not node:
-                new = new.with_args([shorten(new.body), *new.args[1:]])
-            if isinstance(new, ex.Sum) and not kept:
-                new = _without_sum(new)
-            elif isinstance(new, ex.Table):
-                new = _without_table(new)
-            done[node] = new
-        return done[node]
+        kept = isinstance(node, ex.Sum) and keep(node)
+        new = with_operands(node, [visit(operand) for operand in operands(node)])
+        if isinstance(new, ex.Binder) and new is not node:
+            new = new.with_args([shorten(new.body), *new.args[1:]])
+        if isinstance(new, ex.Sum) and not kept:
+            return _without_sum(new)
+        return _without_table(new) if isinstance(new, ex.Table) else new
 
     return tidy(visit(tidy(node)))
 

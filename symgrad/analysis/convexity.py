@@ -42,8 +42,8 @@ def curvature(
 
     For several variables, `hessian` is the `Blocks` of all their second derivatives.
     """
-    if (part := obstacle(cost, variables)) is not None:
-        return unknown("{} may have kinks or gaps", part)
+    if obstacle(cost, variables) is not None:
+        return unknown("it may have kinks or gaps, which no Hessian shows")
     found = definiteness(hessian, simplify)
     return Answer(_BY_HESSIAN[found.value], found.reason) if found else found
 
@@ -90,9 +90,9 @@ def composed_curvature(cost: Node, variables: Collection[ex.Name]) -> Answer:
                     return {1}
         return set()
 
-    if (gap := _gap(cost, variables)) is not None:
-        return unknown("{} may have gaps", gap)
+    if _gap(cost, variables) is not None:
+        return unknown("its domain may have gaps")
     for shape, way in _SHAPES.items():
         if is_bent(way, ex.expand_definitions(cost)):
             return Answer(shape, ex.Prose("each operation keeps it {}", shape))
-    return unknown("the way that {} is composed does not show it", cost)
+    return unknown("the way that it is composed does not show it")

@@ -44,7 +44,7 @@ def linearity(node: Node, variables: Collection[ex.Name]) -> Answer:
     """At most "constant", "linear" or "quadratic" in all the variables at once."""
     bound, names = degree(node, variables), ex.Prose.listing(sorted(variables, key=repr))
     if bound > 2:
-        return unknown("{} is not plainly of degree 2 or less in {}", node, names)
+        return unknown("it is not plainly of degree 2 or less in {}", names)
     reason = ex.Prose("no term has a degree above {} in {}", str(int(bound)), names)
     return Answer(("constant", "linear", "quadratic")[int(bound)], reason)
 

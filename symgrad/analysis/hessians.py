@@ -44,7 +44,7 @@ def positivity(hessian: Node, simplify: Simplify = tidy) -> Answer:
     """The half of `definiteness` that asks whether H ⪰ 0."""
     strictly = _is_definite(hessian, simplify)
     if strictly is None:
-        return unknown("the form of {} does not show its sign", hessian)
+        return unknown("its form does not show its sign")
     return _positive(strictly, _why_definite(hessian, strictly))
 
 

@@ -1,7 +1,7 @@
 """Where a formula is not smooth: its kinks, its poles and the edges of its domain."""
 
 from collections.abc import Callable, Collection, Iterator
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from symgrad import expr as ex
 from symgrad.analysis.answers import Answer, unknown
@@ -19,7 +19,12 @@ class Place(NamedTuple):
     kind: Literal["kink", "pole", "edge", "unknown"]
     node: Node
     zero: Node | None
-    reason: ex.Prose  # the condition that keeps clear of the place
+    words: tuple[Any, ...]  # a template and its fillers; printing a deep formula is slow
+
+    @property
+    def reason(self) -> ex.Prose:
+        """The condition that keeps clear of the place."""
+        return ex.Prose(*self.words)
 
 
 def smoothness(root: Node, variables: Collection[ex.Name]) -> Answer:
@@ -89,7 +94,7 @@ def _is_understood(node: Node) -> bool:
 def kinks_of(node: Node) -> Iterator[Place]:
     """The kinks of the operation itself, whatever those of its operands."""
     if not _is_understood(node):
-        yield Place("unknown", node, None, ex.Prose("{} is differentiable there", node))
+        yield Place("unknown", node, None, ("{} is differentiable there", node))
     match node:
         case ex.Apply(function, arguments) if kink := ex.FUNCTIONS[function].kink:
             place = kink(*arguments)
@@ -99,24 +104,24 @@ def kinks_of(node: Node) -> Iterator[Place]:
             yield _kink(node, body, ex.ZERO, "the 1-norm")
         case ex.Norm(body, order) if order is ex.INFINITY:
             tie = "one entry of {} is the largest in size; at a tie, {} is not differentiable"
-            yield Place("kink", node, None, ex.Prose(tie, body, node))
+            yield Place("kink", node, None, (tie, body, node))
         case ex.Norm(body) | ex.WeightedNorm(body):
             apart = ex.Relation(body, "!=", ex.ZERO)
-            reason = ex.Prose("{}; at 0 the norm is not differentiable", apart)
-            yield Place("kink", node, node, reason)
+            words = ("{}; at 0 the norm is not differentiable", apart)
+            yield Place("kink", node, node, words)
         case ex.Indicator():
             for test in node.args:
                 apart = ex.Relation(test.left, "!=", test.right)
                 meet = "{}; where the cases meet, the cost may not be differentiable"
-                yield Place("kink", node, ex.minus(*test.args), ex.Prose(meet, apart))
+                yield Place("kink", node, ex.minus(*test.args), (meet, apart))
 
 
 def _kink(node: Node, left: Node, right: Node, name: str) -> Place:
     apart = ex.Relation(left, "!=", right)
     everywhere = not apart.is_scalar or any(isinstance(each, ex.Index) for each in apart.free)
     where = " in every entry" if everywhere else ""
-    reason = ex.Prose("{}{}; at equality, {} is not differentiable", apart, where, name)
-    return Place("kink", node, ex.minus(left, right), reason)
+    words = ("{}{}; at equality, {} is not differentiable", apart, where, name)
+    return Place("kink", node, ex.minus(left, right), words)
 
 
 def domain(root: Node, variables: Collection[ex.Name]) -> list[Place]:
@@ -150,7 +155,7 @@ _EDGES: dict[str, Callable[[Node], list[Node]]] = {
 def _limits_of(node: Node) -> Iterator[Place]:
     unplaced = isinstance(node, ex.Apply) and ex.FUNCTIONS[node.function].domain == "unknown"
     if unplaced or not _is_understood(node):
-        yield Place("unknown", node, None, ex.Prose("{} is defined there", node))
+        yield Place("unknown", node, None, ("{} is defined there", node))
     match node:
         case ex.Quotient(_, bottom):
             yield _pole(node, bottom)
@@ -176,8 +181,8 @@ def _limits_of_power(node: Node, base: Node, exponent: Node) -> Iterator[Place]:
 
 
 def _pole(node: Node, zero: Node) -> Place:
-    return Place("pole", node, zero, ex.Prose("{}", ex.Relation(zero, "!=", ex.ZERO)))
+    return Place("pole", node, zero, ("{}", ex.Relation(zero, "!=", ex.ZERO)))
 
 
 def _edge(node: Node, inside: Node) -> Place:
-    return Place("edge", node, inside, ex.Prose("{}", ex.Relation(inside, ">", ex.ZERO)))
+    return Place("edge", node, inside, ("{}", ex.Relation(inside, ">", ex.ZERO)))

@@ -113,7 +113,7 @@ def sign(node: Node) -> Answer:
     ):
         if _signed(form, strictly):
             return Answer(value, reason)
-    return unknown("the form of {} does not show its sign", node)
+    return unknown("its form does not show its sign")
 
 
 def is_positive_semidefinite(node: Node) -> bool:

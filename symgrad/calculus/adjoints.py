@@ -36,9 +36,7 @@ def _propagate(root: Node, weight: Node, carries: Carries, stops: Carries) -> di
         if stops(node):
             found[node] = weight
             continue
-        if type(node) not in _ADJOINTS:
-            raise Unsupported(f"symgrad cannot isolate the direction in {node}.")
-        for operand, share in _ADJOINTS[type(node)](node, weight, carries):
+        for operand, share in _ADJOINTS.get(type(node), _by_definition)(node, weight, carries):
             if operand not in shares:
                 shares[operand] = []
                 heappush(queue, (-operand.depth, place.setdefault(operand, len(place)), operand))
@@ -59,6 +57,14 @@ def _carrier(node: Node, carries: Carries) -> tuple[Node, tuple[Node, ...], tupl
     """The one operand that holds the direction, and those before and after it."""
     at = next(at for at, arg in enumerate(node.args) if carries(arg))
     return node.args[at], node.args[:at], node.args[at + 1 :]
+
+
+def _by_definition(node: Node, weight: Node, carries: Carries) -> Shares:
+    expansion = node.expands_to()
+    if expansion is None:
+        raise Unsupported(f"symgrad cannot isolate the direction in {node}.")
+    # Only shallower nodes are handed back, as the caller has passed the deeper ones.
+    return iter(_propagate(expansion, weight, carries, lambda n: n.depth < node.depth).items())
 
 
 def _plus(node: ex.Plus, weight: Node, carries: Carries) -> Shares:
@@ -136,7 +142,7 @@ def _cases(node: ex.Cases, weight: Node, carries: Carries) -> Shares:
     through = (ex.Plus, ex.Hadamard, ex.Quotient, ex.Times)
 
     def stops(operand: Node) -> bool:
-        mixes = isinstance(operand, ex.Times) and sum(not f.is_scalar for f in operand.args) > 1
+        mixes = ex.is_matrix_product(operand)
         return mixes or not isinstance(operand, through) or operand.shape != node.shape
 
     found = [_propagate(v, weight, carries, stops) if carries(v) else {} for v in values]

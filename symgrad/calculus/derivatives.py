@@ -14,14 +14,11 @@ _MOST_WRITTEN_OUT = 12  # rows or columns
 
 def change(node: Node, motion: Motion) -> Node:
     """The rate at which a formula changes under the motion, by the rules alone."""
-    done = dict(motion.directions)
 
-    def derived(inner: Node) -> Node:
-        if inner not in done:
-            moves = motion.moves(inner)
-            done[inner] = apply_rule(inner, inside)[0] if moves else ex.zeros(inner.shape)
-        return done[inner]
+    def by_rule(inner: Node) -> Node:
+        return apply_rule(inner, inside)[0] if motion.moves(inner) else ex.zeros(inner.shape)
 
+    derived = ex.fold(by_rule, motion.directions)
     inside = Inside(derived, motion.moves)
     return derived(node)
 

@@ -21,7 +21,7 @@ def new_direction(setting: Setting, variable: ex.Name) -> ex.Name:
         ["u", "v", "h", "w", "d"], capital=variable.is_matrix, shares_case=True
     )
     symmetric = variable.assumed(ex.Trait.SYMMETRIC) and variable.is_matrix
-    return ex.Name(text, variable.shape, [ex.Trait.SYMMETRIC] * symmetric)
+    return ex.Name(text, variable.shape, [ex.Trait.SYMMETRIC] if symmetric else [])
 
 
 def write_directional(setting: Setting, moves: Mapping[ex.Name, Node]) -> ex.Relation:

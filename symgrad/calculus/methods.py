@@ -133,7 +133,9 @@ def partial(given: ex.Given, by: Node | None = None, detail: str = "normal") -> 
         )
         for w in wanted
     ]
-    return setting.script.finish("Partial derivative" + "s" * (len(results) > 1), *results)
+    return setting.script.finish(
+        "Partial derivatives" if len(results) > 1 else "Partial derivative", *results
+    )
 
 
 def directional(

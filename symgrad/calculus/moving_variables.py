@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
-from symgrad.expr import Name, Node, Use, unfold
+from symgrad.expr import Name, Node, Use, fold, unfold
 
 
 class Motion:
@@ -18,7 +18,7 @@ class Motion:
         self._names = (
             frozenset(directions) if all(isinstance(n, Name) for n in directions) else None
         )
-        self._known: dict[Node, bool] = {}
+        self._moves_inside = fold(self._holds_a_mover)
 
     def moves(self, node: Node) -> bool:
         if node in self.directions:
@@ -28,10 +28,11 @@ class Motion:
                 return False
             if not self._held:
                 return True
-        if node not in self._known:
-            inside = [unfold(node)] if isinstance(node, Use) else node.args
-            self._known[node] = node not in self._held and any(map(self.moves, inside))
-        return self._known[node]
+        return self._moves_inside(node)
+
+    def _holds_a_mover(self, node: Node) -> bool:
+        inside = [unfold(node)] if isinstance(node, Use) else node.args
+        return node not in self._held and any(map(self.moves, inside))
 
 
 @dataclass(frozen=True)

@@ -38,13 +38,11 @@ def folded(node: Node, definitions: Sequence[ex.Definition]) -> Node:
     sides = [shown(d) for d in definitions if not d.bound]
     sides = [(name, meaning) for name, meaning in sides if meaning.args]
     kinds = {type(meaning) for _, meaning in sides}
-    done: dict[Node, Node] = {}
 
+    @ex.fold
     def visit(inner: Node) -> Node:
-        if inner not in done:
-            new = with_operands(inner, [visit(operand) for operand in operands(inner)])
-            done[inner] = (_name_for(new, sides) if type(new) in kinds else None) or new
-        return done[inner]
+        new = with_operands(inner, [visit(operand) for operand in operands(inner)])
+        return (_name_for(new, sides) if type(new) in kinds else None) or new
 
     return visit(node) if sides else node
 
@@ -98,7 +96,6 @@ class Namer:
 
     def name_parts(self, root: Node, motion: Motion) -> Node:
         """Name what stands inside each operation that is not linear, and the activations."""
-        done: dict[Node, Node] = {}
 
         def worth_naming(part: Node) -> bool:
             """A function of parts that have names already needs none of its own."""
@@ -113,19 +110,17 @@ class Namer:
             whole = isinstance(part, ex.Norm | ex.Determinant | ex.Use | ex.Part | ex.Apply)
             return self.name(part, role) if worth_naming(part) and not whole else part
 
+        @ex.fold
         def visit(node: Node) -> Node:
-            if node not in done:
-                done[node] = node
-                if motion.moves(node) and not isinstance(node, ex.Use):
-                    new = with_operands(node, [visit(operand) for operand in operands(node)])
-                    roles = _roles(new, motion)
-                    new = new.with_args(
-                        named(arg, roles[at]) if at in roles else arg
-                        for at, arg in enumerate(new.args)
-                    )
-                    role = activation_role(new)
-                    done[node] = self.name(new, role) if role and node is not root else new
-            return done[node]
+            if not motion.moves(node) or isinstance(node, ex.Use):
+                return node
+            new = with_operands(node, [visit(operand) for operand in operands(node)])
+            roles = _roles(new, motion)
+            new = new.with_args(
+                named(arg, roles[at]) if at in roles else arg for at, arg in enumerate(new.args)
+            )
+            role = activation_role(new)
+            return self.name(new, role) if role and node is not root else new
 
         return folded(visit(root), self.definitions)
 

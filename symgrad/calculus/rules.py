@@ -30,6 +30,9 @@ class DerivativeRule:
 
 RULES: list[DerivativeRule] = []
 
+# The last resort. Like a linear operation, it needs no step of its own.
+_BY_DEFINITION = DerivativeRule(lambda node, d: d(node.expands_to()), (Node,), "", "")
+
 
 def _rule(
     kinds: type | tuple[type, ...], caption: str | Callable[[Any], ex.Prose], example: str
@@ -50,11 +53,15 @@ def apply_rule(node: Node, d: Inside) -> tuple[Node, DerivativeRule]:
     for rule in RULES:
         if isinstance(node, rule.kinds) and (result := rule.derive(node, d)) is not None:
             return ex.spread(result, node.shape), rule
+    if (expansion := node.expands_to()) is not None:
+        return d(expansion), _BY_DEFINITION
     raise Unsupported(f"symgrad has no rule for the derivative of {node}.")
 
 
 def _moving(node: Node, d: Inside) -> list[int]:
-    return [at for at, arg in enumerate(node.args) if d.moves(arg)]
+    """The positions of the operands that move. A bound name is no operand."""
+    bound = range(1, 1 + len(node.bound)) if isinstance(node, ex.Binder) else ()
+    return [at for at, arg in enumerate(node.args) if d.moves(arg) and at not in bound]
 
 
 def _derived_at(node: Node, at: int, d: Inside) -> Node:
@@ -65,7 +72,7 @@ def _derived_at(node: Node, at: int, d: Inside) -> Node:
     return ex.rebuild(node, [*node.args[:at], factor, *node.args[at + 1 :]])
 
 
-# Linear operations
+# Sums, parts and cases
 
 
 @_rule(ex.Plus, "", "f(x) = a^T x + b^T x")
@@ -73,27 +80,9 @@ def _sum_of_terms(node: ex.Plus, d: Inside) -> Node:
     return ex.plus(*map(d, node.args))
 
 
-@_rule((ex.Times, ex.Hadamard, ex.Inner, ex.Quotient), "", "f(x) = 3 a^T x / 2")
-def _constant_factor(node: Node, d: Inside) -> Node | None:
-    moving = _moving(node, d)
-    if len(moving) > 1 or (isinstance(node, ex.Quotient) and moving == [1]):
-        return None
-    return _derived_at(node, moving[0], d)
-
-
-@_rule((ex.Transpose, ex.Trace, ex.Total, ex.Diagonal, ex.Sum, ex.Table), "", "f(X) = tr(X^T A)")
-def _linear_map(node: Node, d: Inside) -> Node:
-    return _derived_at(node, 0, d)
-
-
 @_rule(ex.Part, "", "f(x) = sum_{i=1}^n a_i x_i")
 def _part(node: ex.Part, d: Inside) -> Node:
     return take(node, d(node.base))
-
-
-@_rule(ex.Blocks, "", "f(x) = ||[A x; x]||^2")
-def _blocks(node: ex.Blocks, d: Inside) -> Node:
-    return node.with_args(map(d, node.args))
 
 
 @_rule(ex.Use, "", "z = A x; f(x) = z^T z")
@@ -128,11 +117,6 @@ def _integral(node: ex.Integral, d: Inside) -> Node:
 # Products, quotients and powers
 
 
-@_rule((ex.Times, ex.Hadamard, ex.Inner), "product rule", "f(x) = x^T A x")
-def _product(node: Node, d: Inside) -> Node:
-    return ex.plus(*(_derived_at(node, at, d) for at in _moving(node, d)))
-
-
 @_rule(ex.Product, "product rule", "x in R^n; f(x) = prod_{i=1}^n (1 + x_i^2)")
 def _long_product(node: ex.Product, d: Inside) -> Node:
     return ex.times(node, ex.Sum(ex.over(d(node.body), node.body), node.index))
@@ -148,8 +132,10 @@ def _reciprocal(node: ex.Quotient, d: Inside) -> Node | None:
 
 
 @_rule(ex.Quotient, "quotient rule", "f(x) = (a^T x)/(x^T x)")
-def _quotient(node: ex.Quotient, d: Inside) -> Node:
+def _quotient(node: ex.Quotient, d: Inside) -> Node | None:
     top, bottom = node.args
+    if not d.moves(bottom):
+        return None
     return ex.minus(
         ex.over(d(top), bottom), ex.hadamard(ex.over(top, ex.power(bottom, ex.TWO)), d(bottom))
     )
@@ -207,18 +193,13 @@ def _is_whole(exponent: Node) -> bool:
     return isinstance(exponent, ex.Name) and exponent.assumed(ex.Trait.SIZE)
 
 
+@_rule(ex.Trace, "power rule under a trace", "f(X) = tr(X^3)")
 def _trace_of_power(node: ex.Trace, d: Inside) -> Node | None:
     match node.body:
         case ex.MatrixPower(base, exponent) if not d.moves(exponent):
             lower = ex.matrix_power(base, ex.minus(exponent, ex.ONE))
             return ex.times(exponent, ex.Trace(ex.times(lower, d(base))))
     return None
-
-
-# This must come before the rule for linear maps, which takes every other trace.
-RULES.insert(
-    0, DerivativeRule(_trace_of_power, (ex.Trace,), "power rule under a trace", "f(X) = tr(X^3)")
-)
 
 
 @_rule(ex.MatrixPower, "derivative of an inverse", "f(X) = tr(A X^-1)")
@@ -317,3 +298,27 @@ def _function(node: ex.Apply, d: Inside) -> Node | None:
     return ex.plus(
         *(ex.hadamard(slope, d(arg)) for slope, arg in zip(slopes, node.args, strict=True))
     )
+
+
+# What follows from a class's declarations. These come last, so that its own rules go first.
+
+
+@_rule(Node, "", "f(x) = ||[A x; x]||^2")
+def _additive(node: Node, d: Inside) -> Node | None:
+    return node.with_args(map(d, node.args)) if node.additive else None
+
+
+@_rule(Node, "", "f(X) = 3 tr(X^T A) / 2")
+def _linear(node: Node, d: Inside) -> Node | None:
+    moving = _moving(node, d)
+    if len(moving) == 1 and moving[0] in node.linear_places:
+        return _derived_at(node, moving[0], d)
+    return None
+
+
+@_rule(Node, "product rule", "f(x) = x^T A x")
+def _product(node: Node, d: Inside) -> Node | None:
+    moving = _moving(node, d)
+    if moving and all(at in node.linear_places for at in moving):
+        return ex.plus(*(_derived_at(node, at, d) for at in moving))
+    return None

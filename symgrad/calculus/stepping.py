@@ -5,7 +5,7 @@ from collections.abc import Callable
 from symgrad.algebra import ink
 from symgrad.calculus.moving_variables import Inside, Motion
 from symgrad.calculus.rules import DerivativeRule, apply_rule
-from symgrad.expr import Derivative, Directional, Node, Part, Prose, Use, rebuild, zeros
+from symgrad.expr import Derivative, Directional, Node, Part, Prose, Use, fold, rebuild, zeros
 
 Pending = Callable[[Node], Node]  # writes "the derivative of", such as ∂/∂xₖ or D[u]
 
@@ -28,8 +28,8 @@ class Stepper:
         self.pending = pending
         self._shows_inner = shows_inner
         self._opened: dict[Node, Node] = dict(motion.directions)
-        self._rules: dict[Node, tuple[DerivativeRule, list[Node]]] = {}
-        self._heights: dict[Node, int] = {}
+        self._rule = fold(self._find_rule)
+        self.height = fold(self._height)
         self._reasons: list[Prose] = []
 
     def first_line(self, body: Node) -> tuple[Node, Prose]:
@@ -40,33 +40,29 @@ class Stepper:
 
     def advance(self, line: Node) -> tuple[Node, Prose] | None:
         """The next line and its reason, or None when nothing is pending."""
-        done: dict[Node, Node] = {}
 
+        @fold
         def visit(node: Node) -> Node:
-            if node not in done:
-                if isinstance(node, Derivative | Directional) and self.pending(node.body) is node:
-                    done[node] = self._take(node.body)
-                else:
-                    args = [*node.args] if isinstance(node, Use) else [visit(a) for a in node.args]
-                    done[node] = node if tuple(args) == node.args else rebuild(node, args)
-            return done[node]
+            if isinstance(node, Derivative | Directional) and self.pending(node.body) is node:
+                return self._take(node.body)
+            args = [*node.args] if isinstance(node, Use) else [visit(a) for a in node.args]
+            return node if tuple(args) == node.args else rebuild(node, args)
 
         following = visit(line)
         if following is line:
             return None
         return following, self._reason() or Prose("the inner derivative")
 
-    def height(self, node: Node) -> int:
+    def _height(self, node: Node) -> int:
         """How many operations that are not linear stand inside one another."""
         if node in self._motion.directions or not self._motion.moves(node):
             return 0
-        if node not in self._heights:
-            rule, inner = self._rule(node)
-            self._heights[node] = bool(rule.caption) + max(map(self.height, inner), default=0)
-        return self._heights[node]
+        rule, inner = self._rule(node)
+        return bool(rule.caption) + max(map(self.height, inner), default=0)
 
     def _reason(self, first: str = "") -> Prose:
-        reasons = [Prose(first)] * bool(first) + list(dict.fromkeys(self._reasons))
+        reasons = [Prose(first)] if first else []
+        reasons += dict.fromkeys(self._reasons)
         self._reasons = []
         if len(reasons) > _MOST_REASONS:
             return Prose("chain rule" if "chain rule" in reasons else "differentiate term by term")
@@ -113,15 +109,13 @@ class Stepper:
         scalars = all(part.is_scalar and self._is_variable(part) for part in inner)
         return scalars and ink(node) <= _OBVIOUS + sum(ink(part) - 1 for part in inner)
 
-    def _rule(self, node: Node) -> tuple[DerivativeRule, list[Node]]:
+    def _find_rule(self, node: Node) -> tuple[DerivativeRule, list[Node]]:
         """The rule for a node, and the moving formulas whose derivatives it asks for."""
-        if node not in self._rules:
-            asked: list[Node] = []
+        asked: list[Node] = []
 
-            def note(operand: Node) -> Node:
-                asked.append(operand)
-                return operand
+        def note(operand: Node) -> Node:
+            asked.append(operand)
+            return operand
 
-            rule = apply_rule(node, Inside(note, self._motion.moves))[1]
-            self._rules[node] = rule, list(filter(self._motion.moves, dict.fromkeys(asked)))
-        return self._rules[node]
+        rule = apply_rule(node, Inside(note, self._motion.moves))[1]
+        return rule, list(filter(self._motion.moves, dict.fromkeys(asked)))

@@ -11,7 +11,17 @@ import numpy as np
 from symgrad.codegen import runtime
 from symgrad.codegen.fast.blocks import sum_over_blocks
 from symgrad.codegen.identifiers import Identifiers
-from symgrad.codegen.tensors import COLUMN, ROW, SAMPLE, UNIT, Axis, Op, Tensor, reachable
+from symgrad.codegen.tensors import (
+    COLUMN,
+    NO_NUMPY_FORM,
+    ROW,
+    SAMPLE,
+    UNIT,
+    Axis,
+    Op,
+    Tensor,
+    reachable,
+)
 from symgrad.errors import Unsupported
 from symgrad.expr import FUNCTIONS, Name, Node, Number, Plus, Power, Quotient, Times, Trait
 
@@ -153,7 +163,10 @@ class SourceWriter:
                 sign, binding = _ARITHMETIC[type(node)]
                 parts = [self._arithmetic(arg).within(binding + 1) for arg in node.args]
                 return Code(sign.join(parts).replace("+ -", "- "), binding)
-        raise Unsupported(f"The size or bound {node} must be plain arithmetic on whole numbers.")
+        raise Unsupported(
+            f"The size or bound {node} must be plain arithmetic on whole numbers.",
+            code=NO_NUMPY_FORM,
+        )
 
 
 _ARITHMETIC = {

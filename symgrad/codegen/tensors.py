@@ -14,6 +14,9 @@ from zlib import crc32
 
 from symgrad.expr import Name, Node, Number
 
+# The code of a refusal that is meant, as for a subspace. A missing rule does not have it.
+NO_NUMPY_FORM = "no-numpy-form"
+
 Axis = Hashable
 Sizes = Mapping[Axis, Node]
 ROW, COLUMN, SAMPLE = "row", "column", "sample"

@@ -36,14 +36,9 @@ def _too_long() -> LimitError:
 def written_out(root: Node) -> Node:
     """Sums, products and tables over known ranges, term by term."""
     budget = MAX_TERMS
-    done: dict[Node, Node] = {}
 
+    @ex.fold
     def visit(node: Node) -> Node:
-        if node not in done:
-            done[node] = opened(node)
-        return done[node]
-
-    def opened(node: Node) -> Node:
         nonlocal budget
         if isinstance(node, ex.Use):
             return node.with_args([node.definition, *map(visit, node.arguments)])
@@ -75,12 +70,6 @@ def _gathered(node: ex.Binder, terms: list[Node]) -> Node:
 
 def with_numbers(root: Node, known: Mapping[Node, Node]) -> Node:
     """Numbers in place of names, with parts picked and transposes turned at once."""
-    done = dict(known)
-
-    def visit(node: Node) -> Node:
-        if node not in done:
-            done[node] = placed(node)
-        return done[node]
 
     def placed(node: Node) -> Node:
         if isinstance(node, ex.Binder) and any(name in known for name in node.bound):
@@ -108,6 +97,7 @@ def with_numbers(root: Node, known: Mapping[Node, Node]) -> Node:
             return joined[0]
         return new
 
+    visit = ex.fold(placed, known)
     return visit(root)
 
 
@@ -175,7 +165,7 @@ class _Round:
 
     def __init__(self) -> None:
         self.reasons: dict[str, None] = {}
-        self._done: dict[Node, Node] = {}
+        self.advance = ex.fold(self._advanced)
 
     @property
     def reason(self) -> str:
@@ -184,11 +174,6 @@ class _Round:
         return ", ".join(named) or (
             next(iter(self.reasons)) if len(self.reasons) == 1 else "arithmetic"
         )
-
-    def __call__(self, node: Node) -> Node:
-        if node not in self._done:
-            self._done[node] = self._advanced(node)
-        return self._done[node]
 
     def _advanced(self, node: Node) -> Node:
         whole = _flattened(node) if isinstance(node, ex.Times) else node
@@ -210,18 +195,18 @@ class _Round:
                 return operand
             case ex.Plus(), ex.Times(args=(sign, *rest)) if sign is ex.MINUS_ONE and rest:
                 body = ex.Times(*rest) if len(rest) > 1 else rest[0]
-                return operand if self(body) is body else ex.Times(sign, self(body))
+                return operand if self.advance(body) is body else ex.Times(sign, self.advance(body))
             case ex.Power(_, exponent), ex.Norm(body, order) if order is exponent:
-                return operand.with_args([self(body), order])
-        return self(operand)
+                return operand.with_args([self.advance(body), order])
+        return self.advance(operand)
 
 
 def rounds(node: Node) -> Iterator[tuple[Node, str]]:
     """Each new form of a formula with numbers in, until no operation is left to do."""
     seen = {node}
-    while (new := (advance := _Round())(node)) not in seen:
+    while (new := (work := _Round()).advance(node)) not in seen:
         seen.add(node := new)
-        yield node, advance.reason
+        yield node, work.reason
     if (neat := _polished(node)) is not node:
         yield neat, "simplify"
 

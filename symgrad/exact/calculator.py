@@ -73,7 +73,7 @@ class Calculator:
         right = left if right is None else self.values.sized(right)
         opening, first = (
             ex.Step(ex.equation(left, right), ex.Prose()),
-            [(right, reason)] * bool(reason),
+            [(right, reason)] if reason else [],
         )
         symbolic = list(symbolic_forms(right))
         for at, (form, why) in enumerate(symbolic):

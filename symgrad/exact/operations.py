@@ -33,8 +33,7 @@ _VERBS = {ex.Plus: "add", ex.Times: "multiply", ex.Hadamard: "multiply", ex.Quot
 
 def operation(node: Node) -> Outcome:
     """The next form of a node whose operands are worked out, or None if it is final."""
-    rule = _RULES.get(type(node))
-    found = rule(node) if rule else None
+    found = _RULES.get(type(node), _by_definition)(node)
     return None if found is None or found[0] is node else found
 
 
@@ -230,12 +229,16 @@ def _inner(node: ex.Inner) -> Outcome:
     return (_pairings(left, right), "multiply matching entries") if left and right else None
 
 
-def _weighted(node: ex.WeightedNorm) -> Outcome:
-    if not all(map(grid_of, node.args)):
+def _by_definition(node: Node) -> Outcome:
+    expansion = node.expands_to()
+    if expansion is None or not all(map(grid_of, node.args)):
         return None
-    return ex.Apply(
-        "sqrt", ex.Times(ex.Transpose(node.body), node.weight, node.body)
-    ), "‖v‖² = vᵀWv"
+    return expansion, "by its definition"
+
+
+def _weighted(node: ex.WeightedNorm) -> Outcome:
+    found = _by_definition(node)
+    return found and (found[0], "‖v‖² = vᵀWv")
 
 
 def _joined(node: ex.Blocks) -> Outcome:

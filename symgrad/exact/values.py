@@ -36,13 +36,7 @@ class Values:
 
     def sized(self, root: Node) -> Node:
         """The formula with the sizes put in. Unlike `substitute`, it keeps defined names."""
-        done = dict(self.sizes)
-
-        def visit(node: Node) -> Node:
-            if node not in done:
-                done[node] = _resized(node, visit)
-            return done[node]
-
+        visit: Callable[[Node], Node] = ex.fold(lambda node: _resized(node, visit), self.sizes)
         return visit(root) if self.sizes else root
 
 

@@ -92,7 +92,8 @@ from symgrad.expr.rewrite import (
     transform,
     unfold,
     walk,
+    with_sizes,
 )
-from symgrad.expr.sizes import index_over, length, linear_form, offset
+from symgrad.expr.sizes import index_over, length, linear_form, offset, powers_of, size_product
 from symgrad.expr.steps import Given, Link, Prose, Step, Working, residual_name
 from symgrad.expr.traits import Trait, implies

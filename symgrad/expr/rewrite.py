@@ -7,7 +7,7 @@ from typing import TypeVar
 from symgrad.expr.build import rebuild
 from symgrad.expr.indexed import Binder, Part, Sum
 from symgrad.expr.matrices import Blocks
-from symgrad.expr.node import Index, Name, Node
+from symgrad.expr.node import Index, Name, Node, Number
 from symgrad.expr.pending import At, Definition, Derivative, Directional, Use
 from symgrad.expr.sizes import offset
 
@@ -83,26 +83,20 @@ INDEX_LETTERS = "ijklrstpq"
 
 def transform(root: Node, change: Callable[[Node], Node], tidy: bool = False) -> Node:
     """Apply `change` to every node, from the leaves up."""
-    done: dict[Node, Node] = {}
 
+    @fold
     def visit(node: Node) -> Node:
-        if node not in done:
-            args = [visit(arg) for arg in node.args]
-            done[node] = change(rebuild(node, args) if tidy else node.with_args(args))
-        return done[node]
+        args = [visit(arg) for arg in node.args]
+        return change(rebuild(node, args) if tidy else node.with_args(args))
 
     return visit(root)
 
 
 def replace(root: Node, replacements: Mapping[Node, Node]) -> Node:
     """Swap whole sub-formulas, outermost first, with no regard to scope."""
-    done = dict(replacements)
-
-    def visit(node: Node) -> Node:
-        if node not in done:
-            done[node] = node.with_args([visit(arg) for arg in node.args])
-        return done[node]
-
+    visit: Callable[[Node], Node] = fold(
+        lambda node: node.with_args([visit(arg) for arg in node.args]), replacements
+    )
     return visit(root)
 
 
@@ -113,14 +107,9 @@ def substitute(root: Node, values: Mapping[Name, Node]) -> Node:
     have it. A defined name is written out if its label would hide the change.
     """
     values = {name: value for name, value in values.items() if name is not value}
-    done: dict[Node, Node] = dict(values)
 
     def visit(node: Node) -> Node:
-        if node.free.isdisjoint(values):
-            return node
-        if node not in done:
-            done[node] = put_into(node)
-        return done[node]
+        return node if node.free.isdisjoint(values) else changed(node)
 
     def put_into(node: Node) -> Node:
         match node:
@@ -148,6 +137,7 @@ def substitute(root: Node, values: Mapping[Name, Node]) -> Node:
         if not (isinstance(value, Name) and value.text == name.text)
     }
     incoming = frozenset().union(*(values[name].free for name in hidden))
+    changed = fold(put_into, values)
     return visit(root)
 
 
@@ -225,16 +215,19 @@ def expand_definitions(root: Node, keep: Callable[[Definition], bool] = lambda _
         for node in walk(root)
         if isinstance(node, Derivative)
     }
-    done: dict[Node, Node] = {}
 
+    @fold
     def visit(node: Node) -> Node:
-        if node not in done:
-            if isinstance(node, Definition) or node in varied:
-                done[node] = node
-            elif isinstance(node, Use) and not keep(node.definition):
-                done[node] = visit(unfold(node))
-            else:
-                done[node] = node.with_args([visit(arg) for arg in node.args])
-        return done[node]
+        if isinstance(node, Definition) or node in varied:
+            return node
+        if isinstance(node, Use) and not keep(node.definition):
+            return visit(unfold(node))
+        return node.with_args([visit(arg) for arg in node.args])
 
     return visit(root)
+
+
+def with_sizes(size: Node, values: Mapping[Node, int]) -> Node:
+    """A size with the known values put in: a `Number` if they are all that it needs."""
+    known = {name: Number(int(values[name])) for name in size.free if name in values}
+    return offset(replace(size, known))

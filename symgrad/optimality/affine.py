@@ -28,6 +28,7 @@ def constant_slope(node: Node, variable: Name, unknowns: Collection[Name]) -> No
 
 
 def is_affine(node: Node, unknowns: Collection[Name]) -> bool:
+    """Whether coefficients can be read off. A degree of 1 is not enough: X + Xᵀ has none."""
     return all(
         constant_slope(node, name, unknowns) is not None
         or (len(unknowns) == 1 and sandwiches(apart(node, unknowns)[0], name) is not None)

@@ -202,8 +202,11 @@ def _kind(hessian: Node) -> tuple[str, str]:
         claim, _ = found
         if claim.sign in (">", "succ") or _is_above_zero(claim.left):
             upward = claim.left is hessian
-            sign = ("positive" if upward else "negative") + " definite" * (not hessian.is_scalar)
-            sign += " in every direction" * isinstance(hessian, ex.Inner)
+            sign = "positive" if upward else "negative"
+            if not hessian.is_scalar:
+                sign += " definite"
+            if isinstance(hessian, ex.Inner):
+                sign += " in every direction"
             return "local minimum" if upward else "local maximum", sign
     if diagonal := diagonal_of(hessian):
         kinds = {_kind(cell) for cell in diagonal}
@@ -215,7 +218,7 @@ def _kind(hessian: Node) -> tuple[str, str]:
     stock = ExactAlgebra().out(grid)
     if stock.is_positive_semidefinite is False and stock.is_negative_semidefinite is False:
         return "saddle point", "eigenvalues of both signs"
-    return "", "the test is silent" + " where an eigenvalue is 0" * (not hessian.is_scalar)
+    return "", "the test is silent" + ("" if hessian.is_scalar else " where an eigenvalue is 0")
 
 
 def is_open_root(node: Node) -> bool:

@@ -24,7 +24,7 @@ def write_lagrangian(form: Restatement) -> tuple[ex.Given, list[ex.Name]]:
         letters = ["Lambda", "Gamma"] if gap.is_matrix else ["lambda", "mu", "nu", "kappa"]
         taken.add(text := ex.fresh_text(letters, taken))
         symmetric = gap.is_matrix and is_symmetric(tidy(gap))
-        multipliers.append(ex.Name(text, gap.shape, [ex.Trait.SYMMETRIC] * symmetric))
+        multipliers.append(ex.Name(text, gap.shape, [ex.Trait.SYMMETRIC] if symmetric else []))
         terms.append(ex.times(ex.MINUS_ONE, inner(multipliers[-1], gap)))
     unknowns = (*form.variables, *multipliers)
     definition = ex.Definition(

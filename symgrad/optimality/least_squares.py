@@ -63,7 +63,7 @@ def stack_squares(form: Restatement, purpose: str) -> tuple[Node, Node] | None:
     reason = "the matrices, stacked" if several else "the design matrix, weighted"
     if independent and several:
         reason = "stacked; one block alone gives full column rank"
-    traits = [ex.Trait.FULL_COLUMN_RANK] * independent
+    traits = [ex.Trait.FULL_COLUMN_RANK] if independent else []
     stacked = form.name(["B", "C", "D"], column_of(tops), reason, *traits)
     letters = ["Z", "C"] if unknown.is_matrix else ["z", "c"]
     targets = form.name(letters, column_of(bottoms), f"the targets, {how}")

@@ -3,7 +3,19 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from symgrad.expr import Definition, Derivative, Directional, Filled, Identity, Name, Node, Part
+from symgrad.expr import (
+    Definition,
+    Derivative,
+    Directional,
+    Filled,
+    Identity,
+    Integral,
+    Name,
+    Node,
+    Part,
+    Table,
+    Times,
+)
 from symgrad.tidying.measure import memoised
 
 # Rewriting never enters these: a name must keep its meaning, and a derivative its variable.
@@ -30,6 +42,15 @@ def operands(node: Node) -> tuple[Node, ...]:
     return node.args[:1] if isinstance(node, Part) else node.args
 
 
+def is_linear_map(node: Node) -> bool:
+    """Whether sums and scalars are drawn out of the node: it is linear, and is no plain product.
+
+    A part, a table and an integral keep theirs, as the user wrote them.
+    """
+    kept = isinstance(node, Times | Part | Table | Integral)
+    return bool(node.linear_places) and not node.entrywise and not kept
+
+
 def with_operands(node: Node, new: Sequence[Node]) -> Node:
     return node.with_args([*new, *node.args[len(new) :]])
 
@@ -40,5 +61,4 @@ def tidy(node: Node) -> Node:
     if not inner:
         return node
     node = with_operands(node, [tidy(operand) for operand in inner])
-    tidier = _TIDIERS.get(type(node))
-    return tidier(node) if tidier else node
+    return _TIDIERS.get(type(node), _TIDIERS[Node])(node)

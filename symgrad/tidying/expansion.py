@@ -7,7 +7,7 @@ from math import prod
 from symgrad import expr as ex
 from symgrad.errors import LimitError
 from symgrad.expr import Node
-from symgrad.tidying.engine import operands, tidy, with_operands
+from symgrad.tidying.engine import is_linear_map, operands, tidy, with_operands
 from symgrad.tidying.parts import take
 from symgrad.tidying.terms import Term, factorise, product, terms_of
 from symgrad.tidying.transposes import inner, transposed
@@ -49,18 +49,13 @@ def _options(base: Node, opens: Test, most: int) -> list[Node] | None:
 
 def expand(node: Node, opens: Test = lambda _: True) -> Node:
     """Open every bracket that passes the test, through sums, traces and squared norms too."""
-    done: dict[Node, Node] = {}
 
+    @ex.fold
     def visit(node: Node) -> Node:
-        if node not in done:
-            done[node] = node if not opens(node) else opened(node)
-        return done[node]
-
-    def opened(node: Node) -> Node:
+        if not opens(node):
+            return node
         term = factorise(node)
-        if isinstance(
-            node, ex.Plus | ex.Transpose | ex.Trace | ex.Total | ex.Diagonal | ex.Sum | ex.Inner
-        ):
+        if isinstance(node, ex.Plus) or is_linear_map(node):
             node = tidy(with_operands(node, [visit(operand) for operand in operands(node)]))
             return _spread_over_terms(node, visit)
         if isinstance(node, ex.Part):
@@ -87,9 +82,7 @@ def expand(node: Node, opens: Test = lambda _: True) -> Node:
 
 def _spread_over_terms(node: Node, visit: Callable[[Node], Node]) -> Node:
     """A linear map of a sum is the sum of its values on the terms."""
-    if not isinstance(node, ex.Transpose | ex.Trace | ex.Total | ex.Diagonal | ex.Sum | ex.Inner):
-        return node
-    for at in range(2 if isinstance(node, ex.Inner) else 1):
+    for at in node.linear_places if is_linear_map(node) else ():
         operand = node.args[at]
         if isinstance(operand, ex.Plus):
             parts = [

@@ -5,7 +5,7 @@ from typing import Any
 
 from symgrad import expr as ex
 from symgrad.expr import Node
-from symgrad.tidying.engine import tidies, tidy
+from symgrad.tidying.engine import is_linear_map, tidies, tidy
 from symgrad.tidying.measure import ink
 from symgrad.tidying.parts import is_unit, take
 from symgrad.tidying.products import as_column, merged
@@ -26,6 +26,22 @@ def _linear(rest: Callable[[Node], Node]) -> Callable[[Any], Node]:
         return merged(term.scalar * factorise(rest(core) if term.chain else ex.ONE)).node
 
     return tidier
+
+
+@tidies(Node)
+def _as_declared(node: Node) -> Node:
+    """For a class with no tidier: scalars move out of each operand that it is linear in."""
+    if not is_linear_map(node) or isinstance(node, ex.Binder):
+        return node
+    args, scalars = list(node.args), factorise(ex.ONE)
+    for at in node.linear_places:
+        if ex.is_zero(args[at]):
+            return ex.zeros(node.shape)
+        term = factorise(args[at])
+        args[at] = ex.spread(ex.times(*term.chain), args[at].shape)
+        scalars *= term.scalar
+    core = node.with_args(args)
+    return node if core is node else merged(scalars * factorise(core)).node
 
 
 @tidies(ex.Trace)

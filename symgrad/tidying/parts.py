@@ -163,7 +163,7 @@ def at_least_zero(amount: Node) -> bool:
             worst = part.first if form[part] > 0 else part.last
             return at_least_zero(ex.offset(ex.substitute(amount, {part: worst})))
     sizes = [part for part in form if part is not ex.ONE]
-    known = all(isinstance(s, ex.Name) and s.assumed(ex.Trait.SIZE) and form[s] > 0 for s in sizes)
+    known = all(ex.powers_of(size) and form[size] > 0 for size in sizes)
     return known and sum(form.values()) >= 0
 
 

@@ -185,11 +185,11 @@ def _build(term: Term) -> Node:
     over_letters = all(_rank(factor) == 0 for factor in bottom)
     after_fraction = not bottom or (over_letters and any(isinstance(b, ex.Times) for b, _ in top))
     inside = letters if after_fraction else [factor for factor in top if _rank(factor) <= 1]
-    above = [ex.Number(upper, term.decimal)] * (upper != 1) + _raised(inside)
+    above = ([] if upper == 1 else [ex.Number(upper, term.decimal)]) + _raised(inside)
     after = [*_raised(top[len(inside) :]), *chain]
     single = len(after) == 1 and isinstance(after[0], ex.Name) and upper == 1 and bottom
     if not inside and (single or not over_letters) and not any(map(_is_pending, after)):
         above, after = above + after, []
-    below = _joined(ex.Times, [ex.Number(lower)] * (lower != 1) + _raised(bottom))
-    sign = [ex.MINUS_ONE] * (term.number < 0)
+    below = _joined(ex.Times, ([] if lower == 1 else [ex.Number(lower)]) + _raised(bottom))
+    sign = [ex.MINUS_ONE] if term.number < 0 else []
     return _joined(ex.Times, [*sign, ex.Quotient(_joined(ex.Times, above), below), *after])

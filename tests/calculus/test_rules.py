@@ -3,15 +3,15 @@ import pytest
 import symgrad as sg
 from symgrad.calculus.moving_variables import Inside, Motion
 from symgrad.calculus.rules import RULES, apply_rule
-from symgrad.expr import FUNCTIONS, unfold, walk
+from symgrad.expr import FUNCTIONS, Definition, Name, Relation, unfold, walk
 
 
 def rules_used(problem):
     given = problem.given
     motion = Motion(dict.fromkeys(given.variables, given.cost))
     inside = Inside(lambda operand: operand, motion.moves)
-    kinds = tuple(kind for rule in RULES for kind in rule.kinds)
-    nodes = [n for n in walk(unfold(given.cost)) if isinstance(n, kinds) and motion.moves(n)]
+    nodes = [n for n in walk(unfold(given.cost)) if motion.moves(n)]
+    nodes = [n for n in nodes if not isinstance(n, Name | Relation | Definition)]
     return [apply_rule(node, inside)[1] for node in nodes]
 
 

@@ -35,9 +35,7 @@ class BoundNames:
     def lower(self, node: Node) -> Tensor:
         key = (node, *[value for name, value in self.bound.items() if name in node.free])
         if key not in self._done:
-            if type(node) not in RULES:
-                raise Unsupported(f"{describe(node)} has no numeric value. Work it out first.")
-            self._done[key] = RULES[type(node)](node, self)
+            self._done[key] = RULES.get(type(node), _by_definition)(node, self)
         return self._done[key]
 
     def each(self, nodes: Sequence[Node]) -> list[Tensor]:
@@ -51,6 +49,13 @@ class BoundNames:
             self._done,
         )
         return inner
+
+
+def _by_definition(node: Node, scope: BoundNames) -> Tensor:
+    expansion = node.expands_to()
+    if expansion is None:
+        raise Unsupported(f"symgrad has no NumPy rule for {describe(node)}.")
+    return scope.lower(expansion)
 
 
 def axes_of(node: Node) -> dict[Axis, Node]:

@@ -10,7 +10,18 @@ from symgrad import expr as ex
 from symgrad.codegen.lowering.bound_names import BoundNames, axes_of, rule
 from symgrad.codegen.polynomials import eye, is_sparse, times
 from symgrad.codegen.stability import stable_product
-from symgrad.codegen.tensors import COLUMN, ROW, Axis, Tensor, call, constant, count, filled, make
+from symgrad.codegen.tensors import (
+    COLUMN,
+    NO_NUMPY_FORM,
+    ROW,
+    Axis,
+    Tensor,
+    call,
+    constant,
+    count,
+    filled,
+    make,
+)
 from symgrad.errors import Unsupported
 from symgrad.expr import Node
 
@@ -35,7 +46,9 @@ def _extreme(bound: Node, scope: BoundNames, highest: bool) -> Node:
             upper = highest == (weight > 0)
             part = _extreme(part.last if upper else part.first, scope, upper)
         elif _runs(part, scope):
-            raise Unsupported(f"The bound {bound} must be linear in the indices around it.")
+            raise Unsupported(
+                f"The bound {bound} must be linear in the indices around it.", code=NO_NUMPY_FORM
+            )
         terms.append(ex.Times(ex.Number(weight), part))
     return ex.offset(*terms)
 
@@ -79,7 +92,10 @@ def _table(node: ex.Table, scope: BoundNames) -> Tensor:
     for index, axis in zip(node.bound, (ROW, COLUMN), strict=False):
         inner, size, masks = _entered(index, scope)
         if masks:
-            raise Unsupported(f"The length of {node} changes with an index. Write it as a sum.")
+            raise Unsupported(
+                f"The length of {node} changes with an index. Write it as a sum.",
+                code=NO_NUMPY_FORM,
+            )
         scope = scope.inside(index, scope.lower(index.first)) if size is ex.ONE else inner
         labels[index] = axis
     return scope.lower(node.body).renamed(labels)
@@ -153,7 +169,7 @@ def _indicator(node: ex.Indicator, scope: BoundNames) -> Tensor:
 @rule(ex.Relation)
 def _relation(node: ex.Relation, scope: BoundNames) -> Tensor:
     if node.sign not in _COMPARISONS:
-        raise Unsupported(f"{node} is a statement, and has no numeric value.")
+        raise Unsupported(f"{node} is a statement, and has no numeric value.", code=NO_NUMPY_FORM)
     return _band(node, scope) or call(
         "indicator", call(_COMPARISONS[node.sign], *scope.each(node.args))
     )

@@ -3,7 +3,7 @@
 from symgrad import calculus
 from symgrad.codegen.lowering.bound_names import BoundNames, rule
 from symgrad.codegen.polynomials import add, multiply, subtract, times
-from symgrad.codegen.tensors import Tensor, constant, count, make
+from symgrad.codegen.tensors import NO_NUMPY_FORM, Tensor, constant, count, make
 from symgrad.errors import Unsupported
 from symgrad.expr import (
     INFINITY,
@@ -12,15 +12,25 @@ from symgrad.expr import (
     Derivative,
     Directional,
     Integral,
+    Limit,
     Node,
     Number,
+    Space,
     Use,
+    describe,
     negative,
     substitute,
     unfold,
 )
 
 _POINTS = (Number(80), Number(120))  # of two Gauss rules, which must agree
+
+
+@rule(Space, Limit)
+def _without_form(node: Node, scope: BoundNames) -> Tensor:
+    raise Unsupported(
+        f"{describe(node)} has no numeric value. Work it out first.", code=NO_NUMPY_FORM
+    )
 
 
 @rule(Use)
@@ -51,7 +61,8 @@ def _integral(node: Integral, scope: BoundNames) -> Tensor:
         mirrored = substitute(node.body, {node.variable: negative(node.variable)})
         middle = ZERO if node.upper is INFINITY else node.upper
         halves = [Integral(mirrored, node.variable, negative(middle), INFINITY)]
-        halves += [Integral(node.body, node.variable, ZERO, INFINITY)] * (node.upper is INFINITY)
+        if node.upper is INFINITY:
+            halves.append(Integral(node.body, node.variable, ZERO, INFINITY))
         return add(scope.each(halves))
     return make("settled", [_quadrature(node, points, scope) for points in _POINTS])
 

@@ -25,18 +25,20 @@ ASSUMPTIONS = {
 
 def to_sympy(node: Node) -> Stock:
     """The formula in stock SymPy, with defined names written out and matrices counted from 0."""
-    done: dict[Node, Stock] = {}
 
+    @ex.fold
     def convert(node: Node) -> Stock:
-        if node not in done:
-            if type(node) in SCALAR_FORMS:
-                done[node] = _entrywise(node, convert)
-            else:
-                result = _FORMS.get(type(node), _refuse)(node, convert)
-                done[node] = _as_scalar(result) if node.is_scalar else result
-        return done[node]
+        if type(node) in SCALAR_FORMS:
+            return _entrywise(node, convert)
+        result = _FORMS.get(type(node), _by_definition)(node, convert)
+        return _as_scalar(result) if node.is_scalar else result
 
     return convert(node)
+
+
+def _by_definition(node: Node, convert: Convert) -> Stock:
+    expansion = node.expands_to()
+    return _refuse(node, convert) if expansion is None else convert(expansion)
 
 
 def _refuse(node: Node, _: Convert) -> Stock:
@@ -277,9 +279,6 @@ _FORMS: dict[type, Callable[[Any, Convert], Stock]] = {
     ),
     ex.Inner: lambda node, convert: sympy.trace(
         _as_matrix(convert(node.left)).T * _as_matrix(convert(node.right))
-    ),
-    ex.WeightedNorm: lambda node, convert: sympy.sqrt(
-        convert(ex.Times(ex.Transpose(node.body), node.weight, node.body))
     ),
     ex.Derivative: _for_scalars(sympy.Derivative),
     ex.At: _for_scalars(sympy.Subs),

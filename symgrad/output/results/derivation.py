@@ -46,7 +46,9 @@ class Derivation(Printable):
         """A subspace has none, for one."""
         try:
             return bool(self._formulas and self._function)
-        except Unsupported:
+        except Unsupported as refusal:
+            if refusal.code != codegen.NO_NUMPY_FORM:
+                raise
             return False
 
     @property
