@@ -9,7 +9,6 @@ from symgrad.algebra.rules import ALWAYS, rewrites, rewritten, rule
 from symgrad.algebra.series import pick_term
 from symgrad.algebra.simplification import RECOGNITION, simplifications, simplify
 from symgrad.algebra.stacking import effort, stack, vectorise
-from symgrad.analysis import is_positive_semidefinite
 from symgrad.tidying import (
     Factor,
     Term,
