@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from operator import mul
 
-from symgrad.expr import Derivative, Name, Part, Prose, Relation, walk
+from symgrad.expr import Derivative, Name, Part, Prose, Relation, Times, ones, walk
 from symgrad.oracle.claim_at_point import NOISE, Trial, measure
 from symgrad.oracle.claims import EQUATIONS, Claim, ShapesDiffer, residuals
 from symgrad.oracle.evaluation import TooMuchWork, Undefined
@@ -53,6 +53,9 @@ def follows(
         return agreed
 
     is_root = solves and all(holds(premise, [conclusion, *facts]).equal for premise in premises)
+    if is_root and conclusion.right.is_scalar and not conclusion.left.is_scalar:
+        # x = 2 solves the premises with 2 in every entry, so that is what it means.
+        claim = claim._replace(right=Times(conclusion.right, ones(conclusion.left.shape)))
     sampler.budget.allowance //= HURRY if is_root else SEARCH_SHARE
     found = decide(claim, verdict)
     if is_root and found.doubt in (Doubt.TOO_LARGE, Doubt.UNDEFINED):

@@ -27,6 +27,8 @@ EIGEN = "S in R^(n x n); S = S^T; u in R^n; lambda in R"
         (EIGEN, "u", "2 S u - 2 lambda u = 0", "u^T S u = lambda u^T u", "equal"),
         (EIGEN, "u", "2 S u - 2 lambda u = 0", "S u = -lambda u", "different"),
         ("A in R^(n x n); x in R^n", "x", "(A + A^T) x = 0", "x = 0", "equal"),
+        (SYSTEM, "x", "2 x - 4 = 0", "x = 2", "equal"),
+        (SYSTEM, "x", "2 x - 4 = 0", "x = 3", "different"),
         (SYSTEM, "x", "A x = 0", "x = 0", "different"),
         (
             r"V in R^(n x n); S in R^(n x n); V \succ 0; S \succ 0",
