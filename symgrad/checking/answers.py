@@ -1,9 +1,9 @@
 """Checking one formula for a gradient."""
 
-import re
 from dataclasses import replace
 
 from symgrad.checking.findings import Finding, Proofreading
+from symgrad.checking.separators import outer_marks
 from symgrad.checking.slips import diagnose, right_answer
 from symgrad.errors import ShapeError, SymgradError
 from symgrad.expr import (
@@ -59,12 +59,11 @@ def with_verdict(findings: list[Finding]) -> Proofreading:
 
 def _statements(text: str) -> list[str]:
     """Split at the semicolons that no bracket or environment encloses."""
-    pieces, depth, start = [], 0, 0
-    for mark in re.finditer(r"\\begin\b|\\end\b|\\;|[(\[{}\]);]", text):
-        depth += (mark[0] in ("(", "[", "{", "\\begin")) - (mark[0] in (")", "]", "}", "\\end"))
-        if mark[0] == ";" and depth == 0:
-            pieces.append(text[start : mark.start()])
-            start = mark.end()
+    pieces, start = [], 0
+    for mark in outer_marks(text):
+        if mark.text == ";":
+            pieces.append(text[start : mark.start])
+            start = mark.end
     return [piece.strip() for piece in (*pieces, text[start:]) if piece.strip()]
 
 

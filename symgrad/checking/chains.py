@@ -9,14 +9,20 @@ from symgrad.checking.separators import (
     CONDITION,
     TEXT,
     depth_at_end,
-    depths,
     has_sign,
+    marks,
     outer_marks,
-    scan,
-    sign_of,
     starts_with_sign,
 )
-from symgrad.notation import FUNCTION_WORDS, GREEK, OPERATOR_WORDS, QUALITY
+from symgrad.notation import (
+    FUNCTION_WORDS,
+    GREEK,
+    OPERATOR_WORDS,
+    PRINTED_SIGNS,
+    QUALITY,
+    Role,
+    spellings,
+)
 
 MAX_ROW = 6000  # characters
 MAX_BREAKS = 200  # commas and wide spaces in a row
@@ -34,9 +40,9 @@ class Side:
 
     @property
     def spelt_sign(self) -> str:
-        return {"perp": "⊥", "in": "∈", "succ": "≻", "succeq": "⪰", "=!": "="}.get(
-            self.sign, self.sign
-        )
+        if self.sign.isalpha():
+            return PRINTED_SIGNS[self.sign]
+        return "=" if self.sign == "=!" else self.sign
 
 
 @dataclass
@@ -55,7 +61,12 @@ class Chain:
 
 
 _SPACING = r"(?:\s|&|~|\{\}|\\[,;:! ]|\\q?quad|\\(?:left|[bB]igg?l?)\.|\\h?phantom\{[^{}]*\})"
-_OPERATOR = r"(?:[-+*/−·×⊙]|\\(?:times|cdot|odot|oslash|circ)(?![a-z]))"
+_OPERATOR = "(?:{})".format(
+    "|".join(
+        re.escape(sign) + ("(?![a-z])" if sign[0] == "\\" else "")
+        for sign in [*"-+*/−·×", r"\times", r"\cdot", *sorted(spellings(Role.ARRAY_PRODUCT))]
+    )
+)
 _TRAILING = re.compile(rf"(?:{_SPACING}|[,;:。]|(?<!\\right)(?<!\.)\.)+$")
 _LEADING = re.compile(rf"^{_SPACING}+")
 _UNSEEN = re.compile(
@@ -125,7 +136,7 @@ class _Line:
                 ):
                     self.remarks.append(found[0])
                     return _blank(text, *found.span())
-        depth_at = dict(depths(text))
+        depth_at = {mark.start: mark.depth for mark in marks(text)}
         for found in TEXT.finditer(text):
             words = found[1][1:-1]
             before, after = text[: found.start()], text[found.end() :]
@@ -146,12 +157,12 @@ class _Line:
 
     def runs_into(self, following: "_Line", may_be_head: bool) -> bool:
         rest = _LEADING.sub("", following.text.replace("¶", " "))
-        marks = [
-            mark for mark in outer_marks(following.text) if mark.lastgroup in ("sign", "implies")
+        signs = [
+            mark for mark in outer_marks(following.text) if mark.kind in ("relation", "implies")
         ]
         if not rest.strip():
             return True
-        if marks and not _LEADING.sub("", following.text[: marks[0].start()]):
+        if signs and not _LEADING.sub("", following.text[: signs[0].start]):
             return False
         ending = _trimmed(self.text.replace("¶", " "))
         if re.search(rf"(?:{_OPERATOR}|=)$", ending) or depth_at_end(self.text) > 0 > depth_at_end(
@@ -165,7 +176,7 @@ class _Line:
         if operator and operator[0] not in "-−":
             return True
         aligned = following.text.lstrip().startswith("&")
-        if marks:
+        if signs:
             return bool(operator) and aligned
         return indented or ((aligned or bool(operator)) and not may_be_head)
 
@@ -182,8 +193,8 @@ class _Line:
         offset, row = next(pair for pair in reversed(self.rows) if pair[0] <= at)
         text = self.text[start:end]
         for mark in outer_marks(text):
-            if mark[0].strip("& ") in ("", "¶", "§", "\\quad", "\\qquad", "\\\\"):
-                text = _blank(text, *mark.span())
+            if mark.text.strip("& ") in ("", "¶", "§", "\\quad", "\\qquad", "\\\\"):
+                text = _blank(text, mark.start, mark.end)
         text = re.sub(r"&\s*$", "", _trimmed(_LEADING.sub("", text)))
         if "\\begin" not in text:
             text = text.replace("&", " ")
@@ -192,14 +203,12 @@ class _Line:
     def pieces(self) -> list[tuple[str, int, int]]:
         """What opens each statement, and where it starts and ends."""
         cuts = [
-            m
-            for m in outer_marks(self.text)
-            if m.lastgroup in ("implies", "condition", "separator")
+            m for m in outer_marks(self.text) if m.kind in ("implies", "condition", "separator")
         ]
         found: list[tuple[str, int, int]] = []
-        starts = [("", 0), *((m.lastgroup or "", m.end()) for m in cuts)]
+        starts = [("", 0), *((m.kind, m.end) for m in cuts)]
         for (opener, start), end in zip(
-            starts, [*(m.start() for m in cuts), len(self.text)], strict=True
+            starts, [*(m.start for m in cuts), len(self.text)], strict=True
         ):
             if found and opener == "separator" and self._joins(found[-1][1:], (start, end)):
                 found[-1] = (found[-1][0], found[-1][1], end)
@@ -247,11 +256,11 @@ class _Line:
         sign, at = "", start + len(self.text[start:end]) - len(self.text[start:end].lstrip())
         position = start
         for mark in outer_marks(self.text[start:end]):
-            if mark.lastgroup in ("sign", "decorated"):
-                side = self.side(sign, at, position, start + mark.start())
+            if mark.sign:
+                side = self.side(sign, at, position, start + mark.start)
                 if side.text or sign:
                     yield side
-                sign, at, position = sign_of(mark), start + mark.start(), start + mark.end()
+                sign, at, position = mark.sign, start + mark.start, start + mark.end
         side = self.side(sign, min(at, len(self.text) - 1), position, end)
         if side.text:
             yield side
@@ -261,7 +270,7 @@ def _unboxed(text: str) -> str:
     r"""Open a \boxed{…} or \mathbf{…} that holds a whole relation."""
     for found in re.finditer(r"\\(?:boxed|fbox|mathbf|boldsymbol)\s*\{", text):
         rest = text[found.end() :]
-        end = next((mark.start() for mark, depth in scan(rest) if depth < 0), len(rest))
+        end = next((mark.start for mark in marks(rest) if mark.depth < 0), len(rest))
         if has_sign(rest[:end]) or end == len(rest):
             text = _blank(text, *found.span())
             text = _blank(text, found.end() + end, found.end() + end + 1)[: len(text)]

@@ -8,9 +8,9 @@ from symgrad.notation.inference.readings import Conventions
 from symgrad.notation.inference.relations import wish_comparable
 from symgrad.notation.inference.sketch import Draft, Sketch
 from symgrad.notation.inference.symbols import meaning
-from symgrad.notation.lexicon import FUNCTION_WORDS, GREEK, OPERATOR_WORDS, QUALITY, SIGNS
+from symgrad.notation.lexer import Lexeme, atoms, closing_brace, lexer
+from symgrad.notation.lexicon import FUNCTION_WORDS, OPERATOR_WORDS, QUALITY
 from symgrad.notation.parsing import Parser, Vocabulary, parse, statements
-from symgrad.notation.parsing.grammar import RELATIONS
 from symgrad.notation.printing import (
     Style,
     declaration,
@@ -20,12 +20,27 @@ from symgrad.notation.printing import (
     statement,
     unicode,
 )
-from symgrad.notation.printing.alphabet import ACCENTS, GREEK_LETTERS, JOINT, Alphabet, Spelling
-from symgrad.notation.printing.latex_alphabet import COMMANDS, TALL, Latex
+from symgrad.notation.printing.alphabet import JOINT, Alphabet, Spelling
+from symgrad.notation.printing.latex_alphabet import TALL, Latex
 from symgrad.notation.printing.layout import Layout, Printed, prints
 from symgrad.notation.printing.statements import PRINTED_SIGNS
-from symgrad.notation.printing.unicode_alphabet import LOWERED, RAISED
-from symgrad.notation.printing.width import TOKEN, text_width, width
+from symgrad.notation.printing.width import text_width, width
 from symgrad.notation.problems import name_text, read_problem
 from symgrad.notation.scope import Scope
+from symgrad.notation.symbol_table import (
+    ACCENT_SPELT,
+    ACCENTS,
+    GREEK,
+    GREEK_LETTERS,
+    LATEX_OF,
+    NESTING,
+    RELATIONS,
+    SCRIPTS,
+    SIGN_SPELT,
+    SIGNS,
+    Role,
+    Symbol,
+    spellings,
+    symbols,
+)
 from symgrad.notation.syntax import Syntax

@@ -13,9 +13,10 @@ from symgrad.notation.inference.readings import first_reading
 from symgrad.notation.inference.relations import compared
 from symgrad.notation.inference.sketch import Draft, Sketch
 from symgrad.notation.inference.symbols import Meaning, meaning, symbol
-from symgrad.notation.lexicon import FUNCTION_WORDS, GREEK, OPERATOR_WORDS
+from symgrad.notation.lexicon import FUNCTION_WORDS, OPERATOR_WORDS
 from symgrad.notation.parsing import Vocabulary, parse
 from symgrad.notation.scope import Scope
+from symgrad.notation.symbol_table import GREEK
 from symgrad.notation.syntax import Syntax
 
 _HEAD = re.compile(

@@ -30,8 +30,8 @@ from symgrad.notation.declarations import (
 )
 from symgrad.notation.inference.kinds import ANY, MATRIX, SCALAR, kind_of
 from symgrad.notation.inference.letter_usage import LetterUsage
-from symgrad.notation.lexicon import GREEK
 from symgrad.notation.parsing import Vocabulary
+from symgrad.notation.symbol_table import GREEK
 from symgrad.notation.syntax import Syntax
 
 _UNDECLARED = Declaration()

@@ -1,7 +1,6 @@
 from .figures.canvas import axes as axes
 from .formats.html import html as html
 from .formats.html import stylesheet as stylesheet
-from .formats.words import SCRIPTS as SCRIPTS
 from .page import Block as Block
 from .page import Display as Display
 from .page import Grid as Grid

@@ -12,43 +12,39 @@ from typing import Self
 from symgrad.errors import NotationError
 from symgrad.expr import FUNCTIONS, Node
 from symgrad.notation import (
+    ACCENT_SPELT,
     ACCENTS,
     GREEK_LETTERS,
+    OPERATOR_WORDS,
+    SCRIPTS,
+    SIGN_SPELT,
     Alphabet,
     Layout,
     Printed,
+    Role,
     Spelling,
+    Symbol,
+    lexer,
     prints,
     unicode,
 )
-from symgrad.output import SCRIPTS
 
 MAX_NESTING = 30
 
-# Each sign: its Unicode, its LaTeX, and then its other spellings.
-_INFIX = r"""
-= =; := := \coloneqq; < < \lt; > > \gt; ≤ \le \leq <=; ≥ \ge \geq >=; ≠ \ne \neq !=; ≈ \approx;
-≡ \equiv; ∼ \sim; ∝ \propto; ≪ \ll; ≫ \gg; ∈ \in; ∉ \notin; ⊂ \subset; ⊆ \subseteq; ⊥ \perp \bot;
-≻ \succ; ⪰ \succeq; ≺ \prec; ⪯ \preceq; → \to \rightarrow ->; ← \leftarrow \gets; ↦ \mapsto;
-⇒ \Rightarrow \implies =>; ⇔ \Leftrightarrow \iff; ∣ \mid; + +; − -; ± \pm; × \times; ⊙ \odot .*;
-⊘ \oslash ./; ⊗ \otimes; ⊕ \oplus; ∘ \circ; ∪ \cup; ∩ \cap; ∖ \setminus"""
-_OTHER = r"""
-· \cdot; ∗ \ast *; ⋆ \star; / /; ! !; . .; ) ); ] ]; % \%; … \dots \ldots \cdots ...; ⋮ \vdots;
-| \vert \lvert \rvert; ‖ \Vert \| \lVert \rVert ||; ⟨ \langle; ⟩ \rangle; ∞ \infty; ∂ \partial;
-∇ \nabla grad; ∑ \sum sum; ∏ \prod prod; ∫ \int int; ∀ \forall; ∃ \exists; ∅ \emptyset; † \dagger;
-ℝ \mathbb{R}; ℕ \mathbb{N}; ⊤ \top \intercal; ′ \prime; ½ \frac{1}{2}; √ \surd"""
+_INFIX = (Role.RELATION, Role.ARROW, Role.OPERATOR, Role.ARRAY_PRODUCT)
 
 
-def _signs(table: str, gap: str) -> dict[str, tuple[str, str]]:
-    rows = [row.split() for row in table.split(";")]
-    return {spelling: (gap + row[0] + gap, row[1] + " ") for row in rows for spelling in row}
+def _spaced(sign: Symbol) -> tuple[str, str]:
+    """In Unicode and in LaTeX."""
+    before = " " if sign.role in _INFIX else ""
+    after = " " if sign.role in (*_INFIX, Role.LARGE, Role.PUNCTUATION) else ""
+    return before + sign.unicode + after, sign.latex + " "
 
 
-_SIGNS = _signs(_INFIX, " ") | _signs(_OTHER, "")
-_SIGNS |= {mark: (f"{mark} ", f"{mark} ") for mark in ",;:"} | {"in": _SIGNS["∈"]}
-_SIGNS |= {key: (f"{sign} ", tex) for key, (sign, tex) in _SIGNS.items() if sign in "∑∏∫"}
-_SIGNS |= dict.fromkeys([r"\{", r"\lbrace"], ("{", r"\lbrace "))
-_SIGNS |= dict.fromkeys([r"\}", r"\rbrace"], ("}", r"\rbrace "))
+_SIGN_WORDS = ("grad", "sum", "prod", "int")
+_SIGNS = {text: _spaced(sign) for text, sign in SIGN_SPELT.items() if sign.unicode}
+_SIGNS |= {word: _SIGNS[OPERATOR_WORDS[word]] for word in _SIGN_WORDS}
+del _SIGNS["<-"], _SIGNS[r"\sqrt"]  # x<-1 compares, and a root takes an argument
 _SIGNS |= dict.fromkeys([r"\,", r"\;", r"\:", "\\ ", "~"], (" ", r"\, "))
 _SIGNS |= dict.fromkeys([r"\quad", r"\qquad"], ("  ", r"\quad "))
 _OPERATORS = {*FUNCTIONS, *"ln tr det diag ker im span rank dim lim arg argmin argmax".split()}
@@ -56,14 +52,13 @@ _OPERATORS |= {"sup", "inf", "softmax", "logsumexp", "min", "max", "sqrt"}
 _LETTERS = {letter: name for name, letter in reversed(GREEK_LETTERS.items())}
 _FONTS = ("mathbf", "boldsymbol", "mathbb", "mathcal", "mathsf")
 _WORDS = ("text", "mathrm", "operatorname")
-_SAME = {"bm": "boldsymbol", "overline": "bar", "widehat": "hat", "dfrac": "frac", "tfrac": "frac"}
-_TOKEN = re.compile(
-    r"(?P<unseen>\s+|\\!|\\(?:left|right)\.|\\(?:left|right|[bB]igg?[lr]?|limits|displaystyle)\b)"
-    r"|\\(?:begin|end)\{[bp]matrix\}|\\(?:text|mathrm|operatorname)\*?\{[^{}\\]*\}|\\[A-Za-z]+|\\."
-    rf"|(?<![A-Za-z])(?:{'|'.join(sorted([*GREEK_LETTERS, *_OPERATORS, 'grad|sum|prod|int']))})"
-    r"(?![A-Za-z])"
-    r"|(?<= )in(?= )|\d+(?:\.\d+)?|[:<>!]=|[-=]>|\.[*/]|\.\.\.|\|\||.",
-    re.DOTALL | re.ASCII,
+_SAME = ACCENT_SPELT | {"bm": "boldsymbol", "dfrac": "frac", "tfrac": "frac"}
+_WHOLE = {*GREEK_LETTERS, *_OPERATORS, *_SIGN_WORDS}  # other runs of letters are products
+_LEXER = lexer(
+    unseen=r"\s+|\\!|\\(?:left|right)\.|\\(?:left|right|[bB]igg?[lr]?|limits|displaystyle)"
+    r"(?![A-Za-z0-9_])",
+    words=rf"\\(?:{'|'.join(_WORDS)})\*?\{{[^{{}}\\]*\}}",
+    member="(?<= )in(?= )",
 )
 _CLOSERS = ("", "}", ")", "]", "&", "\\\\", r"\end{bmatrix}", r"\end{pmatrix}")
 
@@ -90,11 +85,23 @@ def _without_small_letters(source: str) -> str:
     ).replace("ᵀ", "T")
 
 
+def _tokens(source: str) -> list[tuple[str, int]]:
+    """Each with its place."""
+    tokens: list[tuple[str, int]] = []
+    for lexeme in _LEXER.finditer(source):
+        kind, text, at = lexeme.lastgroup, lexeme[0], lexeme.start()
+        is_product = kind == "word" and text not in _WHOLE
+        if is_product or (kind == "sign" and text not in _SIGNS and text not in _CLOSERS):
+            tokens += [(character, at + n) for n, character in enumerate(text)]
+        elif kind != "unseen":
+            tokens.append((text, at))
+    return tokens
+
+
 class _Setter:
     def __init__(self, source: str, marks: Alphabet) -> None:
         self.source, self.marks, self.depth = source, marks, 0
-        found = [(m[0], m.start()) for m in _TOKEN.finditer(source) if not m["unseen"]]
-        self.tokens = [("", len(source)), *reversed(found)]  # the next one is last
+        self.tokens = [("", len(source)), *reversed(_tokens(source))]  # the next one is last
 
     @property
     def next(self) -> str:
@@ -168,7 +175,7 @@ class _Setter:
             text = f"{{{text}}}" if self.marks.stacks and not bare else text
         elif self.next in ("(", "["):
             text = self.bracketed()
-        elif self.next.startswith(r"\begin{"):
+        elif self.next in (r"\begin{bmatrix}", r"\begin{pmatrix}"):
             text = self.matrix()
         else:
             text = self.symbol()

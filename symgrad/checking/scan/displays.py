@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from symgrad.checking.scan.passages import Passage, blanked, group_end
+from symgrad.notation import lexer
 
 MAX_DISPLAY = 50_000  # characters
 
@@ -14,13 +15,15 @@ _NUMBERING = re.compile(
     r"|\\(?:nonumber|notag|qedhere|displaybreak|allowbreak|ensuremath|xspace|numberthis)(?![A-Za-z])"
 )
 _ALIGNED = r"aligned|split|gathered|multlined|(?:align|gather|eqnarray|equation)\*?"
-_STRUCTURE = re.compile(
-    rf"(?P<aligned>\\(?:begin|end)\{{(?:{_ALIGNED})\}}(?:\[[tbc]\])?"
-    r"|\\begin\{alignedat\}\{\d+\}|\\end\{alignedat\})"
-    r"|(?P<opens>\\begin\{[^{}]*\}|\{|\\left\s*\\\{(?=\s*\\begin))|(?P<closes>\\end\{[^{}]*\}|\})"
-    r"|(?P<brace_ends>(?<=\})\s*\\right\s*\.)"
-    r"|(?P<breaks>\\\\\*?(?:\[\s*-?[\d.]+\s*[a-z]{2}\s*\])?|\\(?:newline|cr)\b)"
-    r"|(?P<prose>\\(?:short)?intertext\s*(?=\{))|\\."
+_LEXER = lexer(
+    aligned=rf"\\(?:begin|end)\{{(?:{_ALIGNED})\}}(?:\[[tbc]\])?"
+    r"|\\begin\{alignedat\}\{\d+\}|\\end\{alignedat\}",
+    opens=r"\{|\\left\s*\\\{(?=\s*\\begin)",
+    closes=r"\}",
+    brace_ends=r"(?<=\})\s*\\right\s*\.",
+    breaks=r"\\\\\*?(?:\[\s*-?[\d.]+\s*[a-z]{2}\s*\])?|\\(?:newline|cr)\b",
+    prose=r"\\(?:short)?intertext\s*(?=\{)",
+    between=r"[^\\{}]+",
 )
 # What can stand round a whole system of equations without being part of any.
 _WRAPPERS = [
@@ -45,13 +48,13 @@ def rows(display: Passage) -> Iterator[Passage]:
         return
     rest = _unwrapped(without_numbering(display))
     text, start, depth, braces = rest.text, 0, 0, 0
-    for match in _STRUCTURE.finditer(text):
+    for match in _LEXER.finditer(text):
         kind = match.lastgroup
         if match.start() < start:
             continue
-        if kind == "opens":
+        if kind in ("opens", "begin"):
             depth, braces = depth + 1, braces + match[0].startswith(r"\left")
-        elif kind == "closes":
+        elif kind in ("closes", "end"):
             depth = max(depth - 1, 0)
         elif kind == "brace_ends" and braces:
             depth, braces = max(depth - 1, 0), braces - 1

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from symgrad.notation import closing_brace
+
 Kind = Literal["heading", "prose", "inline", "display"]
 
 
@@ -36,12 +38,5 @@ def blanked(match: re.Match[str]) -> str:
 
 def group_end(text: str, start: int) -> int:
     """The position after the brace that closes the one at `start`, or else the end of the text."""
-    depth = 0
-    for brace in _BRACES.finditer(text, start):
-        depth += {"{": 1, "}": -1}.get(brace[0], 0)
-        if depth == 0:
-            return brace.end()
-    return len(text)
-
-
-_BRACES = re.compile(r"\\.|[{}]")
+    closing = closing_brace(text, start)
+    return len(text) if closing is None else closing + 1

@@ -1,22 +1,25 @@
 """TeX source as a stream of tokens that know their lines."""
 
-import re
 from typing import NamedTuple
 
 from symgrad.checking.scan.passages import Passage
+from symgrad.notation import lexer
 
 FAILURE = "\ue000"  # encloses, in expanded text, the reason why something is missing there
 
 _UNREAD = "verbatim|Verbatim|comment|lstlisting|minted|tikzpicture|algorithmic|thebibliography"
-_WORDS = (
-    r"\\(?:begin|end) ?\{[^{}\n]{1,40}\}|\\[A-Za-z@]+|\\.|#{1,4}\d|[{}\[\]*\n]|[^\\{}\[\]*\n#%]+|."
-)
-_TOKEN = re.compile(_WORDS, re.DOTALL)
-_TEX_TOKEN = re.compile(
-    rf"(?P<unread>%[^\n]*|\\begin\{{(?P<env>{_UNREAD})\*?\}}.*?(?:\\end\{{(?P=env)\*?\}}|\Z)"
-    r"|\\iffalse\b.*?(?:\\fi\b|\\else\b|\Z)|\\verb\*?(?P<mark>[^\w\s])[^\n]{0,200}?(?P=mark))|"
-    + _WORDS,
-    re.DOTALL,
+_PHRASES = {
+    "running_text": r"[^\\{}\[\]*\n#%]+",
+    "parameter": r"#{1,4}\d",
+    "internal": r"\\[A-Za-z]*+@[A-Za-z@]*",  # a command's name may hold an @
+    "unnamed": r"\\(?:begin|end)(?![A-Za-z]| ?\{[^{}\n]{1,40}\})",
+    "star": r"\*",
+}
+_LEXER = lexer(**_PHRASES)
+_TEX_LEXER = lexer(
+    unread=rf"%[^\n]*|\\begin\{{(?P<env>{_UNREAD})\*?\}}.*?(?:\\end\{{(?P=env)\*?\}}|\Z)"
+    r"|\\iffalse\b.*?(?:\\fi\b|\\else\b|\Z)|\\verb\*?(?P<mark>[^\w\s])[^\n]{0,200}?(?P=mark)",
+    **_PHRASES,
 )
 
 
@@ -32,7 +35,7 @@ class Stream:
     def __init__(self, source: Passage, is_tex: bool) -> None:
         self.stack: list[TexToken] = []
         line = source.line
-        for match in (_TEX_TOKEN if is_tex else _TOKEN).finditer(source.text.replace(FAILURE, "")):
+        for match in (_TEX_LEXER if is_tex else _LEXER).finditer(source.text.replace(FAILURE, "")):
             # The % stays, so that a line of comment is not taken for a blank one.
             text = "%" if is_tex and match["unread"] else match[0].replace("\n", " ")
             self.stack.append(TexToken(text.replace(" {", "{"), line))

@@ -10,6 +10,7 @@ from symgrad.notation.inference.arithmetic import MAX_MAGNITUDE, entrywise
 from symgrad.notation.inference.axes import Axes, unit
 from symgrad.notation.inference.kinds import ARRAY, COLUMN, MATRIX, ROW, SCALAR, VECTOR, Rank, table
 from symgrad.notation.inference.sketch import Draft, Rule, Sketch, rule
+from symgrad.notation.symbol_table import PRODUCT_NAMED
 from symgrad.notation.syntax import Syntax
 
 
@@ -20,6 +21,9 @@ def _apply(sketch: Sketch, syntax: Syntax) -> Draft:
         counts, rewrite = _SHORTHANDS[name]
         if count in counts:
             return sketch.draft(rewrite(syntax, *syntax.args))
+    elif name in PRODUCT_NAMED:
+        if count == 2:
+            return sketch.draft(syntax.over(PRODUCT_NAMED[name], *syntax.args))
     elif name in _OF_ARRAYS:
         if count > 1 and name != "span":
             syntax = syntax.with_args(syntax.over("list", *syntax.args, text="()"))

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 
 from symgrad.errors import NotationError
-from symgrad.notation.lexicon import FUNCTION_WORDS, GREEK, OPERATOR_WORDS
+from symgrad.notation.lexicon import FUNCTION_WORDS, OPERATOR_WORDS
 from symgrad.notation.parsing.tokens import TOUCHING, Token, tokenize
+from symgrad.notation.symbol_table import GREEK, NESTING
 from symgrad.notation.syntax import Syntax
 
 
@@ -125,6 +126,4 @@ def nesting(token: Token) -> int:
     """1 for a token that opens a bracket or environment, −1 for one that closes it."""
     if token.kind != "sign":
         return (token.kind == "begin") - (token.kind == "end")
-    if token.text in ("(", "[", "{", "\\{", "⟨"):
-        return 1
-    return -(token.text in (")", "]", "}", "\\}", "⟩"))
+    return NESTING.get(token.text, 0)

@@ -10,9 +10,8 @@ from typing import ClassVar
 from symgrad.errors import LimitError
 from symgrad.notation.parsing.cursor import Cursor, Vocabulary, nesting
 from symgrad.notation.parsing.tokens import FAR, MAX_NESTING, TOUCHING, Token
+from symgrad.notation.symbol_table import ARRAY_PRODUCTS, RELATIONS
 from symgrad.notation.syntax import Syntax
-
-RELATIONS = tuple("= := =: ← != < <= > >= in perp succ succeq ≈ ∼ ∝".split())
 
 _NUMPY = re.compile(r"@|\b(?:j?np|numpy|torch)\.|\.(?:dot|sum|mean)\(")
 _TOTAL = re.compile(r"\b(?:sum|mean)\(")
@@ -111,13 +110,14 @@ class Parser(Cursor):
 
     def entrywise(self) -> Syntax:
         factors = [self.dotted()]
-        for count in self.repeats("⊙", "⊘"):
+        for count in self.repeats(*ARRAY_PRODUCTS):
             self.check_depth(count // 5)
             sign, right = self.advance(), self.signed(self.dotted)
-            if sign.text == "⊘":
-                factors = [self.make("over", sign, _joined("hadamard", factors), right, text="⊘")]
-            else:
+            if sign.text == "⊙":
                 factors.append(right)
+            else:
+                op = "over" if sign.text == "⊘" else sign.text
+                factors = [self.make(op, sign, _joined("hadamard", factors), right, text=sign.text)]
         return _joined("hadamard", factors)
 
     def dotted(self) -> Syntax:

@@ -2,9 +2,9 @@
 
 import re
 
-from symgrad.notation.lexicon import GREEK
 from symgrad.notation.parsing.grammar import Parser
 from symgrad.notation.parsing.tokens import TOUCHING
+from symgrad.notation.symbol_table import GREEK
 from symgrad.notation.syntax import Syntax
 
 # xᵗAx has a transpose, where t is nothing else. γᵗr and (1 + r)ᵗc have powers.

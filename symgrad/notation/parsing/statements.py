@@ -4,10 +4,11 @@ import re
 
 from symgrad.errors import LimitError
 from symgrad.notation.parsing.cursor import nesting
-from symgrad.notation.parsing.grammar import RELATIONS, Parser
+from symgrad.notation.parsing.grammar import Parser
 from symgrad.notation.parsing.scripts import argument
 from symgrad.notation.parsing.tokens import FAR, SPACED, Token
 from symgrad.notation.patterns import without_dots
+from symgrad.notation.symbol_table import RELATIONS
 from symgrad.notation.syntax import Syntax
 
 MAX_STATEMENTS = 1000

@@ -1,12 +1,14 @@
-"""Plain text, Unicode and LaTeX become one stream of tokens."""
+"""The grammar's tokens: lexemes without their spelling, fonts and spacing commands."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from symgrad.errors import LimitError, NotationError
-from symgrad.notation.lexicon import ACCENTS, FUNCTION_WORDS, GREEK, QUALITY, SIGNS, letter_name
+from symgrad.notation.lexer import KINDS, closing_brace, lexer
+from symgrad.notation.lexicon import FUNCTION_WORDS, QUALITY
+from symgrad.notation.symbol_table import ACCENT_SPELT, GREEK, SIGNS, letter_name
 
 MAX_LENGTH = 100_000
 MAX_NESTING = 100
@@ -25,57 +27,28 @@ class Token(NamedTuple):
     font: str = ""  # or, for a bar, the side of the bracket: "left" or "right"
 
 
-_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴬᴮᴰᴱᴳᴴᴵᴶᴷᴸᴹᴺᴼᴾᴿᵁⱽᵂᵅᵝᵞᵟᶿᵠˣ"
-_SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓᵦᵧᵨᵩ"
-_FRACTIONS = "½⅓⅔¼¾⅕⅙⅛"
 _LINK = r"(?:(?:is|are|be|has|have|with|of)\s+(?:an?\s+)?)?"
 _KEYWORDS = (
     r"subject\s+to|such\s+that|s\.\s?t\.|for\s+(?:all|each|every)|"
     r"in|if|and|succeq|succ|for|where|with|otherwise|else|at(?=\s+[^\s=]+\s*=|\s*$)"
 )
-_SIGN = "|".join(
-    re.escape(sign)
-    for sign in sorted(SIGNS, key=len, reverse=True)
-    if not re.fullmatch(r"\\?[A-Za-z]+", sign)
-)
-_PATTERN = re.compile(
-    rf"""(?P<space>[ \t\r\u00a0\u2000-\u200b\u202f]+
-        |(?:j?np|numpy|math|torch)\.(?:linalg\.)?(?=[a-z]))
-    |(?P<method>\.(?=[a-z]{{3,}}\())
-    |(?P<newline>\n)
-    |(?P<number>(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+(?![A-Za-z^_]))?)
-    |(?P<quality>(?<![^\s{{,]){_LINK.replace(" ", "[ ]")}(?P<phrase>(?-x:{QUALITY}))(?![(_^]))
-    |(?P<keyword>(?<![^\s{{,)\]])(?:{_KEYWORDS})(?![^\s}},.;]))
-    |(?P<quoted>`[^`\n]+`|"[^"\n]+"|'fro')
-    |(?P<word>[A-Za-z]+(?:_(?:hat|bar|tilde|star)(?![A-Za-z]))?)
-    |(?P<thin>\\mkern[-0-9.]+mu|\\(?:neg)?(?:thin|med|thick)space
-        |(?<=\\\\)\[-?[0-9.]+[ ]?[a-z][a-z]\]|\\[,;:!> \n]|~|\$)
-    |(?P<command>\\[A-Za-z]+\*?)
-    |(?P<transposed>\.T(?![A-Za-z])|⁻?ᵀ)
-    |(?P<raised>⁽[{_SUPERSCRIPTS}]*?⁾|[{_SUPERSCRIPTS}]+)
-    |(?P<lowered>[{_SUBSCRIPTS}]+(?:,[{_SUBSCRIPTS}]+)*)
-    |(?P<fraction>[{_FRACTIONS}])
-    |(?P<sign>{_SIGN})
-    |(?P<other>.[\u0300-\u036f]?)""",
-    re.VERBOSE | re.DOTALL,
+_LEXER = lexer(
+    module=r"(?:j?np|numpy|math|torch)\.(?:linalg\.)?(?=[a-z])",
+    method=r"\.(?=[a-z]{3,}\()",
+    scientific=rf"(?:{KINDS['number']})[eE][-+]?[0-9]+(?![A-Za-z^_])",
+    quality=rf"(?<![^\s{{,]){_LINK}{QUALITY}(?![(_^])",
+    keyword=rf"(?<![^\s{{,)\]])(?:{_KEYWORDS})(?![^\s}},.;])",
+    quoted=r'`[^`\n]+`|"[^"\n]+"|' "'fro'",
+    accented=r"[A-Za-z]++_(?:hat|bar|tilde|star)(?![A-Za-z])",
+    thin=r"\\mkern[-0-9.]+mu|\\(?:neg)?(?:thin|med|thick)space"
+    r"|(?<=\\\\)\[-?[0-9.]+ ?[a-z][a-z]\]|\\[,;:!> \n]|~|\$",
+    transposed=r"\.T(?![A-Za-z])|⁻?ᵀ",
+    fraction="[½⅓⅔¼¾⅕⅙⅛]",
 )
 _ARGUMENT = re.compile(r"\s*(\\[A-Za-z]+|[^\s}])")
 _STOP_AS_DOT = re.compile(r"(?<=[\w)])\.(?:\(|[^\W\d_](?![a-z.]))")  # w.x
-_BRACE = re.compile(r"\\.|[{}]")
 _SIZED = re.compile(r"left|right|middle|[bB]igg?[lrm]?")
-_BOLD = {
-    "mathbf",
-    "boldsymbol",
-    "bm",
-    "pmb",
-    "vec",
-    "bold",
-    "symbf",
-    "mathbfit",
-    "underline",
-    "vect",
-    "mat",
-}
+_BOLD = set("mathbf boldsymbol bm pmb vec bold symbf mathbfit underline vect mat".split())
 _DECORATIVE = {"mathcal", "mathscr", "mathfrak", "mathbb", "mathbbm", "mathds", "Bbb"}
 _UPRIGHT = {"mathrm", "operatorname", "mathsf", "mathit", "mathtt", "mathop"}
 _TEXT = {"text", "textrm", "textit", "textbf", "textsf", "texttt", "textnormal", "mbox", "emph"}
@@ -97,6 +70,11 @@ def tokenize(source: str) -> list[Token]:
     return [*scanner.tokens, Token("stop", "", len(source.rstrip()), SPACED)]
 
 
+@lru_cache(maxsize=1024)
+def _at_full_size(text: str) -> tuple[Token, ...]:
+    return tuple(tokenize(unicodedata.normalize("NFKC", text))[:-1])
+
+
 class _Scanner:
     def __init__(self, source: str) -> None:
         self.source = source
@@ -113,16 +91,21 @@ class _Scanner:
         self.depth += 1
         if self.depth > MAX_NESTING:
             raise LimitError(f"The formula nests more than {MAX_NESTING} levels deep.")
-        while position < end and (match := _PATTERN.match(self.source, position, end)):
-            if match.lastgroup == "command":
-                position = self.command(match[0][1:].rstrip("*"), position, match.end())
+        while position < end and (lexeme := _LEXER.match(self.source, position, end)):
+            kind = lexeme.lastgroup
+            if kind == "command":
+                position = self.command(lexeme[0][1:], position, lexeme.end())
+            elif kind in ("begin", "end"):
+                position = self.command(kind, position, position + 1 + len(kind))
             else:
-                getattr(self, f"read_{match.lastgroup}")(match[0], position)
-                position = match.end()
+                getattr(self, f"read_{kind}")(lexeme[0], position)
+                position = lexeme.end()
         self.depth -= 1
 
     def read_space(self, text: str, at: int) -> None:
         self.gap = max(self.gap, SPACED)
+
+    read_module = read_space
 
     def read_thin(self, text: str, at: int) -> None:
         self.gap = max(self.gap, SPACED if text in ("\\!", "$") else APART)
@@ -133,6 +116,8 @@ class _Scanner:
 
     def read_number(self, text: str, at: int) -> None:
         self.add("number", text, at)
+
+    read_scientific = read_number
 
     def read_quality(self, text: str, at: int) -> None:
         self.add("quality", re.sub(f"^{_LINK}", "", text), at)
@@ -149,9 +134,20 @@ class _Scanner:
         self.add("name", text[1:-1], at, "quoted")
 
     def read_word(self, text: str, at: int) -> None:
-        self.add("name" if "_" in text else "word", text, at)
+        self.add("word", text, at)
+
+    def read_accented(self, text: str, at: int) -> None:
+        self.add("name", text, at)
+
+    def read_escape(self, text: str, at: int) -> None:
+        raise self.unknown(text[0], at)
+
+    def unknown(self, sign: str, at: int) -> NotationError:
+        return NotationError(f"The sign {sign!r} is not part of the notation.", self.source, at)
 
     def read_sign(self, text: str, at: int) -> None:
+        if text not in SIGNS:
+            raise self.unknown(text[0], at)
         sign = SIGNS[text]
         if text == "<-" and self.source[at + 2 : at + 3].strip():  # x<-1 compares
             self.add("sign", "<", at)
@@ -186,34 +182,34 @@ class _Scanner:
         self.insert(f"{sign}{{{text}}}", at)
 
     def insert(self, text: str, at: int) -> None:
-        for token in tokenize(unicodedata.normalize("NFKC", text))[:-1]:
+        for token in _at_full_size(text):
             self.add(token.kind, token.text, at)
 
     def read_other(self, text: str, at: int) -> None:
         letter, *marks = list(unicodedata.normalize("NFD", text))
         style = unicodedata.name(letter, "")
         font = "\\mathbb" if "DOUBLE-STRUCK" in style else "bold" if "BOLD" in style else ""
-        if letter in ACCENTS and self.tokens and self.tokens[-1].kind in ("word", "name"):
+        if letter in ACCENT_SPELT and self.tokens and self.tokens[-1].kind in ("word", "name"):
             last = self.tokens.pop()
             cut = len(last.text) - 1 if last.kind == "word" and last.text not in GREEK else 0
             self.tokens += [last._replace(text=last.text[:cut])] if cut else []
             self.gap = TOUCHING if cut else last.gap
-            self.add("name", f"{last.text[cut:]}_{ACCENTS[letter]}", last.at + cut)
+            self.add("name", f"{last.text[cut:]}_{ACCENT_SPELT[letter]}", last.at + cut)
         elif font and letter.isdigit():
             self.add("number", letter_name(letter), at, font)
         elif letter in "ΣΠ" and not marks:
             self.add("name", letter_name(letter), at, "operator")
-        elif letter.isalpha() and marks and marks[0] in ACCENTS:
-            self.add("name", f"{letter_name(letter)}_{ACCENTS[marks[0]]}", at, font)
+        elif letter.isalpha() and marks and marks[0] in ACCENT_SPELT:
+            self.add("name", f"{letter_name(letter)}_{ACCENT_SPELT[marks[0]]}", at, font)
         elif letter.isalpha():
             self.add("name", letter_name(text) if len(text) == 1 else text, at, font)
         else:
-            raise NotationError(f"The sign {text!r} is not part of the notation.", self.source, at)
+            raise self.unknown(text, at)
 
     def command(self, name: str, at: int, after: int) -> int:
         """Read one LaTeX command, and give the position after it."""
-        if self.source[after - 1] == "*" and name not in ("operatorname", "tag", "hspace"):
-            after -= 1
+        if name in ("operatorname", "tag", "hspace") and self.source.startswith("*", after):
+            after += 1
         if name in ("lvert", "lVert", "rvert", "rVert"):
             self.side = "left" if name[0] == "l" else "right"
         if "\\" + name in SIGNS:
@@ -235,7 +231,7 @@ class _Scanner:
         return after
 
     def command_with_argument(self, name: str, at: int, after: int) -> int:
-        groups = (_BOLD, _DECORATIVE, _UPRIGHT, _TEXT, _UNSEEN_WITH_ARGUMENT, ACCENTS)
+        groups = (_BOLD, _DECORATIVE, _UPRIGHT, _TEXT, _UNSEEN_WITH_ARGUMENT, ACCENT_SPELT)
         if name not in ("begin", "end") and not any(name in group for group in groups):
             raise NotationError(f"The command \\{name} is not one that I know.", self.source, at)
         start, end, after = self.argument(at, after)
@@ -255,21 +251,14 @@ class _Scanner:
         match = _ARGUMENT.match(self.source, position)
         if match and match[1] != "{":
             inner = match[1][1:]
-            nested = inner in _BOLD or inner in ACCENTS or inner in _DECORATIVE
+            nested = inner in _BOLD or inner in ACCENT_SPELT or inner in _DECORATIVE
             if nested and self.source.count("\\", at, position) < MAX_NESTING:
                 end = self.argument(at, match.end())[2]
                 return match.start(1), end, end
             return match.start(1), match.end(), match.end()
-        for closing in self.closings(match.start(1)) if match else ():
+        if match and (closing := closing_brace(self.source, match.start(1))):
             return self.source.index("{", position) + 1, closing, closing + 1
         raise NotationError("This command needs an argument in braces.", self.source, at)
-
-    def closings(self, opening: int) -> Iterator[int]:
-        depth = 0
-        for brace in _BRACE.finditer(self.source, opening):
-            depth += {"{": 1, "}": -1}.get(brace[0], 0)
-            if depth == 0:
-                yield brace.start()
 
     def upright(self, content: str, at: int, start: int, end: int, is_text: bool) -> None:
         word = re.sub(r"\\[,;!]|(?<=arg) ", "", content).replace("\\_", "_")
@@ -289,11 +278,11 @@ class _Scanner:
         first = len(self.tokens)
         self.scan(start, end)
         inside = [i for i in range(first, len(self.tokens)) if self.tokens[i].kind != "sign"]
-        if command in ACCENTS:
+        if command in ACCENT_SPELT:
             token = self.tokens[inside[0]] if inside else None
             if not token or token.kind == "number" or (token.kind == "word" and token.text[1:]):
                 raise NotationError("An accent goes on one letter.", self.source, at)
-            accented = f"{token.text}_{ACCENTS[command]}"
+            accented = f"{token.text}_{ACCENT_SPELT[command]}"
             self.tokens[inside[0]] = token._replace(kind="name", text=accented)
             return
         font = "bold" if command in _BOLD else "\\mathbb" if "b" in command else "\\" + command

@@ -9,16 +9,8 @@ from math import inf
 from typing import NamedTuple
 
 from symgrad.errors import SymgradError
+from symgrad.notation.symbol_table import ACCENTS, GREEK_LETTERS
 
-_GREEK_NAMES = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
-    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega "
-    "varepsilon vartheta varphi varrho ell"
-)
-GREEK_LETTERS = dict(
-    zip(_GREEK_NAMES.split(), "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩεϑφϱℓ", strict=True)
-)
-ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307"}
 MARKS = {"star": "⋆", "prime": "′"}
 
 _LETTER = "|".join(["[A-Za-z]", *GREEK_LETTERS])

@@ -2,9 +2,10 @@
 
 from symgrad import expr as ex
 from symgrad.expr import Node
-from symgrad.notation.printing.alphabet import GREEK_LETTERS, Spelling, spell
+from symgrad.notation.printing.alphabet import Spelling, spell
 from symgrad.notation.printing.arithmetic import dimensions, exponent_text, raised
 from symgrad.notation.printing.layout import Layout, Level, Printed, prints
+from symgrad.notation.symbol_table import GREEK_LETTERS
 
 _RUN_TOGETHER = frozenset("ijklmnpqrst0123456789")  # other pairs, as in x_ab, look like a label
 _CALLED = {

@@ -4,24 +4,9 @@ import re
 from collections.abc import Sequence
 
 from symgrad.expr import FUNCTIONS
-from symgrad.notation.printing.alphabet import (
-    ACCENTS,
-    GREEK_LETTERS,
-    TRANSPOSE_SIGNS,
-    Alphabet,
-    Spelling,
-    Style,
-)
+from symgrad.notation.printing.alphabet import TRANSPOSE_SIGNS, Alphabet, Spelling, Style
 from symgrad.notation.printing.width import width
-
-COMMANDS = {letter: "\\" + name for name, letter in reversed(GREEK_LETTERS.items())} | {
-    "−": "-", "·": r"\cdot", "×": r"\times", "⊙": r"\odot", "⊘": r"\oslash", "±": r"\pm",
-    "≠": r"\ne", "≤": r"\le", "≥": r"\ge", "∈": r"\in", "⊥": r"\perp", "≻": r"\succ",
-    "⪰": r"\succeq", "→": r"\to", "⇒": r"\Rightarrow", "∑": r"\sum", "∏": r"\prod", "∫": r"\int",
-    "∂": r"\partial", "∇": r"\nabla", "∞": r"\infty", "ℝ": r"\mathbb{R}", "ℕ": r"\mathbb{N}",
-    "𝟏": r"\mathbf{1}", "𝟙": r"\mathbf{1}", "𝟎": r"\mathbf{0}", "½": r"\frac{1}{2}",
-    "⟨": r"\langle", "⟩": r"\rangle", "{": r"\lbrace", "}": r"\rbrace",
-}  # fmt: skip
+from symgrad.notation.symbol_table import ACCENTS, GREEK_LETTERS, LATEX_OF
 
 _BARS = {"‖": (r"\lVert", r"\rVert"), "|": (r"\lvert", r"\rvert")}
 _OPERATORS = {"det": r"\det", "ker": r"\ker", "lim": r"\lim"}
@@ -48,7 +33,7 @@ class Latex(Alphabet):
         self.transpose = TRANSPOSE_SIGNS["top" if clash else style.transpose]
 
     def sign(self, signs: str) -> str:
-        return _joined(*(COMMANDS.get(sign, sign) for sign in signs))
+        return _joined(*(LATEX_OF.get(sign, sign) for sign in signs))
 
     def name(self, spelling: Spelling, array: bool) -> str:
         if spelling.is_word:

@@ -19,7 +19,8 @@ from symgrad.expr import (
     substitute,
     walk,
 )
-from symgrad.notation.printing.alphabet import GREEK_LETTERS, Alphabet, Spelling, spell
+from symgrad.notation.printing.alphabet import Alphabet, Spelling, spell
+from symgrad.notation.symbol_table import GREEK_LETTERS
 
 MAX_PRINTED = 2_000_000  # characters in one formula
 

@@ -7,11 +7,9 @@ from symgrad.expr import Node
 from symgrad.notation.printing.arithmetic import dimensions
 from symgrad.notation.printing.arrays import subscripts
 from symgrad.notation.printing.layout import Layout, Level, Printed, prints
+from symgrad.notation.symbol_table import RELATIONS, SIGN_SPELT
 
-PRINTED_SIGNS = {
-    "=": "=", ":=": ":=", "<": "<", ">": ">", "!=": "≠", "<=": "≤", ">=": "≥",
-    "in": "∈", "perp": "⊥", "succ": "≻", "succeq": "⪰",
-}  # fmt: skip
+PRINTED_SIGNS = {sign: SIGN_SPELT[sign].unicode for sign in RELATIONS}
 _SETS = {ex.Trait.BINARY: "{0, 1}", ex.Trait.SIGN: "{−1, 1}", ex.Trait.PROBABILITY: "(0, 1)"}
 
 

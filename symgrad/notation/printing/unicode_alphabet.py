@@ -4,24 +4,8 @@ import re
 import unicodedata
 
 from symgrad.expr import FUNCTIONS
-from symgrad.notation.printing.alphabet import (
-    ACCENTS,
-    GREEK_LETTERS,
-    JOINT,
-    MARKS,
-    Alphabet,
-    Spelling,
-)
-
-_DIGITS = "0123456789+−=()"
-LOWERED = dict(zip(_DIGITS + "aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
-RAISED = dict(
-    zip(
-        _DIGITS + "abcdefghijklmnoprstuvwxyzBDHJKLMNPRᵀ",
-        "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴮᴰᴴᴶᴷᴸᴹᴺᴾᴿᵀ",
-        strict=True,
-    ),
-)
+from symgrad.notation.printing.alphabet import JOINT, MARKS, Alphabet, Spelling
+from symgrad.notation.symbol_table import ACCENTS, GREEK_LETTERS, LOWERED, RAISED
 
 _SHORT_WORDS = frozenset("at if im in lg ln mu nu or pi to tr xi".split())
 _WANTS_SPACE_BEFORE = re.compile(r"[a-z]{2}|[∑∏∫∂\[{]|d[A-ZΑ-ω(/]|D[\[_]|\|")

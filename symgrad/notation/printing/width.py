@@ -1,17 +1,20 @@
 """How wide LaTeX source is when displayed in Computer Modern, in em. It errs on the wide side."""
 
-import re
-
+from symgrad.notation.lexer import atoms
 from symgrad.notation.printing.alphabet import JOINT
-
-TOKEN = re.compile(r"\\(?:begin|end)\{[a-z*]+\}|\\[A-Za-z]+|\\.|.", re.DOTALL)
+from symgrad.notation.symbol_table import Role, symbols
 
 
 def _by_token(groups: dict[float, str]) -> dict[str, float]:
     return {token: em for em, tokens in groups.items() for token in tokens.split()}
 
 
-_MATHS = {" ": 0.0, JOINT: 0.0, "\\ ": 0.34} | _by_token(
+# The space round a sign, except in a script.
+_SPACING = {sign.latex: 0.45 for sign in symbols(Role.OPERATOR, Role.ARRAY_PRODUCT)}
+_SPACING |= {sign.latex: 0.56 for sign in symbols(Role.RELATION, Role.ARROW)}
+_SPACING[r"\cdot"] = 0.45
+_MATHS = dict.fromkeys(_SPACING, 0.79) | {" ": 0.0, JOINT: 0.0, "\\ ": 0.34}
+_MATHS |= _by_token(
     {
         0.0: r"\mathrm \mathsf \mathcal \mathbb \hat \bar \tilde \dot",
         0.08: r"\bigl \bigr",
@@ -23,19 +26,12 @@ _MATHS = {" ": 0.0, JOINT: 0.0, "\\ ": 0.34} | _by_token(
         0.51: r"e g j o p q r s z \theta",
         0.55: r"a d k v y I \delta \eta \rho",
         0.78: r"\text w A J L S T \psi \omega \top",
-        0.79: r"+ - \times \odot \oslash \pm = < > \ne \le \ge \in",
         0.92: r"m D N X H K \nabla \sqrt \perp \succ \succeq",
         1.1: r"M W \quad \infty \int \to \Rightarrow",
         1.65: r"\sum \prod \log \sin \cos \det \ker \lim \cot \sec \csc",
         1.9: r"\exp \tan \min",
         2.3: r"\max \qquad \sinh \cosh \tanh",
         3.2: r"\arcsin \arccos \arctan",
-    }
-)
-_SPACING = _by_token(  # round a sign, except in a script
-    {
-        0.45: r"+ - \cdot \times \odot \oslash \pm",
-        0.56: r"= < > \ne \le \ge \in \perp \succ \succeq \to \Rightarrow",
     }
 )
 _TEXT = {" ": 0.34} | _by_token(
@@ -65,7 +61,7 @@ def text_width(text: str) -> float:
 
 class _Ruler:
     def __init__(self, source: str) -> None:
-        self.tokens = iter(TOKEN.findall(source))
+        self.tokens = iter(atoms(source))
 
     def sequence(self, place: int) -> tuple[float, str]:
         """The width up to the end of this group or cell, and the token that ended it."""

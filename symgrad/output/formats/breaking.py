@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
 
-from symgrad.notation import JOINT, TOKEN
+from symgrad.notation import JOINT, Role, atoms, spellings
 
-_OPENING = {"(", "[", "⟨", r"\lVert", r"\lvert", r"\langle", r"\lbrace"}
-_CLOSING = {")", "]", "⟩", r"\rVert", r"\rvert", r"\rangle", r"\rbrace"}
-_BEFORE = {"=": 0, "∈": 0, r"\in": 0, "+": 1, "-": 1, "−": 1, "⊙": 4, "⊘": 4, r"\odot": 4}
-_BEFORE |= {r"\oslash": 4, r"\cdot": 9, "/": 9}
+_OPENING = spellings(Role.OPENING) | {r"\lVert", r"\lvert"}
+_CLOSING = spellings(Role.CLOSING) | {r"\rVert", r"\rvert"}
+_BEFORE = {"=": 0, "∈": 0, r"\in": 0, "+": 1, "-": 1, "−": 1, r"\cdot": 9, "/": 9}
+_BEFORE |= dict.fromkeys(spellings(Role.ARRAY_PRODUCT), 4)
 _AFTER = {";": 3, ",": 6}
 _AT_JOINT = 9
 _PER_BRACKET = 10
@@ -54,7 +54,7 @@ def break_formula(
 
 
 def _pieces(source: str) -> list[_Piece]:
-    tokens = TOKEN.findall(source)
+    tokens = atoms(source)
     pieces = [_Piece("", 0)]
     groups: list[bool] = []  # whether each open brace forbids a break
     depth = 0

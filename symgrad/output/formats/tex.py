@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from symgrad.expr import Prose
-from symgrad.notation import Style
+from symgrad.notation import SCRIPTS, Style
 from symgrad.output.formats.rows import PrintedRow, column_limit, set_chain
 from symgrad.output.formats.typeset import Typeset, aligned_row, environment
-from symgrad.output.formats.words import SCRIPTS, SYMBOLS
+from symgrad.output.formats.words import SYMBOLS
 from symgrad.output.page import Grid, Heading, Lines, Page, Paragraph, Picture, Verbatim, is_numeric
 
 # In em at 11pt on A4: between the margins of a plain article, and between those of _PREAMBLE.

@@ -4,24 +4,17 @@ import re
 from itertools import groupby
 
 from symgrad.expr import FUNCTIONS
-from symgrad.notation import COMMANDS, LOWERED, RAISED, Latex, Style
+from symgrad.notation import LATEX_OF, SCRIPTS, Latex, Style
 
 
 class Maths(str):
     """LaTeX source, as opposed to text."""
 
 
-SYMBOLS = COMMANDS | {
-    "‖": r"\Vert", "|": r"\vert", "√": r"\surd", "′": "{}'", "″": "{}''", "…": r"\dots",
-    "≈": r"\approx", "⇔": r"\Leftrightarrow", "≺": r"\prec", "⪯": r"\preceq", "⊂": r"\subset",
-    "⊆": r"\subseteq", "∘": r"\circ", "⋆": r"\star", "←": r"\leftarrow", "∝": r"\propto",
-    "ᵀ": r"{}^\top",
-}  # fmt: skip
-SCRIPTS = {small: ("_", plain) for plain, small in LOWERED.items()}
-SCRIPTS |= {small: ("^", plain) for plain, small in RAISED.items()}
+SYMBOLS = LATEX_OF | {"′": "{}'", "″": "{}''", "ᵀ": r"{}^\top"}
 _OPERATORS = set("= + − < > ≤ ≥ ≠ ≈ ∈ ⊥ ≻ ⪰ ≺ ⪯ ⊙ ⊘ × → ⇒ := ⊂ ⊆".split())
 _FUNCTIONS = {*FUNCTIONS, *"tr det diag ker im span sum softmax logsumexp lim".split()}
-_SIGNS = {*SYMBOLS, *SCRIPTS} - {"|", "{", "}", "…"}
+_SIGNS = {sign for sign in (*SYMBOLS, *SCRIPTS) if not sign.isascii()} - {"…"}
 _ALLOWED = re.compile(f"[A-Za-z0-9()\\[\\]{{}}|/+=<>:,.!_^{re.escape(''.join(_SIGNS))}]+")
 _PART = re.compile(
     f"(?P<scripts>[{''.join(SCRIPTS)}]+)|(?P<mark>[_^])(?:[{{(](?P<group>[^{{}}()_^]*)[}})]|"
