@@ -15,6 +15,7 @@ from symgrad.notation import (
     OPERATOR_WORDS,
     Declaration,
     Defined,
+    Genre,
     LetterUsage,
     Scope,
     Syntax,
@@ -49,7 +50,7 @@ class Assumption:
 
 class DocumentContext:
     def __init__(self, spelling: str) -> None:
-        self.scope = Scope(spelling, is_document=True)
+        self.scope = Scope(Genre.DOCUMENT, spelling)
         self.survey = LetterUsage()  # of everything so far, for what serves as an index
         self.respeller = Respeller()
         self.words: set[str] = set()  # names of several letters

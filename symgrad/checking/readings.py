@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 from symgrad.errors import NotationError, ShapeError, SymgradError
 from symgrad.expr import ZERO, Name, Node
 from symgrad.notation import (
     MATRIX,
-    SCALAR,
-    Conventions,
     Draft,
+    Guesses,
+    KindChoices,
     LetterUsage,
     Parser,
-    Rank,
     Scope,
     Sketch,
     Syntax,
@@ -59,6 +58,7 @@ class Reading:
     facts: list[Node]
     head: Node | None
     squared: list[Name]  # matrices that only the relations make square
+    guesses: frozenset[str] = frozenset()  # the names of the conventions that it rests on
 
     @property
     def fits(self) -> bool:
@@ -132,26 +132,29 @@ class Reader:
             *facts,
         ]
         survey = LetterUsage(self._with_definitions(formulas))
-        survey.count_samples(scope, scope.sizes)
-        sketch = Sketch(scope, survey, layout, entrywise)
+        guesses = Guesses(scope.conventions)
+        survey.count_samples(guesses, scope, scope.sizes)
+        sketch = Sketch(scope, survey, layout, entrywise, guesses)
         for text in self._used(formulas):
             found, defined = meaning(sketch, text), scope.defined[text]
             is_cost = defined.parameters or text == scope.subject
             if found and is_cost and not any(p[0].isupper() for p in defined.parameters):
-                sketch.wish(Rank.COST, SCALAR, found.body)
+                sketch.guess("cost", defined.body, found.body)
         head = sketch.draft(self.head) if self.head else None
         if head and self.head and not any(letter[0].isupper() for letter in self.head.letters):
-            sketch.wish(Rank.COST, SCALAR, head)
-        choices = Conventions(sketch)
+            sketch.guess("cost", self.head, head)
+        choices = KindChoices(sketch)
         oblong = _oblong(sketch, choices.usual.possible)
         sides = [(sketch.draft(left), sketch.draft(right)) for left, right in pairs]
         for drafts, written in zip(sides, pairs, strict=True):
             wish_comparable(sketch, drafts, written)
         assumed = [sketch.draft(fact) for fact in facts]
         for chosen in choices.sensible():
-            sketch.measure(sketch.solve(first=chosen).possible)
+            solver = sketch.solve(first=chosen)
+            sketch.measure(solver.possible)
             try:
-                yield _built(sketch, sides, assumed, head, oblong)
+                reading = _built(sketch, sides, assumed, head, oblong)
+                yield replace(reading, guesses=sketch.rests_on(choices.usual, solver))
             except ShapeError as error:
                 yield error
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Self
 
@@ -45,6 +45,7 @@ class Given:
     variables: tuple[Name, ...] = ()
     constraints: tuple[Relation, ...] = ()  # "subject to"
     maximised: bool = False  # the problem opens with "maximise"
+    guesses: frozenset[str] = field(default=frozenset(), compare=False)  # names of conventions
 
 
 class Link(Enum):

@@ -1,14 +1,15 @@
 """Text to formulas and back: one grammar, shape inference, and the printers."""
 
+from symgrad.notation.conventions import CONVENTIONS, Genre, Guesses
 from symgrad.notation.declarations import Declaration, Defined, capital, declared_by, lettered
-from symgrad.notation.formulas import read_formula, read_model
-from symgrad.notation.inference.kinds import ANY, COLUMN, MATRIX, SCALAR, Rank
+from symgrad.notation.formulas import formula_with_guesses, read_formula, read_model
+from symgrad.notation.inference.kinds import ANY, COLUMN, MATRIX, SCALAR
 from symgrad.notation.inference.letter_usage import LetterUsage
-from symgrad.notation.inference.readings import Conventions
+from symgrad.notation.inference.readings import KindChoices
 from symgrad.notation.inference.relations import wish_comparable
 from symgrad.notation.inference.sketch import Draft, Sketch
 from symgrad.notation.inference.symbols import meaning
-from symgrad.notation.lexer import Lexeme, atoms, closing_brace, lexer
+from symgrad.notation.lexemes import Lexeme, atoms, closing_brace, lexer
 from symgrad.notation.lexicon import FUNCTION_WORDS, OPERATOR_WORDS, QUALITY
 from symgrad.notation.parsing import Parser, Vocabulary, parse, statements
 from symgrad.notation.printing import (

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from symgrad.errors import NotationError
 from symgrad.expr import Given, Node, Relation
+from symgrad.notation.conventions import Genre
 from symgrad.notation.inference.axes import merge
 from symgrad.notation.inference.kinds import SAME, Rank
 from symgrad.notation.inference.letter_usage import LetterUsage
@@ -18,6 +19,13 @@ from symgrad.notation.syntax import Syntax
 
 def read_formula(text: str, given: Given, like: Node | None = None) -> Node:
     """A formula or relation in a problem's scope. It gets the shape of `like` if it can."""
+    return formula_with_guesses(text, given, like)[0]
+
+
+def formula_with_guesses(
+    text: str, given: Given, like: Node | None = None
+) -> tuple[Node, frozenset[str]]:
+    """The same, with the names of the conventions that the reading rests on."""
     scope = Scope.of(given)
     syntax = _single(text, scope.vocabulary)
     survey = LetterUsage([syntax])
@@ -37,7 +45,7 @@ def read_formula(text: str, given: Given, like: Node | None = None) -> Node:
 
 def read_model(text: str, columns: Iterable[str] = ()) -> Relation:
     """left = right, in which every word is one scalar."""
-    scope = Scope(spelling="words")
+    scope = Scope(Genre.MODEL, spelling="words")
     scope.variables = tuple(columns)
     quoted, added = _with_quoted(text, scope.variables)
     try:
@@ -54,7 +62,7 @@ def _model(text: str, scope: Scope) -> Relation:
     syntax = syntax.over("relation", *syntax.args, text="=")
     sketch = Sketch(scope, LetterUsage([syntax]))
     model = sketch.draft(syntax)
-    return first_reading(sketch, lambda: model.node)
+    return first_reading(sketch, lambda: model.node)[0]
 
 
 _WORD = r"[^\W\d_]\w*"

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from symgrad.errors import NotationError, Option, Remedy
 from symgrad.expr import Given, Index, Name, Node, Trait, Use, fresh_text, names_in
+from symgrad.notation.conventions import Genre, Guesses, meanings
 from symgrad.notation.declarations import Declaration, Defined, declared_by, head_of
-from symgrad.notation.inference.kinds import COLUMN, MATRIX, ROW, SCALAR, Rank
+from symgrad.notation.inference.kinds import COLUMN, MATRIX, ROW, SCALAR
 from symgrad.notation.inference.letter_usage import LetterUsage
 from symgrad.notation.inference.readings import first_reading
 from symgrad.notation.inference.relations import compared
@@ -97,7 +98,8 @@ class _Problem:
         variables: tuple[str, ...],
         shapes: Mapping[str, tuple[int, ...]],
     ) -> None:
-        self.scope = Scope()
+        self.scope = Scope(Genre.PROBLEM)
+        self.guesses = Guesses(self.scope.conventions)
         self.scope.variables = variables
         self.maximised = False
         self.facts: list[Syntax] = []
@@ -116,7 +118,7 @@ class _Problem:
         self.survey.letters |= self.bounds.letters
         self.survey.fonts |= self.bounds.fonts
         self.survey.indices |= self.bounds.indices
-        self.survey.count_samples(self.scope)
+        self.survey.count_samples(self.guesses, self.scope)
         self.take_shapes(shapes)
 
     def take(self, statement: Syntax, is_assumed: bool) -> None:
@@ -154,8 +156,9 @@ class _Problem:
         head, body = relation.args[:2]
         defines = relation.text.split()[0] in ("=", ":=")
         defined = defines and self.scope.definition_in(head, body, self.bounds)
-        is_first = head.op == "sub" and head.args[1].is_number("0") and self.bounds.counts_from_zero
-        if defined and is_first and body.op == "number" and head.stem.text in self.bounds.indexed:
+        if defined and self.guesses.follows(
+            meanings.first_entry_is_intercept, head, body, self.bounds
+        ):
             self.facts.append(relation.over("intercept", head, body))
         elif not defined:
             self.facts.append(relation)
@@ -200,7 +203,7 @@ class _Problem:
         costs = formulas or unused or [d for d in self.candidates if d.parameters or d.body.letters]
         if not costs:
             return None
-        cost = costs[-1]
+        cost = costs[-1 if self.guesses.follows(meanings.last_definition_is_cost, costs) else 0]
         scope.variables = tuple(map(self.as_written, scope.variables)) or cost.parameters
         for variable in scope.variables:
             if variable != cost.text:
@@ -228,12 +231,12 @@ class _Problem:
                     self.scope.declared[text] = before | Declaration(kinds)
 
     def read(self) -> Given:
-        sketch = Sketch(self.scope, self.survey)
+        sketch = Sketch(self.scope, self.survey, guesses=self.guesses)
         order = sorted(self.scope.defined, key=lambda text: text == self.scope.cost)
         found = {text: meaning(sketch, text) for text in order}
-        meanings = {text: found[text] for text in self.scope.defined}
-        if cost := meanings.get(self.scope.cost):
-            sketch.wish(Rank.COST, SCALAR, cost.body)
+        drafted = {text: found[text] for text in self.scope.defined}
+        if cost := drafted.get(self.scope.cost):
+            sketch.guess("cost", self.scope.defined[self.scope.cost].body, cost.body)
         facts, constraints = (
             [draft for relation in relations for draft in _relations(sketch, relation)]
             for relations in (self.facts, self.constraints)
@@ -243,19 +246,20 @@ class _Problem:
             for text in self.scope.declared
             if text in self.scope and text not in (*self.scope.defined, *self.survey.sizes)
         ]
-        return first_reading(
-            sketch, lambda: self.given(sketch, meanings, facts, constraints, declared)
+        given, guesses = first_reading(
+            sketch, lambda: self.given(sketch, drafted, facts, constraints, declared)
         )
+        return replace(given, guesses=guesses)
 
     def given(
         self,
         sketch: Sketch,
-        meanings: Mapping[str, Meaning | None],
+        drafted: Mapping[str, Meaning | None],
         facts: list[Draft],
         constraints: list[Draft],
         declared: Sequence[Draft],
     ) -> Given:
-        definitions = {text: found.definition.node for text, found in meanings.items() if found}
+        definitions = {text: found.definition.node for text, found in drafted.items() if found}
         cost = definitions.get(self.scope.cost)
         if cost is not None and self.cost:
             cost = definitions[self.scope.cost] = self.with_variables(cost, self.cost)
@@ -290,7 +294,7 @@ class _Problem:
                 )
         if cost.bound or not names:
             return cost
-        if names[1:] and not all(n.is_scalar and n.text[0] in "xyz" for n in names):
+        if not self.guesses.follows(meanings.unstated_variables, names):
             raise NotationError(
                 f"The cost has {listing}.",
                 remedy=Remedy(

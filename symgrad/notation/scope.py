@@ -20,6 +20,7 @@ from symgrad.expr import (
     size,
     walk,
 )
+from symgrad.notation.conventions import Genre, Guesses, conventions_of, meanings
 from symgrad.notation.declarations import (
     Declaration,
     Defined,
@@ -38,9 +39,9 @@ _UNDECLARED = Declaration()
 
 
 class Scope:
-    def __init__(self, spelling: str = "mixed", is_document: bool = False) -> None:
+    def __init__(self, genre: Genre, spelling: str = "mixed") -> None:
         self.spelling = spelling  # see Vocabulary
-        self.is_document = is_document  # i, j and k are indices wherever they stand
+        self.conventions = conventions_of(genre)
         self.declared: dict[str, Declaration] = {}
         self.defined: dict[str, Defined] = {}
         self.ranges: dict[str, tuple[Syntax, ...]] = {}
@@ -61,7 +62,7 @@ class Scope:
 
     @classmethod
     def of(cls, given: Given) -> Scope:
-        scope = cls()
+        scope = cls(Genre.ANSWER if given.names or given.variables else Genre.PROBLEM)
         roots = [*given.names, *given.definitions, *given.facts, *given.constraints]
         scope.known_names = {name.text: name for name in (*given.names, *given.variables)}
         scope.known_definitions = {found.label.text: found for found in given.definitions}
@@ -107,7 +108,7 @@ class Scope:
             frozenset(functions | stems),
             frozenset(self.sizes),
             self.spelling,
-            differentials=self.is_document or bool(self.known_names),
+            differentials=meanings.d_is_differential in self.conventions,
         )
 
     def declaration(self, text: str) -> Declaration:
@@ -172,16 +173,17 @@ class Scope:
             return Number(int(body.text))
         return size(text)
 
-    def variables_of(self, formula: Syntax) -> list[str]:
+    def variables_of(self, formula: Syntax, guesses: Guesses) -> list[str]:
         """The variables that a ∇ without a subscript acts on."""
         letters = self.depends_on(formula)
         found = [text for text in self.variables if text in letters]
         cost = self.defined.get(self.subject)
-        if found or not self.is_document or (cost and letters <= self.depends_on(cost.body)):
+        if found or (cost and letters <= self.depends_on(cost.body)):
             return found or [*self.variables]
         free = letters - self.defined.keys() - self.sizes - {"e", "pi"}
         usual = free if len(free) == 1 else free & {"x", "w", "theta", "beta"} or free & {"X", "W"}
-        return list(usual) if len(usual) == 1 else [*self.variables]
+        is_usual = guesses.follows(meanings.usual_letter_is_variable, usual)
+        return list(usual) if is_usual else [*self.variables]
 
     def depends_on(self, formula: Syntax) -> set[str]:
         """The names in a formula and in the definitions that it uses."""
@@ -200,7 +202,8 @@ class Scope:
         formula = primed.args[0]
         if formula.op == "prime" or self.is_function(self.alias(formula.spelling)):
             return True
-        variables, letters = self.variables_of(formula), self.depends_on(formula)
+        variables = self.variables_of(formula, Guesses(self.conventions))
+        letters = self.depends_on(formula)
         if len(variables) != 1 or (formula.spelling and formula.spelling not in self.defined):
             return False
         variable = variables[0]

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from symgrad.notation.lexer import atoms, closing_brace, lexer
+from symgrad.notation.lexemes import atoms, closing_brace, lexer
 from symgrad.notation.parsing.tokens import tokenize
 from symgrad.notation.symbol_table import SIGN_SPELT, SIGNS, SYMBOLS, Role, symbols
 

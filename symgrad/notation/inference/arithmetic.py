@@ -7,6 +7,7 @@ from math import log10
 from symgrad import expr as ex
 from symgrad.errors import LimitError
 from symgrad.expr import Node
+from symgrad.notation.conventions import meanings
 from symgrad.notation.inference.axes import Axes, merge
 from symgrad.notation.inference.kinds import (
     ANY,
@@ -87,17 +88,18 @@ def wish_alike(
     sketch: Sketch, whole: Draft, parts: Sequence[Draft], written: Sequence[Syntax]
 ) -> None:
     for part, syntax in zip(parts, written, strict=True):
-        syntax = syntax.unsigned
-        constant = not syntax.letters and not syntax.has("ones", "zeros", "list", "matrix")
-        if not constant and not sketch.scope.is_scalar(syntax.spelling):
-            sketch.wish(Rank.MATCHED, SAME, part, whole)
+        sketch.guess("term", syntax, part, whole)
 
 
 @rule("plus")
 def _plus(sketch: Sketch, syntax: Syntax) -> Draft:
     terms = [sketch.draft(term) for term in syntax.args]
     batch = syntax.args[0]
-    biases = [n for n, term in enumerate(syntax.args) if n and _is_bias(sketch, batch, term)]
+    biases = [
+        n
+        for n, term in enumerate(syntax.args)
+        if n and sketch.guesses.applies(meanings.bias_is_spread, sketch.scope, batch, term)
+    ]
 
     def side(bias: Draft) -> int:
         """0 if the bias is added to each column, as in WX + b; 1 if to each row."""
@@ -119,6 +121,7 @@ def _plus(sketch: Sketch, syntax: Syntax) -> Draft:
     def build() -> Node:
         nodes = [term.node for term in terms]
         for n, axis in spread().items():
+            sketch.guesses.note(meanings.bias_is_spread)
             ones = ex.Ones(nodes[0].shape[1 - axis], ex.ONE)
             row = nodes[n] if nodes[n].is_row else ex.transpose(nodes[n])
             if nodes[n].shape[nodes[n].is_row] is nodes[0].shape[axis]:
@@ -133,19 +136,6 @@ def _plus(sketch: Sketch, syntax: Syntax) -> Draft:
         sketch.wish(Rank.MATCHED, _BIAS, terms[n], result)
         sketch.measuring(measure_biases)
     return result
-
-
-def _is_pair(term: Syntax) -> bool:
-    is_product = term.op in ("times", "star") or (term.op, term.text) == ("apply", "dot")
-    return is_product and len(term.args) == 2
-
-
-def _is_bias(sketch: Sketch, batch: Syntax, term: Syntax) -> bool:
-    """Whether the term is like the b of XW + b."""
-    name = (term.args[0] if term.op == "transpose" else term).stem.text
-    return (
-        _is_pair(batch) and name in ("b", "c", "bias") and not sketch.scope.is_scalar(term.spelling)
-    )
 
 
 @rule("hadamard")
@@ -179,7 +169,7 @@ def _over(sketch: Sketch, syntax: Syntax) -> Draft:
     result = entrywise(sketch, [top, bottom], build)
     if syntax.text == "⊘":
         _wish_arrays_alike(sketch, result, [top, bottom], syntax)
-    sketch.wish(Rank.COEFFICIENT, SCALAR, bottom)
+    sketch.guess("denominator", syntax, bottom)
     return result
 
 
@@ -189,13 +179,15 @@ def _power(sketch: Sketch, syntax: Syntax) -> Draft:
     base, exponent = sketch.draft(written), sketch.draft(above)
     inverts = above.op == "negative" or above.bare.op == "over"
 
-    is_algebra = written.spelling or (sketch.scope.is_document and not written.has("times"))
+    def is_algebra() -> bool:
+        row = meanings.power_of_bracket_is_matrix_power
+        return bool(written.spelling) or sketch.guesses.follows(row, written)
 
     def is_matrix_power() -> bool:
         return base.kind == MATRIX and exponent.kind == SCALAR and syntax.text != "⊙"
 
     def measure_square() -> None:
-        if is_matrix_power() and (inverts or (is_algebra and not sketch.survey.has_totals)):
+        if is_matrix_power() and (inverts or (not sketch.survey.has_totals and is_algebra())):
             base.axes[0].merge(base.axes[1])
 
     def build() -> Node:
@@ -205,12 +197,8 @@ def _power(sketch: Sketch, syntax: Syntax) -> Draft:
         return ex.Power(base.node, exponent.node)
 
     sketch.measuring(measure_square)
-    if written.spelling != "e":
-        sketch.wish(Rank.LIKELY, SCALAR, exponent)
-    if written.spelling[:1].isupper() and above.op == "negative":
-        sketch.wish(Rank.LIKELY, MATRIX, base)
-    elif written.spelling and not sketch.survey.has_arrays:
-        sketch.wish(Rank.POWERED, SCALAR, base)
+    sketch.guess("exponent", syntax, exponent)
+    sketch.guess("base", syntax, base)
     return entrywise(sketch, [base, exponent], build)
 
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from symgrad import expr as ex
 from symgrad.errors import ShapeError
 from symgrad.expr import Node
+from symgrad.notation.conventions import meanings
 from symgrad.notation.declarations import Declaration
 from symgrad.notation.inference.axes import Axes, merge
 from symgrad.notation.inference.calls import arguments_of, function_named
 from symgrad.notation.inference.kinds import (
     ANY,
-    ARRAY,
     COLUMN,
     KINDS,
     MATRIX,
@@ -25,7 +25,6 @@ from symgrad.notation.inference.kinds import (
 from symgrad.notation.inference.parts import picked
 from symgrad.notation.inference.sketch import Draft, Sketch, rule
 from symgrad.notation.inference.symbols import (
-    COEFFICIENTS,
     Symbol,
     call,
     named,
@@ -65,7 +64,7 @@ class _Operand:
             _wish_alike(sketch, variable, value)
 
     def default_variables(self, place: Syntax) -> list[Draft]:
-        texts = self.sketch.scope.variables_of(place)
+        texts = self.sketch.scope.variables_of(place, self.sketch.guesses)
         found = self.variables or [named(self.sketch, text, place) for text in texts]
         if not found:
             raise place.refusal("Say what the variable is, as in ∇_x.")
@@ -161,11 +160,8 @@ def _derivative(
 
     result = sketch.new(ANY, build, measure)
     sketch.wish(Rank.FIRM, _ROW_GRADIENT if as_row else _GRADIENT, body, variable, result)
-    sketch.wish(Rank.COST, SCALAR, body)
-    if place.text == "d":
-        sketch.wish(Rank.COEFFICIENT, SCALAR, variable)
-    elif place.text == "nabla":
-        sketch.wish(Rank.LIKELY, ARRAY, variable)
+    sketch.guess("cost", place, body)
+    sketch.guess("variable", place, variable)
     return result
 
 
@@ -245,7 +241,8 @@ def _kept_by_changes(traits: frozenset[ex.Trait]) -> frozenset[ex.Trait]:
 def _differential(sketch: Sketch, syntax: Syntax) -> Draft:
     """dX is a name, and df the change that the changes of its variables bring."""
     body = sketch.draft(syntax.args[0])
-    moving = {*sketch.survey.moving, *sketch.scope.variables_of(syntax)}
+    moving = {*sketch.survey.moving, *sketch.scope.variables_of(syntax, sketch.guesses)}
+    sketch.guesses.follows(meanings.d_is_differential, syntax)
 
     def build() -> Node:
         node = body.node
@@ -267,8 +264,7 @@ def _differential(sketch: Sketch, syntax: Syntax) -> Draft:
 def _at(sketch: Sketch, syntax: Syntax) -> Draft:
     body, variable, value = (sketch.draft(arg) for arg in syntax.args)
     if syntax.args[2].is_number("0"):
-        is_step = syntax.args[1].text in COEFFICIENTS
-        sketch.wish(Rank.FIRM if is_step else Rank.COEFFICIENT, SCALAR, variable)
+        sketch.guess("set to 0", syntax.args[1], variable)
     else:
         _wish_alike(sketch, variable, value)
 

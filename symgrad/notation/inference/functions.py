@@ -6,6 +6,7 @@ from functools import reduce
 from symgrad import expr as ex
 from symgrad.errors import LimitError
 from symgrad.expr import Node
+from symgrad.notation.conventions import meanings
 from symgrad.notation.inference.arithmetic import MAX_MAGNITUDE, entrywise
 from symgrad.notation.inference.axes import Axes, unit
 from symgrad.notation.inference.kinds import ARRAY, COLUMN, MATRIX, ROW, SCALAR, VECTOR, Rank, table
@@ -93,7 +94,7 @@ def _diagonal(sketch: Sketch, syntax: Syntax) -> Draft:
 
 def _softmax(sketch: Sketch, syntax: Syntax) -> Draft:
     body = sketch.draft(syntax.args[0])
-    if syntax.args[0].scripts and sketch.scope.is_document:
+    if sketch.guesses.follows(meanings.softmax_may_be_of_entry, syntax.args[0]):
         sketch.wish(Rank.FIRM, ARRAY, body)
     else:
         sketch.require(ARRAY, body)

@@ -73,6 +73,7 @@ class Wish(NamedTuple):
     rank: Rank
     parts: tuple[int, ...]
     allowed: Table | int  # a table, or a set of kinds for one part
+    convention: str = ""  # the row that it comes from
 
 
 @cache
@@ -90,6 +91,12 @@ class Solver:
         self.possible = list(possible)
         self.watching: list[list[tuple[Wish, tuple[int, ...]]]] = [[] for _ in possible]
         self.refused: list[Wish] = []
+        self.decisive: list[Wish] = []  # those that ruled some kind out
+
+    @property
+    def guessed(self) -> set[str]:
+        """The conventions that had an effect. A guess that is in no row counts as ""."""
+        return {wish.convention for wish in self.decisive if wish.rank > Rank.ARGUMENT}
 
     def grant_all(self, wishes: Iterable[Wish]) -> None:
         self.refused += [wish for wish in wishes if not self.grant(wish)]
@@ -97,19 +104,21 @@ class Solver:
     def grant(self, wish: Wish) -> bool:
         """Add the wish and what follows from it, unless that leaves some part without a kind."""
         before: dict[int, int] = {}
-        parts, allowed = wish.parts, wish.allowed
+        parts, allowed, decided = wish.parts, wish.allowed, len(self.decisive)
         if isinstance(allowed, int):
             kept = self.possible[parts[0]] & allowed
             if not kept or kept == self.possible[parts[0]]:
                 return bool(kept)
             before[parts[0]], self.possible[parts[0]] = self.possible[parts[0]], kept
             waiting = list(self.watching[parts[0]])
+            self.decisive.append(wish)
         else:
             waiting = [(wish, tuple(map(parts.index, parts)))]
             for part in parts:
                 self.watching[part].append(waiting[0])
         if self._propagate(waiting, before):
             return True
+        del self.decisive[decided:]
         for part, kinds in before.items():
             self.possible[part] = kinds
         for part in () if isinstance(allowed, int) else parts:
@@ -121,7 +130,8 @@ class Solver:
     ) -> bool:
         possible = self.possible
         while waiting:
-            (_, parts, allowed), pattern = waiting.pop()
+            wish, pattern = waiting.pop()
+            _, parts, allowed, _ = wish
             left = _supported(allowed, pattern, tuple([possible[part] for part in parts]))
             for part, kinds in zip(parts, left, strict=True):
                 if kinds != possible[part]:
@@ -130,6 +140,7 @@ class Solver:
                     before.setdefault(part, possible[part])
                     possible[part] = kinds
                     waiting += self.watching[part]
+                    self.decisive.append(wish)
         return True
 
     def settle(self) -> list[int]:

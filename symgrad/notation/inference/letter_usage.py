@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Container, Iterable
 
+from symgrad.notation.conventions import Guesses, meanings
 from symgrad.notation.syntax import Syntax
 
 
@@ -31,15 +32,11 @@ class LetterUsage:
         for statement in statements:
             self._visit(statement, frozenset(), computed=True)
 
-    def count_samples(self, taken: Container[str], sizes: Collection[str] = ()) -> None:
-        """Where nothing states a size, the n of (1/n)‖Xw − y‖² is the number of samples."""
+    def count_samples(
+        self, guesses: Guesses, taken: Container[str], sizes: Collection[str] = ()
+    ) -> None:
         letters = [letter for letter in self.divisors if letter not in taken]
-        if (
-            letters
-            and self.has_residuals
-            and not (self.sizes or sizes)
-            and letters[0] not in self.indices
-        ):
+        if letters and guesses.follows(meanings.divisor_counts_samples, letters[0], self, sizes):
             self.sample_count = letters[0]
             self.sizes.add(letters[0])
 

@@ -59,21 +59,21 @@ def is_entrywise(definition: ex.Definition) -> bool:
 
 @lru_cache(maxsize=1024)
 def _lifted(definition: ex.Definition, shapes: tuple[ex.Shape, ...]) -> ex.Definition:
-    done: dict[Node, Node] = {
+    parameters: dict[Node, Node] = {
         old: ex.Name(old.text, shape, old.traits, old.look)
         for old, shape in zip(definition.bound, shapes, strict=True)
     }
 
-    def lift(node: Node) -> Node:
-        if node not in done and not node.free.isdisjoint(definition.bound):
-            if isinstance(node, ex.Use):
-                values = [lift(argument) for argument in node.arguments]
-                done[node] = ex.Use(fitted(node.definition, values), *values)
-            else:
-                done[node] = _entrywise(node, [lift(arg) for arg in node.args])
-        return done.get(node, node)
+    def lifted(node: Node) -> Node:
+        if node.free.isdisjoint(definition.bound):
+            return node
+        if isinstance(node, ex.Use):
+            values = [lift(argument) for argument in node.arguments]
+            return ex.Use(fitted(node.definition, values), *values)
+        return _entrywise(node, [lift(arg) for arg in node.args])
 
-    return _labelled(definition, lift(definition.body), [done[p] for p in definition.bound])
+    lift = ex.fold(lifted, parameters)
+    return _labelled(definition, lift(definition.body), list(parameters.values()))
 
 
 def _entrywise(node: Node, args: list[Node]) -> Node:

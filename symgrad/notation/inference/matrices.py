@@ -157,10 +157,8 @@ def _bars(sketch: Sketch, syntax: Syntax) -> Draft:
     sketch.wish(Rank.NAMESAKE, table((ANY, SCALAR), (VECTOR, VECTOR)), body, result)
     if not _capitals(syntax):
         sketch.wish(Rank.CONVENTION, SAME, body, result)
-    if syntax.args[0].spelling.islower() and not sketch.survey.has_arrays:
-        sketch.wish(Rank.COEFFICIENT, SCALAR, body)
-    if syntax.args[0].stem.font == "bold":
-        sketch.wish(Rank.FIRM, SCALAR, result)
+    sketch.guess("in bars", syntax.args[0], body)
+    sketch.guess("bars", syntax.args[0], result)
     sketch.wish(Rank.LAST, SAME, body, result)
     return result
 
@@ -197,7 +195,7 @@ def _list(sketch: Sketch, syntax: Syntax) -> Draft:
     for cell in cells:
         layouts = table((SCALAR | COLUMN, COLUMN), (SCALAR | ROW, ROW), (COLUMN | MATRIX, MATRIX))
         sketch.require(layouts, cell, result)
-    sketch.wish(Rank.COEFFICIENT, COLUMN if syntax.text == "()" else ROW | MATRIX, result)
+    sketch.guess("list", syntax, result)
     return result
 
 

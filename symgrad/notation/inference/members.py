@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from symgrad.expr import ONE, Column, Entry, Node, Relation, Row, Transpose, linear_form
+from symgrad.notation.conventions import meanings
 from symgrad.notation.declarations import capital, joined, lettered
 from symgrad.notation.inference.axes import Axes, constant, unit
 from symgrad.notation.inference.indices import Count, never
@@ -22,7 +23,7 @@ from symgrad.notation.inference.kinds import (
 )
 from symgrad.notation.inference.parts import PICKED, checked_part
 from symgrad.notation.inference.sketch import Draft, Sketch, rule
-from symgrad.notation.inference.symbols import Symbol, is_present, named, symbol
+from symgrad.notation.inference.symbols import Symbol, named, symbol
 from symgrad.notation.syntax import Syntax
 
 _PICKED_OR_CAPITAL = table((SCALAR, VECTOR), (COLUMN, ANY))
@@ -39,8 +40,7 @@ def matrix_for(sketch: Sketch, text: str, place: Syntax) -> Draft:
 
 
 def _whole(sketch: Sketch, text: str, place: Syntax) -> Draft:
-    """Notes say y ∈ ℝ of one target, and then write yᵢ for the many."""
-    if not (sketch.scope.is_document and sketch.scope.is_scalar(text)):
+    if not sketch.guesses.follows(meanings.scalar_stands_for_many, sketch.scope, text):
         return named(sketch, text, place.over("name"))
     if ("many", text) not in sketch.memory:
         said = replace(sketch.scope.declaration(text), kinds=ANY, sizes=None, bounded=False)
@@ -61,16 +61,16 @@ class Member(Draft):
         scope = sketch.scope
         alone = text[0].isupper() or text in scope.defined or text in scope.known_definitions
         self.matrix = None if alone else matrix_for(sketch, text, place)
-        stated = scope.declaration(capital(text)).kinds == COLUMN and not is_present(sketch, text)
+        stated = scope.declaration(capital(text)).kinds == COLUMN and not sketch.is_present(text)
         self.own = self.matrix if stated and self.matrix else _whole(sketch, text, place)
         key = ("member", self.own)
         is_new = key not in sketch.memory
         slot = sketch.memory.setdefault(key, sketch.slot(SCALAR | VECTOR))
         super().__init__(sketch, slot, self._pick, self._measure_axes)
         if is_new:
-            self._wish(is_present(sketch, text))
+            self._wish(sketch.is_present(text))
         if place.stem.font == "bold":
-            sketch.wish(Rank.APPLIED if is_present(sketch, text) else Rank.FIRM, COLUMN, self)
+            sketch.wish(Rank.APPLIED if sketch.is_present(text) else Rank.FIRM, COLUMN, self)
 
     def _wish(self, present: bool) -> None:
         sketch, scope = self.sketch, self.sketch.scope
@@ -83,12 +83,16 @@ class Member(Draft):
         else:
             sketch.require(table((SCALAR, COLUMN), (COLUMN, SCALAR | COLUMN)), self, self.own)
         sketch.require(_FROM_CAPITAL, self, self.matrix)
-        has_matrix = self.text in scope.aliases_of_parts or is_present(sketch, capital(self.text))
+        has_matrix = self.text in scope.aliases_of_parts or sketch.is_present(capital(self.text))
         if self.text in scope.aliases_of_parts and not present:
             sketch.wish(Rank.STATED, COLUMN, self)
         elif scope.declaration(self.text).index:
             sketch.wish(Rank.STATED, SCALAR, self)
-        elif has_matrix or scope.is_document or scope.declaration(self.text).kinds != COLUMN:
+        elif (
+            has_matrix
+            or scope.declaration(self.text).kinds != COLUMN
+            or sketch.guesses.applies(meanings.vector_stands_for_many)
+        ):
             sketch.open.append(self)
         sketch.wish(Rank.COEFFICIENT, COLUMN if has_matrix and not present else SCALAR, self)
 
@@ -127,6 +131,8 @@ class Member(Draft):
 
     def _pick(self) -> Node:
         holder = self.holder
+        if holder is not self.own and self.sketch.scope.declaration(self.text).kinds == COLUMN:
+            self.sketch.guesses.follows(meanings.vector_stands_for_many)
         kind = Entry if not holder.node.is_matrix else Column if self.across else Row
         part = checked_part(kind, holder.node, [self.count], [holder.axes[self.across]])
         return Transpose(part) if self.kind == ROW else part
@@ -136,7 +142,7 @@ def member_or_name(sketch: Sketch, syntax: Syntax, member: Member) -> Draft:
     """x₁ is an entry of x where a scalar stands, but in ‖x − x₁‖ it is a vector of its own."""
     own, text = symbol(sketch, sketch.scope.alias(syntax.spelling)), member.text
     has_rows = text in sketch.survey.indexed or text in sketch.scope.aliases_of_parts
-    has_rows |= bool(member.count.indices) and is_present(sketch, capital(text))
+    has_rows |= bool(member.count.indices) and sketch.is_present(capital(text))
     if text[0].isupper():
         has_rows = bool(member.count.indices)
     from_zero = constant(member.count.outline) == 0 and not sketch.scope.starts_at_zero(text)

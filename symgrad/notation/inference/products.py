@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from symgrad.expr import ONE, Hadamard, Inner, Node, Times, Transpose
+from symgrad.notation.conventions import meanings
 from symgrad.notation.inference.axes import Axes, merge, unit
 from symgrad.notation.inference.kinds import (
     ANY,
@@ -36,8 +37,6 @@ _PRODUCT = (
         )
     }
 )
-_APPLIED = table((MATRIX, COLUMN | MATRIX))
-_DATA_LETTERS = frozenset("pquvwxyzAPWXYZ")
 
 
 @rule("times")
@@ -71,7 +70,7 @@ def _times(sketch: Sketch, syntax: Syntax) -> Draft:
     result = Draft(
         sketch, slot, lambda: build(_grouped(factors)), lambda: measure(_grouped(factors))
     )
-    _wish_by_convention(sketch, result, factors, syntax.args)
+    _guess_factors(sketch, result, factors, syntax)
     return result
 
 
@@ -108,20 +107,11 @@ def _grouped(factors: list[Draft]) -> list[Draft | list]:
     return items
 
 
-def _wish_by_convention(
-    sketch: Sketch, result: Draft, factors: list[Draft], written: Sequence[Syntax]
-) -> None:
-    if any(factor.op in ("transpose", "prime") for factor in written[:-1]):
-        sketch.wish(Rank.CLOSED, ANY & ~ROW, result)
-    matrix, vector = (factor.stem.text if factor.spelling else "" for factor in written[-2:])
-    if matrix[:1].isupper() and matrix not in ("N", "T") and vector.islower() and vector != "t":
-        summed = any(script.letters & sketch.locals.keys() for script in written[-1].scripts)
-        of_numbers = summed and not (sketch.scope.is_document or sketch.survey.has_arrays)
-        rank = Rank.COEFFICIENT if of_numbers else Rank.APPLIED  # V sᵢ/(K + sᵢ)
-        sketch.wish(rank, _APPLIED, *factors[-2:])
-    for factor, syntax in zip(factors[:-1], written, strict=False):
-        if syntax.spelling[:1].islower():
-            sketch.wish(Rank.COEFFICIENT, SCALAR, factor)
+def _guess_factors(sketch: Sketch, result: Draft, factors: list[Draft], product: Syntax) -> None:
+    sketch.guess("product", product, result)
+    sketch.guess("last factors", product, *factors[-2:])
+    for factor, written in zip(factors[:-1], product.args, strict=False):
+        sketch.guess("leading factor", written, factor)
 
 
 def _product_or(
@@ -154,16 +144,14 @@ def _product_or(
 
 @rule("star")
 def _star(sketch: Sketch, syntax: Syntax) -> Draft:
-    """In code, y * log(p) multiplies entry by entry, but the w of w * x is still a coefficient."""
+    """In code, * may multiply arrays of one kind entry by entry."""
     _refuse_unknown_functions(sketch, syntax)
     left, right = (sketch.draft(side) for side in syntax.args)
     kinds = (COLUMN, MATRIX) if syntax.text == "arrays" else (COLUMN,)
     alike = table(*((kind, kind, kind) for kind in kinds))
     result = _product_or(sketch, left, right, Hadamard, alike)
-    is_slope = "w" in syntax.letters and all(side.spelling for side in syntax.args)
-    if not is_slope and all(side.letters & _DATA_LETTERS for side in syntax.args):
-        sketch.wish(Rank.COEFFICIENT, alike, left, right, result)
-    _wish_by_convention(sketch, result, [left, right], syntax.args)
+    sketch.guess("star", syntax, left, right, result)
+    _guess_factors(sketch, result, [left, right], syntax)
     return result
 
 
@@ -172,10 +160,9 @@ def _dot(sketch: Sketch, syntax: Syntax) -> Draft:
     """a · b is a product, but of two columns it is their inner product."""
     left, right = (sketch.draft(side) for side in syntax.args)
     result = _product_or(sketch, left, right, Inner, table((COLUMN, COLUMN, SCALAR)))
-    if syntax.args[0].spelling in ("w", "theta", "beta") and syntax.args[1].spelling:
-        sketch.wish(Rank.LIKELY, table((COLUMN, COLUMN)), left, right)
-    _wish_by_convention(sketch, result, [left, right], syntax.args)
-    sketch.wish(Rank.COEFFICIENT, SCALAR, left)
+    sketch.guess("dot", syntax, left, right)
+    _guess_factors(sketch, result, [left, right], syntax)
+    sketch.guess("before dot", syntax, left)
     return result
 
 
@@ -219,11 +206,6 @@ def _refuse_unknown_functions(sketch: Sketch, product: Syntax) -> None:
             raise head.refusal(cause)
 
 
-def _has_context(sketch: Sketch) -> bool:
-    """In a line of working x(1) is a product, but in a cost it is more likely an entry."""
-    return bool(sketch.scope.is_document or sketch.scope.known_names or sketch.scope.words)
-
-
 def _looks_applied(sketch: Sketch, head: Syntax, bracket: Syntax) -> bool:
     between = bracket.source[head.at : bracket.at].rstrip()
     if bracket.text[:1] != "(" or between.endswith(("*", "@", "×", "times", "\\,")):
@@ -233,7 +215,8 @@ def _looks_applied(sketch: Sketch, head: Syntax, bracket: Syntax) -> bool:
     if bracket.op != "group":
         return not stated or any(item.letters for item in bracket.args) and bracket.op == "list"
     touching = bracket.source[bracket.at - 1] != " " or "\\" in between
-    if touching and (inside.spelling or (inside.op == "number" and not _has_context(sketch))):
+    is_factor = touching and sketch.guesses.follows(meanings.bracketed_number_is_factor, inside)
+    if touching and (inside.spelling or inside.op == "number") and not is_factor:
         return True
     if stated or sketch.survey.counts[text] > sketch.survey.before_bracket[text]:
         return False

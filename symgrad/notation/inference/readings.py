@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from symgrad.errors import ShapeError
+from symgrad.notation.conventions import meanings
 from symgrad.notation.inference import rules  # noqa: F401
 from symgrad.notation.inference.kinds import COLUMN, MATRIX, SCALAR, Rank, Solver, Wish, solve
 from symgrad.notation.inference.sketch import Sketch
@@ -14,7 +15,7 @@ MAX_CHANGES = 40  # how many other kinds are tried; fewer for a very long formul
 Read = TypeVar("Read")
 
 
-class Conventions:
+class KindChoices:
     """The kinds that the names of a sketch can sensibly have, as the sketch stands now."""
 
     def __init__(self, sketch: Sketch) -> None:
@@ -57,14 +58,18 @@ class Conventions:
         return all(n <= allowed.get(rank, 0) for rank, n in strain.items() if rank <= Rank.COST)
 
 
-def first_reading(sketch: Sketch, build: Callable[[], Read]) -> Read:
-    """The most usual reading whose sizes fit. If none does, the error is that of the usual one."""
-    conventions = Conventions(sketch)
+def first_reading(sketch: Sketch, build: Callable[[], Read]) -> tuple[Read, frozenset[str]]:
+    """The most usual reading whose sizes fit, and the conventions that it rests on.
+
+    If none fits, the error is that of the usual one.
+    """
+    choices = KindChoices(sketch)
     errors: list[ShapeError] = []
-    for chosen in conventions.sensible():
-        sketch.measure((sketch.solve(chosen) if errors else conventions.usual).possible)
+    for chosen in choices.sensible():
+        is_unusual = sketch.guesses.follows(meanings.less_usual_shapes, errors)
+        sketch.measure((sketch.solve(chosen) if is_unusual else choices.usual).possible)
         try:
-            return build()
+            return build(), sketch.rests_on(choices.usual)
         except ShapeError as error:
             errors.append(error)
     raise errors[0]

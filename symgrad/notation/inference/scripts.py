@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from symgrad.expr import INDEX_LETTERS, Column, Entry, Identity, Indicator, Node, Relation
+from symgrad.expr import Column, Entry, Identity, Indicator, Node, Relation
+from symgrad.notation.conventions import meanings
 from symgrad.notation.declarations import capital, joined, lettered
 from symgrad.notation.inference.axes import Axes, Axis, unit
 from symgrad.notation.inference.indices import Count, IndexDraft
@@ -13,22 +14,17 @@ from symgrad.notation.inference.matrices import filled
 from symgrad.notation.inference.members import Member, matrix_for, member_or_name
 from symgrad.notation.inference.parts import checked_part, picked
 from symgrad.notation.inference.sketch import Draft, Sketch, rule
-from symgrad.notation.inference.symbols import Symbol, is_present, named, symbol
+from symgrad.notation.inference.symbols import Symbol, named, symbol
 from symgrad.notation.syntax import Syntax
 
 
 @rule("name")
 def _name(sketch: Sketch, syntax: Syntax) -> Draft:
-    if syntax.text == "I" and not _is_taken(sketch, "I"):
+    if sketch.guesses.follows(meanings.i_is_identity, sketch, syntax.text):
         return filled(sketch, "identity")
     if syntax.font == "\\mathbb" or syntax.text.lower() in ("const", "constant"):
         raise syntax.refusal("I cannot give this a value.")
     return named(sketch, syntax.text, syntax)
-
-
-def _is_taken(sketch: Sketch, text: str) -> bool:
-    known = text in sketch.locals or text in sketch.scope or text in sketch.survey.sizes
-    return known or sketch.scope.words
 
 
 @rule("sub", "raised")
@@ -63,13 +59,16 @@ def _built_in(sketch: Sketch, syntax: Syntax) -> Draft | None:
     base, *scripts = syntax.args
     if syntax.op != "sub" or base.op != "name":
         return None
-    if base.text == "I" and not _is_taken(sketch, "I"):
+    if sketch.guesses.follows(meanings.i_is_identity, sketch, base.text):
         return filled(sketch, "identity", scripts)
-    indices = all(_could_index(sketch, script, known=True) for script in scripts)
-    has_delta = sketch.scope.declaration("Delta").kinds == MATRIX or "Delta" in sketch.scope.defined
-    if base.text == "delta" and len(scripts) == 2 and indices and not has_delta:
+    indices = base.text in ("delta", "e") and all(
+        _could_index(sketch, script, known=True) for script in scripts
+    )
+    if indices and sketch.guesses.follows(
+        meanings.delta_is_kronecker, sketch.scope, base.text, scripts
+    ):
         return _kronecker(sketch, *(Count(sketch, script, sketch.is_free) for script in scripts))
-    if base.text == "e" and len(scripts) == 1 and indices and not _is_taken(sketch, "e"):
+    if indices and sketch.guesses.follows(meanings.e_is_unit_vector, sketch, base.text, scripts):
         return _unit_vector(sketch, syntax)
     return None
 
@@ -114,22 +113,21 @@ def _unit_vector(sketch: Sketch, syntax: Syntax) -> Draft:
 
 def _could_index(sketch: Sketch, script: Syntax, known: bool, is_pair: bool = False) -> bool:
     """Whether a script is made of indices. Free ones count only if the name's base is `known`."""
-    scope, survey = sketch.scope, sketch.survey
+    scope, survey, follows = sketch.scope, sketch.survey, sketch.guesses.follows
 
     def is_index(letter: str) -> bool:
         if _is_bound(sketch, letter):
             return True
         if letter in survey.sizes or letter in scope.sizes:
             return known or any(_is_bound(sketch, other) for other in script.letters)
-        if (
-            letter in scope.ranges
-            or letter in scope.indices
-            or (scope.is_document and letter in "ijk")
-        ):
+        if letter in scope.ranges or letter in scope.indices:
             return True
-        usual = letter in survey.indices or letter in ("i", "j", "k", "l", "m", "n", "ell")
-        usual |= scope.is_document and (letter in INDEX_LETTERS or is_pair)
-        return known and usual and letter not in scope
+        is_open = known and letter not in scope
+        if is_open and (letter in survey.indices or letter in (*"ijklmn", "ell")):
+            return True
+        return follows(meanings.ijk_are_indices, letter) or (
+            is_open and follows(meanings.subscript_of_array_is_index, letter, is_pair)
+        )
 
     return all(map(is_index, script.letters))
 
@@ -152,7 +150,7 @@ def _part_of_name(sketch: Sketch, syntax: Syntax) -> Draft | None:
             return _numbered(sketch, syntax, text) if known else None
         if numeric and (not indices or f"{text}{layer.text}" in sketch.scope or not known):
             text += layer.text
-        elif _is_class(sketch, text, layer) or all(
+        elif sketch.guesses.follows(meanings.subscript_is_class, sketch, text, layer) or all(
             _could_index(sketch, s, known or bool(indices), is_pair) for s in scripts
         ):
             indices, raised = [*indices, *scripts], raised or layer.op == "raised"
@@ -167,16 +165,9 @@ def _part_of_name(sketch: Sketch, syntax: Syntax) -> Draft | None:
     member = Member(sketch, syntax, text, indices[0], raised)
     if text in sketch.scope.defined and sketch.scope.is_indexed(text):
         return member
-    if any(_is_bound(sketch, n) for n in indices[0].letters) or not is_present(sketch, text):
+    if any(_is_bound(sketch, n) for n in indices[0].letters) or not sketch.is_present(text):
         return member
     return member_or_name(sketch, syntax, member)
-
-
-def _is_class(sketch: Sketch, text: str, layer: Syntax) -> bool:
-    """The y of −z_y + log Σⱼ exp zⱼ picks from the variable z."""
-    varies = any(map(sketch.scope.is_variable, (text, capital(text))))
-    is_label = layer.text in ("_y", "_c") and not is_present(sketch, layer.text[1:])
-    return varies and is_label and text in sketch.survey.indexed
 
 
 def _is_known(sketch: Sketch, text: str) -> bool:
@@ -184,7 +175,7 @@ def _is_known(sketch: Sketch, text: str) -> bool:
     if text in sketch.survey.indexed or text in sketch.scope.aliases_of_parts:
         return True
     return any(
-        is_present(sketch, name) and not sketch.scope.is_scalar(name)
+        sketch.is_present(name) and not sketch.scope.is_scalar(name)
         for name in {text, capital(text)} - sketch.survey.sizes - {sketch.scope.cost}
     )
 
@@ -210,14 +201,14 @@ def _of_matrix(
 def _numbered(sketch: Sketch, syntax: Syntax, text: str) -> Draft | None:
     scripts, scope = _digits(syntax.args[1:]), sketch.scope
     is_matrix = scope.declaration(capital(text)).kinds == MATRIX or capital(text) in scope.defined
-    if len(scripts) == 2 and (
-        syntax.args[2:] or is_matrix and not is_present(sketch, text.lower())
-    ):
+    if len(scripts) == 2 and (syntax.args[2:] or is_matrix and not sketch.is_present(text.lower())):
         return _of_matrix(sketch, syntax, text, scripts, raised=False)
     indexed = text in sketch.survey.indexed or text in scope.aliases_of_parts
-    if syntax.op == "raised" and not (indexed and (scope.is_document or scope.known_names)):
+    if syntax.op == "raised" and not sketch.guesses.follows(
+        meanings.raised_number_is_sample, sketch, text
+    ):
         return None
-    if not (indexed or is_present(sketch, text)) or (text[0].isupper() and is_matrix):
+    if not (indexed or sketch.is_present(text)) or (text[0].isupper() and is_matrix):
         return None
     if text[0].isupper() and not indexed and scope.declaration(text).kinds != COLUMN:
         return None

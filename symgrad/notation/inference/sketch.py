@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from symgrad.errors import LimitError
 from symgrad.expr import ONE, Name, Node, Shape, fresh_text, size
+from symgrad.notation.conventions import AT_SITE, Guesses, Place, meanings
 from symgrad.notation.inference.axes import Axes, Axis, unit
 from symgrad.notation.inference.kinds import (
     ANY,
@@ -86,8 +87,14 @@ class Sketch:
     rules: ClassVar[dict[str, Rule]] = {}
 
     def __init__(
-        self, scope: Scope, survey: LetterUsage, layout: str = "mixed", entrywise: bool = False
+        self,
+        scope: Scope,
+        survey: LetterUsage,
+        layout: str = "mixed",
+        entrywise: bool = False,
+        guesses: Guesses | None = None,
     ) -> None:
+        self.guesses = guesses or Guesses(scope.conventions)
         self.entrywise = entrywise  # two columns side by side multiply entry by entry
         self.scope, self.survey = scope, survey
         self.layout = layout  # of ∂f/∂x: "mixed", "numerator", "denominator", or "rows" for ∇f too
@@ -143,6 +150,10 @@ class Sketch:
         """Run a step when the parts drafted so far have been measured."""
         self.new(SCALAR, lambda: ONE, step)
 
+    def is_present(self, text: str) -> bool:
+        """Whether the name stands for something of the user's, without any index."""
+        return text in self.locals or text in self.scope or text in self.survey.whole
+
     def is_free(self, letter: str) -> bool:
         """Whether a letter in a subscript can be a free index."""
         return letter not in self.survey.sizes and letter not in self.scope.sizes
@@ -155,6 +166,20 @@ class Sketch:
     def wish(self, rank: Rank, allowed: Table | int, *parts: Draft | int) -> None:
         slots = tuple([part if isinstance(part, int) else part.slot for part in parts])
         self.wishes.append(Wish(rank, slots, allowed))
+
+    def guess(self, site: str, written: Syntax, *parts: Draft) -> None:
+        """Wish for what the conventions say of these parts, at this kind of place."""
+        place, slots = Place(self, written, parts), tuple([part.slot for part in parts])
+        for row in AT_SITE[site]:
+            if self.guesses.applies(row, place):
+                self.wishes.append(Wish(row.rank, slots, row.allowed, row.name))
+
+    def rests_on(self, *solvers: Solver) -> frozenset[str]:
+        """The names of the conventions behind the reading that these solvers chose."""
+        decided = {name for solver in solvers for name in solver.guessed}
+        if self.guesses.applies(meanings.shape_suits_operation, decided):
+            decided.add(meanings.shape_suits_operation.name)
+        return frozenset(decided - {""} | self.guesses.fired)
 
     def require(self, allowed: Table | int, *parts: Draft | int) -> None:
         self.wish(Rank.OPERATION, allowed, *parts)

@@ -8,13 +8,12 @@ from symgrad import expr as ex
 from symgrad.errors import ShapeError
 from symgrad.expr import PI as PI_NODE
 from symgrad.expr import Node
+from symgrad.notation.conventions import meanings
 from symgrad.notation.declarations import Declaration, Defined, capital, lettered
 from symgrad.notation.inference.axes import Axes, Axis, merge
 from symgrad.notation.inference.indices import Count, IndexDraft, free_index, never, tabulated
 from symgrad.notation.inference.kinds import (
     ANY,
-    ARRAY,
-    COLUMN,
     KINDS,
     MATRIX,
     ROW,
@@ -28,7 +27,6 @@ from symgrad.notation.inference.lifting import fitted
 from symgrad.notation.inference.sketch import Draft, Sketch
 from symgrad.notation.syntax import Syntax
 
-COEFFICIENTS = {"lambda", "alpha", "gamma", "eta", "sigma", "epsilon", "tau", "rho", "kappa", "t"}
 _CALLED = table(
     *((k, k, body, body) for k in KINDS for body in KINDS),
     *((SCALAR, k, SCALAR, k) for k in KINDS),
@@ -62,22 +60,7 @@ class Symbol(Draft):
         elif kinds not in KINDS:
             sketch.open.append(self)
         if kinds not in KINDS:
-            self._wish_by_convention()
-
-    def _wish_by_convention(self) -> None:
-        wish, declared = self.sketch.wish, self.declared
-        if self.text[0].isupper():
-            wish(Rank.CAPITAL, SCALAR | MATRIX, self)
-            wish(Rank.CONVENTION, MATRIX, self)
-        else:
-            wish(Rank.SMALL, SCALAR | COLUMN, self)
-            wish(Rank.CONVENTION, COLUMN, self)
-        if declared.bounded and self.text not in self.sketch.survey.indexed:
-            wish(Rank.LIKELY, SCALAR, self)
-        elif self.text == "t" and self.sketch.survey.has_totals:
-            pass  # the times of the samples, as in sum((y − a exp(−kt))²)
-        elif self.text.partition("_")[0] in COEFFICIENTS:
-            wish(Rank.COEFFICIENT, SCALAR, self)
+            sketch.guess("name", Syntax("name", text=text), self)
 
     def reset(self) -> None:
         super().reset()
@@ -191,9 +174,9 @@ def _drafted(sketch: Sketch, defined: Defined) -> Meaning:
     ):
         body = sketch.draft(defined.body)
     is_pure = defined.body.letters <= {*defined.parameters, "e", "pi"}
-    if is_pure and not (own or LetterUsage([defined.body]).has_arrays or defined.body.has("sub")):
-        for parameter in parameters:  # such as σ(t), which is lifted to each shape that it meets
-            sketch.wish(Rank.POWERED, SCALAR, parameter)
+    if is_pure and not (own or LetterUsage([defined.body]).has_arrays):
+        for parameter in parameters:
+            sketch.guess("pure parameter", defined.body, parameter)
     if indices:
         body = tabulated(sketch, body, indices)
     if not parameters and defined.text in sketch.scope.declared:
@@ -230,11 +213,6 @@ def symbol(sketch: Sketch, text: str) -> Symbol:
     return sketch.memory["symbol", text]
 
 
-def is_present(sketch: Sketch, text: str) -> bool:
-    """Whether the name stands for something of the user's, without any index."""
-    return text in sketch.locals or text in sketch.scope or text in sketch.survey.whole
-
-
 def named(sketch: Sketch, text: str, place: Syntax) -> Draft:
     """What a name stands for here."""
     scope = sketch.scope
@@ -249,15 +227,14 @@ def named(sketch: Sketch, text: str, place: Syntax) -> Draft:
     if text in scope.known_names:
         return known_name(sketch, scope.known_names[text])
     if text not in scope:
-        if text == "pi" and "pi" not in sketch.survey.indexed:
+        if sketch.guesses.follows(meanings.pi_is_constant, sketch, text):
             return sketch.fixed(PI_NODE)
-        if text == "e" and "e^" in sketch.survey.letters:
+        if sketch.guesses.follows(meanings.e_is_constant, sketch, text):
             return sketch.fixed(ex.E)
         if ("index", text) in sketch.memory or text in sketch.free_letters:
             return free_index(sketch, text)
     draft = symbol(sketch, text)
-    if place.stem.font == "bold":
-        sketch.wish(Rank.FIRM, ARRAY, draft)
+    sketch.guess("mention", place, draft)
     return draft
 
 
@@ -265,7 +242,7 @@ def own_arguments(sketch: Sketch, found: Meaning, place: Syntax) -> list[Draft]:
     """What a function is applied to where only its label is written."""
     arguments = []
     for text, own in zip(found.texts, found.parameters, strict=True):
-        has_namesake = is_present(sketch, text) or isinstance(own, Symbol)
+        has_namesake = sketch.is_present(text) or isinstance(own, Symbol)
         is_value = has_namesake and not sketch.scope.is_function(sketch.scope.alias(text))
         arguments.append(named(sketch, text, place.over("name")) if is_value else own)
     return arguments

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from symgrad.errors import LimitError, NotationError
-from symgrad.notation.lexer import KINDS, closing_brace, lexer
+from symgrad.notation.lexemes import KINDS, closing_brace, lexer
 from symgrad.notation.lexicon import FUNCTION_WORDS, QUALITY
 from symgrad.notation.symbol_table import ACCENT_SPELT, GREEK, SIGNS, letter_name
 

@@ -1,6 +1,6 @@
 """How wide LaTeX source is when displayed in Computer Modern, in em. It errs on the wide side."""
 
-from symgrad.notation.lexer import atoms
+from symgrad.notation.lexemes import atoms
 from symgrad.notation.printing.alphabet import JOINT
 from symgrad.notation.symbol_table import Role, symbols
 

@@ -1,0 +1,12 @@
+"""The table of conventions: what is guessed where a text does not say."""
+
+from symgrad.notation.conventions import meanings, shapes
+from symgrad.notation.conventions.table import (
+    AT_SITE,
+    CONVENTIONS,
+    Convention,
+    Genre,
+    Guesses,
+    Place,
+    conventions_of,
+)

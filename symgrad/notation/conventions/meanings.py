@@ -1,0 +1,187 @@
+"""Conventions about meanings: which letter is a constant, an index, the cost or the variable?
+
+The code that has the choice asks `guesses.follows(row, *evidence)`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Container, Sequence
+from typing import TYPE_CHECKING
+
+from symgrad.expr import INDEX_LETTERS, Name
+from symgrad.notation.conventions.table import Genre, convention
+from symgrad.notation.declarations import Defined, capital
+from symgrad.notation.inference.kinds import MATRIX
+from symgrad.notation.syntax import Syntax
+
+if TYPE_CHECKING:
+    from symgrad.notation.inference.letter_usage import LetterUsage
+    from symgrad.notation.inference.sketch import Sketch
+    from symgrad.notation.scope import Scope
+
+_WORKING = Genre.DOCUMENT | Genre.ANSWER
+
+# The reading as a whole
+
+
+@convention("f(x) = ||x||", "x in R^n; f(x) = ||x||")
+def shape_suits_operation(decided: Container[str]) -> bool:
+    """Where no row speaks, a part has the shape that its operation suggests, or the simplest."""
+    return "" in decided
+
+
+@convention("a in R^2; b in R^3; f(x) = ||a + x|| + ||b / x||", "f(x) = ||x - b||")
+def less_usual_shapes(failed: Collection[Exception]) -> bool:
+    """If the sizes of the usual reading do not fit, a scalar is a vector or the other way round."""
+    return bool(failed)
+
+
+# Problems
+
+
+@convention("f(x) = x^2; g(x) = x^3", "g(x) = x^3; f(x) = g(x)^2")
+def last_definition_is_cost(candidates: Sequence[Defined]) -> bool:
+    """Of several definitions that no other needs, the last is the cost."""
+    return len(candidates) > 1
+
+
+@convention("x^2 + y^2", "f(x, y) = x^2 + y^2")
+def unstated_variables(names: Sequence[Name]) -> bool:
+    """The variable is the only name, or else all of them if they are scalars like x, y and z."""
+    return len(names) == 1 or all(name.is_scalar and name.text[0] in "xyz" for name in names)
+
+
+@convention("x_0 = 1; f(w) = sum_{j=0}^n w_j x_j", "c_0 = 1; f(w) = c_0 + sum_{j=0}^n w_j x_j")
+def first_entry_is_intercept(head: Syntax, body: Syntax, survey: LetterUsage) -> bool:
+    """x₀ = 1 is said of every sample, and defines no name."""
+    is_first = head.op == "sub" and head.args[1].is_number("0") and survey.counts_from_zero
+    return is_first and body.op == "number" and head.stem.text in survey.indexed
+
+
+@convention("f(w) = 1/n ||X w - y||^2", "n > 0; f(w) = 1/n ||w||^2")
+def divisor_counts_samples(letter: str, survey: LetterUsage, sizes: Collection[str]) -> bool:
+    """Where nothing states a size, the n of (1/n)‖Xw − y‖² is the number of samples."""
+    return survey.has_residuals and not (survey.sizes or sizes) and letter not in survey.indices
+
+
+# Letters with a usual meaning
+
+
+def _is_free(sketch: Sketch, text: str) -> bool:
+    taken = text in sketch.locals or text in sketch.scope or text in sketch.survey.sizes
+    return not taken
+
+
+@convention("f(A) = tr(A + I)", "I in R; f(x) = I x^2", ~Genre.MODEL)
+def i_is_identity(sketch: Sketch, text: str) -> bool:
+    """I is the identity matrix."""
+    return text == "I" and _is_free(sketch, text)
+
+
+@convention("f(x) = pi x^2", "f(x) = sum_i pi_i x_i + ||pi||")
+def pi_is_constant(sketch: Sketch, text: str) -> bool:
+    """π is 3.14…, unless it has an index somewhere."""
+    return text == "pi" and "pi" not in sketch.survey.indexed
+
+
+@convention("f(x) = e^x", "f(x) = e x^2")
+def e_is_constant(sketch: Sketch, text: str) -> bool:
+    """e is 2.718…, if it is raised to a power somewhere."""
+    return text == "e" and "e^" in sketch.survey.letters
+
+
+@convention("f(x) = e_1^T x", "e in R^n; f(x) = e_1 x^2", ~Genre.MODEL)
+def e_is_unit_vector(sketch: Sketch, text: str, indices: Sequence[Syntax]) -> bool:
+    """eₖ is a unit vector."""
+    return text == "e" and len(indices) == 1 and _is_free(sketch, text)
+
+
+@convention(
+    "f(x) = sum_i sum_j delta_{ij} x_i x_j",
+    "Delta in R^(n x n); f(x) = sum_i sum_j delta_{ij} x_i x_j",
+)
+def delta_is_kronecker(scope: Scope, text: str, indices: Sequence[Syntax]) -> bool:
+    """δᵢⱼ is 1 if i = j and otherwise 0, unless there is a matrix Δ."""
+    has_matrix = scope.declaration("Delta").kinds == MATRIX or "Delta" in scope.defined
+    return text == "delta" and len(indices) == 2 and not has_matrix
+
+
+@convention("f(W) = ||W X + b||", "f(W) = ||W X + B||")
+def bias_is_spread(scope: Scope, batch: Syntax, term: Syntax) -> bool:
+    """The b of XW + b is added to each row, and that of WX + b to each column."""
+    name = (term.args[0] if term.op == "transpose" else term).stem.text
+    is_product = batch.op in ("times", "star") or (batch.op, batch.text) == ("apply", "dot")
+    is_pair = is_product and len(batch.args) == 2
+    return is_pair and name in ("b", "c", "bias") and not scope.is_scalar(term.spelling)
+
+
+@convention("f(z) = -z_y + log(sum_j exp(z_j))", "f(z) = -z_y y + log(sum_j exp(z_j))")
+def subscript_is_class(sketch: Sketch, text: str, layer: Syntax) -> bool:
+    """The y of −z_y + log Σⱼ exp zⱼ picks from the variable z."""
+    if layer.text not in ("_y", "_c") or text not in sketch.survey.indexed:
+        return False
+    varies = any(map(sketch.scope.is_variable, (text, capital(text))))
+    return varies and not sketch.is_present(layer.text[1:])
+
+
+# Working, which leaves more unsaid than a problem does
+
+
+@convention("A dx", "A d", _WORKING)
+def d_is_differential(syntax: Syntax) -> bool:
+    """dX is a differential, not d times X."""
+    return syntax.op == "differential"
+
+
+@convention("x in R; x(2)", "x (2 + y)", _WORKING | Genre.MODEL)
+def bracketed_number_is_factor(inside: Syntax) -> bool:
+    """x(1) is a product, though in a cost it is more likely an entry."""
+    return inside.op == "number"
+
+
+@convention("x^(1) + sum_i x^(i)", "x^(1) + x^(2)", _WORKING)
+def raised_number_is_sample(sketch: Sketch, text: str) -> bool:
+    """x⁽¹⁾ is the first sample, if x has an index somewhere."""
+    return text in sketch.survey.indexed or text in sketch.scope.aliases_of_parts
+
+
+@convention("∇(a^T x)", "∇_x(a^T x)", Genre.DOCUMENT)
+def usual_letter_is_variable(candidates: Collection[str]) -> bool:
+    """With no cost in sight, ∇ acts on the only name, or on the only one of x, w, θ, β, X and W."""
+    return len(candidates) == 1
+
+
+@convention("a_i", "a_t", Genre.DOCUMENT)
+def ijk_are_indices(letter: str) -> bool:
+    """i, j and k are indices wherever they stand."""
+    return letter in "ijk"
+
+
+@convention("A_{ab} + tr(A)", "a_b + ||a||", Genre.DOCUMENT)
+def subscript_of_array_is_index(letter: str, is_pair: bool) -> bool:
+    """Under a known array, more letters are indices, and so are any two under a capital."""
+    return letter in INDEX_LETTERS or is_pair
+
+
+@convention("y in R; sum_i y_i", "y in R^n; sum_i y_i", Genre.DOCUMENT)
+def scalar_stands_for_many(scope: Scope, text: str) -> bool:
+    """Notes say y ∈ ℝ of one target, and then write yᵢ for the many."""
+    return scope.is_scalar(text)
+
+
+@convention("x in R^n; sum_i x_i^T x_i", "x in R^n; sum_i x_i", Genre.DOCUMENT)
+def vector_stands_for_many() -> bool:
+    """Notes say x ∈ ℝⁿ of one sample, so xᵢ may be a vector too."""
+    return True
+
+
+@convention("softmax(z_i)", "softmax(z)", Genre.DOCUMENT)
+def softmax_may_be_of_entry(argument: Syntax) -> bool:
+    """softmax(zᵢ) may be short for softmax(z)ᵢ, so it does not prove that zᵢ is a vector."""
+    return bool(argument.scripts)
+
+
+@convention("tr((A + B)^2)", "tr((A B)^2)", Genre.DOCUMENT)
+def power_of_bracket_is_matrix_power(base: Syntax) -> bool:
+    """(A + B)² is a matrix power, and so makes A and B square."""
+    return not base.has("times")
