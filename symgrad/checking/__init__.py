@@ -2,7 +2,7 @@
 
 from symgrad.checking.answers import check_answer
 from symgrad.checking.document import check_document
-from symgrad.checking.findings import Finding, Proofreading, Status, Verdict
+from symgrad.checking.findings import Answer, Finding, Hint, Proofreading, Status, Verdict
 from symgrad.checking.numpy_gradients import check_function
 from symgrad.checking.problem_statement import statements_in
 from symgrad.checking.scan import SUFFIXES, Passage, read_file, read_text

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from symgrad.checking.findings import Finding, Proofreading
+from symgrad.checking.findings import Answer, Finding, Proofreading
 from symgrad.checking.separators import outer_marks
 from symgrad.checking.slips import diagnose, right_answer
 from symgrad.errors import ShapeError, SymgradError
@@ -54,7 +54,7 @@ def gradients(given: Given) -> list[Node]:
 def with_verdict(findings: list[Finding]) -> Proofreading:
     proofreading = Proofreading(tuple(findings))
     right = {"correct": True, "wrong": False}.get(proofreading.verdict)
-    return replace(proofreading, answer_right=right)
+    return replace(proofreading, answers=(Answer("", 0, findings[-1].source, right),))
 
 
 def _statements(text: str) -> list[str]:

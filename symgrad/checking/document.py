@@ -9,7 +9,7 @@ from symgrad.checking import prose
 from symgrad.checking.chains import Chain, chains_of
 from symgrad.checking.described_names import read_words
 from symgrad.checking.document_context import DocumentContext
-from symgrad.checking.findings import Finding, Proofreading
+from symgrad.checking.findings import Answer, Finding, Proofreading
 from symgrad.checking.links import Follower
 from symgrad.checking.open_chain import Cue
 from symgrad.checking.prose import Sentence
@@ -192,9 +192,9 @@ class _Document:
             for label in {stated.text, scope.subject} - {""}:
                 scope.defined[label] = replace(stated, text=label)
         findings = tuple(self.follower.ledger.findings)
-        return Proofreading(
-            findings, *self.answer(), *self.costs(own, stated.body if stated else None)
-        )
+        answer, right = self.answer()
+        answers = (Answer("", 0, str(answer), right),) if self.follower.ledger.answer else ()
+        return Proofreading(findings, answers, *self.costs(own, stated.body if stated else None))
 
     def answer(self) -> tuple[Relation | None, bool | None]:
         judge, claim = self.follower.judge, self.follower.ledger.answer
