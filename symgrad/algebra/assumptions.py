@@ -80,7 +80,7 @@ def use_binary(node: Node) -> Node | None:
     return term.having(factors).node if tuple(factors) != term.factors else None
 
 
-@rule(PRODUCTS, because(ex.Trait.SIGN, "{} is ±1, so its square is 1"), "y in {-1, 1}^n; y .* y")
+@rule(PRODUCTS, because(ex.Trait.SIGN, "{} is $±1$, so its square is 1"), "y in {-1, 1}^n; y .* y")
 def use_signs(node: Node) -> Node | None:
     term = factorise(node)
     factors = [

@@ -56,7 +56,7 @@ def _find(term: Term, wanted: Node) -> tuple[Node, Rational]:
     return next(((b, e) for b, e in term.factors if same(b, wanted)), (wanted, 0))
 
 
-@rule(PRODUCTS, "σ(z) = 1/(1 + exp(−z))", "z in R; exp(z)/(1 + exp(z))")
+@rule(PRODUCTS, "$σ(z) = 1/(1 + exp(−z))$", "z in R; exp(z)/(1 + exp(z))")
 def recognise_sigmoid(node: Node) -> Node | None:
     term = factorise(node)
     for bracket, count in term.factors:
@@ -78,7 +78,7 @@ def recognise_sigmoid(node: Node) -> Node | None:
     return None
 
 
-@rule(ex.Plus, "σ(−z) = 1 − σ(z)", "z in R; y in R; y sigmoid(-z) + sigmoid(z)", saving=ALWAYS)
+@rule(ex.Plus, "$σ(−z) = 1 − σ(z)$", "z in R; y in R; y sigmoid(-z) + sigmoid(z)", saving=ALWAYS)
 def reflect_sigmoid(node: ex.Plus) -> Node | None:
     """Where σ(z) and σ(−z) meet, and in 1 − σ(−z), only σ(z) remains."""
     found = [n for n in reachable(node) if isinstance(n, ex.Apply) and n.function == "sigmoid"]
@@ -168,7 +168,7 @@ def join_powers(node: Node) -> Node | None:
 _QUOTIENTS = [("sin", "cos", "tan"), ("sinh", "cosh", "tanh")]
 
 
-@rule(PRODUCTS, "tan = sin/cos, tanh = sinh/cosh", "z in R; sinh(z)/cosh(z)")
+@rule(PRODUCTS, "$tan = sin/cos$, $tanh = sinh/cosh$", "z in R; sinh(z)/cosh(z)")
 def recognise_tangent(node: Node) -> Node | None:
     term = factorise(node)
     for top, bottom, quotient in _QUOTIENTS:
@@ -180,7 +180,7 @@ def recognise_tangent(node: Node) -> Node | None:
     return None
 
 
-@rule(ex.Plus, "sin² + cos² = 1, cosh² − sinh² = 1", "z in R; a in R; a sin(z)^2 + a cos(z)^2")
+@rule(ex.Plus, "$sin² + cos² = 1$, $cosh² − sinh² = 1$", "z in R; a in R; a sin(z)^2 + a cos(z)^2")
 def pythagoras(node: ex.Plus) -> Node | None:
     for at, term in enumerate(map(factorise, node.args)):
         for function, partner, sign in (("cos", "sin", -1), ("cosh", "sinh", 1)):
@@ -192,7 +192,7 @@ def pythagoras(node: ex.Plus) -> Node | None:
     return None
 
 
-@rule(PRODUCTS, "|z| sign(z) = z", "z in R; abs(z) sign(z)")
+@rule(PRODUCTS, "$|z| sign(z) = z$", "z in R; abs(z) sign(z)")
 def absorb_sign(node: Node) -> Node | None:
     term = factorise(node)
     for sign, count in _applications(term, "sign"):
@@ -255,7 +255,7 @@ def subtract_sides(node: ex.Relation) -> Node | None:
     )
 
 
-@rule(PRODUCTS, "‖v‖² = vᵀv", "x in R^n; (x^T x)/||x||^3")
+@rule(PRODUCTS, "$‖v‖² = vᵀv$", "x in R^n; (x^T x)/||x||^3")
 def recognise_norm(node: Node) -> Node | None:
     term = factorise(node)
     for base, exponent in term.factors:

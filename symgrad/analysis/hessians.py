@@ -124,14 +124,14 @@ def _why_definite(hessian: Node, strictly: bool) -> ex.Prose:
             return ex.Prose("{}", ex.equation(ex.Times(ex.Transpose(v), first, last, v), squared))
     if isinstance(hessian, ex.Inner):
         if strictly:
-            return ex.Prose("⟨LUR, U⟩ > 0 for L, R ≻ 0 and U ≠ 0")
-        return ex.Prose("⟨LUR, U⟩ ≥ 0 for L, R ⪰ 0")
+            return ex.Prose("$⟨LUR, U⟩ > 0$ for $L$, $R ≻ 0$ and $U ≠ 0$")
+        return ex.Prose("$⟨LUR, U⟩ ≥ 0$ for $L$, $R ⪰ 0$")
     if any(isinstance(node, ex.Softmax) for node in ex.walk(hessian)):
-        return ex.Prose("vᵀ(diag(p) − ppᵀ)v is a variance, as p sums to one")
+        return ex.Prose("$vᵀ(diag(p) − ppᵀ)v$ is a variance, as $p$ sums to one")
     match factorise(hessian).chain:
         case (ex.Diagonal(),):
             return ex.Prose("by the signs on its diagonal")
         case (ex.Name() | ex.Identity() | ex.MatrixPower() as only,):
             return ex.Prose("{} is positive {}definite", only, "" if strictly else "semi")
     each = "each term" if len(terms_of(ex.times(*factorise(hessian).chain))) > 1 else "it"
-    return ex.Prose(f"{each} has the form BᵀDB with D ⪰ 0")
+    return ex.Prose("{} has the form $BᵀDB$ with $D ⪰ 0$", each)

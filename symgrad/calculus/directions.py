@@ -56,7 +56,7 @@ def _along_a_line(setting: Setting, left: ex.Directional) -> Node:
     moved = ex.substitute(setting.body, shifted)
     script.start(left, at_start(pending(moved)), "definition")
     moved = ex.transform(moved, _as_product)
-    script.then(at_start(pending(moved)), "‖v‖² = vᵀv")
+    script.then(at_start(pending(moved)), ex.Prose("$‖v‖² = vᵀv$"))
     stepper = Stepper(Motion({step: ex.ONE}), pending)
     line, reason = stepper.first_line(moved)
     line, reason = stepper.advance(line) or (line, reason)

@@ -61,7 +61,7 @@ def split_logarithm(node: ex.Apply) -> Node | None:
     return _logarithm(node.args[0]) if logs_a_product(node) else None
 
 
-@rule(ex.Apply, "log(c exp(z)) = log c + z", "x in R; s > 0; log(exp(-x^2)/s)", saving=ALWAYS)
+@rule(ex.Apply, "$log(c exp(z)) = log c + z$", "x in R; s > 0; log(exp(-x^2)/s)", saving=ALWAYS)
 def free_exponent(node: ex.Apply) -> Node | None:
     if node.function != "log":
         return None

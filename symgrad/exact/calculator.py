@@ -131,7 +131,7 @@ class Calculator:
     def finish(self, title: str, *results: ex.Relation) -> ex.Working:
         rounded = [(result.left, as_decimal(result.right)) for result in results]
         if near := [
-            ex.Prose("{} ≈ {}", left, value) for left, value in rounded if value is not None
+            ex.Prose("{} $≈$ {}", left, value) for left, value in rounded if value is not None
         ]:
             self.script.remarks.append(
                 ex.Prose("In decimals, {}.", ex.Prose.listing(near, " and "))

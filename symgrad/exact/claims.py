@@ -87,7 +87,7 @@ def work_relation(
             if solution := write_solutions(script, posed, grid, target):
                 return [solution]
             results = _write_obstruction(calculator, grid, target)
-            clash = "So {} has no solution: multiplying it by this row gives 0 = {}."
+            clash = "So {} has no solution: multiplying it by this row gives $0 =$ {}."
             script.remarks.append(ex.Prose(clash, claim, script.last))
             return results
         case _, "in", ex.Space("span", vectors) if (member := numbers_in(left)) and not right.free:

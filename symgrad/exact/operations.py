@@ -238,7 +238,7 @@ def _by_definition(node: Node) -> Outcome:
 
 def _weighted(node: ex.WeightedNorm) -> Outcome:
     found = _by_definition(node)
-    return found and (found[0], "‖v‖² = vᵀWv")
+    return found and (found[0], ex.Prose("$‖v‖² = vᵀWv$"))
 
 
 def _joined(node: ex.Blocks) -> Outcome:

@@ -72,14 +72,15 @@ def write_steepest_ascent(script: Script, whole: ex.Directional) -> ex.Relation:
     value = ex.Norm(script.last, ex.TWO)
 
     paired = ex.Quotient(ex.Inner(gradient, direction), length)
-    script.start(of_unit_length(whole), paired, "D[u]f = ⟨∇f, u⟩, for a direction of length 1")
+    reason = ex.Prose("$D[u]f = ⟨∇f, u⟩$, for a direction of length 1")
+    script.start(of_unit_length(whole), paired, reason)
     bound = ex.Relation(paired, "<=", steepness)
     script.add(ex.Step(bound, ex.Prose("Cauchy–Schwarz"), ex.Link.CONTINUES))
 
     pairs = [node for pair in zip(variables, slopes, strict=True) for node in pair]
     best = of_unit_length(ex.Directional(cost, *pairs))
     script.start(best, ex.Quotient(ex.Inner(gradient, gradient), steepness), "along the gradient")
-    script.then(steepness, "⟨v, v⟩ = ‖v‖²")
+    script.then(steepness, ex.Prose("$⟨v, v⟩ = ‖v‖²$"))
     script.then(value, "the gradient, written out")
     script.require([ex.Prose("{}", ex.Relation(gradient, "!=", ex.zeros(gradient.shape)))])
     script.remarks.append(

@@ -11,22 +11,36 @@ from symgrad.expr.node import Name, Node
 from symgrad.expr.pending import Definition, Use
 
 
+class WrittenMaths(str):
+    """Maths in Unicode that is no formula, such as the ‖v‖² = vᵀv of a reason."""
+
+
 class Prose(str):
-    """Words with formulas in them: Prose("{} is symmetric", A).
+    """Words with formulas in them: Prose("{} is symmetric, so $Aᵀ = A$", A).
 
     As a string it is plain Unicode. Other formats print its `parts`, where text is only ever text.
+    Dollars in the template enclose written maths, so users' text must come as a filler.
     """
 
     parts: tuple[str | Node, ...]
 
     def __new__(cls, template: str = "", *fillers: str | Node) -> Self:
-        words = template.split("{}", len(fillers))
-        parts: list[str | Node] = [words[0]]
-        for filler, after in zip(fillers, words[1:], strict=True):
-            parts += [*filler.parts, after] if isinstance(filler, Prose) else [filler, after]
+        if isinstance(template, Prose) and not fillers:
+            return cls("{}", template)
+        parts: list[str | Node] = []
+        dollars = 0
+        for words, filler in zip(template.split("{}", len(fillers)), [*fillers, ""], strict=True):
+            for at, run in enumerate(words.split("$"), dollars):
+                parts.append(WrittenMaths(run) if at % 2 else run)
+            dollars += words.count("$")
+            parts += filler.parts if isinstance(filler, Prose) else [filler]
         prose = super().__new__(cls, "".join(map(str, parts)))
         prose.parts = tuple(part for part in parts if part != "")
         return prose
+
+    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
+        """For copying and pickling: the plain string is no template."""
+        return "{}", str(self)
 
     @classmethod
     def listing(cls, items: list[str] | list[Node] | list[Prose], separator: str = ", ") -> Prose:

@@ -224,7 +224,7 @@ def _division_reason(sides: list[Node]) -> ex.Prose:
     if all(side.is_scalar for side in sides):
         return ex.Prose("divide by {}", ex.times(*sides))
     if len(sides) == 1 and is_positive_definite(sides[0]) and not _is_lone(sides[0]):
-        return ex.Prose("{} ≻ 0 is invertible, with no condition on rank", sides[0])
+        return ex.Prose("{} $≻ 0$ is invertible, with no condition on rank", sides[0])
     several = sum(side.is_matrix for side in sides) > 1
     return ex.Prose("multiply by the inverses" if several else "multiply by the inverse")
 

@@ -63,4 +63,4 @@ def _accuracy(form: Restatement, polynomial: ex.Use, steps: list[ex.Name]) -> ex
     there = ex.Use(form.cost.definition, *moved)
     if form.is_quadratic:
         return ex.Prose("The cost is quadratic, so {} exactly.", ex.equation(there, polynomial))
-    return ex.Prose("For small steps, {} ≈ {}, with an error of third order.", there, polynomial)
+    return ex.Prose("For small steps, {} $≈$ {}, with an error of third order.", there, polynomial)

@@ -243,7 +243,7 @@ def _note_stable_rates(calculator: Calculator, hessian: Node) -> None:
     if low <= 0:
         return
     rate, remarks = _learning_rate(calculator.script.given), calculator.script.remarks
-    bound = f"2/{high:.5g} ≈ {2 / high:.5g}"
+    bound = ex.Prose("{} $≈$ {}", f"2/{high:.5g}", f"{2 / high:.5g}")
     stable = f"The Hessian's largest eigenvalue is about {high:.5g}, so descent converges only for"
     remarks.append(ex.Prose(stable + " {} below {}.", rate, bound))
     chosen = calculator.known.get(rate)

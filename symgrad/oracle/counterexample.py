@@ -27,7 +27,7 @@ class Counterexample:
 
     def point(self) -> Prose:
         """The values, as in "x = 1, y = 2"."""
-        return Prose.listing([Prose("{} = {}", name, value) for name, value in self.values])
+        return Prose.listing([Prose("{} $=$ {}", name, value) for name, value in self.values])
 
     def prose(self, left: str = "the left side", right: str = "the right side") -> Prose:
         where = Prose("at {}, ", self.point()) if self.values else Prose()

@@ -208,7 +208,7 @@ def _shape_slip(wrong: Node, truth: Node, repair: Edited | None, facts: list[Rel
 
 def _shape(node: Node) -> Prose:
     counts = (Prose("({})" if count.args else "{}", count) for count in node.shape)
-    return Prose("a scalar") if node.is_scalar else Prose("{} × {}", *counts)
+    return Prose("a scalar") if node.is_scalar else Prose("{} $×$ {}", *counts)
 
 
 def _forms(answer: Node) -> list[Node]:

@@ -3,6 +3,7 @@
 from functools import partial
 
 from symgrad.errors import Unsupported
+from symgrad.expr import Prose
 from symgrad.minimise.backends.backend import Backend, require_hessian
 from symgrad.minimise.backends.quadratic import prepared
 from symgrad.minimise.backends.sampling import by_sample
@@ -41,7 +42,7 @@ def _reason_for_newton(program: Program) -> str | None:
 
 def _reason_for_gauss_newton(program: Program) -> str | None:
     if program.affords_hessians and program.cost.has_gauss_newton:
-        return "the model is not linear in its parameters, and JᵀJ is at hand"
+        return Prose("the model is not linear in its parameters, and $JᵀJ$ is at hand")
     return None
 
 

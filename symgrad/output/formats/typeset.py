@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from symgrad.expr import Node, Prose, Relation, Step
+from symgrad.expr import Node, Prose, Relation, Step, WrittenMaths
 from symgrad.notation import TALL, Latex, Style, latex, text_width, width
 from symgrad.output.formats.breaking import break_formula
 from symgrad.output.formats.rows import PrintedRow, Setter, Word, hanging, set_chain
-from symgrad.output.formats.words import Maths, spans
+from symgrad.output.formats.words import Maths, typeset
 from symgrad.output.formats.writer import Writer
 from symgrad.output.page import Display, Paragraph, Stated
 
@@ -63,7 +63,14 @@ class Typeset(Writer, Setter):
         found: list[str] = []
         for plain, run in groupby(prose.parts, lambda part: isinstance(part, str)):
             parts: list[Any] = list(run)
-            found += spans("".join(parts), self.style) if plain else self._pieces(parts)
+            found += self._written(parts) if plain else self._pieces(parts)
+        return found
+
+    def _written(self, texts: list[str]) -> list[str]:
+        found: list[str] = []
+        for maths, run in groupby(texts, lambda text: isinstance(text, WrittenMaths)):
+            text = "".join(run)
+            found.append(typeset(WrittenMaths(text), Latex(self.style)) if maths else text)
         return found
 
     def _pieces(self, formulas: list[Node]) -> list[str]:

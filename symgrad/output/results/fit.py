@@ -162,7 +162,7 @@ class Fit(Solution):
                 summary += f", R² {figure(self.r_squared, digits or 6)}"
         page += [self._estimates(digits), Paragraph(Prose(f"{summary}."))]
         if lacking := self.statistics.lacking:
-            page.append(Paragraph(Prose(f"No standard errors are given, as {lacking}.")))
+            page.append(Paragraph(Prose("No standard errors are given, as {}.", lacking)))
         if resting := list(compress(names, self.problem.bounds.at_bound(self.run.point))):
             page.append(Paragraph(Prose("On a bound: {}.", Prose.listing(resting))))
         return page
@@ -215,7 +215,7 @@ def features_of(regression: Regression) -> Prose | None:
     if model.curve.nonlinear or not 1 < len(model.parameters) <= _SHOWN_FEATURES:
         return None
     return Prose(
-        "{} is linear in the parameters, with the features {} = ({}).",
+        "{} is linear in the parameters, with the features {} $= (${}).",
         "The model" if model.predictor is model.mean else model.predictor,
         Name(_free_letter(regression, "phi", "psi")),
         Prose.listing(model.curve.slopes),

@@ -172,7 +172,7 @@ def _corrected(finding: Finding) -> Prose | None:
         return None if right is None else Prose("{}", right)
     left: Node = finding.reading[0] if isinstance(finding.reading, tuple) else finding.reading.left
     is_same = str(left) == str(right)
-    return Prose("it stays {}", left) if is_same else Prose("{} = {}", left, right)
+    return Prose("it stays {}", left) if is_same else Prose("{} $=$ {}", left, right)
 
 
 def _as_dict(finding: Finding) -> dict[str, Any]:

@@ -1,21 +1,63 @@
+import json
+import pickle
+from pathlib import Path
+
 import pytest
 
-from symgrad.notation.printing import Style
-from symgrad.output.formats.words import Maths, spans
+import symgrad as sg
+from symgrad.algebra.simplification import RULES as SIMPLIFICATIONS
+from symgrad.calculus.rules import RULES
+from symgrad.expr import Prose
+from symgrad.notation import SCRIPTS, SIGN_SPELT, Role, Style, symbols
+from symgrad.output.formats.tex import tex
+from symgrad.output.page import Paragraph
+
+COSTS = json.loads((Path(__file__).parents[2] / "cases/costs.json").read_text(encoding="utf-8"))
+SIGNS = {*SIGN_SPELT, *SCRIPTS, *(letter.unicode for letter in symbols(Role.LETTER))} - {*"–—’…"}
+
+
+def in_latex(prose):
+    return tex([Paragraph(prose)], Style()).splitlines()[1]
+
+
+def unmarked(prose):
+    text = "".join(part for part in prose.parts if type(part) is str)
+    return [sign for sign in text if sign in SIGNS and not sign.isascii()]
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    ("template", "expected"),
     [
-        ("a scalar is its own transpose", "a scalar is its own transpose"),
-        ("set α = 0, then isolate u", r"set $\alpha=0$, then isolate $u$"),
-        ("‖v‖² = vᵀv", r"$\Vertv\Vert^{2}=v^{\top}v$"),
-        ("the xᵢᵀ are rows", r"the $x_{i}^{\top}$ are rows"),
-        ("σ′ = σ(1 − σ)", r"$\sigma{}'=\sigma(1-\sigma)$"),
-        ("the k-th price in €", "the k-th price in €"),
+        ("set $α = 0$, then isolate $u$", r"set $\alpha=0$, then isolate $u$"),
+        ("$‖v‖² = vᵀv$", r"$\Vertv\Vert^{2}=v^{\top}v$"),
+        ("the $xᵢᵀ$ are rows", r"the $x_{i}^{\top}$ are rows"),
+        ("$σ′ = σ(1 − σ)$", r"$\sigma{}'=\sigma(1-\sigma)$"),
+        ("plan b = plan c", "plan b = plan c"),
     ],
 )
-def test_maths_among_words_is_found(text, expected):
-    found = spans(text, Style())
-    marked = [f"${s.replace(' ', '')}$" if isinstance(s, Maths) else s for s in found]
-    assert "".join(marked) == expected
+def test_only_marked_maths_is_typeset(template, expected):
+    assert Prose(template) == template.replace("$", "")
+    assert in_latex(Prose(template)).replace(" ", "") == expected.replace(" ", "")
+
+
+def test_a_filler_opens_no_maths():
+    prose = Prose("costs {}", "$5 or $6 for α²")
+    for twin in (prose, Prose(prose), pickle.loads(pickle.dumps(prose))):
+        assert twin == "costs $5 or $6 for α²"
+        assert in_latex(twin) == r"costs \$5 or \$6 for \ensuremath{\alpha}\ensuremath{^{2}}"
+
+
+def test_captions_mark_their_maths():
+    assert unmarked(Prose("by ‖v‖")) == ["‖", "‖"]
+    captions = [rule.caption for rule in (*RULES, *SIMPLIFICATIONS)]
+    assert [text for text in captions if isinstance(text, str) and unmarked(Prose(text))] == []
+
+
+def test_derivations_mark_their_maths():
+    problems = [sg.Problem(rule.example) for rule in RULES]
+    problems += [sg.Problem(cost["plain"], let=cost["let"], wrt=cost["wrt"]) for cost in COSTS]
+    for problem in problems:
+        working = problem.gradient().working
+        said = [text for step in working.steps for text in (step.reason, step.intro) if text]
+        said += [*working.conditions, *working.remarks]
+        assert [text for text in said if unmarked(text)] == []
