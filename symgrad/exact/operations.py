@@ -194,9 +194,9 @@ def _matrix_power(node: ex.MatrixPower) -> Outcome:
     if exponent is not ex.MINUS_ONE:
         return exact.back(stock ** sympy.Rational(*exponent.value.as_integer_ratio())), "multiply"
     adjugate = exact.back((stock.inv() * determinant).applyfunc(sympy.cancel))
-    return ex.times(
-        ex.over(ex.ONE, exact.back(determinant)), adjugate
-    ), "inverse = adjugate/determinant"
+    return ex.times(ex.over(ex.ONE, exact.back(determinant)), adjugate), ex.Prose(
+        "inverse $=$ adjugate/determinant"
+    )
 
 
 def _by_rows(one: Callable[[list[Node]], list[Node]]) -> Callable[[Grid, Node], Node]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from symgrad.errors import SymgradError
+from symgrad.expr import Prose
 from symgrad.minimise.backends.backend import Backend
 from symgrad.minimise.backends.closed_form import CLOSED_FORM
 from symgrad.minimise.backends.descent import DESCENT
@@ -33,7 +34,7 @@ def from_start(program: Program, start: Array, options: Options) -> Run:
     backend, why = _choose(program, options)
     with np.errstate(all="ignore"):
         run = backend.run(program, program.limits.clip(start), options)
-    run.method, run.method_title, run.why = backend.name, backend.title, f"{why}{run.why}"
+    run.method, run.method_title, run.why = backend.name, backend.title, Prose("{}{}", why, run.why)
     return run
 
 

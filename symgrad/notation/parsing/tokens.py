@@ -124,11 +124,8 @@ class _Scanner:
 
     def read_keyword(self, text: str, at: int) -> None:
         usual = {"s": "subject to", "e": "otherwise", "f": "for"}
-        self.add(
-            "sign",
-            "where" if text == "with" else text if "succ" in text else usual.get(text[0], text),
-            at,
-        )
+        sign = text if "succ" in text else usual.get(text[0], text)
+        self.add("sign", "where" if text == "with" else sign, at)
 
     def read_quoted(self, text: str, at: int) -> None:
         self.add("name", text[1:-1], at, "quoted")

@@ -155,12 +155,12 @@ class Fit(Solution):
         page: Page = []
         if self.exact and is_short(list(self.exact.values())):
             page.append(Stated("So", [equation(n, exactly(self.exact[n.text])) for n in names]))
-        summary = f"Cost {self._cost_text(digits)}"
+        summary = [Prose("Cost {}", self._cost_text(digits))]
         if model.errors != "likelihood":
-            summary += f", residual sum of squares {figure(self.rss, digits)}"
+            summary.append(Prose("residual sum of squares {}", figure(self.rss, digits)))
             if not np.isnan(self.r_squared):
-                summary += f", R² {figure(self.r_squared, digits or 6)}"
-        page += [self._estimates(digits), Paragraph(Prose(f"{summary}."))]
+                summary.append(Prose("$R²$ {}", figure(self.r_squared, digits or 6)))
+        page += [self._estimates(digits), Paragraph(Prose("{}.", Prose.listing(summary)))]
         if lacking := self.statistics.lacking:
             page.append(Paragraph(Prose("No standard errors are given, as {}.", lacking)))
         if resting := list(compress(names, self.problem.bounds.at_bound(self.run.point))):

@@ -200,7 +200,7 @@ class Solution(Printable):
             else:
                 page.append(Display(self._stated(name, digits), boxed=True))
         opening = "The maximum" if self.program.maximised else "The cost there"
-        return [*page, Paragraph(Prose(f"{opening} is {self._cost_text(digits)}."))]
+        return [*page, Paragraph(Prose("{} is {}.", opening, self._cost_text(digits)))]
 
     @cached_property
     def _shown(self) -> dict[str, Any]:
@@ -224,11 +224,9 @@ class Solution(Printable):
     def _cost_text(self, digits: int | None) -> str:
         if self.exact and self.run.exact and is_short(self.run.exact.value):
             value = self._sign * self.run.exact.minimum
-            return (
-                f"{value} ≈ {figure(self.cost, digits)}".replace("-", "−")
-                if value.denominator > 1
-                else figure(self.cost, 15)
-            )
+            if value.denominator == 1:
+                return figure(self.cost, 15)
+            return Prose("{} $≈$ {}", str(value).replace("-", "−"), figure(self.cost, digits))
         return figure(self.cost, digits)
 
     def _account(self, digits: int | None) -> Page:
