@@ -92,14 +92,14 @@ class _Scanner:
         if self.depth > MAX_NESTING:
             raise LimitError(f"The formula nests more than {MAX_NESTING} levels deep.")
         while position < end and (lexeme := _LEXER.match(self.source, position, end)):
-            kind = lexeme.lastgroup
-            if kind == "command":
-                position = self.command(lexeme[0][1:], position, lexeme.end())
-            elif kind in ("begin", "end"):
-                position = self.command(kind, position, position + 1 + len(kind))
-            else:
-                getattr(self, f"read_{kind}")(lexeme[0], position)
+            kind = lexeme.lastgroup or ""
+            if reader := _READERS.get(kind):
+                reader(self, lexeme[0], position)
                 position = lexeme.end()
+            elif kind == "command":
+                position = self.command(lexeme[0][1:], position, lexeme.end())
+            else:  # \begin or \end
+                position = self.command(kind, position, position + 1 + len(kind))
         self.depth -= 1
 
     def read_space(self, text: str, at: int) -> None:
@@ -287,3 +287,10 @@ class _Scanner:
         for i in () if is_formula and font == "bold" else inside:
             if i == first or self.tokens[i - 1].text not in ("_", "^"):
                 self.tokens[i] = self.tokens[i]._replace(font=font.replace("mathds", "mathbb"))
+
+
+_READERS = {
+    name.removeprefix("read_"): method
+    for name, method in vars(_Scanner).items()
+    if name.startswith("read_")
+}
