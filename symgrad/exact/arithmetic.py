@@ -171,7 +171,7 @@ class _Round:
     def reason(self) -> str:
         """What was done, with the small operations in one word if they are of several kinds."""
         named = [reason for reason in self.reasons if reason not in _SMALL]
-        return ", ".join(named) or (
+        return ex.Prose.listing(list(named)) or (
             next(iter(self.reasons)) if len(self.reasons) == 1 else "arithmetic"
         )
 
