@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from gmpy2 import is_finite, mpfr
 
-from symgrad.expr import Derivative, Name, Use
+from symgrad.expr import Derivative, Name, Quotient, Use
 from symgrad.oracle.claims import Claim, Sides, index_scopes, sides
 from symgrad.oracle.differences import is_quadrature, mirror_sign, slope
 from symgrad.oracle.evaluation import (
@@ -33,13 +33,15 @@ class Trial(NamedTuple):
     gap: Value  # the largest difference that is not plainly rounding; 0 if the claim holds
     worst: Evaluation  # where that is, with the values of the free indices
     skipped: OutOfRange | None  # why some values of the indices were left out
+    is_zero: bool  # whether both sides are exactly 0
 
 
-def try_at(sampler: Sampler, claim: Claim, recipe: Recipe) -> Trial:
+def try_at(sampler: Sampler, claim: Claim, recipe: Recipe, level: int = 0) -> Trial:
     """A difference counts only if it stays the same at a higher precision."""
     before = None
     # With nothing random the point may well be a kink, which only two sides can show.
-    for precision in sampler.precisions[0 if sampler.is_random(claim.free) else 1 :]:
+    level = max(level, 0 if sampler.is_random(claim.free) else 1)
+    for precision in sampler.precisions[level : max(level + 2, 3)]:
         trial = measure(sampler, claim, recipe, precision)
         if not trial.gap:
             return trial
@@ -56,22 +58,28 @@ def _is_resolved(trial: Trial) -> bool:
     """A term that is lost in a far larger one is lost at every precision, so it seems steady."""
     with trial.precision.context():
         floor = trial.precision.small(1.5)
-        return trial.gap > floor * max(1, _largest_within(trial.worst))
+        return trial.gap > floor * max(1, largest_within(trial.worst))
 
 
-def _largest_within(scope: Evaluation) -> Value:
-    """The largest finite value met, but for those at the far ends of an integral."""
-    below = [_largest_within(c) for key, c in scope.children.items() if not is_quadrature(key)]
+def largest_within(scope: Evaluation) -> Value:
+    """The largest finite value met or divided by, but for those at the far ends of an integral."""
+    below = [largest_within(c) for key, c in scope.children.items() if not is_quadrature(key)]
+    bottoms = [scope.get(node.bottom, NOUGHT) for node in scope if type(node) is Quotient]
+    below += [1 / abs(x) for bottom in bottoms for x in entries(bottom) if x]
     return max(filter(is_finite, [*map(largest, scope.values()), *below]), default=NOUGHT)
+
+
+def tolerance_of(sampler: Sampler, claim: Claim, precision: Precision) -> Value:
+    exact = not (sampler.survey.order(claim.left) or sampler.survey.order(claim.right))
+    return precision.small(2 if exact and not sampler.equations else 0.625)
 
 
 def measure(sampler: Sampler, claim: Claim, recipe: Recipe, precision: Precision) -> Trial:
     with precision.context():
         sample = sampler.sample(recipe, precision)
-        exact = not (sampler.survey.order(claim.left) or sampler.survey.order(claim.right))
-        tolerance = precision.small(2 if exact and not sampler.equations else 0.625)
+        tolerance = tolerance_of(sampler, claim, precision)
         worst: Evaluation | None = None
-        gap, skipped = NOUGHT, None
+        gap, skipped, is_zero = NOUGHT, None, True
         for scope in index_scopes(sample, claim.free, sampler.index_rules):
             try:
                 left, right = _along_one_direction(scope, claim) or sides(scope, claim)
@@ -81,11 +89,12 @@ def measure(sampler: Sampler, claim: Claim, recipe: Recipe, precision: Precision
                 continue
             except (ArithmeticError, ValueError):
                 raise Undefined("a side is infinite") from None
+            is_zero = is_zero and not any(left) and not any(right)
             if worst is None or found > gap:
                 gap, worst = found, scope
         if worst is None:
             raise skipped or Undefined("an index has no values")
-        return Trial(recipe, precision, gap, worst, skipped)
+        return Trial(recipe, precision, gap, worst, skipped, is_zero)
 
 
 def _gap(left: list[Value], right: list[Value], tolerance: Value) -> Value:

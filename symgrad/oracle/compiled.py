@@ -1,6 +1,7 @@
 """Checking a NumPy function against the formula that it should compute."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,14 +9,19 @@ import numpy as np
 
 from symgrad.errors import VerificationError
 from symgrad.expr import Name, Node, Relation, Trait, names_in
+from symgrad.oracle.claim_at_point import largest_within
 from symgrad.oracle.claims import index_scopes
 from symgrad.oracle.draws import Mode
 from symgrad.oracle.evaluation import Evaluation, TooMuchWork, Undefined
-from symgrad.oracle.judge import SPARE_POINTS, TOO_LARGE
+from symgrad.oracle.judge import TOO_LARGE
+from symgrad.oracle.landmarks import Kind, values_of
+from symgrad.oracle.regions import SATURATED
 from symgrad.oracle.samples import Recipe, Sampler
+from symgrad.oracle.search import BORDERS, SCALES, SPARE_POINTS, regions_of
 
 RELATIVE, ABSOLUTE = 1e-6, 1e-11  # what float64 may lose on small, well-scaled values
 MAX_INDEX_VALUES = 4
+MAX_SPREAD = 1e8  # between a result and the largest value on the way to it
 
 
 class Point(NamedTuple):
@@ -37,23 +43,51 @@ def float_points(
     wanted = 2 if sampler.survey.branching.isdisjoint(formulas) else 5
     evaluate = partial(_points, sampler, formulas, others, names)
     failure: Exception | None = None
-    count = 0
+    starts: list[Recipe] = []
     for seed in range(wanted + SPARE_POINTS):
         try:
             recipe = sampler.recipe(seed)
             # Far from the origin, float64 loses digits that no formula is to blame for.
             recipe = recipe if recipe.mode in (Mode.NEAR, Mode.POSITIVE) else _usual(recipe)
-            yield from sampler.within_domain(recipe, evaluate)
-            count += 1
+            recipe, points = sampler.within_domain(recipe, lambda r: (r, evaluate(r)))
+            yield from points
+            starts.append(recipe)
         except Undefined as undefined:
             failure = failure or undefined
         except TooMuchWork:
             failure = Exception(TOO_LARGE)
             break
-        if count == wanted:
+        if len(starts) == wanted:
             break
+    count = len(starts)
+    with suppress(TooMuchWork, Undefined):
+        sampler.budget.refill()
+        is_smooth = sampler.survey.branching.isdisjoint(formulas)
+        kinds = (*SCALES, *BORDERS) if not starts else () if is_smooth else BORDERS
+        for recipe in regions_of(sampler, starts, kinds).points:
+            with suppress(Undefined):
+                points = evaluate(recipe)
+                if not starts or _suits_floats(sampler, formulas, recipe, points):
+                    yield from points
+                    count += 1
     if not count:
         raise VerificationError(f"{formulas[0]} could not be checked numerically: {failure}.")
+
+
+def _suits_floats(
+    sampler: Sampler, formulas: Sequence[Node], recipe: Recipe, points: list[Point]
+) -> bool:
+    """Whether a correct function, however naively written, keeps its digits at a chosen point."""
+    precision = sampler.precisions[0]
+    with precision.context():
+        sample = sampler.sample(recipe, precision)
+        marks = (mark for formula in formulas for mark in sampler.landmarks(formula))
+        arguments = (x for m in marks if m.kind is Kind.ARGUMENT for x in values_of(sample, m.part))
+        if any(abs(x) > SATURATED for x in arguments):  # 1 − σ(z) would lose its digits
+            return False
+        sizes = [np.abs(np.array(v)).max() for p in points for v in p.values[: len(formulas)]]
+        # Where a result is exactly 0 it is switched off, and so loses nothing.
+        return largest_within(sample) <= MAX_SPREAD * min(size or MAX_SPREAD for size in sizes)
 
 
 def _usual(recipe: Recipe) -> Recipe:
@@ -83,6 +117,8 @@ def _points(
 
 def _floats(scope: Evaluation, node: Node) -> np.ndarray:
     array = np.array(scope[node], float)
+    if not np.isfinite(array).all():
+        raise Undefined("is too large for floats", node, node.free)
     return array if node.is_matrix or node.is_scalar else array.ravel()
 
 

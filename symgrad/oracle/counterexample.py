@@ -81,15 +81,17 @@ def _labour(example: Counterexample) -> int:
 
 
 def _described(claim: Claim, trial: Trial) -> Counterexample:
-    scope = trial.worst
+    with trial.precision.context():
+        return described(trial.worst, names_in(claim.left, claim.right), claim.left, claim.right)
+
+
+def described(scope: Evaluation, names: list[Name], left: Node, right: Node) -> Counterexample:
     scope.budget.refill()
-    names = names_in(claim.left, claim.right)
     in_shapes = {size for name in names for count in name.shape for size in count.free}
     shown = [n for n in names if n not in in_shapes or not n.assumed(Trait.SIZE)]
-    with trial.precision.context():
-        values = [(name, _shown(scope, name)) for name in shown]
-        left, right = _shown(scope, claim.left), _shown(scope, claim.right)
-    return Counterexample(tuple((n, v) for n, v in values if v is not None), left, right)
+    values = [(name, _shown(scope, name)) for name in shown]
+    known = tuple((name, value) for name, value in values if value is not None)
+    return Counterexample(known, _shown(scope, left), _shown(scope, right))
 
 
 def _shown(scope: Evaluation, node: Node) -> Node | None:

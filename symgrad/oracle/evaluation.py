@@ -47,13 +47,17 @@ class OutOfRange(Undefined):
     """An index points outside its vector or matrix."""
 
 
+class OutsideDomain(Undefined):
+    """An operation has no real value, as log(−1) has none."""
+
+
 class TooMuchWork(Exception):
     """A claim has used up its budget."""
 
 
 class Budget:
-    def __init__(self) -> None:
-        self.allowance = self.left = MAX_WORK
+    def __init__(self, allowance: int = MAX_WORK) -> None:
+        self.allowance = self.left = allowance
 
     def refill(self) -> None:
         self.left = self.allowance
@@ -108,7 +112,9 @@ class Evaluation(dict[Node, Value]):
             value = self[node] = RULES[type(node)](self, node)
         except ZeroDivisionError:
             raise Undefined("is infinite", node) from None
-        except (gmpy2.InvalidOperationError, gmpy2.OverflowResultError):
+        except gmpy2.InvalidOperationError:
+            raise OutsideDomain("has no real value", node, node.free) from None
+        except gmpy2.OverflowResultError:
             raise Undefined("has no real value", node, node.free) from None
         self.budget.spend(NODE_WORK + value.size if type(value) is np.ndarray else NODE_WORK)
         return value

@@ -13,8 +13,9 @@ from symgrad.expr import Derivative, Name, Part, Prose, Relation, Times, ones, w
 from symgrad.oracle.claim_at_point import NOISE, Trial, measure
 from symgrad.oracle.claims import EQUATIONS, Claim, ShapesDiffer, residuals
 from symgrad.oracle.evaluation import TooMuchWork, Undefined
-from symgrad.oracle.judge import Comparison, Doubt, decide, holds, provisos, refuted, trials
+from symgrad.oracle.judge import Comparison, Doubt, decide, holds, provisos, refuted
 from symgrad.oracle.samples import Recipe, Sampler
+from symgrad.oracle.search import Search
 
 SOLUTIONS = 4
 OTHER_SOLUTIONS = 8
@@ -47,7 +48,7 @@ def follows(
     arrays = [u for u in unknowns if not (solves or u.is_scalar) and u in conclusion.free]
 
     def verdict() -> Comparison:
-        for trial in trials(sampler, claim, SOLUTIONS):
+        for trial in Search(sampler, claim).at_random(SOLUTIONS):
             if trial.gap:
                 return _after_failure(sampler, claim, trial, arrays)
         return agreed

@@ -1,6 +1,6 @@
 """Does a relation hold? The answer is "equal", "different" or "undecided"."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property, partial
@@ -8,16 +8,17 @@ from typing import Literal
 
 from symgrad import expr as ex
 from symgrad.expr import Node
-from symgrad.oracle.claim_at_point import Trial, try_at
-from symgrad.oracle.claims import EQUATIONS, Claim, ShapesDiffer
+from symgrad.oracle.claim_at_point import Trial
+from symgrad.oracle.claims import Claim, ShapesDiffer
 from symgrad.oracle.counterexample import Counterexample, simplest_counterexample
+from symgrad.oracle.domains import Restriction, differentiated, restrictions
 from symgrad.oracle.evaluation import TooMuchWork, Undefined
 from symgrad.oracle.samples import Sampler
+from symgrad.oracle.search import Search
 from symgrad.oracle.sizes import generalised
 
 Outcome = Literal["equal", "different", "undecided"]
 
-SPARE_POINTS = 12  # beyond those wanted, for points at which the claim is undefined
 TOO_LARGE = "it is too large to evaluate; use letters for large sizes"
 
 
@@ -27,6 +28,7 @@ class Doubt(Enum):
     TOO_LARGE = auto()
     UNDEFINED = auto()
     SOME_SOLUTIONS = auto()
+    NO_CONTROL = auto()  # it passed, but so would a false claim
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,10 @@ class Comparison:
     reason: str = ""  # why it is undecided, or that the shapes differ
     doubt: Doubt | None = None  # set if it is undecided
     out_of_range: str = ""  # an entry that does not exist for some values of the free indices
-    # Both take time, and most callers want neither.
+    # These take time, and most callers want none of them.
     find_counterexample: Callable[[], Counterexample] | None = field(default=None, repr=False)
     find_conditions: Callable[[], tuple[ex.Prose, ...]] = field(default=tuple, repr=False)
+    find_restrictions: Callable[[], tuple[Restriction, ...]] = field(default=tuple, repr=False)
 
     @property
     def equal(self) -> bool:
@@ -57,7 +60,13 @@ class Comparison:
     @cached_property
     def conditions(self) -> tuple[ex.Prose, ...]:
         """What an equality takes for granted, such as that a matrix is invertible."""
-        return self.find_conditions()
+        needs = (restriction.condition for restriction in self.restrictions)
+        return tuple(dict.fromkeys([*self.find_conditions(), *needs]))
+
+    @cached_property
+    def restrictions(self) -> tuple[Restriction, ...]:
+        """The conditions without which only one side has a value: x > 0 in log x² = 2 log x."""
+        return self.find_restrictions()
 
 
 def compare(left: Node, right: Node, facts: Iterable[ex.Relation] = ()) -> Comparison:
@@ -98,13 +107,19 @@ def decide(claim: Claim, verdict: Callable[[], Comparison]) -> Comparison:
 
 
 def _verdict(sampler: Sampler, claim: Claim) -> Comparison:
-    skipped = None
-    for trial in trials(sampler, claim, points_wanted(sampler, claim)):
+    search, skipped = Search(sampler, claim), None
+    for trial in search.everywhere():
         if trial.gap:
             return refuted(sampler, claim, trial)
         skipped = skipped or trial.skipped
-    conditions = partial(provisos, claim.left, claim.right)
-    return Comparison("equal", out_of_range=str(skipped or ""), find_conditions=conditions)
+    if search.blind_spot:
+        return Comparison("undecided", search.blind_spot, Doubt.NO_CONTROL)
+    return Comparison(
+        "equal",
+        out_of_range=str(skipped or ""),
+        find_conditions=partial(provisos, claim.left, claim.right),
+        find_restrictions=partial(restrictions, sampler, claim, search.outside),
+    )
 
 
 def refuted(sampler: Sampler, claim: Claim, trial: Trial) -> Comparison:
@@ -112,41 +127,11 @@ def refuted(sampler: Sampler, claim: Claim, trial: Trial) -> Comparison:
     return Comparison("different", find_counterexample=search)
 
 
-def points_wanted(sampler: Sampler, claim: Claim) -> int:
-    """A smooth identity that holds at a random point holds everywhere. Others need more."""
-    if not sampler.is_random(claim.free):
-        return 2 if sampler.survey.sizes else 1
-    if claim.sign not in EQUATIONS:
-        return 24
-    if sampler.survey.branching.isdisjoint((claim.left, claim.right)):
-        return 2
-    return 20 if all(name.is_scalar for name in claim.free) else 5
-
-
-def trials(sampler: Sampler, claim: Claim, wanted: int) -> Iterator[Trial]:
-    """Trials at `wanted` points where the claim is defined. Raises if there is no such point."""
-    sampler.budget.refill()
-    first_failure, count = None, 0
-    for seed in range(wanted + (SPARE_POINTS if wanted > 1 else 0)):
-        try:
-            trial = sampler.within_domain(sampler.recipe(seed), partial(try_at, sampler, claim))
-        except Undefined as failure:
-            first_failure = first_failure or failure
-            continue
-        yield trial
-        count += 1
-        if count == wanted:
-            return
-    if first_failure and not count:
-        raise first_failure
-
-
 def provisos(*formulas: Node) -> tuple[ex.Prose, ...]:
     """Which matrices must be invertible, and which kinks a derivative must keep away from."""
     nodes = list(ex.walk(*formulas))
     found = [ex.Prose("{} is invertible", node.base) for node in nodes if _inverts(node)]
-    bodies = [node.body for node in nodes if isinstance(node, ex.Derivative | ex.Directional)]
-    inside = list(ex.walk(*bodies))
+    inside = list(ex.walk(*differentiated(*formulas)))
     squared = {
         node.base for node in inside if isinstance(node, ex.Power) and node.exponent is ex.TWO
     }

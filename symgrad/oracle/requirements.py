@@ -16,6 +16,7 @@ class Requirements:
     def __init__(self, roots: Iterable[Node]) -> None:
         self.order = ex.fold(self._visit)  # how deeply differences nest in a node
         self.branching: set[Node] = set()  # those that can be right in one region only
+        self.approximate: set[Node] = set()  # those that hold a limit or an integral
         self.sizes: dict[ex.Name, None] = {}  # in order of appearance
         self.needs: dict[Claim, None] = {}  # what the sizes must satisfy
         self.reach = 1.0  # the largest number that a branch or a domain may turn on
@@ -30,6 +31,8 @@ class Requirements:
             self._note_thresholds(node)
         if branches or not self.branching.isdisjoint(node.args):
             self.branching.add(node)
+        if kind in (ex.Limit, ex.Integral) or not self.approximate.isdisjoint(node.args):
+            self.approximate.add(node)
         self._note_sizes(node)
         return order
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cache
 from random import Random
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from gmpy2 import mpfr
 
-from symgrad.expr import ZERO, Index, Name, Node, Relation, Trait, names_in
-from symgrad.oracle import draws, newton, sizes
+from symgrad.expr import ZERO, Derivative, Directional, Index, Name, Node, Relation, Trait, names_in
+from symgrad.oracle import draws, landmarks, newton, sizes
 from symgrad.oracle.claims import (
     EQUATIONS,
     Claim,
@@ -26,11 +27,19 @@ from symgrad.oracle.scalar_rules import value_for
 
 Found = TypeVar("Found")
 
-STEP_BITS = (64, 160, 400)  # a quick pass, and two that confirm it
+STEP_BITS = (64, 160, 400, 1000, 2500, 6250)  # a quick pass, and finer ones that confirm it
 FIRST_MODES = (Mode.USUAL, Mode.USUAL, Mode.FAR, Mode.NEAR, Mode.POSITIVE)
 FALLBACKS = (Mode.POSITIVE, Mode.SMALL, Mode.LARGE, Mode.DEFINITE, Mode.NEGATIVE)
 MAX_FALLBACKS = 12
 DEGENERATE = 1e-6
+
+
+class Stretch(NamedTuple):
+    """A factor on the raw numbers of a name."""
+
+    name: Name
+    entry: int | None  # None: on all of them
+    factor: float
 
 
 class Recipe(NamedTuple):
@@ -40,6 +49,10 @@ class Recipe(NamedTuple):
     sizes: sizes.Sizes
     mode: Mode | None  # None: each name picks its own
     retries: tuple[frozenset[Name], ...] = ()  # the names blamed for each failure so far
+    stretches: tuple[Stretch, ...] = ()
+
+    def stretched(self, *more: Stretch) -> Recipe:
+        return self._replace(stretches=(*self.stretches, *more))
 
     def mode_of(self, name: Name) -> tuple[Mode, int]:
         """How to draw a name, and from which seed. Only names that were blamed are narrowed."""
@@ -82,7 +95,13 @@ class Sample(Evaluation):
         if name not in self.raw:
             extent, reach = self.extent(name.shape), self.sampler.survey.reach
             self.budget.spend(10 * extent[0] * extent[1])
-            self.raw[name] = draws.raw_numbers(name, extent, *self.recipe.mode_of(name), reach)
+            numbers = self.sampler.draw(name, extent, *self.recipe.mode_of(name), reach)
+            for moved, entry, factor in self.recipe.stretches:
+                if moved is name:
+                    numbers = [
+                        x * factor if entry in (i, None) else x for i, x in enumerate(numbers)
+                    ]
+            self.raw[name] = numbers
         return self.raw[name]
 
 
@@ -104,7 +123,12 @@ class Sampler:
         self.fixed, self.unknowns, self.allows_zero = dict(values), unknowns, allows_zero
         roots = [*formulas, *self.fixed, *self.fixed.values()]
         facts = _bearing_on(roots, list(facts))
-        self.survey = Requirements([*roots, *facts])
+        self.formulas = [*roots, *facts]
+        self.survey = Requirements(self.formulas)
+        self.landmarks, self.shares = map(landmarks.finder, (landmarks.places, landmarks.shares))
+        self.plain_landmarks = landmarks.finder(landmarks.places, Derivative, Directional)
+        self.regions: dict[Hashable, Any] = {}  # what `regions_of` has found
+        self.draw = cache(draws.raw_numbers)
         self.budget = Budget()
         self.size_needs = [*self.survey.needs, *self._sizes_of_values()]
         self.index_rules: list[Claim] = []
@@ -163,7 +187,10 @@ class Sampler:
         if seed not in self._recipes:
             wish = sizes.preferred(len(self.survey.sizes), seed, self.survey.longest)
             mode = FIRST_MODES[seed] if seed < len(FIRST_MODES) else None
-            self._recipes[seed] = Recipe(seed, self.sizes_near(wish), mode)
+            chosen = self.sizes_near(wish)
+            if seed == 1 and chosen and chosen == self.recipe(0).sizes:  # both were lifted to fit
+                chosen = self.sizes_near([value + 1 for _, value in chosen])
+            self._recipes[seed] = Recipe(seed, chosen, mode)
         return self._recipes[seed]
 
     def sizes_near(self, wish: list[int]) -> sizes.Sizes:
@@ -196,6 +223,12 @@ class Sampler:
         if isinstance(found, Undefined):
             raise found
         return found
+
+    def unchecked(self, recipe: Recipe, budget: Budget) -> Sample:
+        """A rough point that need not meet the facts, evaluated at the cost of another budget."""
+        sample = Sample(self, recipe, self.precisions[0], {})
+        sample.budget = budget
+        return sample
 
     def _draw(self, recipe: Recipe, precision: Precision) -> Sample:
         rough = self._samples.get((recipe, self.precisions[0]))

@@ -14,13 +14,17 @@ from symgrad.oracle.sizes import generalised
 _EQUATION_LINKS = (ex.Link.POSES, ex.Link.IMPLIES, ex.Link.SOLVES)
 
 
-def verify(working: ex.Working) -> None:
-    """Raise VerificationError unless every step, and every result, passes the numeric check."""
+def verify(working: ex.Working) -> tuple[ex.Prose, ...]:
+    """Raise VerificationError unless every step, and every result, passes the numeric check.
+
+    Gives the conditions without which some line has a value on one side only.
+    """
     steps, facts = working.steps, working.given.facts
     claims = [(step.formula, claim) for i, step in enumerate(steps) for claim in _claims(steps, i)]
     claims += [(r, claim) for r in working.results for claim in _result_claims(steps, r)]
-    if claims:
-        _verify_claims(working, claims)
+    conditions = _verify_claims(working, claims) if claims else ()
+    if conditions:
+        _require_whole_domain(working)
     for i, step in enumerate(steps):
         if step.link is ex.Link.IMPLIES and step.witness is None:
             premises = step.premises or [_last_equation(steps, i)]
@@ -28,22 +32,40 @@ def verify(working: ex.Working) -> None:
             _require(step.formula, follows(premises, step.formula, known, working.given.variables))
     for solution in _solutions(steps):
         _verify_solution(working, solution)
+    return conditions
 
 
-def _verify_claims(working: ex.Working, claims: list[tuple[ex.Relation, Claim]]) -> None:
+def _require_whole_domain(working: ex.Working) -> None:
+    """A formula for a derivative must have a value wherever the derivative has one."""
+    for result in working.results:
+        if result.sign == "=" and isinstance(result.left, ex.Derivative | ex.Directional):
+            found = judge(Sampler([result], working.given.facts, working.values), Claim.of(result))
+            for side, cause, condition in found.restrictions:
+                # 0/0 comes only of a kink, such as that of √relu(x), which has its own condition.
+                if side is result.right and not isinstance(cause, ex.Quotient):
+                    raise VerificationError(
+                        f"The line {result} is withheld: it holds only if {condition}, but the "
+                        "derivative exists elsewhere too. State that assumption if you mean it."
+                    )
+
+
+def _verify_claims(
+    working: ex.Working, claims: list[tuple[ex.Relation, Claim]]
+) -> tuple[ex.Prose, ...]:
     """All on the same points, so that what lines share is evaluated once."""
     sides, facts = [side for _, claim in claims for side in claim[::2]], working.given.facts
+    passed: list[Comparison] = []
     if not working.values and (general := generalised([*sides, *facts])):
         formulas, order = general
         sampler, sided = Sampler(formulas, formulas[len(sides) :] + order), iter(formulas)
-        claims = [
-            (line, claim)
-            for line, claim in claims
-            if not _passes(_strictly(sampler, Claim(next(sided), claim.sign, next(sided))))
-        ]
+        found = [_strictly(sampler, Claim(next(sided), c.sign, next(sided))) for _, c in claims]
+        passed = list(filter(_passes, found))
+        claims = [claim for claim, one in zip(claims, found, strict=True) if not _passes(one)]
     sampler = Sampler(sides, facts, working.values)
     for line, claim in claims:
-        _require(line, _strictly(sampler, claim))
+        passed.append(_strictly(sampler, claim))
+        _require(line, passed[-1])
+    return tuple(dict.fromkeys(each.condition for one in passed for each in one.restrictions))
 
 
 def _passes(comparison: Comparison) -> bool:

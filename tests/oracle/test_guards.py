@@ -359,3 +359,32 @@ def test_the_unknowns_given_are_the_ones_solved_for():
 def test_a_counterexample_leaves_out_the_sizes_that_its_arrays_show():
     example = answer(VECTORS, "x = y").counterexample
     assert [name.text for name, _ in example.values] == ["x", "y"]
+
+
+@pytest.mark.parametrize(
+    ("declarations", "true", "false"),
+    [
+        (SCALARS, r"||[1; -3]||_\infty = 3", r"||[1; -3]||_\infty = 1"),
+        (SQUARES, "ker(A^T A + I) = 0", "im(A) = 0"),
+        (VECTORS, "sum_{i=1}^{n-3} 1 >= 2", "sum_{i=1}^{n-3} 1 = 2"),
+    ],
+)
+def test_pairs(declarations, true, false):
+    assert answer(declarations, true).equal and answer(declarations, false).different
+
+
+def test_a_subspace_is_not_compared_with_a_vector():
+    space, vector, _ = read(SQUARES, "im(A)", "x")
+    assert compare(space, vector).doubt is Doubt.UNDEFINED
+    assert str(compare(space, ex.zeros(space.shape)).counterexample).endswith("it fails")
+    assert str(compare(ex.zeros(space.shape), space).counterexample).endswith("it fails")
+
+
+def test_a_rule_on_indices_that_a_claim_lacks_is_left_out():
+    i, k = ex.index_over("i", n), ex.index_over("k", n)
+    assert holds(ex.Relation(i, "<=", n), [ex.Relation(i, "!=", k)]).equal
+
+
+def test_no_draw_favours_a_sign_or_a_diagonal_unasked():
+    assert answer(SQUARES + r"; A \succ 0", "A >= 0").different
+    assert answer(SQUARES, "A_12^2 + A_21^2 <= 2 (A_11^2 + A_22^2)").different

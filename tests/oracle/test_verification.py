@@ -208,3 +208,14 @@ def test_zero_can_be_put_in_for_a_vector_of_any_size():
         working(step(ex.Total(x), ex.ZERO), values=values),
         working(step(ex.Total(ex.plus(x, ex.ONE)), ex.ONE), values=values),
     )
+
+
+def test_an_implication_may_follow_an_identity():
+    assert_only_first_passes(
+        *(working(step(t, t), step(ex.plus(t, t), c, ex.Link.IMPLIES)) for c in (ex.plus(t, t), t))
+    )
+
+
+def test_a_failed_line_is_reported_with_its_counterexample():
+    with pytest.raises(VerificationError, match="at t = .*, the left side is"):
+        verify(working(step(t, ex.negative(t))))
