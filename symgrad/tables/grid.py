@@ -1,77 +1,144 @@
-"""Rows of cells as a file holds them, and finding the header among them."""
+"""The rows of a text file or a sheet, and the table that they make under a header."""
 
-from collections.abc import Iterable, Sequence
+import re
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from symgrad.errors import DataError
-from symgrad.tables.cells import is_blank, is_number
-from symgrad.tables.headers import spellings
+from symgrad.tables.cells import as_text, is_blank, is_meant_as_number, lacks_a_number
+from symgrad.tables.columns import RowPlaces
+from symgrad.tables.conversion import Evidence
+from symgrad.tables.dates import is_date
+from symgrad.tables.formats import TableFormat
+from symgrad.tables.kinds import Cells
+from symgrad.tables.layout import Head, Layout, Line, is_rule
 from symgrad.tables.table import DataTable
 
-HEAD_ROWS = 200  # the header is looked for in this many
+_DECLARED_CODE = re.compile(
+    r"(?:missing|no[ _]?data|fill[ _]?value)[^\d\n]{0,60}?(-9[9.]*9(?:\.0+)?|999[9.]*)(?!\d)", re.I
+)
 
 
-class Line(NamedTuple):
-    number: int
-    cells: Sequence[Any]
+class Body(NamedTuple):
+    """The rows of data, column by column."""
+
+    columns: Sequence[Cells]
+    line_numbers: Any
+    comments: Sequence[int] = ()  # the numbers of such lines, which are skipped
+    footnotes: Sequence[int] = ()
+    marks: Mapping[int, Evidence] = {}  # of the columns that are numbers already
 
 
-class Header(NamedTuple):
-    """A row that may be the header. The greater of two is the likelier."""
-
-    matches: int  # how many of the wanted names it holds
-    fitting_rows: int  # how many rows under it have numbers and are as wide
-    line_number: int
-    names: list[str]
-
-
-def filled(lines: Iterable[Line]) -> list[Line]:
-    """Without empty rows, comments and the fences of a Markdown block."""
-    return [line for line in lines if not all(map(is_blank, line.cells)) and not _is_remark(line)]
-
-
-def _is_remark(line: Line) -> bool:
-    first = line.cells[0]
-    return isinstance(first, str) and first.lstrip().startswith(("# ", "```"))
-
-
-def find_header(lines: Sequence[Line], wanted: Iterable[str]) -> Header | None:
-    """The row with most of the wanted names, or failing that the words just above the numbers."""
-    keys = set().union(*map(spellings, wanted))
-    numeric = [line for line in filled(lines) if any(map(is_number, line.cells))]
-    candidates = []
+def body_of(lines: Iterable[Line], width: int) -> Body:
+    rows: list[Line] = []
+    comments: list[Line] = []
+    footnotes = []
     for line in lines:
-        names = ["" if cell is None else str(cell).strip() for cell in line.cells]
-        if names:
-            names[0] = names[0].lstrip("# ")
-        words = [name for name in names if name and not is_number(name)]
-        if words:
-            matches = len(keys & set().union(*map(spellings, words)))
-            below = [row for row in numeric if row.number > line.number]
-            fitting = sum(len(row.cells) == len(names) for row in below)
-            candidates.append(Header(matches, fitting, line.number, names))
-    return max(candidates, default=None)
+        if not all(map(is_blank, line.cells)):
+            (comments if line.is_comment else rows).append(line)
+    while len(rows) > 1 and _is_footnote(rows[-1], rows[-2], rows[0], width):
+        footnotes.append(rows.pop().number)
+    columns = list(zip_longest(*(row.cells[:width] for row in rows)))
+    columns += [(None,) * len(rows)] * (width - len(columns))
+    numbers = np.array([row.number for row in rows], np.int64)
+    return Body(columns, numbers, [line.number for line in comments], footnotes[::-1])
 
 
-class RawRows(DataTable):
-    """The rows under a header."""
+def _is_footnote(last: Line, before: Line, first: Line, width: int) -> bool:
+    """A rule, or words by themselves that cannot be a row's name with its numbers missing."""
+    text, *others = last.cells
+    if is_rule(last.cells):
+        return True
+    if width < 2 or not all(map(is_blank, others)) or lacks_a_number(text) or _is_value(text):
+        return False
+    stands_apart = last.number > before.number + 1 or all(map(is_blank, before.cells[1:]))
+    return stands_apart or _is_value(first.cells[0]) or len(last.cells) < width
 
-    def __init__(self, name: str, headers: list[str], lines: list[Line], decimal: str | None):
-        self.name, self.headers, self.decimal = name, headers, decimal
-        self.lines = lines
 
-    def cells(self, position: int) -> list[Any]:
-        return [cells[position] if position < len(cells) else None for _, cells in self.lines]
+def _is_value(cell: Any) -> bool:
+    return is_meant_as_number(cell) or is_date(cell)
+
+
+class FileTable(DataTable):
+    is_file = True
+
+    def __init__(self, name: str, head: Head, layout: Layout, told: TableFormat) -> None:
+        super().__init__(name, layout.names, told)
+        self.layout = layout
+        self.units = [new or old for old, new in zip_longest(self.units, layout.units)]
+        self._above = [line for line in head.lines if line.number <= layout.last_line]
+        self.first_rows = [
+            [as_text(cell) for cell in line.cells]
+            for line in head.lines
+            if line.number > layout.last_line and not line.is_comment
+        ]
+        preamble = "\n".join(
+            " ".join(map(as_text, line.cells))
+            for line in head.lines
+            if line.is_comment or line.number <= layout.last_line
+        )
+        self._declared = tuple(dict.fromkeys(_DECLARED_CODE.findall(preamble)))
+        if told.missing is None and self._declared:
+            self.missing = self._declared
+
+    @abstractmethod
+    def read_body(self) -> Body:
+        """Everything below the header."""
+
+    @cached_property
+    def body(self) -> Body:
+        return self.read_body()
+
+    def cells(self, position: int) -> Cells:
+        return self.body.columns[position]
 
     def labels(self) -> Iterable[Sequence[Any]]:
-        return map(self.cells, range(len(self.headers)))
+        return (cells for cells in self.body.columns if not isinstance(cells, np.ndarray))
 
-    def place(self, index: int) -> str:
-        return f"row {self.lines[index].number}"
+    def mark_shown(self, position: int) -> Evidence:
+        return self.body.marks.get(position) or super().mark_shown(position)
+
+    def places(self, positions: Sequence[int]) -> RowPlaces:
+        if not len(self.body.line_numbers):
+            raise DataError(f"There are no rows of data in {self.name}.")
+        return RowPlaces("row {}", self.body.line_numbers)
+
+    def last_block(self) -> int | None:
+        gaps = np.flatnonzero(np.diff(self.body.line_numbers) > 1)
+        return int(gaps[0]) + 1 if len(gaps) == 1 else None
+
+    def notes(self) -> list[str]:
+        layout, header = self.layout, self.layout.header
+        top = header.number if header and not self.format.columns else layout.last_line + 1
+        titles = [line.number for line in self._above if line.number < top and not line.is_comment]
+        skipped = {
+            "above the data": range(titles[0], titles[-1] + 1) if titles else (),
+            "as comments": self.body.comments,
+            "below the data": self.body.footnotes,
+        }
+        notes = [f"Skipped {why}: {_listed(rows)}." for why, rows in skipped.items() if rows]
+        if header and header.is_comment:
+            notes.append(f"The names of the columns are those in the comment in row {top}.")
+        if layout.units:
+            notes.append(f"The row under the header gives units: {_joined(layout.units)}.")
+        if layout.has_row_names:
+            notes.append("The header is one name short, so the first column names the rows.")
+        if self.format.missing is None and self._declared:
+            notes.append(f"The file gives {_joined(self._declared)} as its code for no value.")
+        return notes
 
 
-def no_header(name: str) -> DataError:
-    return DataError(
-        f"There is no header in the first {HEAD_ROWS} rows of {name}. "
-        "Put the names of the columns in a row above the numbers."
-    )
+def _joined(texts: Sequence[str]) -> str:
+    return ", ".join(filter(None, texts))
+
+
+def _listed(rows: Sequence[int]) -> str:
+    if len(rows) > 2 and rows[-1] - rows[0] == len(rows) - 1:
+        return f"rows {rows[0]} to {rows[-1]}"
+    more = f", … ({len(rows):,} in all)" if len(rows) > 5 else ""
+    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:5]))}{more}"

@@ -1,30 +1,26 @@
 """Matching the names in a model with the headers of a table."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 
-from symgrad.errors import DataError
+from symgrad.errors import DataError, Option, Remedy
+from symgrad.tables.units import plain, split_unit
 
-_UNIT = re.compile(r"\s*(\(.*\)|\[.*\]|\s/.*)\s*$")
-
-
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip()
+_DOTTED = re.compile(r"`[^`]*`|(?<![\w.])([^\W\d]\w*(?:\.\w+)+)")
 
 
 def _key(text: str) -> str:
-    return re.sub(r"[\W_]+", "", _plain(text)).casefold()
+    return re.sub(r"[\W_]+", "", plain(text)).casefold()
 
 
 def _without_unit(header: str) -> str:
-    return _UNIT.sub("", _plain(header))
+    return split_unit(header)[0]
 
 
 def identifier(header: str) -> str:
     """A name for a column that can stand in a formula: "Body mass (kg)" gives Body_mass."""
-    name = "_".join(re.findall(r"[^\W_]+", _without_unit(header) or _plain(header)))
+    name = "_".join(re.findall(r"[^\W_]+", _without_unit(header) or plain(header)))
     return name if name[:1].isalpha() else f"x{name}"
 
 
@@ -36,7 +32,7 @@ def spellings(header: str) -> set[str]:
 # From the strictest likeness to the loosest, so that T and t can be two things.
 _LIKENESSES = (
     lambda name, header: name == header.strip(),
-    lambda name, header: _plain(name) == identifier(header),
+    lambda name, header: plain(name) == identifier(header),
     lambda name, header: _key(name) in spellings(header),
 )
 
@@ -62,7 +58,32 @@ def match_headers(names: Iterable[str], headers: Sequence[str]) -> dict[str, int
                 )
             if places:
                 found[name] = places[0]
+    if any(header and i not in found.values() for i, header in enumerate(headers)):
+        for name, position in found.items():
+            _require_own_case(name, identifier(headers[position]))
     return found
+
+
+def _require_own_case(name: str, column: str) -> None:
+    """t is a time and T a temperature, and another column may be the one that is meant."""
+    if len(name) == 1 and name not in "xyzXYZ" and name != column == name.swapcase():
+        raise DataError(
+            f"{name} could be the column “{column}”, another column, or a parameter.",
+            Remedy(
+                "Write {} for that column, or another by its header, or else say {}.",
+                column,
+                Option("parameters", [name]),
+            ),
+            code="column-or-parameter",
+        )
+
+
+def quote_dotted(text: str, headers: Sequence[str]) -> str:
+    """The text with backticks around each Petal.Length or x.1 that is a column."""
+    known = {_without_unit(header).casefold() for header in headers}
+    return _DOTTED.sub(
+        lambda word: f"`{word[1]}`" if word[1] and word[1].casefold() in known else word[0], text
+    )
 
 
 def resembling(name: str, headers: Sequence[str], used: Iterable[int]) -> str | None:

@@ -1,73 +1,125 @@
-"""From what the user passed to a table or an array."""
+"""From what the user passed to a table."""
 
 import io
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from symgrad.errors import DataError
-from symgrad.tables.cells import is_number
-from symgrad.tables.grid import RawRows
-from symgrad.tables.memory import FrameTable, MappingTable
+from symgrad.errors import DataError, Unsupported
+from symgrad.tables.formats import TableFormat
+from symgrad.tables.memory import MemoryTable
 from symgrad.tables.table import DataTable
-from symgrad.tables.text import Text, TextTable, rows_of_numbers
-from symgrad.tables.workbook import SUFFIXES, read_workbook
+from symgrad.tables.text import TextTable
+from symgrad.tables.workbook import SUFFIXES, SheetTable
 
 
 def open_table(
-    source: Any, wanted: Sequence[str] = (), sheet: str | None = None, decimal: str | None = None
+    source: Any,
+    wanted: Sequence[str] = (),
+    sheet: str | None = None,
+    decimal: str | None = None,
+    *,
+    encoding: str | None = None,
+    columns: Sequence[str] | str | None = None,
+    missing: Any = None,
+    date_order: str | None = None,
 ) -> DataTable:
-    """A table from a path, an open binary file, a DataFrame or a mapping of arrays.
+    """A table from a path, an open file, a mapping of arrays, or pandas, Polars or Arrow.
 
     The `wanted` names, not all of which need be columns, tell the header from a title above it.
     """
-    if decimal not in (None, ".", ","):
-        raise DataError(f"The decimal mark is '.' or ',', not {decimal!r}.")
-    if isinstance(source, Mapping):
-        return MappingTable(source, decimal)
-    if hasattr(source, "iloc") and hasattr(source, "columns"):
-        return FrameTable(source, decimal)
+    told = TableFormat.checked(decimal, encoding, columns, missing, date_order)
+    return _open(source, wanted, sheet, told)
+
+
+def open_like(source: Any, wanted: Sequence[str], earlier: TableFormat) -> DataTable:
+    """New rows for a fit. They take the names given to its columns only if they have no header."""
+    told = TableFormat(encoding=earlier.encoding, missing=earlier.missing, follows_a_fit=True)
+    if not _is_file(source):
+        return _open(source, wanted, None, told)
+    name, content = read_bytes(source)
+    try:
+        return file_table(name, content, wanted, None, told)
+    except DataError as error:
+        if error.code != "no-header" or not earlier.columns:
+            raise
+    return file_table(name, content, wanted, None, replace(told, columns=earlier.columns))
+
+
+def _is_file(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike | io.IOBase)
+
+
+def _open(source: Any, wanted: Sequence[str], sheet: str | None, told: TableFormat) -> DataTable:
+    if _is_file(source):
+        return file_table(*read_bytes(source), wanted, sheet, told)
+    if isinstance(source, Mapping) or (hasattr(source, "iloc") and hasattr(source, "columns")):
+        return MemoryTable(source.items(), told)
     if isinstance(source, np.ndarray) and source.dtype.names:
-        return MappingTable({name: source[name] for name in source.dtype.names}, decimal)
-    name, content = _read_bytes(source)
-    if name.lower().endswith(SUFFIXES):
-        return read_workbook(name, content, wanted, sheet, decimal)
-    return TextTable(Text(name, content), wanted, decimal)
+        return MemoryTable(((name, source[name]) for name in source.dtype.names), told)
+    if isinstance(source, np.ndarray) and source.ndim == 2 and told.columns:
+        return MemoryTable(enumerate(source.T), told)
+    return _other_frame(source, told, "the data")
 
 
-def read_array(path: str | os.PathLike[str]) -> np.ndarray:
-    """The numbers in a .npy or text file, under a header or not. One row or column is a vector."""
-    name, content = _read_bytes(path)
-    if name.lower().endswith(".npy"):
-        try:
-            return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
-        except (ValueError, MemoryError) as error:
-            raise DataError(f"{name} is not a .npy file of numbers ({error}).") from None
-    lines = rows_of_numbers(Text(name, content))
-    while lines and not any(map(is_number, lines[0].cells)):
-        del lines[0]
-    width = max((len(line.cells) for line in lines), default=1)
-    grid = RawRows(name, [f"column {i + 1}" for i in range(width)], lines, None)
-    return np.column_stack(grid.numbers(range(width))).squeeze()
+def file_table(
+    name: str, content: bytes, wanted: Sequence[str] | None, sheet: str | None, told: TableFormat
+) -> DataTable:
+    """With `wanted` None, the file needs no header."""
+    if name.lower().endswith(SUFFIXES) or content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return SheetTable(name, content, wanted, sheet, told)
+    if name.lower().endswith(".parquet") or content[:4] == content[-4:] == b"PAR1":
+        return _other_frame(_parquet(name, content), told, name)
+    return TextTable(name, content, wanted, told)
 
 
-def _read_bytes(source: Any) -> tuple[str, bytes]:
-    if isinstance(source, io.BufferedIOBase):
-        name, content = Path(str(getattr(source, "name", "the file"))).name, source.read()
-    elif isinstance(source, str | os.PathLike):
-        try:
-            name, content = Path(source).name, Path(source).read_bytes()
-        except (OSError, ValueError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise DataError(f"Cannot open {str(source)[:200]}: {cause}. Check the path.") from None
-    else:
+def _other_frame(source: Any, told: TableFormat, name: str) -> DataTable:
+    import narwhals.stable.v2 as narwhals
+    from narwhals.exceptions import DuplicateError
+
+    try:
+        frame = narwhals.from_native(source, pass_through=True)
+    except DuplicateError:
+        raise DataError(f"Two columns of {name} have the same name. Rename one.") from None
+    if isinstance(frame, narwhals.LazyFrame):
+        frame = frame.collect()
+    if not isinstance(frame, narwhals.DataFrame):
         raise DataError(
             f"The data is a {type(source).__name__}. Give the path of a file, a DataFrame, or a "
             "mapping from column names to arrays."
         )
+    return MemoryTable(frame.to_dict().items(), told, name)
+
+
+def _parquet(name: str, content: bytes) -> Any:
+    try:
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError:
+        raise Unsupported(
+            f"Reading {name} needs pyarrow. Install it with: pip install 'symgrad[parquet]'",
+            code="not-installed",
+        ) from None
+    try:
+        return pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content)).read()
+    except (pyarrow.ArrowException, OSError) as error:
+        raise DataError(f"{name} is not a readable Parquet file ({error}).") from None
+
+
+def read_bytes(source: Any) -> tuple[str, bytes]:
+    is_open = isinstance(source, io.IOBase)
+    path = str(getattr(source, "name", "the file") if is_open else source)
+    try:
+        content = source.read() if is_open else Path(source).read_bytes()
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise DataError(f"Cannot open {path[:200]}: {cause}. Check the path.") from None
     if not content or content.isspace():
-        raise DataError(f"{name} is empty. Export the data again.")
-    return name, content
+        raise DataError(f"{Path(path).name} is empty. Export the data again.")
+    return Path(path).name, content.encode(errors="replace") if isinstance(
+        content, str
+    ) else content

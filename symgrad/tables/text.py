@@ -1,155 +1,139 @@
 """Tables in text files, whatever separates their cells."""
 
-import csv
 import io
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
-from itertools import chain, islice
-from typing import Any
 
-import numpy as np
+from symgrad.decoding import decode
+from symgrad.errors import DataError, Option, Remedy, SymgradError
+from symgrad.tables.bulk import read_in_bulk
+from symgrad.tables.cells import is_blank, is_meant_as_number, is_number
+from symgrad.tables.dates import is_date
+from symgrad.tables.formats import TableFormat
+from symgrad.tables.grid import Body, FileTable, body_of
+from symgrad.tables.layout import HEAD_ROWS, SAMPLE_ROWS, Head, Layout, Line, named, no_header
+from symgrad.tables.splitting import SPACES, WIDE_SPACES, may_be_a_name, split_lines
 
-from symgrad.errors import DataError
-from symgrad.tables.cells import decimal_mark, is_blank, is_number
-from symgrad.tables.grid import HEAD_ROWS, Line, RawRows, filled, find_header, no_header
-from symgrad.tables.memory import FrameTable
-from symgrad.tables.table import Columns, DataTable
-
-_SPACES, _WIDE_SPACES = r"\s+", r"\s{2,}"
-_SEPARATORS = ("\t", ";", ",", "|", _SPACES, _WIDE_SPACES)  # the earlier wins a tie
-_LARGE_BYTES = 400_000  # past this, pandas repays the time that it takes to import
+_SEPARATORS = ("\t", ";", ",", "|", SPACES, WIDE_SPACES)  # the earlier wins a tie
+_WITHOUT_HEADER = ("\t", ";", "|", SPACES, ",", WIDE_SPACES)  # so 1,5 2,5 is two numbers
 
 
-class Text:
-    """The bytes of a file, as lines of cells."""
+class TextTable(FileTable):
+    """The separator is the one under which the model's own names stand above rows of numbers.
 
-    def __init__(self, name: str, content: bytes) -> None:
-        from charset_normalizer import from_bytes
+    With `wanted` None, or with names given, the file needs no header.
+    """
 
-        matches = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252", "cp932"])
-        # Text that is valid UTF-8 is that, though "âˆ’4" can look more like language than "−4".
-        match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-        if match is None:
-            raise DataError(f"{name} is not a text file. Save it as CSV or as an .xlsx workbook.")
-        self.name, self.content, self.encoding = name, content, match.encoding
-
-    def stream(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(io.BytesIO(self.content), self.encoding)
-
-    def lines(self, separator: str) -> Iterator[Line]:
-        texts = (text.lstrip("\ufeff") for text in self.stream())
-        if separator in (_SPACES, _WIDE_SPACES):
-            for count, text in enumerate(texts, 1):
-                # The mark of a comment stays with the first word, which may be a header.
-                mark, rest = ("# ", text.lstrip("# ")) if text.startswith("#") else ("", text)
-                first, *others = re.split(separator, rest.strip())
-                yield Line(count, [mark + first, *others])
-            return
-        reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=False)
+    def __init__(
+        self, name: str, content: bytes, wanted: Sequence[str] | None, told: TableFormat
+    ) -> None:
         try:
-            for cells in reader:
-                yield Line(reader.line_num, cells)
-        except csv.Error as error:
-            raise DataError(
-                f"In {self.name}, row {reader.line_num} cannot be read ({error}). "
-                "Look for a quotation mark that is not closed."
-            ) from None
+            text, self.encoding = decode(content, name, told.encoding)
+        except SymgradError as error:
+            raise DataError(error.cause, error.remedy, code=error.code) from None
+        text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+        top = _first_lines(text, HEAD_ROWS + SAMPLE_ROWS)
+        heads = {
+            separator: Head(split_lines(name, top, separator), spaced=separator == SPACES)
+            for separator in _SEPARATORS
+            if separator.startswith(" ") or any(separator in line for line in top)
+        }
+        if wanted is None or told.columns:
+            self.separator, layout = _without_header(name, heads, told)
+        else:
+            self.separator, layout = _with_header(name, heads, wanted)
+        super().__init__(name, heads[self.separator], layout, told)
+        self._top = top[layout.last_line :]
+        self._text = text[sum(len(line) + 1 for line in top[: layout.last_line]) :]
+        self._marked: set[int] = set()
 
-    def head(self, separator: str) -> list[Line]:
-        return list(islice(self.lines(separator), HEAD_ROWS))
+    def read_body(self) -> Body:
+        start, width = self.layout.last_line + 1, len(self.headers)
+        sample = body_of(split_lines(self.name, self._top, self.separator, start), width).columns
+        if body := read_in_bulk(self._text, start, self.separator, sample, self.format):
+            return body
+        texts = self._text.split("\n")
+        lines = list(split_lines(self.name, texts, self.separator, start, strict=True))
+        return body_of(self._of_right_width(self._with_marked_names(lines, texts)), width)
 
+    def suspects(self) -> dict[int, str]:
+        numbers = self.body.line_numbers
+        fault = "starts with the mark of a comment, which may also be part of a name"
+        return {int(numbers.searchsorted(number)): fault for number in self._marked}
 
-class TextTable(DataTable):
-    """The separator is the one under which the model's own names stand above rows of numbers."""
+    def notes(self) -> list[str]:
+        assumed = self.encoding == "cp1252" and not self.format.encoding
+        return ["The file is not UTF-8, and is read as Windows-1252."] * assumed + super().notes()
 
-    def __init__(self, text: Text, wanted: Sequence[str], decimal: str | None) -> None:
-        self.text, self.name, self.decimal = text, text.name, decimal
-        found = {s: header for s in _SEPARATORS if (header := find_header(text.head(s), wanted))}
-        if not found:
-            raise no_header(text.name)
-        self.separator = max(found, key=lambda s: (*found[s][:2], len(found[s].names) > 1))
-        *_, self.header_line, self.headers = found[self.separator]
+    def _with_marked_names(self, lines: list[Line], texts: list[str]) -> list[Line]:
+        """#1 or #ff0000 opens a row, and not a comment, where the first column holds names."""
+        start = self.layout.last_line + 1
+        plain = (line for line in lines if not line.is_comment and not is_blank(line.cells[0]))
+        first = next((line.cells[0] for line in plain), None)
+        if is_meant_as_number(first) or is_date(first):
+            return lines
+        for index, line in enumerate(lines):
+            text = texts[line.number - start]
+            is_full = line.is_comment and len(line.cells) == len(self.headers)
+            if is_full and may_be_a_name(text) and any(map(is_number, line.cells[1:])):
+                name = text[: text.index(line.cells[0].strip()[:1] or text[-1])].strip()
+                lines[index] = Line(line.number, [name + line.cells[0], *line.cells[1:]])
+                if first is not None:
+                    self._marked.add(line.number)
+        return lines
 
-    @cached_property
-    def _head(self) -> RawRows:
-        return self._grid(self.text.head(self.separator))
-
-    @cached_property
-    def _whole(self) -> RawRows:
-        return self._grid(self.text.lines(self.separator))
-
-    def cells(self, position: int) -> list[Any]:
-        return self._whole.cells(position)
-
-    def labels(self) -> Iterable[Sequence[Any]]:
-        return self._whole.labels()
-
-    def place(self, index: int) -> str:
-        return self._whole.place(index)
-
-    def holds_numbers(self, position: int) -> bool:
-        return self._head.holds_numbers(position)
-
-    def columns(self, positions: Sequence[int], drop_bad_rows: bool = False) -> Columns:
-        quick = len(self.text.content) > _LARGE_BYTES and self._clean_columns(positions)
-        return quick or super().columns(positions, drop_bad_rows)
-
-    def _grid(self, lines: Iterable[Line]) -> RawRows:
-        rows = filled(line for line in lines if line.number > self.header_line)
-        width = len(self.headers)
-        for count, cells in rows:
-            too_many = not all(map(is_blank, cells[width:]))
+    def _of_right_width(self, lines: Iterable[Line]) -> Iterator[Line]:
+        width, spaced = len(self.headers), self.separator.startswith(" ")
+        for line in lines:
+            cells = line.cells
+            if len(cells) == width or line.is_comment:
+                yield line
+            elif not any(map(is_number, cells)) and (spaced or len(cells) > width):
+                yield line._replace(cells=[self.separator.join(cells).strip(self.separator)])
             # Between spaces, nothing tells which cell is the missing one.
-            too_few = len(self.separator) > 1 and len(cells) < width and any(map(is_number, cells))
-            if too_many or too_few:
-                raise DataError(
-                    f"In {self.name}, row {count} has {len(cells)} cells under a header of "
-                    f"{width}. Give it one cell for each column, and quote any that holds the "
-                    "separator."
-                )
-        return RawRows(self.name, self.headers, rows, self.decimal)
+            elif (spaced and len(cells) < width) or not all(map(is_blank, cells[width:])):
+                raise self._ragged(line)
+            else:
+                yield line
 
-    def _clean_columns(self, positions: Sequence[int]) -> Columns | None:
-        """Read a large file at the speed of C. None if any row needs a closer look."""
-        import pandas
-
-        mark = self.decimal or decimal_mark(chain(*map(self._head.cells, positions)))
-        if mark is None or self.separator == _WIDE_SPACES:
-            return None
-        try:
-            frame = pandas.read_csv(
-                io.BytesIO(self.text.content),
-                encoding=self.text.encoding,
-                sep=self.separator,
-                decimal=mark,
-                header=None,
-                skiprows=self.header_line,
-                skipinitialspace=True,
-                dtype=dict.fromkeys(positions, np.float64),
-                keep_default_na=False,
-                na_values=[""],
-                low_memory=False,
+    def _ragged(self, line: Line) -> DataError:
+        count, width = len(line.cells), len(self.headers)
+        remedy = Remedy("Give it one cell for each, and quote any that holds the separator.")
+        if all(len(cells) == count for cells in self.first_rows):
+            remedy = Remedy(
+                "If the header is at fault, name all the columns with {}.", Option("columns")
             )
-            short_rows = self.separator == _SPACES and frame.iloc[:, -1].isna().any()
-            if frame.shape[1] != len(self.headers) or short_rows:
-                return None
-            return FrameTable(frame, None).columns(positions)
-        except (ValueError, DataError):
-            return None
+        cause = f"In {self.name}, row {line.number} has {count} cells, for {width} columns."
+        return DataError(cause, remedy, code="ragged-row")
 
 
-def rows_of_numbers(text: Text) -> list[Line]:
-    """The rows of a file that holds a bare array, split so that most of them are all numbers."""
-
-    def merit(separator: str) -> int:
-        return sum(
-            all(map(is_number, _trimmed(line).cells)) for line in filled(text.head(separator))
-        )
-
-    # 1,5 is two numbers unless another separator is in use.
-    return [_trimmed(line) for line in filled(text.lines(max((",", *_SEPARATORS), key=merit)))]
+def _first_lines(text: str, count: int) -> list[str]:
+    """Without copying the rest of a large text."""
+    end = -1
+    for _ in range(count):
+        if (end := text.find("\n", end + 1)) < 0:
+            return text.split("\n")
+    return text[:end].split("\n")
 
 
-def _trimmed(line: Line) -> Line:
-    return Line(line.number, line.cells[:-1]) if is_blank(line.cells[-1]) else line
+def _with_header(name: str, heads: dict[str, Head], wanted: Sequence[str]) -> tuple[str, Layout]:
+    found = {s: layout for s, head in heads.items() if (layout := head.with_header(wanted))}
+    if not found:
+        raise no_header(name)
+
+    def merit(separator: str) -> tuple[float, ...]:
+        layout, share = found[separator], heads[separator].share_of_numbers()
+        return *layout.merit, not layout.has_row_names, share, len(layout.names) > 1
+
+    separator = max(found, key=merit)
+    return separator, found[separator]
+
+
+def _without_header(name: str, heads: dict[str, Head], told: TableFormat) -> tuple[str, Layout]:
+    found = {s: heads[s].without_header(told.columns) for s in _WITHOUT_HEADER if s in heads}
+
+    def merit(separator: str) -> tuple[float, ...]:
+        layout, share = found[separator], heads[separator].share_of_numbers()
+        return (layout.fits, share, len(layout.names) > 1) if layout else ()
+
+    separator = max(found, key=merit)
+    return separator, named(name, found[separator], told.columns)

@@ -1,48 +1,107 @@
-"""Rows that summarise other rows, and so are not observations."""
+"""Rows that look like something other than observations: summaries, and codes for no value."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-_TOTAL = r"(grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|合計|総計|小計"
-_SUMMARY = re.compile(rf"{_TOTAL}|mean|median|average|平均", re.I)
+_TOTAL = r"(grand |sub-?)?totals?|sum|summe|gesamt|insgesamt|totale|totaal|合計|総計|小計"
+_SUMMARY = re.compile(
+    rf"{_TOTAL}|mean|median|average|avg|mittelwert|durchschnitt|moyenne|promedio|平均"
+    r"|(st(an)?d(ard)?|st)[ ._]*(dev(iation)?|err(or)?)|variance|standardabweichung",
+    re.I,
+)
+# These may also be a state or a person, so the numbers or a neighbour must bear them out.
+_STATISTIC = re.compile(
+    r"s\.?d|s\.?e(\.?m)?|std|var|cv|rsd|min(imum)?|max(imum)?|range|n|count|mode|all|overall"
+    r"|q[123]|iqr|\d\d%|σ|μ|Σ|ø",
+    re.I,
+)
 _MENTIONS_A_TOTAL = re.compile(rf"\b({_TOTAL})\b", re.I)
+_STEMS = ("tota", "sum", "gesamt", "計")  # of _TOTAL, for a quick look at a long column
+_MEASURES: list[Callable[[np.ndarray], Any]] = [
+    np.sum,
+    np.mean,
+    np.std,
+    lambda values: values.std(ddof=1),
+    lambda values: values.std(ddof=1) / len(values) ** 0.5,
+]
+_EXTREMES: dict[str, Callable[[np.ndarray], Any]] = {"min": np.min, "max": np.max}
 _LAST_ROWS = 3  # in which, as in the first, a label alone is enough
+_FOOTER_ROWS = 12
 _ROWS_IN_A_TOTAL = 4  # with fewer, 1, 2, 3 would pass for a sum
+_CODES = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -999999)
 
 
-def summary_rows(arrays: list[np.ndarray], labels: Iterable[Sequence[Any]]) -> dict[int, str]:
+def summary_rows(
+    count: int, arrays: list[np.ndarray], labels: Iterable[Sequence[Any]], last_block: int | None
+) -> dict[int, str]:
     """What is wrong with each such row. `labels` are the columns that may hold text."""
-    count = len(arrays[0])
-    faults = {
-        index: f"is a summary (“{column[index].strip():.40}”), not an observation"
-        for column in labels
-        if len(column) == count
-        for index in _labelled(column, arrays)
-    }
-    if count > _ROWS_IN_A_TOTAL and len(arrays) > 1:
-        for index, side in ((count - 1, "above"), (0, "below")):
-            if all(_is_sum_of_the_rest(array, index) for array in arrays):
-                faults.setdefault(
-                    index, f"is the sum of the rows {side} it, so it looks like totals"
-                )
+    with np.errstate(all="ignore"):
+        faults = {
+            index: f"is a summary (“{column[index].strip():.40}”), by the look of it"
+            for column in labels
+            if len(column) == count
+            for index in (*_labelled(column, arrays), *_footer(column, arrays))
+        }
+        if count > _ROWS_IN_A_TOTAL and len(arrays) > 1:
+            for index, side in ((count - 1, "above"), (0, "below")):
+                if all(_is_sum_of_the_rest(array, index) for array in arrays):
+                    faults.setdefault(index, f"is the sum of the rows {side} it, as totals are")
+        if last_block and count - last_block <= _FOOTER_ROWS and len(arrays) > 1:
+            block = range(last_block, count)
+            if _summarises(arrays, last_block, _MEASURES[:2], tolerance=1e-3):
+                return dict.fromkeys(block, "stands apart, and sums up the rows above it") | faults
     return faults
+
+
+def _label(cell: Any) -> str:
+    return re.sub(r"\(.*\)$", "", cell.strip()[:60]).strip(" :.=") if isinstance(cell, str) else ""
 
 
 def _labelled(column: Sequence[Any], arrays: list[np.ndarray]) -> list[int]:
     """A film may be called Total Recall, and a rating Average, so a word is not always enough."""
-    counts = Counter(cell for cell in column if isinstance(cell, str))
-    totals = set(filter(_MENTIONS_A_TOTAL.search, counts))
-    plain = {
-        cell
-        for cell in [column[0], *column[-_LAST_ROWS:]]
-        if isinstance(cell, str) and _SUMMARY.fullmatch(cell.strip(" :"))
-        if cell in totals or counts[cell] == 1
-    }
+    ends = {cell for cell in [column[0], *column[-_LAST_ROWS:]] if _SUMMARY.fullmatch(_label(cell))}
+    texts = {cell for cell in column if isinstance(cell, str)}
+    everything = "\n".join(texts).lower()
+    mentioned = any(stem in everything for stem in _STEMS)
+    totals = set(filter(_MENTIONS_A_TOTAL.search, texts if mentioned else ()))
+    counts = Counter(column[index] for index in _rows_with(ends, column))
+    plain = {cell for cell in ends if cell in totals or counts[cell] == 1}
     return _rows_with(plain, column) + _sums_of_a_group(_rows_with(totals, column), arrays)
+
+
+def _footer(column: Sequence[Any], arrays: list[np.ndarray]) -> range:
+    """The last rows, if each has the name of another statistic: Mean, SD, Min, Max."""
+    count = start = len(column)
+    while start > max(count - _FOOTER_ROWS, 1):
+        cell = column[start - 1]
+        is_named = _SUMMARY.fullmatch(_label(cell)) or _STATISTIC.fullmatch(_label(cell))
+        if not is_named or len(_rows_with({cell}, column)) > 1:
+            break
+        start -= 1
+    for first in range(start, count):
+        label = _label(column[first]).lower()
+        measures = [_EXTREMES[label[:3]]] if label[:3] in _EXTREMES else [*_MEASURES, len]
+        if _SUMMARY.fullmatch(label) or _summarises(arrays, first, measures, 0.02):
+            return range(first, count)
+    return range(0)
+
+
+def _summarises(
+    arrays: list[np.ndarray], row: int, measures: Sequence[Callable[..., Any]], tolerance: float
+) -> bool:
+    """Whether a row is one and the same measure, in every column, of the rows above it."""
+    above = [array[:row][np.isfinite(array[:row])] for array in arrays]
+    return min(map(len, above), default=0) > 2 and any(
+        all(
+            abs(measure(values) - array[row]) <= tolerance * abs(array[row])
+            for values, array in zip(above, arrays, strict=True)
+        )
+        for measure in measures
+    )
 
 
 def _rows_with(texts: set[str], column: Sequence[Any]) -> list[int]:
@@ -52,9 +111,9 @@ def _rows_with(texts: set[str], column: Sequence[Any]) -> list[int]:
 
 def _sums_of_a_group(rows: list[int], arrays: list[np.ndarray]) -> list[int]:
     """Those that add up, in some column, the rows as far as the next such row, or all the rest."""
-    edges = [-1, *rows, len(arrays[0])]
     found = set()
     for array in map(np.nan_to_num, arrays if rows else ()):
+        edges = [-1, *rows, len(array)]
         rest = np.delete(array, rows).sum()
         for before, row, after in zip(edges, rows, edges[2:], strict=False):
             groups = (array[before + 1 : row], array[row + 1 : after])
@@ -66,6 +125,17 @@ def _sums_of_a_group(rows: list[int], arrays: list[np.ndarray]) -> list[int]:
 
 
 def _is_sum_of_the_rest(array: np.ndarray, index: int) -> bool:
-    with np.errstate(all="ignore"):
-        adds_up = abs(array.sum() - 2 * array[index]) <= 1e-9 * abs(array[index])
+    adds_up = abs(array.sum() - 2 * array[index]) <= 1e-9 * abs(array[index])
     return bool(adds_up and np.count_nonzero(array) > 2)
+
+
+def coded_rows(values: np.ndarray, header: str) -> dict[int, str]:
+    """Rows with a number such as -999, far below all the others in its column."""
+    least = np.fmin.reduce(values)
+    rest = values[values > least] if least in _CODES else values[:0]
+    if len(rest) < 3 or (rest.min() < 0 and rest.min() - least < np.ptp(rest)):
+        return {}
+    if rest.min() - least < 10 * np.diff(np.unique(rest)[:2]).sum():
+        return {}  # the first step of a coarse scale
+    fault = f"has {least:g} under “{header}”, which looks like a code for a missing value"
+    return dict.fromkeys(np.flatnonzero(values == least).tolist(), fault)
