@@ -104,7 +104,11 @@ def _finished(
 ) -> Columns:
     arrays = [column.finish(bad) for column in columns]
     notes = (*table.notes(), *(note for column in columns for note in column.notes))
-    return Columns(arrays, tuple(column.format for column in columns), notes, places, tuple(bad))
+    formats = [column.format for column in columns]
+    if len(marks := {found.decimal for found in formats} - {None}) == 1:
+        (mark,) = marks  # which new rows may need where these had whole numbers
+        formats = [replace(found, decimal=mark) for found in formats]
+    return Columns(arrays, tuple(formats), notes, places, tuple(bad))
 
 
 class _Column:
@@ -196,7 +200,9 @@ class _Column:
                 code="decimal-mark",
             )
         if mark not in doubtful:
-            self.notes.append(f"Under “{self.header}”, {doubtful.strip()} is read as thousands.")
+            self.notes.append(
+                f"Under “{self.header}”, the mark in {doubtful.strip()} groups thousands."
+            )
         return mark
 
     def _marks_elsewhere(self) -> set[str]:

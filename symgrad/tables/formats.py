@@ -23,7 +23,7 @@ class Kind(StrEnum):
 class ColumnFormat:
     header: str
     kind: Kind = Kind.NUMBER
-    decimal: str | None = None  # None if no cell has a mark
+    decimal: str | None = None  # None if no column that was read has a mark
     unit: str = ""  # from the cells, a row of units or the header
     levels: tuple[str, ...] = ()
     origin: datetime | None = None

@@ -54,7 +54,8 @@ def _is_footnote(last: Line, before: Line, first: Line, width: int) -> bool:
     text, *others = last.cells
     if is_rule(last.cells):
         return True
-    if width < 2 or not all(map(is_blank, others)) or lacks_a_number(text) or _is_value(text):
+    is_words = re.search(r"[^\W\d]{2}", as_text(text)) and not _is_value(text)
+    if width < 2 or not is_words or lacks_a_number(text) or not all(map(is_blank, others)):
         return False
     stands_apart = last.number > before.number + 1 or all(map(is_blank, before.cells[1:]))
     return stands_apart or _is_value(first.cells[0]) or len(last.cells) < width

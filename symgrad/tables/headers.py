@@ -7,8 +7,6 @@ from difflib import SequenceMatcher
 from symgrad.errors import DataError, Option, Remedy
 from symgrad.tables.units import plain, split_unit
 
-_DOTTED = re.compile(r"`[^`]*`|(?<![\w.])([^\W\d]\w*(?:\.\w+)+)")
-
 
 def _key(text: str) -> str:
     return re.sub(r"[\W_]+", "", plain(text)).casefold()
@@ -76,14 +74,6 @@ def _require_own_case(name: str, column: str) -> None:
             ),
             code="column-or-parameter",
         )
-
-
-def quote_dotted(text: str, headers: Sequence[str]) -> str:
-    """The text with backticks around each Petal.Length or x.1 that is a column."""
-    known = {_without_unit(header).casefold() for header in headers}
-    return _DOTTED.sub(
-        lambda word: f"`{word[1]}`" if word[1] and word[1].casefold() in known else word[0], text
-    )
 
 
 def resembling(name: str, headers: Sequence[str], used: Iterable[int]) -> str | None:

@@ -151,7 +151,9 @@ class Head:
         is_unlikely = not rows or is_remark or sorts.count(_NUMBER) >= len(words)
         if is_unlikely and not matches and not by_years:
             return None
-        if self._yields(index, first, matches, keys) if rows else self.spaced and line.is_comment:
+        if rows and self._yields(index, first, matches, keys):
+            return None
+        if line.is_comment and not rows and (self.spaced or sample[:1] != [index + 1]):
             return None
         units, last = self._units_below(index, len(names)) if sample else ((), line.number)
         return Layout(names, line, last, units, has_row_names, bool(rows), matches), first

@@ -111,6 +111,12 @@ def test_new_rows_are_read_as_the_first_were():
         again(b"x (ms),g,day\n3,q,2024-01-01\n")
 
 
+def test_a_column_of_whole_numbers_passes_on_the_tables_mark(columns):
+    formats = columns("x;y\n1;2,5\n2;4\n").formats
+    new = open_table(io.BytesIO(b"x\n1.000\n"), ["x"])
+    assert new.columns_like([0], formats[:1]).arrays[0].tolist() == [1000]
+
+
 def test_new_rows_take_the_given_names_only_for_want_of_a_header():
     told = open_table(io.BytesIO(b"1,2\n3,4\n"), columns="x y").format
     assert open_like(io.BytesIO(b"5,6\n"), ["x"], told).headers == ["x", "y"]

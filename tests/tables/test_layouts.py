@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from symgrad.errors import DataError
-from symgrad.tables import match_headers, open_table, quote_dotted, read_array, read_arrays
+from symgrad.tables import match_headers, open_table, read_array, read_arrays
 
 XY = [[1, 2, 3], [2.5, 4, 7]]
 
@@ -52,6 +52,8 @@ def test_a_row_of_units_is_no_header_though_it_has_the_models_names():
         ("# y versus x\n1 2 3\n4 5 6\n", "no-header", ""),
         ("# y vs. x\n1,2\n3,4\n", "no-header", ""),
         ("x y\n1 2 5\n2 3 5\n", "ragged-row", "row 2.*columns="),
+        ("# Made by:  b\n# long ago\n1 2 3\n4 5 6\n", "no-header", ""),
+        ("x,y\n1,2\n3,4\n5 6\n", "bad-row", "row 4"),
         ("1.5,2.1\n124,422.2\n3.5,6.2\n", "no-header", ""),
         ('x,y,k\n1,2,a\n3,6,"odd\n4,9,z\n', "open-quote", "row 3"),
         ('x,y,k\n1,2,"a\n3,6,b\n4,9,5"\n5,9,c\n', "open-quote", "row 2"),
@@ -97,16 +99,12 @@ def test_errors_in_a_workbook_are_bad_cells(columns, tmp_path):
     assert columns(tmp_path / "a.xlsx", drop=True).places.of(1) == "row 4"
 
 
-def test_headers(values):
+def test_headers():
     assert match_headers(["t", "price"], ["t/s", "price/earnings"]) == {"t": 0}
     with pytest.raises(DataError, match="t could be the column “T”"):
         match_headers(["V", "t"], ["time (s)", "T (C)", "V (mV)"])
     repeated = open_table(io.BytesIO(b"x,x\n1,2\n")).headers
     assert match_headers(["x (column 2)"], repeated) == {"x (column 2)": 1}
-    model = "b*Petal.Length + x.1 + 2.5*`x.1` + x.5"
-    assert quote_dotted(model, ["Petal.Length", "x.1"]) == (
-        "b*`Petal.Length` + `x.1` + 2.5*`x.1` + x.5"
-    )
 
 
 def test_arrays_as_pandas_and_r_save_them(tmp_path):
