@@ -33,6 +33,7 @@ SAMPLES = [
     ex.Transpose(A), ex.Trace(A), ex.Determinant(A), ex.Diagonal(u), ex.Total(A), ex.Softmax(A),
     ex.LogSumExp(A), ex.Norm(A, ex.TWO), ex.WeightedNorm(u, W), ex.Inner(A, B),
     ex.MatrixPower(A, ex.TWO), ex.Blocks([[A, B], [B, A]]), ex.Space("im", A),
+    ex.Kronecker(A, B),
     ex.Entry(A, ex.ONE, ex.TWO), ex.Row(A, ex.ONE), ex.Column(A, ex.ONE),
     ex.Sum(ex.Entry(u, i), i), ex.Product(ex.Entry(u, i), i), ex.Table(ex.Entry(A, j, i), i, j),
     named, ex.Use(named), ex.Derivative(ex.Inner(u, v), u), ex.Directional(ex.Inner(u, u), u, v),

@@ -8,7 +8,7 @@ from heapq import heappop, heappush
 from typing import Any
 
 from symgrad import expr as ex
-from symgrad.algebra import apart_from, entry, inner, row, total, unit
+from symgrad.algebra import apart_from, entry, factorise, inner, row, total, unit
 from symgrad.errors import Unsupported
 from symgrad.expr import Node
 
@@ -91,6 +91,36 @@ def _hadamard(node: ex.Hadamard, weight: Node, carries: Carries) -> Shares:
 def _inner(node: ex.Inner, weight: Node, carries: Carries) -> Shares:
     factor, before, after = _carrier(node, carries)
     yield factor, ex.times(weight, *before, *after)
+
+
+def _kronecker(node: ex.Kronecker, weight: Node, carries: Carries) -> Shares:
+    """The weight of Aᵢⱼ in A ⊗ B is ⟨block (i, j) of the weight, B⟩, and likewise for B."""
+    at = next(at for at, arg in enumerate(node.args) if carries(arg))
+    factor, other = node.args[at], node.args[1 - at]
+    term = factorise(weight)
+    match term.chain:
+        case (ex.Identity(),) if other.shape[0] is other.shape[1]:
+            yield factor, ex.times(term.scalar.node, ex.Trace(other), ex.identity(factor.shape[0]))
+        case (ex.Kronecker(args=halves),) if halves[at].shape == factor.shape:
+            yield factor, ex.times(term.scalar.node, inner(halves[1 - at], other), halves[at])
+        case _:
+            yield factor, _by_entries(node, at, weight)
+
+
+def _by_entries(node: Node, at: int, weight: Node) -> Node:
+    """For any node that is linear in an operand: put each unit matrix in its place."""
+    operand, taken = node.args[at], ex.letters_in(node, weight)
+    indices, units = [], []
+    for axis, count in enumerate(operand.shape):
+        if count is not ex.ONE:
+            indices.append(ex.index_over(ex.fresh_text(ex.INDEX_LETTERS, taken), count))
+            taken.add(indices[-1].text)
+            units.append(
+                ex.transpose(unit(count, indices[-1])) if axis else unit(count, indices[-1])
+            )
+    share = inner(weight, node.with_args([*node.args[:at], ex.times(*units), *node.args[at + 1 :]]))
+    table = ex.Table(share, *indices) if indices else share
+    return ex.transpose(table) if operand.is_row else table
 
 
 def _part(node: ex.Part, weight: Node, carries: Carries) -> Shares:
@@ -182,6 +212,7 @@ _ADJOINTS: dict[type, Callable[[Any, Node, Carries], Any]] = {
     ex.Times: _times,
     ex.Hadamard: _hadamard,
     ex.Inner: _inner,
+    ex.Kronecker: _kronecker,
     ex.Quotient: lambda node, weight, _: [(node.top, ex.over(weight, node.bottom))],
     ex.Transpose: lambda node, weight, _: [(node.body, ex.transpose(weight))],
     ex.Trace: lambda node, weight, _: [

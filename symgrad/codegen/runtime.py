@@ -141,6 +141,12 @@ def join(parts: list[Any], widths: list[int]) -> Any:
     return joined
 
 
+def flatten(array: Any) -> Any:
+    """The last two axes as one."""
+    *batch, outer, inner = np.shape(array)
+    return np.reshape(array, (*batch, outer * inner))
+
+
 def repeat(array: Any, count: int) -> Any:
     """The array with one more axis, along which it is constant."""
     return np.broadcast_to(np.expand_dims(array, -1), (*np.shape(array), max(count, 0)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from symgrad import notation
 from symgrad.errors import DataError, SymgradError
-from symgrad.expr import ONE, Index, Name, Node, Trait, describe, linear_form
+from symgrad.expr import ONE, Index, Name, Node, Number, Trait, describe, linear_form, with_sizes
 
 Values = dict[Name, Any]
 
@@ -50,10 +50,8 @@ def size_of(size: Node, values: Values) -> int | None:
     """The value of a size such as d + 1, if the values tell it."""
     if size in values:
         return int(values[size])
-    form = linear_form(size)
-    if any(part is not ONE and part not in values for part in form):
-        return None
-    return int(sum(weight * values.get(part, 1) for part, weight in form.items()))
+    value = with_sizes(size, values)
+    return int(value.value) if isinstance(value, Number) else None
 
 
 def _is_count(name: Name) -> bool:
@@ -134,7 +132,9 @@ def _read_sizes(values: Values) -> None:
             values[unknown[0]] = int((length - rest) / form[unknown[0]])
             tellers[unknown[0]] = name
         if size_of(size, values) not in (None, length):
-            involved = dict.fromkeys([name, *(tellers[part] for part in form if part in tellers)])
+            involved = dict.fromkeys(
+                [name, *(tellers[part] for part in sorted(size.free, key=repr) if part in tellers)]
+            )
             shapes = [f"{describe(n)} has the shape {values[n].shape}" for n in involved]
             clash = f"{size} cannot be both {length} and {size_of(size, values)}"
             cause = clash if size.free else f"{size} entries are needed, not {length}"

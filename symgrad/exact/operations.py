@@ -229,6 +229,19 @@ def _inner(node: ex.Inner) -> Outcome:
     return (_pairings(left, right), "multiply matching entries") if left and right else None
 
 
+def _kronecker(node: ex.Kronecker) -> Outcome:
+    left, right = map(grid_of, node.args)
+    if not (left and right):
+        return None
+    rows, columns = len(right), len(right[0])
+
+    def cell(i: int, j: int) -> Node:
+        return ex.Times(left[i // rows][j // columns], right[i % rows][j % columns])
+
+    grid = tabulate(len(left) * rows, len(left[0]) * columns, cell)
+    return matrix(grid), "each entry of the left times the whole of the right"
+
+
 def _by_definition(node: Node) -> Outcome:
     expansion = node.expands_to()
     if expansion is None or not all(map(grid_of, node.args)):
@@ -260,6 +273,7 @@ _RULES: dict[type, Callable[[Any], Outcome]] = {
     ex.Power: _raised,
     ex.MatrixPower: _matrix_power,
     ex.Inner: _inner,
+    ex.Kronecker: _kronecker,
     ex.WeightedNorm: _weighted,
     ex.Blocks: _joined,
     ex.Space: work_space,

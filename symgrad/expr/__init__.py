@@ -43,6 +43,7 @@ from symgrad.expr.matrices import (
     Filled,
     Identity,
     Inner,
+    Kronecker,
     LogSumExp,
     MatrixPower,
     Norm,

@@ -8,7 +8,7 @@ from typing import Self
 from symgrad.errors import ShapeError
 from symgrad.expr.arithmetic import Apply, Times, describe
 from symgrad.expr.node import EACH_OPERAND, FIRST_OPERAND, ONE, SCALAR, Node, Shape, detail, operand
-from symgrad.expr.sizes import offset
+from symgrad.expr.sizes import offset, size_product
 
 
 def _square(node: Node, purpose: str) -> Shape:
@@ -157,6 +157,16 @@ class Inner(Node):
                 f"{describe(self.right)}: their shapes differ."
             )
         return SCALAR
+
+
+class Kronecker(Node):
+    """A ⊗ B: the matrix whose blocks are AᵢⱼB."""
+
+    linear_in = EACH_OPERAND
+
+    def _shape(self) -> Shape:
+        rows, columns = map(size_product, *(arg.shape for arg in self.args))
+        return rows, columns
 
 
 class MatrixPower(Node):

@@ -131,7 +131,6 @@ _TABLE = {
         Symbol("×", "×", r"\times"),
         Symbol("|", "∣", r"\mid"),
         Symbol("and", "∧", r"\wedge", r"\land"),
-        Symbol("", "⊗", r"\otimes"),
         Symbol("", "⊕", r"\oplus"),
         Symbol("", "∪", r"\cup"),
         Symbol("", "∩", r"\cap"),
@@ -141,6 +140,7 @@ _TABLE = {
         Symbol("⊙", "⊙", r"\odot", ".*"),
         Symbol("⊙", "∘", r"\circ"),
         Symbol("⊘", "⊘", r"\oslash", "./"),
+        Symbol("⊗", "⊗", r"\otimes", function="kron"),
     ],
     Role.TIGHT: [
         Symbol("*", "∗", r"\ast"),

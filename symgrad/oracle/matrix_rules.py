@@ -105,6 +105,13 @@ def _trace(scope: Evaluation, node: ex.Trace) -> Value:
     return sum(scope.matrix(node.body).diagonal())
 
 
+@rule(ex.Kronecker)
+def _kronecker(scope: Evaluation, node: ex.Kronecker) -> Value:
+    left, right = map(scope.matrix, node.args)
+    scope.budget.spend(left.size * right.size)
+    return fitted(np.block([[entry * right for entry in row] for row in left]), node)
+
+
 @rule(ex.Total)
 def _total(scope: Evaluation, node: ex.Total) -> Value:
     return sum(entries(scope[node.body]))

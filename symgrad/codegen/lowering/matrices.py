@@ -96,6 +96,19 @@ def _determinant(node: ex.Determinant, scope: BoundNames) -> Tensor:
     return make("det", [filled(matrix, sizes)], cores=[[ROW, COLUMN]])
 
 
+@rule(ex.Kronecker)
+def _kronecker(node: ex.Kronecker, scope: BoundNames) -> Tensor:
+    """The outer product of all entries, with each pair of like axes then run together."""
+    sizes = [axes_of(arg) for arg in node.args]
+    inner = {axis: object() for axis in sizes[0] if axis in sizes[1]}
+    left, right = map(filled, scope.each(node.args), sizes)
+    result = times(left, right.renamed(inner))
+    for axis, label in inner.items():
+        both = filled(result, {axis: sizes[0][axis], label: sizes[1][axis]})
+        result = make("flatten", [both], cores=[[axis, label]], new={axis: axes_of(node)[axis]})
+    return result
+
+
 @rule(ex.MatrixPower)
 def _matrix_power(node: ex.MatrixPower, scope: BoundNames) -> Tensor:
     matrix, exponent = scope.each(node.args)

@@ -277,6 +277,9 @@ _FORMS: dict[type, Callable[[Any, Convert], Stock]] = {
     ex.LogSumExp: lambda node, convert: convert(
         ex.Apply("log", _row_totals(ex.Apply("exp", node.body)))
     ),
+    ex.Kronecker: lambda node, convert: sympy.KroneckerProduct(
+        *(_as_matrix(convert(arg)) for arg in node.args)
+    ),
     ex.Inner: lambda node, convert: sympy.trace(
         _as_matrix(convert(node.left)).T * _as_matrix(convert(node.right))
     ),

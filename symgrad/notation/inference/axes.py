@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from symgrad.expr import ONE, Node, Number, linear_form, offset
+from symgrad.expr import ONE, Node, Number, linear_form, offset, size_product
 
 
 class Axis:
@@ -20,6 +20,7 @@ class Axis:
         if parts and len(known) == len(parts):
             self.size = offset(*known)
         self.parts = tuple(parts)  # of a block matrix
+        self.factors: tuple[Axis, ...] = ()  # whose lengths multiply, as in A ⊗ B
         self.origin = 1
         self.reached: list[Node] = []  # the last values of indices that run along it
         self.picked: list[int] = []  # indices that are plain numbers
@@ -51,6 +52,9 @@ class Axis:
             for mine, theirs in zip(a.parts, b.parts, strict=True):
                 mine.merge(theirs)
         a.parts = a.parts or b.parts
+        for mine, theirs in zip(a.factors, b.factors, strict=False):
+            mine.merge(theirs)
+        a.factors = a.factors or b.factors
 
     def settle_by_indices(self) -> None:
         if self.size is None and self.reached:
@@ -78,6 +82,10 @@ class Axis:
             parts, root.parts = root.parts, ()
             lengths = [part.length(fresh) for part in parts]
             root.size = root.size or offset(*lengths)
+        if root.size is None and root.factors:
+            factors, root.factors = root.factors, ()
+            lengths = [factor.length(fresh) for factor in factors]
+            root.size = root.size or size_product(*lengths)
         if root.size is None:
             root.size = ONE if root.loose else root.fallback or fresh(root.wishes)
         return root.size
@@ -88,6 +96,15 @@ Axes = tuple[Axis, Axis]
 
 def unit() -> Axis:
     return Axis(ONE)
+
+
+def product_of(first: Axis, second: Axis) -> Axis:
+    sizes = first.root.size, second.root.size
+    if ONE in sizes:
+        return second if sizes[0] is ONE else first
+    axis = Axis(size_product(sizes[0], sizes[1]) if sizes[0] and sizes[1] else None)
+    axis.factors = first, second
+    return axis
 
 
 def merge(first: Axes, second: Axes) -> Axes:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from symgrad.expr import ONE, Hadamard, Inner, Node, Times, Transpose
+from symgrad.expr import ONE, Hadamard, Inner, Kronecker, Node, Times, Transpose
 from symgrad.notation.conventions import meanings
-from symgrad.notation.inference.axes import Axes, merge, unit
+from symgrad.notation.inference.axes import Axes, merge, product_of, unit
 from symgrad.notation.inference.kinds import (
     ANY,
     ARRAY,
@@ -15,6 +15,9 @@ from symgrad.notation.inference.kinds import (
     SCALAR,
     Rank,
     Table,
+    has_columns,
+    has_rows,
+    kind_of,
     table,
 )
 from symgrad.notation.inference.sketch import Draft, Sketch, rule
@@ -37,6 +40,26 @@ _PRODUCT = (
         )
     }
 )
+
+
+_KRONECKER = frozenset(
+    (a, b, kind_of(has_rows(a | b), has_columns(a | b))) for a in KINDS for b in KINDS
+)
+
+
+@rule("⊗")
+def _kronecker(sketch: Sketch, syntax: Syntax) -> Draft:
+    left, right = map(sketch.draft, syntax.args)
+
+    def measure() -> Axes:
+        rows, columns = (product_of(*pair) for pair in zip(left.axes, right.axes, strict=True))
+        return rows, columns
+
+    result = sketch.new(ANY, lambda: Kronecker(left.node, right.node), measure)
+    sketch.require(_KRONECKER, left, right, result)
+    for operand in (left, right):
+        sketch.wish(Rank.LIKELY, ARRAY, operand)
+    return result
 
 
 @rule("times")

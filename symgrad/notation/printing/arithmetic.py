@@ -163,6 +163,11 @@ def _hadamard(layout: Layout, node: ex.Hadamard) -> Printed:
     return _entrywise(layout, "⊙", node.args)
 
 
+@prints(ex.Kronecker)
+def _kronecker(layout: Layout, node: ex.Kronecker) -> Printed:
+    return _entrywise(layout, "⊗", node.args)
+
+
 @prints(ex.Quotient)
 def _quotient(layout: Layout, node: ex.Quotient) -> Printed:
     top, bottom = node.args
