@@ -20,8 +20,9 @@ _ABOUT = """Derive gradients step by step, check hand derivations, and fit model
   symgrad fit "eaten = a + b*weeks" tebasaki.csv
 
 Exit status: 0 done or correct; 1 wrong, or no solution reached; 2 bad input; 3 nothing wrong
-found, but not everything could be checked.
+found, but not everything could be checked; 130 interrupted.
 """
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as shells report SIGINT and SIGPIPE
 
 
 class CommandGroup(click.Group):
@@ -37,6 +38,7 @@ class CommandGroup(click.Group):
                 stream.reconfigure(encoding="utf-8", errors="replace")
         # Searching SymPy for garbage, as it loads and at exit, takes longer than most derivations.
         gc.set_threshold(1_000_000)
+        options["windows_expand_args"] = False  # 2*x is no pattern of file names
         try:
             return super().__call__(*args, **options)
         finally:
@@ -49,8 +51,14 @@ class CommandGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
             raise
+        except KeyboardInterrupt:  # click would end this and the next with 1, which means "wrong"
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(_INTERRUPTED)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the last flush
+            ctx.exit(_PIPE_CLOSED)
         except SymgradError as error:
             click.echo(f"Error: {inert(error.worded(on_command_line))}", err=True)
             ctx.exit(error.exit_status)

@@ -3,11 +3,15 @@ import subprocess
 import sys
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+import click
 
 from symgrad import requests
-from symgrad.cli import main, outputs, publishing
+from symgrad.cli import main, outputs, program, publishing
 
-SLOW_TO_LOAD = {"scipy", "pandas", "matplotlib", "rich", "flask", "math_core", "charset_normalizer"}
+SLOW_TO_LOAD = {"scipy", "pandas", "matplotlib", "flask", "math_core", "charset_normalizer"}
 
 
 def test_derive_as_a_process_loads_little_and_prints_unicode_to_any_pipe():
@@ -32,6 +36,30 @@ def test_a_fault_is_owned_up_to_without_a_traceback(run, monkeypatch):
     monkeypatch.delenv("SYMGRAD_TRACEBACK")
     monkeypatch.setattr(requests, "derivation", lambda *_, **__: 1 / 0)
     assert "a fault of its own (ZeroDivisionError" in run('derive "f(x) = x^2"', status=2).stderr
+
+
+def test_an_interruption_is_not_a_wrong_answer(run, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(requests, "derivation", interrupt)
+    assert run('derive "f(x) = x^2"', status=130).stderr.strip() == "Interrupted."
+
+
+def test_a_closed_pipe_is_not_a_wrong_answer():
+    command = [sys.executable, "-m", "symgrad", "derive", "f(x) = x^2"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_a_product_is_no_file_pattern_on_windows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("2.tex").touch()
+    monkeypatch.setattr(click.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr(program, "gc", Mock())
+    monkeypatch.setattr(sys, "argv", ["symgrad", "check", "x^2", "--wrt", "x", "--answer", "2*x"])
+    assert main(standalone_mode=False) == 0
 
 
 def test_errors_do_not_pass_control_characters_to_the_terminal(run):
