@@ -32,7 +32,7 @@ _file_options = together(
         "path",
         metavar="FILE",
         type=click.Path(path_type=Path),
-        help="Save as .tex, .md, .html, .pdf, .ipynb, .py or .txt.",
+        help="Save as .tex, .md, .html, .pdf, .docx, .ipynb, .py or .txt.",
     ),
     click.option("--document", is_flag=True, help="Make a .tex file whole, not a fragment."),
     click.option("--bold", is_flag=True, help="Set vectors and matrices in bold."),
@@ -43,6 +43,7 @@ _file_options = together(
         help="The transpose sign.",
     ),
     click.option("--shapes", is_flag=True, help="Write shapes under the factors of a result."),
+    click.option("--width", metavar="W", help="Fit lines to a column, a slide, or a number of em."),
 )
 
 
@@ -55,6 +56,7 @@ class Output:
     bold: bool
     transpose: str
     shapes: bool
+    width: str | None
 
     def save(self, result: Printable) -> None:
         if self.path is not None:
@@ -64,6 +66,7 @@ class Output:
                 bold=self.bold,
                 transpose=self.transpose,
                 shapes=self.shapes,
+                width=self.width,
             )
             wrote(self.path)
 
@@ -74,8 +77,10 @@ def output_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def gathered(**options: Any) -> None:
         output = Output(*[options.pop(field.name) for field in fields(Output)])
-        if output.path is None and output != Output(None, False, False, "top", False):
-            raise click.UsageError("--document, --bold, --transpose and --shapes go with -o FILE.")
+        if output.path is None and output != Output(None, False, False, "top", False, None):
+            raise click.UsageError(
+                "--document, --bold, --transpose, --shapes and --width go with -o FILE."
+            )
         command(output=output, **options)
 
     return _file_options(gathered)

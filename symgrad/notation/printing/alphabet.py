@@ -46,6 +46,7 @@ class Style:
     shapes: bool = False  # under the factors of the outermost matrix products
     letters: frozenset[str] = frozenset()  # names on the page: e, δ, σ and I give way to them
     room: float = inf  # in em: a wider fraction, root or matrix takes a form that can be broken
+    stacks_rows: bool = True  # if not, matrices and cases take that form whatever their width
 
     def __post_init__(self) -> None:
         if self.transpose not in TRANSPOSE_SIGNS:

@@ -102,6 +102,8 @@ class Latex(Alphabet):
         return self._if_it_fits(rf"{{\underbrace{{{text}}}_{{{note}}}}}") or text
 
     def _environment(self, name: str, rows: Sequence[Sequence[str]]) -> str | None:
+        if not self.style.stacks_rows:
+            return None
         tall = any(r"\frac" in cell for row in rows for cell in row)  # such rows would touch
         body = (r" \\[1ex] " if tall else r" \\ ").join(" & ".join(row) for row in rows)
         return self._if_it_fits(rf"\begin{{{name}}} {body} \end{{{name}}}")

@@ -22,9 +22,9 @@ def stylesheet() -> str:
     return files(__package__).joinpath("page.css").read_text(encoding="utf-8")
 
 
-def html(page: Page, style: Style, document: bool = True) -> str:
+def html(page: Page, style: Style, document: bool = True, room: float | None = None) -> str:
     """A whole file, or only the element that `stylesheet` styles."""
-    blocks = Html(style, _ROOM).write(page)
+    blocks = Html(style, room or _ROOM).write(page)
     body = f'<article class="symgrad">\n{blocks}\n</article>\n'
     if not document:
         return body
@@ -40,6 +40,7 @@ def html(page: Page, style: Style, document: bool = True) -> str:
 def _mathml(source: str) -> str:
     # Browsers set wide spaces round \big brackets, and the converter knows no invisible \bigg one.
     source = re.sub(r"\\big[lr]|\\biggl\.", "", source)
+    source = source.replace(r"\\[1ex]", r"\\")  # it would print the gap; page.css sets one
     return _CONVERTER.convert_with_local_state(source, displaystyle=False)
 
 
@@ -82,6 +83,9 @@ class Html(Typeset):
         return self._aligned(rows, "columned" if columned else "flush")
 
     def grid(self, block: Grid) -> str:
+        return "\n".join(map(self._table, self.narrow_grids(block)))
+
+    def _table(self, block: Grid) -> str:
         sides = [' class="number"' * is_numeric(block, at) for at in range(len(block.header))]
 
         def row(tag: str, cells: Sequence[str]) -> str:
@@ -93,7 +97,7 @@ class Html(Typeset):
 
         head = f"<thead>{row('th', block.header)}</thead>\n" * any(block.header)
         body = "".join(row("td", cells) for cells in block.rows)
-        return f"<table>\n{head}<tbody>\n{body}</tbody></table>"
+        return f'<div class="table"><table>\n{head}<tbody>\n{body}</tbody></table></div>'
 
     def verbatim(self, block: Verbatim) -> str:
         return f"<pre><code>{escape(block.text)}</code></pre>"

@@ -1,4 +1,4 @@
-"""A page as Markdown that renders on GitHub and in Jupyter."""
+"""A page as Markdown that renders on GitHub, in Jupyter and through Pandoc."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -12,21 +12,30 @@ from symgrad.output.page import Grid, Heading, Lines, Page, Paragraph, Picture, 
 
 _ROOM = 50.0  # em, in GitHub's column
 
-# GitHub reads Markdown before maths, and refuses \operatorname.
-_SAFER = [
+# GitHub reads Markdown before maths, so a backslash before a sign is lost, unless it is \\ at the
+# end of a line. It also refuses \operatorname. What stands in must be known to Pandoc too.
+_ESCAPED = {",": r"\ ", "_": r"\underline{\ }"} | {
+    sign: rf"\text{{{twin}}}" for sign, twin in zip("%&#$", "％＆＃＄", strict=True)
+}
+_SAFER: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
     (re.compile(r"\\operatorname\{(\w+)\}"), r"\\mathop{\\mathrm{\1}}"),
-    (re.compile(r"\\,"), r"\\thinspace"),
-    (re.compile(r"(?<![A-Za-z0-9\\])_"), "_ "),
+    (re.compile(r" \\\\(?:\[1ex\])? "), " \\\\\\\\\n    "),  # indented, a row starts no list
+    (re.compile(r"\\(.)"), lambda found: _ESCAPED.get(found[1], found[0])),
+    (re.compile(r"(?<![A-Za-z0-9])_"), "_ "),
     (re.compile(r"\]\("), "] ("),
     (re.compile(r"<(?! )"), "< "),
-    (re.compile(r" \\\\ "), r" \\cr "),
 ]
 _UNSAFE_IN_TEXT = str.maketrans("\\{}$_^%&#<>*`", "＼｛｝＄＿＾％＆＃＜＞∗ˋ")
 _ENTITIES = {"\\": "&#92;", "$": r"<span>\$</span>", "<": "&lt;", ">": "&gt;", "&": "&amp;"}
 
 
-def markdown(page: Page, style: Style, address: Callable[[Picture], str] = embedded) -> str:
-    return Markdown(style, address).write(page) + "\n"
+def markdown(
+    page: Page,
+    style: Style,
+    address: Callable[[Picture], str] = embedded,
+    room: float | None = None,
+) -> str:
+    return Markdown(style, address, room).write(page) + "\n"
 
 
 def _safe(source: str) -> str:
@@ -36,8 +45,10 @@ def _safe(source: str) -> str:
 
 
 class Markdown(Typeset):
-    def __init__(self, style: Style, address: Callable[[Picture], str]) -> None:
-        super().__init__(style, _ROOM)
+    stacks_rows_in_sentences = False  # a row can only end where a line does
+
+    def __init__(self, style: Style, address: Callable[[Picture], str], room: float | None) -> None:
+        super().__init__(style, room or _ROOM)
         self.address = address
 
     def text(self, text: str) -> str:
@@ -45,7 +56,7 @@ class Markdown(Typeset):
         return re.sub(r"[\\$<>&`*_\[\]|~#]", lambda m: _ENTITIES.get(m[0], "\\" + m[0]), text)
 
     def inline(self, source: str) -> str:
-        return "$" + _safe(source).replace("|", r"\vert ").strip() + "$"
+        return "$" + _safe(source.strip()).replace("|", r"\vert{}") + "$"
 
     def centred(self, rows: Sequence[PrintedRow], boxed: bool = False) -> str:
         body = rows[0].left + rows[0].right

@@ -14,9 +14,9 @@ from symgrad.output.page import Page
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
-def notebook(page: Page, style: Style, code: Sequence[str] = ()) -> str:
+def notebook(page: Page, style: Style, code: Sequence[str] = (), room: float | None = None) -> str:
     """One cell of text for each chapter, with its pictures attached."""
-    cells = [_text_cell(chapter, style) for chapter in chapters(page)]
+    cells = [_text_cell(chapter, style, room) for chapter in chapters(page)]
     cells += [_cell("code", source) | {"execution_count": None, "outputs": []} for source in code]
     content = {
         "cells": [cell | {"id": f"cell-{number}"} for number, cell in enumerate(cells, 1)],
@@ -32,9 +32,9 @@ def _cell(kind: str, source: str) -> dict[str, Any]:
     return {"cell_type": kind, "metadata": {}, "source": [*lines[:-1], lines[-1][:-1]]}
 
 
-def _text_cell(page: Page, style: Style) -> dict[str, Any]:
+def _text_cell(page: Page, style: Style, room: float | None) -> dict[str, Any]:
     album = Album("", "png")
-    cell = _cell("markdown", Markdown(style, lambda p: f"attachment:{album(p)}").write(page))
+    cell = _cell("markdown", Markdown(style, lambda p: f"attachment:{album(p)}", room).write(page))
     attached = {
         name: {"image/png": base64.b64encode(png).decode()} for name, png in album.files.items()
     }

@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from symgrad.expr import Prose
 from symgrad.notation import SCRIPTS, Style
+from symgrad.output.formats.pictures import file_stem
 from symgrad.output.formats.rows import PrintedRow, column_limit, set_chain
-from symgrad.output.formats.typeset import Typeset, aligned_row, environment
+from symgrad.output.formats.typeset import CELL_GAP, Typeset, aligned_row, environment
 from symgrad.output.formats.words import SYMBOLS
 from symgrad.output.page import Grid, Heading, Lines, Page, Paragraph, Picture, Verbatim, is_numeric
 
@@ -48,10 +48,15 @@ _ACCENTS = dict(
 
 
 def tex(
-    page: Page, style: Style, document: bool = False, files: Callable[[Picture], str] | None = None
+    page: Page,
+    style: Style,
+    document: bool = False,
+    files: Callable[[Picture], str] | None = None,
+    room: float | None = None,
 ) -> str:
-    """Pictures are included if there is a place to put their `files`, and then need graphicx."""
-    room = _DOCUMENT_ROOM if document else _FRAGMENT_ROOM
+    """Pictures need graphicx. With no place to put their `files`, a frame stands in for each
+    until a file of its name lies beside the document."""
+    room = room or (_DOCUMENT_ROOM if document else _FRAGMENT_ROOM)
     body = Tex(style, room, files).write(page)
     # A blank line beside a display would add an empty line to the page.
     body = re.sub(r"\n\n(?=\\\[|\\begin\{align)", "\n", body)
@@ -127,6 +132,9 @@ class Tex(Typeset):
         )
 
     def grid(self, block: Grid) -> str:
+        return "\n".join(map(self._table, self.narrow_grids(block)))
+
+    def _table(self, block: Grid) -> str:
         head, *rows = [
             " & ".join(map(self.prose, row)) + r" \\" for row in [block.header, *block.rows]
         ]
@@ -144,19 +152,20 @@ class Tex(Typeset):
 
     def _columns(self, block: Grid) -> str:
         """Columns that are too wide together share the line, and wrap."""
-        widths = [
-            max(sum(word.width for word in self.words(Prose("{}", cell))) for cell in column)
-            for column in zip(block.header, *block.rows, strict=True)
-        ]
-        limit = column_limit(widths, self.room - 1.1 * len(widths))
+        widths = self.column_widths(block)
+        spare = self.room - sum(least + CELL_GAP for least, _ in widths)
+        share = column_limit([whole - least for least, whole in widths], max(spare, 0))
+        most = self.room if spare >= 0 else self.room / len(widths) - CELL_GAP  # a word is cut
         return "".join(
-            f"p{{{max(limit, 1):.1f}em}}" if width > limit else "lr"[is_numeric(block, at)]
-            for at, width in enumerate(widths)
+            f"p{{{min(least + share, most):.1f}em}}"
+            if whole - least > share or spare < 0
+            else "lr"[is_numeric(block, at)]
+            for at, (least, whole) in enumerate(widths)
         )
 
     def verbatim(self, block: Verbatim) -> str:
         """Escaped, because text could close a verbatim environment."""
-        columns = int(1.7 * self.room)
+        columns = int(2 * (self.room - 5))  # less the quote's margins
         lines = [
             piece
             for line in block.text.expandtabs(4).splitlines()
@@ -166,8 +175,9 @@ class Tex(Typeset):
         return "\\begin{quote}\\small\\ttfamily\n" + body + "\n\\end{quote}"
 
     def picture(self, block: Picture) -> str:
+        name = self.files(block) if self.files else f"{file_stem(block.name)}.pdf"
+        graphic = rf"\includegraphics[{_PICTURE_SIZE}]{{{name}}}"
         if self.files is None:
-            return ""
-        graphic = rf"\includegraphics[{_PICTURE_SIZE}]{{{self.files(block)}}}\\*"
+            graphic = rf"\IfFileExists{{{name}}}{{{graphic}}}{{\fbox{{{self.text(name)}}}}}"
         caption = rf"{{\small {self.prose(block.caption)}}}"
-        return "\n".join([r"\begin{center}", graphic, caption, r"\end{center}"])
+        return "\n".join([r"\begin{center}", graphic + r"\\*", caption, r"\end{center}"])

@@ -2,22 +2,46 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
+from symgrad.errors import Option, Remedy, SymgradError
 from symgrad.expr import Node, Prose, Relation, Step, WrittenMaths
 from symgrad.notation import TALL, Latex, Style, latex, text_width, width
 from symgrad.output.formats.breaking import break_formula
 from symgrad.output.formats.rows import PrintedRow, Setter, Word, hanging, set_chain
 from symgrad.output.formats.words import Maths, typeset
 from symgrad.output.formats.writer import Writer
-from symgrad.output.page import Display, Paragraph, Stated
+from symgrad.output.page import Display, Grid, Paragraph, Stated
+
+# In em: a column of a two-column article on A4 at 11pt, and a 4:3 beamer frame.
+WIDTHS = {"column": 20.0, "slide": 27.0}
+NARROWEST, WIDEST = 12, 200
 
 _RIGID_SHARES = (0.95, 0.7, 0.35)  # of a line, that one fraction or matrix may take
 _INLINE_SHARE = 0.6
 _SHORT = 10.0  # em, below which a definition stays in its sentence
 _SPACE = 0.34
+CELL_GAP = 1.2
+_LEAST_WRAPPED = 6.0  # em, for a column whose cells may take several lines
+
+
+def room_for(line_width: str | float | None) -> float | None:
+    """A key of `WIDTHS` or a number, in em. None leaves the width to the format."""
+    if line_width is None or isinstance(line_width, str) and line_width in WIDTHS:
+        return WIDTHS.get(line_width or "")
+    with suppress(TypeError, ValueError):
+        if NARROWEST <= float(line_width) <= WIDEST:
+            return float(line_width)
+    raise SymgradError(
+        f"A line cannot have the width {str(line_width)[:60]!r}.",
+        Remedy(
+            f"Give {{}}, {{}} or a number of em from {NARROWEST} to {WIDEST}.",
+            *(Option("width", name) for name in WIDTHS),
+        ),
+    )
 
 
 class Typeset(Writer, Setter):
@@ -26,6 +50,7 @@ class Typeset(Writer, Setter):
     lead = 0.0
     column_worth = 0.5
     implies = r"\Rightarrow \quad "
+    stacks_rows_in_sentences = True
 
     def __init__(self, style: Style, room: float) -> None:
         self.style, self.room = replace(style, shapes=False), room
@@ -46,8 +71,8 @@ class Typeset(Writer, Setter):
     def width(self, formula: str) -> float:
         return width(formula)
 
-    def broken(self, node: Node, room: float, sign: str = "", shapes: bool = False) -> list[str]:
-        style = replace(self.style, shapes=shapes)
+    def broken(self, node: Node, room: float, sign: str = "", **changes: Any) -> list[str]:
+        style = replace(self.style, **changes)
         lead = sign and Latex(style).sign(sign) + " "
         for share in _RIGID_SHARES:
             source = lead + latex(node, replace(style, room=share * room))
@@ -76,7 +101,9 @@ class Typeset(Writer, Setter):
     def _pieces(self, formulas: list[Node]) -> list[str]:
         found: list[str] = []
         for formula in formulas:
-            first, *others = self.broken(formula, _INLINE_SHARE * self.room)
+            first, *others = self.broken(
+                formula, _INLINE_SHARE * self.room, stacks_rows=self.stacks_rows_in_sentences
+            )
             found += [_small(first), *(s for line in others for s in (" ", _small("{}" + line)))]
         return found
 
@@ -101,6 +128,31 @@ class Typeset(Writer, Setter):
 
     def reason(self, row: PrintedRow) -> str:
         return self.marked_up([span for word in row.reason for span in (" ", *word.spans)][1:])
+
+    def column_widths(self, block: Grid) -> list[tuple[float, float]]:
+        """Of each column, the least that it can take by wrapping, and what it takes without."""
+        widths = []
+        for column in zip(block.header, *block.rows, strict=True):
+            cells = [[w.width for w in self.words(Prose("{}", cell))] or [0.0] for cell in column]
+            whole = max(map(sum, cells))
+            widths.append((max(*map(max, cells), min(whole, _LEAST_WRAPPED)), whole))
+        return widths
+
+    def narrow_grids(self, block: Grid) -> list[Grid]:
+        """A table that is too wide becomes several, each with the first column."""
+        first, *others = [least + CELL_GAP for least, _ in self.column_widths(block)]
+        groups, free = [[0]], self.room - first
+        for at, needed in enumerate(others, 1):
+            if needed > free and len(groups[-1]) > 1:
+                groups, free = [*groups, [0]], self.room - first
+            groups[-1].append(at)
+            free -= needed
+        return [
+            Grid(
+                [block.header[at] for at in kept], [[row[at] for at in kept] for row in block.rows]
+            )
+            for kept in groups
+        ]
 
     def display(self, block: Display) -> str:
         room, shapes = self.room - block.boxed, block.shapes or self.shapes

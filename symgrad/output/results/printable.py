@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 from symgrad.errors import SymgradError, Unsupported
 from symgrad.headroom import with_headroom
@@ -13,14 +14,20 @@ from symgrad.output.formats.notebook import notebook
 from symgrad.output.formats.pictures import Album
 from symgrad.output.formats.terminal import COLUMNS, terminal
 from symgrad.output.formats.tex import tex
-from symgrad.output.page import Page
+from symgrad.output.formats.typeset import room_for
+from symgrad.output.page import Page, Picture
 from symgrad.output.saving import write_files
+
+Width = str | float | None
+
+_WORD_ROOM = 36.0  # em, between the margins of Pandoc's document
 
 
 @with_headroom
 class Printable(ABC):
     """The typeset formats take `bold` (vectors and matrices), `transpose` ("top", "T", "sans" or
-    "intercal") and `shapes` (under the factors of a result)."""
+    "intercal"), `shapes` (under the factors of a result) and `width` ("column", "slide", or the
+    length of a line in em)."""
 
     def __init_subclass__(cls) -> None:
         with_headroom(cls)
@@ -50,13 +57,22 @@ class Printable(ABC):
         bold: bool = False,
         transpose: str = "top",
         shapes: bool = False,
+        width: Width = None,
     ) -> str:
         """A fragment that needs only amsmath and amssymb, or a whole document. No pictures."""
         page = self.titled_page() if document else self.page()
-        return tex(page, Style(bold, transpose, shapes), document)
+        page = [block for block in page if not isinstance(block, Picture)]
+        return tex(page, Style(bold, transpose, shapes), document, room=room_for(width))
 
-    def markdown(self, *, bold: bool = False, transpose: str = "top", shapes: bool = False) -> str:
-        return markdown(self.page(), Style(bold, transpose, shapes))
+    def markdown(
+        self,
+        *,
+        bold: bool = False,
+        transpose: str = "top",
+        shapes: bool = False,
+        width: Width = None,
+    ) -> str:
+        return markdown(self.page(), Style(bold, transpose, shapes), room=room_for(width))
 
     def html(
         self,
@@ -65,13 +81,11 @@ class Printable(ABC):
         bold: bool = False,
         transpose: str = "top",
         shapes: bool = False,
+        width: Width = None,
     ) -> str:
         """A file that needs no network, or only the element that holds the page."""
-        return _html(
-            self.titled_page() if document else self.page(),
-            Style(bold, transpose, shapes),
-            document,
-        )
+        page = self.titled_page() if document else self.page()
+        return _html(page, Style(bold, transpose, shapes), document, room_for(width))
 
     def save(
         self,
@@ -81,20 +95,11 @@ class Printable(ABC):
         bold: bool = False,
         transpose: str = "top",
         shapes: bool = False,
+        width: Width = None,
     ) -> Path:
         """Write the format that the suffix names. `document` makes a .tex file a whole one."""
-        path = Path(path)
-        suffix = path.suffix.lower()
-        if suffix not in FORMATS:
-            raise SymgradError(
-                f"Cannot tell which format {path.name!r} should have. "
-                f"End its name in one of {', '.join(FORMATS)}."
-            )
-        album = Album(path.stem, "pdf" if suffix == ".tex" else "png")
-        write = _tex_document if document and suffix == ".tex" else FORMATS[suffix]
-        content = write(self, Style(bold, transpose, shapes), album)
-        data = content.encode(errors="replace") if isinstance(content, str) else content
-        write_files(path.parent, {**album.files, path.name: data})
+        path, style = Path(path), Style(bold, transpose, shapes)
+        write_files(path.parent, files_of(self, path.name, style, room_for(width), document))
         return path
 
     def __str__(self) -> str:
@@ -107,29 +112,72 @@ class Printable(ABC):
         return self.markdown()
 
 
-def _html(page: Page, style: Style, document: bool = True) -> str:
+def files_of(
+    result: Printable, name: str, style: Style, room: float | None, document: bool
+) -> dict[str, bytes]:
+    """The file of this name, after any pictures that go beside it."""
+    suffix = Path(name).suffix.lower()
+    if suffix not in FORMATS:
+        raise SymgradError(
+            f"Cannot tell which format {name!r} should have. "
+            f"End its name in one of {', '.join(FORMATS)}."
+        )
+    album = Album(Path(name).stem, "pdf" if suffix == ".tex" else "png")
+    content = FORMATS[suffix].write(_Order(result, style, room, document, album))
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    return {**album.files, name: data}
+
+
+class _Order(NamedTuple):
+    result: Printable
+    style: Style
+    room: float | None
+    document: bool
+    album: Album
+
+    @property
+    def page(self) -> Page:
+        return self.result.titled_page()
+
+
+class Format(NamedTuple):
+    title: str
+    write: Callable[[_Order], str | bytes]
+
+
+def _html(page: Page, style: Style, document: bool, room: float | None) -> str:
     from symgrad.output.formats.html import html  # loads the MathML converter
 
-    return html(page, style, document)
+    return html(page, style, document, room)
 
 
-def _tex_document(result: Printable, style: Style, album: Album) -> str:
-    return tex(result.titled_page(), style, True, album)
+def _tex(order: _Order) -> str:
+    page = order.page if order.document else order.result.page()
+    return tex(page, order.style, order.document, order.album, order.room)
 
 
-def _pdf(result: Printable, style: Style, _: Album) -> bytes:
-    from symgrad.output.formats.pdf import pdf  # loads subprocess
+def _pdf(order: _Order) -> bytes:
+    from symgrad.output.formats.programs import pdf  # loads subprocess
 
     inside = Album("figure", "pdf")
-    return pdf(_tex_document(result, style, inside), inside.files)
+    return pdf(_tex(order._replace(document=True, album=inside)), inside.files)
 
 
-FORMATS: dict[str, Callable[[Printable, Style, Album], str | bytes]] = {
-    ".tex": lambda result, style, album: tex(result.page(), style, False, album),
-    ".pdf": _pdf,
-    ".md": lambda result, style, album: markdown(result.titled_page(), style, album),
-    ".html": lambda result, style, _: _html(result.titled_page(), style),
-    ".ipynb": lambda result, style, _: notebook(result.titled_page(), style, result.code_cells()),
-    ".py": lambda result, *_: result.python(),
-    ".txt": lambda result, *_: result.text() + "\n",
+def _docx(order: _Order) -> bytes:
+    from symgrad.output.formats.programs import docx
+
+    return docx(markdown(order.page, order.style, room=order.room or _WORD_ROOM))
+
+
+FORMATS = {
+    ".tex": Format("LaTeX", _tex),
+    ".pdf": Format("PDF", _pdf),
+    ".docx": Format("Word", _docx),
+    ".md": Format("Markdown", lambda o: markdown(o.page, o.style, o.album, o.room)),
+    ".html": Format("HTML", lambda o: _html(o.page, o.style, True, o.room)),
+    ".ipynb": Format(
+        "Notebook", lambda o: notebook(o.page, o.style, o.result.code_cells(), o.room)
+    ),
+    ".py": Format("NumPy", lambda o: o.result.python()),
+    ".txt": Format("Text", lambda o: o.result.text() + "\n"),
 }

@@ -1,5 +1,6 @@
 import pytest
 
+import symgrad as sg
 from symgrad.expr import (
     ONE,
     Link,
@@ -72,6 +73,22 @@ def long_page():
         Display(equation(x, forms[3]), boxed=True),
         Paragraph(Prose("In a sentence, {} breaks too.", forms[1])),
     ]
+
+
+@pytest.fixture(scope="session")
+def varied_page():
+    """Matrices of fractions, cases, thin spaces, names with signs, and the same in sentences."""
+    huber = "f(w) = sum_{i=1}^n {1/2 (x_i^T w)^2 if |x_i^T w| <= 1; |x_i^T w| - 1/2 otherwise}"
+    hessian = sg.Problem("f(x, y) = x^2 / y - exp(x y)").hessian()
+    results = [
+        hessian,
+        sg.Problem(huber).gradient(),
+        sg.Problem("f(S) = tr(S C) - log det S", let="S is positive definite").gradient(),
+        sg.Problem("f(x) = int_0^x t^2 dt").gradient(),
+        sg.fit("body_mass = a + b*t", {"body_mass": [1, 2, 4], "t": [1, 2, 3]}),
+    ]
+    sentence = Paragraph(Prose("So {} for {}.", hessian.working.results[0], Name("t 5% #&$")))
+    return [*(block for result in results for block in result.page()), sentence]
 
 
 @pytest.fixture

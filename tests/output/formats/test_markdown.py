@@ -1,5 +1,8 @@
 import re
+import shutil
+import subprocess
 
+import pytest
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
@@ -20,12 +23,21 @@ def test_text_stays_text(awkward_page, awkward_text):
     assert [t.content for t in tokens if t.type == "fence"] == [awkward_text + "\n  second line\n"]
 
 
-def test_maths_survives_a_reader_that_sees_markdown_first(long_page):
+def test_maths_survives_a_reader_that_sees_markdown_first(long_page, varied_page):
     """So GitHub reads it: emphasis or a lost backslash would spoil the formula."""
-    text = markdown(long_page, Style())
+    text = markdown(long_page + varied_page, Style())
     tokens = MarkdownIt().parse(text)
     assert {child.type for token in tokens for child in token.children or []} == {
         "text",
         "softbreak",
     }
+    assert not any("list" in token.type or token.type == "code_block" for token in tokens)
     assert re.findall(r"\\[^A-Za-z ]", text.replace("\\\\\n", "")) == []
+
+
+@pytest.mark.skipif(not shutil.which("pandoc"), reason="pandoc is not on the PATH")
+def test_pandoc_converts_every_formula(long_page, varied_page, awkward_page):
+    text = markdown(long_page + varied_page + awkward_page, Style(bold=True, shapes=True))
+    command = ["pandoc", "--from", "markdown", "--mathml"]
+    run = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", timeout=60)
+    assert run.stderr == "" and run.stdout.count('<math display="block"') == text.count("$$\n") / 2

@@ -10,13 +10,23 @@ from symgrad import calculus
 from symgrad.errors import SymgradError, Unsupported
 from symgrad.notation import read_problem
 from symgrad.notation.printing import Style
-from symgrad.output.formats.pdf import pdf
 from symgrad.output.formats.pictures import Album
+from symgrad.output.formats.programs import pdf
 from symgrad.output.formats.tex import tex
+from symgrad.output.formats.typeset import room_for
 from symgrad.output.results.derivation import Derivation
 
 COSTS = json.loads((Path(__file__).parents[2] / "cases" / "costs.json").read_text("utf-8"))
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on the PATH")
+
+
+def complaints(folder, opening, fragments):
+    body = "\n".join(fragments)
+    source = opening + r"\usepackage{amsmath,amssymb}\begin{document}" + body + r"\end{document}"
+    (folder / "all.tex").write_text(source, "ascii")
+    command = ["pdflatex", "-no-shell-escape", "-interaction=nonstopmode", "-draftmode", "all.tex"]
+    run = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
+    return re.findall(r"(?m)^(?:!|Overfull).*", run.stdout) + ["failed"] * bool(run.returncode)
 
 
 def derivations():
@@ -34,16 +44,28 @@ def test_every_cost_fits_the_margins_of_a_plain_article(tmp_path, awkward_page, 
     fragments = [derivation.latex() for derivation in derivations()]
     assert len(fragments) > 2.5 * len(COSTS)
     fragments += [tex(awkward_page + long_page, Style(bold=True, shapes=True))]
-    source = (
-        r"\documentclass[11pt,a4paper]{article}\usepackage{amsmath,amssymb}\begin{document}"
-        + "\n".join(fragments)
-        + r"\end{document}"
-    )
-    (tmp_path / "all.tex").write_text(source, "ascii")
-    command = ["pdflatex", "-no-shell-escape", "-interaction=nonstopmode", "-draftmode", "all.tex"]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
-    assert re.findall(r"(?m)^(?:!|Overfull).*", run.stdout) == []
-    assert run.returncode == 0
+    assert complaints(tmp_path, r"\documentclass[11pt,a4paper]{article}", fragments) == []
+
+
+@needs_tex
+@pytest.mark.parametrize(
+    ("width", "opening"),
+    [
+        ("column", r"\documentclass[11pt,a4paper,twocolumn]{article}"),
+        ("slide", r"\documentclass[11pt]{article}\textwidth=108mm"),  # as beamer sets it
+    ],
+)
+def test_a_fragment_fits_a_column_or_a_slide(tmp_path, long_page, varied_page, width, opening):
+    page = long_page + varied_page
+    assert complaints(tmp_path, opening, [tex(page, Style(), room=room_for(width))]) == []
+    assert complaints(tmp_path, opening, [tex(page, Style())]) != []
+
+
+@needs_tex
+def test_a_fragment_compiles_before_its_pictures_are_saved(tmp_path, picture):
+    fragment = tex([picture], Style())
+    assert r"\includegraphics" in fragment
+    assert complaints(tmp_path, r"\documentclass{article}", [fragment]) == []
 
 
 @needs_tex
