@@ -129,8 +129,7 @@ def use_unit_sum(node: Node) -> Node | None:
 
 
 def _positivity(node: ex.Apply) -> ex.Prose:
-    inner = node.args[0].base if node.function == "sqrt" else node.args[0]
-    return ex.Prose("{} is positive", inner)
+    return ex.Prose("{} is positive", node.args[0])
 
 
 @rule(ex.Apply, _positivity, "s > 0; abs(s)")
@@ -140,6 +139,4 @@ def use_positivity(node: ex.Apply) -> Node | None:
             return argument
         case ex.Apply("sign", (argument,)) if is_positive(argument):
             return ex.ones(node.shape)
-        case ex.Apply("sqrt", (ex.Power(base, ex.Number(2)),)) if is_positive(base):
-            return base
     return None

@@ -6,6 +6,7 @@ from math import gcd, lcm
 
 from symgrad import expr as ex
 from symgrad.algebra.rules import ALWAYS, outcome, rule
+from symgrad.analysis import domain
 from symgrad.expr import Node
 from symgrad.tidying import (
     Factor,
@@ -243,7 +244,8 @@ def factor_cases(node: ex.Cases) -> Node | None:
     if is_guard(node):
         return None
     common = common_factor([factorise(value) for value in values if not ex.is_zero(value)])
-    if not common.factors:
+    # A factor such as log x may have a value only in the branches that hold it.
+    if not common.factors or domain(common.node, common.node.free):
         return None
     args = list(node.args)
     for at in [*range(0, len(args) - 1, 2), len(args) - 1]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from symgrad import expr as ex
 from symgrad.algebra.factoring import PRODUCTS, refactored
-from symgrad.algebra.rules import ALWAYS, reachable, rewrite_with, rule
+from symgrad.algebra.rules import ALWAYS, outcome, reachable, rewrite_with, rule
+from symgrad.analysis import is_nonnegative
 from symgrad.expr import Node
 from symgrad.tidying import (
     Rational,
@@ -157,11 +158,32 @@ def join_powers(node: Node) -> Node | None:
                 base: ex.times(ex.Number(e), ex.ONE if same(base, raised.base) else base.exponent)
                 for base, e in term.factors
                 if same(base, raised.base)
-                or (isinstance(base, ex.Power) and same(base.base, raised.base))
+                or (_is_plain_power(base, e) and same(base.base, raised.base))
             }
             if len(alike) > 1:
                 joint = ex.Power(raised.base, ex.plus(*alike.values()))
                 return (term.without(*alike) * factorise(joint)).node
+    return None
+
+
+def _is_plain_power(power: Node, exponent: Rational) -> bool:
+    """Whether (zᵃ)ᵇ is zᵃᵇ. It is not for (z²)^½, which forgets the sign of z."""
+    return isinstance(power, ex.Power) and (exponent.denominator == 1 or is_nonnegative(power.base))
+
+
+@rule((ex.Power, ex.Apply), "$√(z²) = |z|$", "z in R; (z^2)^(3/2)", saving=ALWAYS)
+def root_of_square(node: Node) -> Node | None:
+    match node:
+        case ex.Apply("sqrt", (square,)):
+            root: Node = ex.HALF
+        case ex.Power(square, ex.Number(value) as root) if value.denominator > 1:
+            pass
+        case _:
+            return None
+    match square:
+        case ex.Power(z, ex.Number(count) as even) if count % 2 == 0 and count > 0:
+            total = even.value * root.value
+            return ex.power(z if total % 2 == 0 else ex.Apply("abs", z), ex.Number(total))
     return None
 
 
@@ -284,3 +306,14 @@ def cancel_inverse(node: ex.Times) -> Node | None:
                     *links[: min(at, start)], raised, *links[max(at + 1, start + span) :]
                 )
     return None
+
+
+@rule(ex.MatrixPower, "multiply out, and cancel an inverse", "X in R^(n x p); (X (X^T X)^-1 X^T)^2")
+def square_projector(node: ex.MatrixPower) -> Node | None:
+    """A square in which an inverse meets its matrix, as in that of a projector."""
+    parts = [ex.spread(part, node.shape) for part in terms_of(node.base)]
+    inverts = any(isinstance(inner, ex.MatrixPower) for inner in ex.walk(node.base))
+    if node.exponent is not ex.TWO or not inverts or len(parts) > 2:
+        return None
+    products = [tidy(ex.times(left, right)) for left in parts for right in parts]
+    return ex.plus(*(outcome(cancel_inverse, each) or each for each in products))

@@ -56,7 +56,7 @@ def _signed(node: Node, strictly: bool) -> bool:
             )
         case ex.Power(base, exponent):
             even = isinstance(exponent, ex.Number) and exponent.value % 2 == 0
-            if even and (not strictly or entries_are(base, ex.Trait.NONZERO)):
+            if even and (not strictly or _has_no_zero(base)):
                 return True
             return base is ex.E or _signed(base, strictly)
         case ex.Plus():
@@ -78,6 +78,12 @@ def _signed(node: Node, strictly: bool) -> bool:
         return isinstance(node, ex.Times) and all(_signed(link, strictly) for link in node.args)
     powers = (base if e == 1 else ex.Power(base, ex.Number(e)) for base, e in term.factors)
     return term.number > 0 and all(_signed(power, strictly) for power in powers)
+
+
+def _has_no_zero(node: Node) -> bool:
+    """An array that is not zero may still have an entry that is."""
+    nonzero = node.is_scalar and is_assumed(node, ex.Trait.NONZERO)
+    return nonzero or entries_are(node, ex.Trait.SIGN)
 
 
 def _is_complement_of_probability(node: ex.Plus) -> bool:

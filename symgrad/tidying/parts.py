@@ -1,8 +1,12 @@
 """From matrices to indices: entries, rows and columns of whole formulas."""
 
+from typing import TypeVar
+
 from symgrad import expr as ex
 from symgrad.expr import Node
 from symgrad.tidying.terms import factorise, is_ones, terms_of
+
+Series = TypeVar("Series", bound=ex.Series)
 
 
 def unit(count: Node, index: Node, origin: int = 1) -> Node:
@@ -144,7 +148,7 @@ def _table_part(table: ex.Table, index: Node, origin: int) -> Node:
     return ex.substitute(rest, {first: _moved(index, origin, first.first)})
 
 
-def apart_from(series: ex.Sum, *others: Node) -> ex.Sum:
+def apart_from(series: Series, *others: Node) -> Series:
     """The same sum, with an index that the other formulas do not use."""
     index = series.index
     if all(name.text != index.text for other in others for name in other.free):
