@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from symgrad import expr as ex
-from symgrad.analysis import broken_trait, is_nonnegative
+from symgrad.analysis import broken_trait, is_nonnegative, truth
 from symgrad.codegen import holds, lambdify
 from symgrad.errors import DataError, Option, Remedy, Unsupported
 from symgrad.expr import Node
@@ -15,9 +15,14 @@ Point = dict[Node, Node]
 _DROP_OR_SOLVE = Remedy("Drop that assumption, or use {} to keep to it.", Option("solve()"))
 
 
-def within_constraints(derive: Callable[[ex.Given], ex.Working], given: ex.Given) -> ex.Working:
-    """Equations become constraints. The rest is tested on numbers, or becomes a condition."""
-    for name, trait in ex.Goal(given).thin:
+def within_constraints(
+    derive: Callable[[ex.Given], ex.Working], given: ex.Given, projects: bool = False
+) -> ex.Working:
+    """Equations become constraints. The rest is tested on numbers, or becomes a condition.
+
+    A derivation that `projects` keeps a diagonal or skew matrix so by itself.
+    """
+    for name, trait in () if projects else ex.Goal(given).thin:
         if name.is_matrix and trait in (ex.Trait.DIAGONAL, ex.Trait.SKEW):
             raise Unsupported(
                 f"This derivation cannot keep to the values for which {name} {trait.value}.",
@@ -32,13 +37,20 @@ def within_constraints(derive: Callable[[ex.Given], ex.Working], given: ex.Given
 def _points(working: ex.Working) -> list[Point]:
     """The variables' values in each answer, or none where the result is only an equation."""
     variables = working.given.variables
-    data = {name: value for name, value in working.values if name not in variables}
+    # Putting numbers in gives a name its sizes, which makes it another node.
+    stated = {name.text: name for name in working.given.names}
+
+    def as_stated(node: Node) -> Node:
+        return stated.get(node.text, node) if isinstance(node, ex.Name) else node
+
+    data = {as_stated(n): value for n, value in working.values if as_stated(n) not in variables}
     points: list[Point] = [{}]
     for result in working.results:
         left, right = result.args
         columns = isinstance(left, ex.Blocks) and isinstance(right, ex.Blocks)
         pairs = zip(left.args, right.args, strict=False) if columns else [(left, right)]
-        for name, value in pairs:
+        for side, value in pairs:
+            name = as_stated(side)
             if name in variables and result.sign in ("=", ":="):
                 if name in points[-1]:
                     points.append({})
@@ -62,7 +74,9 @@ def _conditions(goal: ex.Goal, point: Point) -> Iterator[ex.Prose]:
             yield ex.Prose("the {} that comes out {}", name, trait.value)
     for fact in goal.declared_constraints:
         if (met := _is_met(fact, point)) is None:
-            yield ex.Prose("the result meets {}", fact)
+            there = ex.substitute(fact, {n: v for n, v in point.items() if v.shape == n.shape})
+            if not (there.free.isdisjoint(goal.given.variables) and truth(there, goal.given.facts)):
+                yield ex.Prose("the result meets {}", fact)
         elif not met:
             raise _outside(goal, point, str(fact))
 
@@ -80,4 +94,5 @@ def _outside(goal: ex.Goal, point: Point, declared: str) -> Unsupported:
     return Unsupported(
         f"The derivation leads to {place}, but the problem says that {declared}.",
         _DROP_OR_SOLVE,
+        code="breaks-condition",
     )

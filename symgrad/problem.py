@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -11,7 +12,7 @@ import sympy
 
 from symgrad import calculus
 from symgrad.errors import DataError, SymgradError
-from symgrad.expr import ONE, Entry, Given, Node, Working
+from symgrad.expr import ONE, Derivative, Entry, Given, Node, Working, letters_in
 from symgrad.expr.sympy_bridge import from_sympy, given_from_sympy
 from symgrad.feasibility import within_constraints
 from symgrad.headroom import with_headroom
@@ -108,15 +109,22 @@ class Problem:
 
     def stationary_points(self, *, at: Values | None = None) -> Derivation:
         """Where the gradient is zero, with Lagrange multipliers if there are constraints."""
-        from symgrad.optimality import stationary_points
+        from symgrad.optimality import specialised, stationary_points
 
-        return self._point(lambda given: stationary_points(given, at), at)
+        try:
+            return self._point(lambda given: stationary_points(given, at), at)
+        except SymgradError as error:
+            # The formulas in letters do not cover these numbers, but other points may exist.
+            numeric = error.code == "breaks-condition" and specialised(self._settled(at), at)
+            if not numeric:
+                raise
+        return verified(within_constraints(stationary_points, numeric))
 
     def update(self, method: str = "gd", *, at: Values | None = None, steps: int = 1) -> Derivation:
         """One step of "gd", "newton" or "gauss-newton"; with numbers, as many as `steps`."""
         from symgrad.optimality import update
 
-        return self._point(lambda given: update(given, method, at, steps), at)
+        return self._point(lambda given: update(given, method, at, steps), at, projects=True)
 
     def taylor(self, *, at: Values | None = None) -> Derivation:
         """The expansion to second order."""
@@ -137,7 +145,13 @@ class Problem:
         from symgrad.exact import work_out
 
         given = self._settled(at)
-        return verified(work_out(given, _formula(formula, given), at, unit))
+        node = _formula(formula, given)
+        if given.cost is None and isinstance(node, Derivative) and {*node.args} <= given.inferred:
+            given = self._read({name.text: () for name in given.inferred})  # dy/dx along a curve
+            node = _formula(formula, given)
+        if isinstance(formula, str):
+            _refuse_stray_words(formula, node, given, at or {})
+        return verified(work_out(given, node, at, unit))
 
     # Figures
 
@@ -186,8 +200,10 @@ class Problem:
         values = _loaded(given or {})
         return objective(self._settled(values), values)
 
-    def _point(self, derive: Callable[[Given], Working], at: Values | None) -> Derivation:
-        return verified(within_constraints(derive, self._settled(at)))
+    def _point(
+        self, derive: Callable[[Given], Working], at: Values | None, projects: bool = False
+    ) -> Derivation:
+        return verified(within_constraints(derive, self._settled(at), projects))
 
     def _read(self, shapes: dict[str, tuple[int, ...]] | None = None) -> Given:
         if isinstance(self._cost, str):
@@ -240,6 +256,17 @@ def _at(working: Working, values: Values | None) -> Derivation:
 
 def _formula(formula: Formula, given: Given) -> Node:
     return read_formula(formula, given) if isinstance(formula, str) else from_sympy(formula)
+
+
+def _refuse_stray_words(text: str, node: Node, given: Given, values: Values) -> None:
+    """A word such as "dual" would be read as a new name, or as a product of its letters."""
+    known = letters_in(*given.names, *given.definitions) | {name_text(str(key)) for key in values}
+    if re.fullmatch(r"[\w -]+", text) and any(name.text not in known for name in node.free):
+        raise SymgradError(
+            f"Cannot work out {text[:60]!r}: it is no formula in this problem's names, which are "
+            f"{', '.join(map(str, given.names)) or 'none'}.",
+            code="unknown-word",
+        )
 
 
 def _differentiable_by(by: Formula | int, given: Given) -> Node:

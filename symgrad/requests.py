@@ -1,7 +1,9 @@
 """Requests in words, as the command line, sheets and the web page make them."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from difflib import get_close_matches
+from functools import partial, wraps
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -28,7 +30,7 @@ FINDINGS: dict[str, Callable[..., Derivation]] = {
 
 def derivation(problem: Problem, find: str = "gradient", **options: Any) -> Derivation:
     """One of `FINDINGS`, or any formula worked out. An option that is None takes its default."""
-    finder = FINDINGS.get(find) or _formula_finder(problem, find)
+    finder = FINDINGS.get(find) or partial(_worked_out, formula=find)
     chosen = {name: value for name, value in options.items() if value is not None}
     for name in chosen:
         if name not in signature(finder).parameters:
@@ -40,20 +42,20 @@ def derivation(problem: Problem, find: str = "gradient", **options: Any) -> Deri
     return finder(problem, **chosen)
 
 
-def _formula_finder(problem: Problem, find: str) -> Callable[..., Derivation]:
-    """A misspelt word would otherwise be worked out as a new name."""
-    known = {name.text for name in problem.given.names}
-    known |= {definition.label.text for definition in problem.given.definitions}
-    letters = find.translate(str.maketrans("", "", "-_ "))
-    if letters.isalpha() and len(letters) > 5 and letters[1:].islower() and find not in known:
-        from difflib import get_close_matches
-
-        for word in get_close_matches(find.lower(), FINDINGS, n=1, cutoff=0.55):
-            raise SymgradError(
-                f"Cannot find {find[:60]!r}. Is {word} meant? Choose from {', '.join(FINDINGS)}, "
-                "or give a formula."
-            )
-    return partial(Problem.work_out, formula=find)
+@wraps(Problem.work_out)
+def _worked_out(problem: Problem, formula: str, **options: Any) -> Derivation:
+    """A word that is no formula was probably meant as one of `FINDINGS`."""
+    try:
+        return problem.work_out(formula, **options)
+    except SymgradError as error:
+        is_word = re.fullmatch(r"[A-Za-z][a-z_ -]{2,}", formula)
+        if not (is_word and error.code in ("unknown-word", "notation", "shape")):
+            raise
+    close = get_close_matches(formula.lower(), FINDINGS, n=1, cutoff=0.55)
+    raise SymgradError(
+        f"Cannot find {formula[:60]!r}. {''.join(f'Is {word} meant? ' for word in close)}"
+        f"Choose from {', '.join(FINDINGS)}, or give a formula."
+    )
 
 
 def problem_in(path: Path, wrt: list[str] | None = None, let: Sequence[str] = ()) -> Problem:

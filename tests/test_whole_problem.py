@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from symgrad import Problem
-from symgrad.errors import DataError, Unsupported
+from symgrad.errors import DataError, SymgradError, Unsupported
 
 S = np.array([[2.0, 1.0], [1.0, 4.0]])
 PORTFOLIO = Problem("f(w) = w^T S w; sum(w) = 1", let="S is positive definite")
@@ -40,17 +40,17 @@ def test_a_solution_and_its_derivation_agree():
 
 
 @pytest.mark.parametrize(
-    ("cost", "let", "at"),
+    ("cost", "let", "at", "words"),
     [
-        ("f(x) = (x - 1)^2", "x > 2", None),
-        ("f(x) = (x - a)^2", "x > 2", {"a": 1}),
-        ("f(x, y) = x^2 + y^2", "x + y > 1", None),
-        ("f(x) = x^3 - 3 x", "x > 1/2", None),
-        ("f(X) = ||X - A||_F^2", "X diagonal", None),
+        ("f(x) = (x - 1)^2", "x > 2", None, "x = 1 is left out"),
+        ("f(x) = (x - a)^2", "x > 2", {"a": 1}, "x = 1 is left out"),
+        ("f(w) = ||w - y||^2", ["w in R^n", "w >= 0"], {"y": [1, -1]}, "w is not negative"),
+        ("f(x, y) = x^2 + y^2", "x + y > 1", None, "x = 0, y = 0 is left out"),
+        ("f(X) = ||X - A||_F^2", "X diagonal", None, "Drop that assumption"),
     ],
 )
-def test_a_stationary_point_outside_what_was_declared_is_refused(cost, let, at):
-    with pytest.raises(Unsupported, match="Drop that assumption"):
+def test_a_stationary_point_outside_what_was_declared_is_refused(cost, let, at, words):
+    with pytest.raises(SymgradError, match=words):
         Problem(cost, let=let).stationary_points(at=at)
 
 

@@ -24,7 +24,8 @@ def obstacle(cost: Node, variables: Collection[ex.Name]) -> Node | None:
     if (gap := _gap(cost, variables)) is not None:
         return gap
     whole = ex.expand_definitions(cost)
-    return whole if kinks(whole, variables) else None
+    edges = {place.node for place in domain(whole, variables)}  # that of √x is its only kink
+    return whole if any(kink.node not in edges for kink in kinks(whole, variables)) else None
 
 
 def _gap(cost: Node, variables: Collection[ex.Name]) -> Node | None:

@@ -14,6 +14,7 @@ from symgrad.analysis.signs import (
     is_positive_semidefinite,
 )
 from symgrad.expr import Node
+from symgrad.expr.sympy_bridge import bounded
 from symgrad.tidying import expand, factorise, negated, same, terms_of, tidy, transposed
 
 Simplify = Callable[[Node], Node]
@@ -48,6 +49,7 @@ def positivity(hessian: Node, simplify: Simplify = tidy) -> Answer:
     return _positive(strictly, _why_definite(hessian, strictly))
 
 
+@bounded("Finding the signs of the eigenvalues")
 def positivity_of_numbers(matrix: sympy.Matrix) -> Answer:
     """The same for exact numbers, by their eigenvalues."""
     if not matrix.is_positive_semidefinite:

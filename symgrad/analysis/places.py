@@ -100,6 +100,8 @@ def kinks_of(node: Node) -> Iterator[Place]:
             place = kink(*arguments)
             if not is_positive(tidy(ex.minus(place.left, place.right))):
                 yield _kink(node, place.left, place.right, function)
+        case ex.Power(base, ex.Number(root)) if 0 < root < 1 and not is_positive(base):
+            yield _kink(node, base, ex.ZERO, "the root")
         case ex.Norm(body, order) if order is ex.ONE:
             yield _kink(node, body, ex.ZERO, "the 1-norm")
         case ex.Norm(body, order) if order is ex.INFINITY:
@@ -131,7 +133,7 @@ def domain(root: Node, variables: Collection[ex.Name]) -> list[Place]:
         place
         for node in ex.walk(written_out)
         if not node.free.isdisjoint(variables)
-        for place in _limits_of(node)
+        for place in limits_of(node)
         if place.zero is None
         or not (place.zero.free.isdisjoint(variables) or is_positive(place.zero))
     ]
@@ -152,7 +154,8 @@ _EDGES: dict[str, Callable[[Node], list[Node]]] = {
 }
 
 
-def _limits_of(node: Node) -> Iterator[Place]:
+def limits_of(node: Node) -> Iterator[Place]:
+    """The poles and edges of the operation itself, whatever is assumed of its operands."""
     unplaced = isinstance(node, ex.Apply) and ex.FUNCTIONS[node.function].domain == "unknown"
     if unplaced or not _is_understood(node):
         yield Place("unknown", node, None, ("{} is defined there", node))

@@ -1,6 +1,6 @@
 """The rules of differentiation, and the methods that apply them step by step."""
 
-from symgrad.calculus.derivatives import change, derivative, evaluate_derivatives
+from symgrad.calculus.derivatives import change, derivative, evaluate_derivatives, pattern_of
 from symgrad.calculus.integrals import differentiated, integrations, work_integrals
 from symgrad.calculus.methods import (
     directional,
@@ -14,5 +14,6 @@ from symgrad.calculus.methods import (
 )
 from symgrad.calculus.moving_variables import Motion
 from symgrad.calculus.naming import shown
+from symgrad.calculus.preparation import logarithm
 from symgrad.calculus.step_recorder import Script
 from symgrad.calculus.validity import conditions

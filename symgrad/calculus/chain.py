@@ -18,7 +18,7 @@ from symgrad.algebra import (
 )
 from symgrad.calculus.adjoints import isolate
 from symgrad.calculus.conclusion import conclude
-from symgrad.calculus.derivatives import change, stand_in, symmetrised
+from symgrad.calculus.derivatives import change, projected, stand_in, why_projected
 from symgrad.calculus.directions import gradient_of
 from symgrad.calculus.moving_variables import Motion
 from symgrad.calculus.naming import folded, is_function, own_nodes, shown
@@ -191,15 +191,13 @@ class _Backward:
         left = gradient_of(self.setting, variable)
         formula = self._opening(variable, self._by(variable, self.written))
         value = tidy(self._by(variable, self.values))
-        if symmetrised(value, variable) is value:
+        if projected(value, variable) is value:
             self.script.start(left, formula, "chain rule")
         else:
-            reason = ex.Prose(
-                "chain rule; {} is symmetric, so only the symmetric part counts", variable
-            )
-            self.script.start(left, symmetrised(formula, variable), reason)
+            reason = ex.Prose("chain rule; {}", why_projected(variable))
+            self.script.start(left, projected(formula, variable), reason)
         if tidy(formula) is not value:
-            self.script.then(symmetrised(value, variable), "substitute")
+            self.script.then(projected(value, variable), "substitute")
         value = self.script.simplify()
         if not self.is_deep or any(isinstance(node, ex.Sum) for node in own_nodes(value)):
             value = conclude(self.setting, value, to_matrices=not variable.is_scalar)

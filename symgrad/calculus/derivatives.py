@@ -2,7 +2,7 @@
 
 from symgrad import expr as ex
 from symgrad.algebra import entry, simplify, stack, take, tidy, transposed, unit, vectorise
-from symgrad.analysis import is_symmetric
+from symgrad.analysis import is_assumed, is_symmetric
 from symgrad.calculus.adjoints import isolate
 from symgrad.calculus.moving_variables import Inside, Motion
 from symgrad.calculus.preparation import prepared
@@ -19,7 +19,7 @@ def change(node: Node, motion: Motion) -> Node:
         return apply_rule(inner, inside)[0] if motion.moves(inner) else ex.zeros(inner.shape)
 
     derived = ex.fold(by_rule, motion.directions)
-    inside = Inside(derived, motion.moves)
+    inside = Inside(derived, motion)
     return derived(node)
 
 
@@ -28,12 +28,45 @@ def stand_in(variable: Node) -> ex.Name:
     return ex.Name("direction of change", variable.shape)
 
 
-def symmetrised(gradient: Node, variable: Node) -> Node:
-    """The part of a gradient that a symmetric variable can feel."""
-    symmetric = isinstance(variable, ex.Name) and variable.assumed(ex.Trait.SYMMETRIC)
-    if not symmetric or is_symmetric(tidy(gradient)):
-        return gradient
-    return ex.times(ex.HALF, ex.plus(gradient, ex.transpose(gradient)))
+_PATTERNS = {
+    ex.Trait.DIAGONAL: "diagonal",
+    ex.Trait.SYMMETRIC: "symmetric",
+    ex.Trait.SKEW: "skew-symmetric",
+}
+
+
+def pattern_of(variable: Node) -> list[ex.Trait]:
+    """The trait, if any, that keeps a matrix and its directions in a subspace."""
+    is_matrix = isinstance(variable, ex.Name) and variable.is_matrix
+    return [trait for trait in _PATTERNS if is_matrix and variable.assumed(trait)][:1]
+
+
+def projected(gradient: Node, variable: Node) -> Node:
+    """The part of a gradient that a diagonal, symmetric or skew variable can feel."""
+    match pattern_of(variable):
+        case [ex.Trait.DIAGONAL] if not _is_diagonal(tidy(gradient)):
+            return ex.Diagonal(ex.Diagonal(gradient))
+        case [ex.Trait.SYMMETRIC] if not is_symmetric(tidy(gradient)):
+            return ex.times(ex.HALF, ex.plus(gradient, ex.transpose(gradient)))
+        case [ex.Trait.SKEW]:
+            return ex.times(ex.HALF, ex.minus(gradient, ex.transpose(gradient)))
+    return gradient
+
+
+def why_projected(name: ex.Name) -> ex.Prose:
+    (trait,) = pattern_of(name)
+    return ex.Prose("{} {}, so only the {} part counts", name, trait.value, _PATTERNS[trait])
+
+
+def _is_diagonal(node: Node) -> bool:
+    if isinstance(node, ex.Plus):
+        return all(map(_is_diagonal, node.args))
+    if isinstance(node, ex.Times):
+        return all(part.is_scalar or _is_diagonal(part) for part in node.args)
+    if isinstance(node, ex.MatrixPower | ex.Transpose):
+        return _is_diagonal(node.args[0])
+    plain = isinstance(node, ex.Identity | ex.Diagonal | ex.Zeros)
+    return node.is_matrix and (plain or is_assumed(node, ex.Trait.DIAGONAL))
 
 
 def as_matrix(linear: Node, direction: ex.Name) -> Node:
@@ -73,7 +106,7 @@ def direction_of(scalar: Node) -> Node:
         return ex.ONE
     direction = stand_in(scalar.base)
     picker = isolate(scalar.with_args([direction, *scalar.indices]), direction)
-    return symmetrised(picker, scalar.base)
+    return projected(picker, scalar.base)
 
 
 def _derivative(node: Node, variable: Node) -> Node:
@@ -85,7 +118,7 @@ def _derivative(node: Node, variable: Node) -> Node:
     if node.is_scalar:
         direction = stand_in(variable)
         gradient = isolate(change(node, Motion({variable: direction})), direction)
-        return symmetrised(simplify(vectorise(gradient)), variable)
+        return projected(simplify(vectorise(gradient)), variable)
     ex.Derivative(node, variable)  # refuses a result with more than two axes
     direction = ex.Name("direction of change", (variable.shape[variable.is_row], ex.ONE))
     motion = Motion({variable: ex.transpose(direction) if variable.is_row else direction})

@@ -6,7 +6,7 @@ from symgrad import expr as ex
 from symgrad.algebra import ink, tidy
 from symgrad.calculus.adjoints import isolate
 from symgrad.calculus.conclusion import conclude
-from symgrad.calculus.derivatives import symmetrised
+from symgrad.calculus.derivatives import pattern_of, projected, why_projected
 from symgrad.calculus.moving_variables import Motion
 from symgrad.calculus.prepared_cost import Setting, termwise
 from symgrad.calculus.stepping import Stepper
@@ -20,8 +20,7 @@ def new_direction(setting: Setting, variable: ex.Name) -> ex.Name:
     text = setting.namer.letter(
         ["u", "v", "h", "w", "d"], capital=variable.is_matrix, shares_case=True
     )
-    symmetric = variable.assumed(ex.Trait.SYMMETRIC) and variable.is_matrix
-    return ex.Name(text, variable.shape, [ex.Trait.SYMMETRIC] if symmetric else [])
+    return ex.Name(text, variable.shape, pattern_of(variable))
 
 
 def write_directional(setting: Setting, moves: Mapping[ex.Name, Node]) -> ex.Relation:
@@ -89,10 +88,8 @@ def write_gradient_by_direction(setting: Setting, variable: ex.Name) -> ex.Relat
     gradient = tidy(isolate(linear, direction))
     script.then(paired(gradient), ex.Prose("isolate {}", direction))
     gradient = script.simplify(gradient, paired)
-    if (even := symmetrised(gradient, variable)) is not gradient:
-        script.then(
-            paired(even), ex.Prose("{} is symmetric, so only the symmetric part counts", direction)
-        )
+    if (even := projected(gradient, variable)) is not gradient:
+        script.then(paired(even), why_projected(direction))
         gradient = script.simplify(even, paired)
     gradient = conclude(setting, gradient, paired)
     left = gradient_of(setting, variable)

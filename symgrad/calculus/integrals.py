@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-
-import sympy
+from functools import partial
 
 from symgrad import expr as ex
 from symgrad.algebra import (
@@ -11,36 +10,35 @@ from symgrad.algebra import (
     at_least_zero,
     expand,
     factorise,
-    ink,
     operands,
     simplify,
     terms_of,
     tidy,
 )
 from symgrad.analysis import is_nonnegative
+from symgrad.calculus.antiderivatives import by_antiderivative
 from symgrad.calculus.derivatives import change, evaluate_derivatives
 from symgrad.calculus.moving_variables import Motion
-from symgrad.errors import SymgradError, Unsupported
+from symgrad.calculus.step_recorder import Script
+from symgrad.errors import Unsupported
 from symgrad.expr import Node
 from symgrad.expr.sympy_bridge import Scalars
 
-_LONGEST_INTEGRAND = 150  # symbols: SymPy may search for minutes on a longer one
 
-
-def work_integrals(node: Node) -> Node:
+def work_integrals(node: Node, script: Script) -> Node:
     """The formula with the integrals that can be done, done."""
-    for form, _ in integrations(node):
+    for form, _ in integrations(node, script):
         node = form
     return node
 
 
-def integrations(node: Node) -> Iterator[tuple[Node, ex.Prose]]:
-    """The forms on the way to `work_integrals(node)`, each with its reason."""
+def integrations(node: Node, script: Script) -> Iterator[tuple[Node, ex.Prose]]:
+    """The forms on the way to `work_integrals`, each with its reason. Conditions are noted."""
     for integral in reversed([n for n in ex.walk(node) if isinstance(n, ex.Integral)]):
         frame, form = node, ex.expand_definitions(integral)
         if form is not integral:
             yield (node := ex.replace(frame, {integral: form})), ex.Prose("write out the integrand")
-        while found := _advanced(form):
+        while found := _advanced(form, script):
             form, reason = found
             yield (node := ex.replace(frame, {integral: form})), reason
         if quadratic := _quadratic_form(
@@ -73,8 +71,8 @@ def differentiated(pending: Node) -> Node:
     return evaluate_derivatives(pending)
 
 
-def _advanced(form: Node) -> tuple[Node, ex.Prose] | None:
-    for kind, rule, reason in _RULES:
+def _advanced(form: Node, script: Script) -> tuple[Node, ex.Prose] | None:
+    for kind, rule, reason in _rules(script):
         found = {
             n: new for n in ex.walk(form) if isinstance(n, kind) and (new := rule(n)) is not None
         }
@@ -157,30 +155,6 @@ def _by_power_rule(integral: ex.Integral) -> Node | None:
     return None
 
 
-def _by_antiderivative(integral: ex.Integral) -> Node | None:
-    """F(b) − F(a), where that is the integral: it is not across a pole, or at infinity."""
-    x, lower, upper = integral.args[1:]
-    if ink(integral) > _LONGEST_INTEGRAND:
-        return None
-    scalars = Scalars([x])
-    with suppress(Unsupported, NotImplementedError):
-        body, symbol, *ends = map(scalars.out, integral.args)
-        if body.has(sympy.Abs, sympy.Max, sympy.Min, sympy.sign, sympy.Piecewise):
-            return None  # the numeric check cannot integrate across a kink
-        value = sympy.integrate(body, (symbol, *ends))
-        if value.has(sympy.oo, -sympy.oo, sympy.zoo, sympy.nan, sympy.AccumBounds):
-            raise SymgradError(f"The integral {integral} does not converge.")
-        primitive = sympy.integrate(body, symbol)
-        if value.has(sympy.Integral, sympy.Piecewise):
-            return None
-        gap = primitive.subs(symbol, ends[1]) - primitive.subs(symbol, ends[0]) - value
-        if gap.expand() != 0 or not all(end.is_finite for end in ends):
-            return scalars.back(value)
-        found = scalars.back(primitive)
-        return ex.minus(ex.At(found, x, upper), ex.At(found, x, lower))
-    return None
-
-
 def _at_the_ends(at: ex.At) -> Node | None:
     with suppress(Unsupported):
         scalars = Scalars([at.variable])
@@ -189,16 +163,17 @@ def _at_the_ends(at: ex.At) -> Node | None:
     return None
 
 
-_RULES: tuple[tuple[type, Callable[..., Node | None], str], ...] = (
-    (ex.Derivative, differentiated, "differentiate"),
-    (ex.Sum, _without_first_term, "leave out the terms that are 0"),
-    (ex.Integral, _opened, "multiply out"),
-    (ex.Integral, _multiplied_sums, "a product of sums is a double sum"),
-    (ex.Integral, _by_linearity, "integrate term by term"),
-    (ex.Integral, _by_power_rule, "power rule"),
-    (ex.Integral, _by_antiderivative, "integrate"),
-    (ex.At, _at_the_ends, "put in the bounds"),
-)
+def _rules(script: Script) -> tuple[tuple[type, Callable[..., Node | None], str], ...]:
+    return (
+        (ex.Derivative, differentiated, "differentiate"),
+        (ex.Sum, _without_first_term, "leave out the terms that are 0"),
+        (ex.Integral, _opened, "multiply out"),
+        (ex.Integral, _multiplied_sums, "a product of sums is a double sum"),
+        (ex.Integral, _by_linearity, "integrate term by term"),
+        (ex.Integral, _by_power_rule, "power rule"),
+        (ex.Integral, partial(by_antiderivative, script=script), "integrate"),
+        (ex.At, _at_the_ends, "put in the bounds"),
+    )
 
 
 def _quadratic_form(form: Node, integral: ex.Integral, taken: set[str]) -> Node | None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from symgrad import expr as ex
 from symgrad.algebra import origin_of, transposed
+from symgrad.analysis import kinks
 from symgrad.calculus import chain, directions, partials, second_order
 from symgrad.calculus.conclusion import conclude
 from symgrad.calculus.naming import is_function
@@ -159,6 +160,7 @@ def write_hessian(script: Script) -> tuple[list[ex.Relation], ex.Relation]:
                 f"The Hessian by {ex.describe(variable)} is a fourth-order result, which symgrad "
                 f"cannot write. Work out its action on a direction: D[U] grad {setting.cost}."
             )
+    script.require(kink.reason for kink in kinks(setting.body, setting.variables, twice=True))
     aside = Script(script.given)
     gradients = write_gradient(aside)
     for result in gradients:

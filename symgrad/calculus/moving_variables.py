@@ -40,7 +40,10 @@ class Inside:
     """What a rule may ask about the operands of its node. Calling it differentiates one."""
 
     derivative: Callable[[Node], Node]
-    moves: Callable[[Node], bool]
+    motion: Motion
+
+    def moves(self, node: Node) -> bool:
+        return self.motion.moves(node)
 
     def __call__(self, node: Node) -> Node:
         return self.derivative(node)

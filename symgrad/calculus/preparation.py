@@ -10,6 +10,7 @@ from symgrad.algebra import (
     factorise,
     rewrites,
     rewritten,
+    root_of_square,
     rule,
     tidy,
     vectorise,
@@ -17,23 +18,23 @@ from symgrad.algebra import (
 from symgrad.expr import Node
 
 
-def _logarithm(node: Node) -> Node:
+def logarithm(node: Node) -> Node:
     """log(node), taken factor by factor."""
     match node:
         case _ if (exponent := exponent_of(node)) is not None:
             return exponent
         case ex.Product(body, index):
-            return ex.Sum(_logarithm(body), index)
+            return ex.Sum(logarithm(body), index)
         case ex.Apply("sqrt", (argument,)):
             return ex.times(ex.HALF, ex.Apply("log", argument))
         case ex.Power(base, exponent) if not isinstance(exponent, ex.Number):
-            return ex.times(exponent, _logarithm(base))
+            return ex.times(exponent, logarithm(base))
     term = factorise(node)
     if term.number <= 0 or not term.factors or term.factors == ((node, 1),):
         return ex.Apply("log", node)
     # An even power is positive whatever its base, so it stays whole.
     parts = [
-        ex.times(ex.Number(e), _logarithm(base))
+        ex.times(ex.Number(e), logarithm(base))
         if e % 2
         else ex.times(
             ex.Number(1 if e > 0 else -1), ex.Apply("log", ex.Power(base, ex.Number(abs(e))))
@@ -58,7 +59,7 @@ def logs_a_product(node: Node) -> bool:
     saving=ALWAYS,
 )
 def split_logarithm(node: ex.Apply) -> Node | None:
-    return _logarithm(node.args[0]) if logs_a_product(node) else None
+    return logarithm(node.args[0]) if logs_a_product(node) else None
 
 
 @rule(ex.Apply, "$log(c exp(z)) = log c + z$", "x in R; s > 0; log(exp(-x^2)/s)", saving=ALWAYS)
@@ -71,6 +72,12 @@ def free_exponent(node: ex.Apply) -> Node | None:
 
 
 RULES = (split_logarithm, *RECOGNITION, free_exponent)
+
+
+def with_sizes_shown(cost: Node) -> Iterator[tuple[Node, ex.Prose]]:
+    """The root of a square as an absolute value, so that its kink is seen."""
+    if any(root_of_square.rewrite(node) is not None for node in ex.walk(cost)):
+        yield from rewrites(tidy(cost), (root_of_square,))
 
 
 def preparations(cost: Node) -> Iterator[tuple[Node, ex.Prose]]:

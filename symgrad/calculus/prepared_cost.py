@@ -15,7 +15,7 @@ from symgrad.calculus.derivatives import evaluate_derivatives
 from symgrad.calculus.integrals import integrates_sums, integrations
 from symgrad.calculus.moving_variables import Motion
 from symgrad.calculus.naming import Namer, activation_role, folded, is_function, own_nodes, shown
-from symgrad.calculus.preparation import preparations
+from symgrad.calculus.preparation import preparations, with_sizes_shown
 from symgrad.calculus.step_recorder import Script
 from symgrad.calculus.stepping import WRITTEN_OUT, Stepper
 from symgrad.calculus.validity import conditions
@@ -51,6 +51,8 @@ class Setting:
         if integrates_sums(self.body):
             self._work_integrals()
         self.restate(evaluate_derivatives(self.body), "take the inner derivative")
+        for form, reason in with_sizes_shown(self.body):
+            self.restate(form, reason)
         script.require(conditions(self.body, self.motion))
         for form, reason in preparations(self.body):
             self.restate(form, reason)
@@ -68,7 +70,7 @@ class Setting:
         self.body = body
 
     def _work_integrals(self) -> None:
-        for form, reason in integrations(self.body):
+        for form, reason in integrations(self.body, self.script):
             for definition in ex.definitions_in(form):
                 if definition not in ex.definitions_in(self.body):
                     self.script.define(*shown(definition))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from symgrad import expr as ex
-from symgrad.algebra import inner, take
+from symgrad.algebra import apart_from, inner, take
 from symgrad.calculus.moving_variables import Inside
 from symgrad.errors import Unsupported
 from symgrad.expr import Node
@@ -50,12 +50,21 @@ def _rule(
 
 def apply_rule(node: Node, d: Inside) -> tuple[Node, DerivativeRule]:
     """The first rule that applies, and what it gives."""
+    node = _apart_from_directions(node, d)
     for rule in RULES:
         if isinstance(node, rule.kinds) and (result := rule.derive(node, d)) is not None:
             return ex.spread(result, node.shape), rule
     if (expansion := node.expands_to()) is not None:
         return d(expansion), _BY_DEFINITION
     raise Unsupported(f"symgrad has no rule for the derivative of {node}.")
+
+
+def _apart_from_directions(node: Node, d: Inside) -> Node:
+    """A sum over j would capture the j of the direction eⱼ, so it takes another letter."""
+    if not isinstance(node, ex.Series):
+        return node
+    directions = d.motion.directions.values()
+    return apart_from(node, *directions) if any(node.index in u.free for u in directions) else node
 
 
 def _moving(node: Node, d: Inside) -> list[int]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from symgrad.algebra import factorise, ink, same, simplifications, terms_of, tidy
+from symgrad.analysis import truth
 from symgrad.errors import LimitError, SymgradError
 from symgrad.expr import (
     Given,
@@ -17,6 +18,7 @@ from symgrad.expr import (
     Step,
     Times,
     Working,
+    assumed_in,
     equation,
     walk,
 )
@@ -53,6 +55,11 @@ class Script:
     def last(self) -> Node:
         """The right side of the last line."""
         return self.steps[-1].formula.right
+
+    @property
+    def facts(self) -> tuple[Relation, ...]:
+        """What was declared, and what the conditions so far assume."""
+        return (*self.given.facts, *assumed_in(self.conditions))
 
     def add(self, step: Step) -> None:
         if ink(step.formula.right) > MAX_LINE:
@@ -116,7 +123,15 @@ class Script:
         return node
 
     def require(self, conditions: Iterable[Prose]) -> None:
-        self.conditions += [c for c in dict.fromkeys(conditions) if c not in self.conditions]
+        fresh = [c for c in dict.fromkeys(conditions) if c not in self.conditions]
+        self.conditions += [c for c in fresh if not self._is_declared(c)]
+
+    def _is_declared(self, condition: Prose) -> bool:
+        """Whether the declared bounds already show it, as a < 0 shows a ≠ 0."""
+        match condition.parts:
+            case (Relation() as relation,) if self.given.facts:
+                return bool(truth(relation, self.given.facts))
+        return False
 
     def finish(self, title: str, *results: Relation) -> Working:
         return Working(

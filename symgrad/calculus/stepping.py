@@ -74,7 +74,7 @@ class Stepper:
             if not self._motion.moves(node):
                 self._opened[node] = zeros(node.shape)
             elif not self._rule(node)[0].caption:
-                self._opened[node] = apply_rule(node, Inside(self._open, self._motion.moves))[0]
+                self._opened[node] = apply_rule(node, Inside(self._open, self._motion))[0]
             elif self._is_obvious(node):
                 return self._take(node)
             else:
@@ -93,7 +93,7 @@ class Stepper:
             self._reasons.append(Prose("chain rule"))
         if not (composite and reason == "power rule"):
             self._reasons.append(reason)
-        return apply_rule(node, Inside(self._inner, self._motion.moves))[0]
+        return apply_rule(node, Inside(self._inner, self._motion))[0]
 
     def _inner(self, operand: Node) -> Node:
         shown = self._shows_inner and ink(operand) > _LONG_INNER and not self.height(operand)
@@ -117,5 +117,5 @@ class Stepper:
             asked.append(operand)
             return operand
 
-        rule = apply_rule(node, Inside(note, self._motion.moves))[1]
+        rule = apply_rule(node, Inside(note, self._motion))[1]
         return rule, list(filter(self._motion.moves, dict.fromkeys(asked)))

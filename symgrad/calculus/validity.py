@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from symgrad import expr as ex
 from symgrad.algebra import tidy
-from symgrad.analysis import exposed, is_invertible, kinks_of
+from symgrad.analysis import exposed, is_invertible, is_positive, kinks_of
 from symgrad.calculus.moving_variables import Motion
 from symgrad.calculus.preparation import logs_a_product
 from symgrad.expr import Node
@@ -12,7 +12,12 @@ from symgrad.expr import Node
 
 def conditions(cost: Node, motion: Motion) -> Iterator[ex.Prose]:
     """What the differentiation of the cost relies on."""
-    for node in exposed(cost, motion.moves):
+    nodes = list(exposed(cost, motion.moves))
+    logged = ex.walk(*filter(logs_a_product, nodes))
+    products = {node for node in nodes if isinstance(node, ex.Product)}.difference(logged)
+    for node in nodes:
+        if node in products and not is_positive(node):
+            yield ex.Prose("no factor of the product is 0")
         yield from (kink.reason for kink in kinks_of(node))
         if logs_a_product(node):
             yield ex.Prose("each factor of the product is positive")

@@ -59,3 +59,5 @@ def derive(
     result = derivation(problem, at=values or None, unit=unit or None, **request)
     output.save(result)
     show(result)
+    if result.refuted:
+        click.get_current_context().exit(1)

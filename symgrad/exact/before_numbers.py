@@ -1,8 +1,9 @@
 """What is done to a formula before any number goes in: definitions, and pending calculus."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
-from symgrad.calculus import differentiated, integrations
+from symgrad.calculus import Script, differentiated, integrations
 from symgrad.errors import Unsupported
 from symgrad.exact.arithmetic import with_numbers
 from symgrad.exact.limits import limit_forms
@@ -17,6 +18,7 @@ from symgrad.expr import (
     Node,
     Prose,
     Use,
+    holds_sum,
     replace,
     substitute,
     unfold,
@@ -39,13 +41,22 @@ def outermost(root: Node, test: Callable[[Node], bool]) -> list[Node]:
     return found
 
 
-def symbolic_forms(formula: Node) -> Iterator[Form]:
+def symbolic_forms(formula: Node, script: Script, known: Mapping[Node, Node]) -> Iterator[Form]:
     """Each new form, until no function of the user's, derivative, limit or integral is left."""
-    while forms := next(filter(None, (list(stage(formula)) for stage in _STAGES)), None):
+    stages: tuple[Callable[[Node], Iterator[Form]], ...] = (
+        _complements,
+        _definitions,
+        _derivatives,
+        _points,
+        partial(_parameters, known=known),
+        partial(_limits, script=script),
+        partial(integrations, script=script),
+    )
+    while forms := next(filter(None, (list(stage(formula)) for stage in stages)), None):
         yield from forms
         formula = forms[-1][0]
     for pending in outermost(formula, lambda node: isinstance(node, Integral)):
-        raise Unsupported(f"symgrad finds no closed form for {pending}.")
+        raise Unsupported(f"symgrad finds no closed form for {pending}. It may still have a value.")
 
 
 def _is_derivative(node: Node) -> bool:
@@ -85,10 +96,18 @@ def _points(formula: Node) -> Iterator[Form]:
         yield replace(formula, {bar: put(bar) for bar in bars}), "put in the point"
 
 
-def _limits(formula: Node) -> Iterator[Form]:
+def _parameters(formula: Node, known: Mapping[Node, Node]) -> Iterator[Form]:
+    """Whether a limit or an integral exists may turn on its numbers, so they go in first."""
+    new = {}
+    for pending in outermost(formula, lambda node: isinstance(node, Limit | Integral)):
+        numbers = {name: known[name] for name in pending.free if name in known and name.is_scalar}
+        if numbers and not holds_sum(pending):
+            new[pending] = substitute(pending, numbers)
+    if new:
+        yield replace(formula, new), "put in the numbers"
+
+
+def _limits(formula: Node, script: Script) -> Iterator[Form]:
     for limit in outermost(formula, lambda node: isinstance(node, Limit))[:1]:
-        for form, reason in limit_forms(limit):
+        for form, reason in limit_forms(limit, script.facts):
             yield replace(formula, {limit: form}), reason
-
-
-_STAGES = (_complements, _definitions, _derivatives, _points, _limits, integrations)

@@ -38,7 +38,7 @@ class Calculator:
         self._intro = ex.Prose("With the numbers put in:") if values and script.steps else None
         if values and script.steps:
             # From here on the oracle takes the numbers as given, but these lines hold for any.
-            oracle.verify(script.finish(""))
+            oracle.verify(script.finish("").under_conditions)
         self._worked: dict[Node, Node] = {}  # the right sides that have a chain already
         for name in values.numbers:
             grid = numbers_in(self.known[name])
@@ -54,13 +54,17 @@ class Calculator:
     def value(self, formula: Node) -> Node:
         """The value, with no line written."""
         formula = self.values.sized(formula)
-        for form, _ in symbolic_forms(formula):
+        for form, _ in self._symbolic(formula):
             formula = form
         parts = [use for use in _named_parts(formula) if use not in self.known]
         known = dict(self.known)
         for use in parts:
             known[use] = worked(with_numbers(written_out(ex.unfold(use)), known))
         return worked(with_numbers(written_out(formula), known))
+
+    def valued(self, formula: Node) -> Node:
+        """With the numbers put in, and nothing worked out."""
+        return ex.substitute(self.values.sized(formula), self.values.numbers)
 
     def cells(self, formula: Node) -> list[Node]:
         """The entries of the value, or none if it still holds a letter."""
@@ -75,7 +79,7 @@ class Calculator:
             ex.Step(ex.equation(left, right), ex.Prose()),
             [(right, reason)] if reason else [],
         )
-        symbolic = list(symbolic_forms(right))
+        symbolic = self._symbolic(right)
         for at, (form, why) in enumerate(symbolic):
             if new := [d for d in ex.definitions_in(form) if d not in ex.definitions_in(right)]:
                 self._write(opening, first + symbolic[:at])
@@ -89,8 +93,11 @@ class Calculator:
         premises = tuple(map(self.values.sized, opening.premises))
         opening = replace(opening, formula=self.values.sized(opening.formula), premises=premises)
         right = opening.formula.right if equal is None else self.values.sized(equal)
-        forms = self._forms(right, list(symbolic_forms(right)))
+        forms = self._forms(right, self._symbolic(right))
         return self._write(opening, chain([(opening.formula.right, opening.reason)], forms))
+
+    def _symbolic(self, formula: Node) -> list[Form]:
+        return list(symbolic_forms(formula, self.script, self.known))
 
     def _forms(self, formula: Node, symbolic: list[Form]) -> Iterable[Form]:
         """The named parts get chains of their own first, so that no line has to hold them all."""

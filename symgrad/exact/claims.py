@@ -1,12 +1,17 @@
 """Relations that are worked out: whether one holds, and the solutions of a linear system."""
 
 from symgrad import expr as ex
-from symgrad.algebra import expand, simplify
+from symgrad import oracle
+from symgrad.algebra import expand, ink, simplify
+from symgrad.analysis import domain, is_positive_definite, is_positive_semidefinite, truth
 from symgrad.calculus import Script
-from symgrad.errors import DataError
+from symgrad.errors import DataError, Unsupported
 from symgrad.exact.calculator import Calculator
 from symgrad.exact.grids import ExactAlgebra, Grid, cells_of, flipped, matrix, numbers_in
 from symgrad.expr import Node
+from symgrad.expr.sympy_bridge import bounded
+
+_SHORT = 20  # symbols: a longer edge is left to the numeric check, which refuses the point too
 
 
 def check_conditions(calculator: Calculator, point: dict[ex.Name, Node]) -> None:
@@ -15,6 +20,7 @@ def check_conditions(calculator: Calculator, point: dict[ex.Name, Node]) -> None
     nodes = ex.walk(*(step.formula for step in script.steps))
     # A vector under a round norm must differ from 0 as a whole, and not in every entry.
     wholes = {node.body for node in nodes if isinstance(node, ex.Norm) and node.order is not ex.ONE}
+    _check_domain(calculator, point)
     for condition in script.conditions:
         for test in condition.parts:
             if not isinstance(test, ex.Relation) or test.sign not in ("!=", ">", ">="):
@@ -25,9 +31,25 @@ def check_conditions(calculator: Calculator, point: dict[ex.Name, Node]) -> None
             verdicts = calculator.cells(verdict)
             whole = test.left in wholes or isinstance(test.left, ex.Derivative | ex.Blocks)
             if ex.ZERO in verdicts and not (whole and ex.ONE in verdicts):
-                raise DataError(f"These numbers break a condition of the derivation: {condition}.")
+                raise DataError(
+                    f"These numbers break a condition of the derivation: {condition}.",
+                    code="breaks-condition",
+                )
 
 
+def _check_domain(calculator: Calculator, point: dict[ex.Name, Node]) -> None:
+    """A formula for a derivative may have a value where its function has none, as 1/x for log x."""
+    nodes = ex.walk(*(step.formula for step in calculator.script.steps))
+    pending = (node for node in nodes if isinstance(node, ex.Derivative | ex.Directional))
+    for body in {node.body for node in pending if isinstance(node.body, ex.Use)}:
+        for place in domain(body, body.free) if calculator.values or point else ():
+            if place.zero is not None and ink(place.zero) <= _SHORT:
+                outside = ex.Relation(place.zero, "=" if place.kind == "pole" else "<", ex.ZERO)
+                if ex.ONE in calculator.cells(ex.substitute(ex.Indicator(outside), point)):
+                    raise DataError(f"With these numbers {place.node} has no real value.")
+
+
+@bounded("Row reduction")
 def write_solutions(
     script: Script, posed: ex.Relation, left: Grid, right: Grid
 ) -> ex.Relation | None:
@@ -54,6 +76,7 @@ def write_solutions(
     return solution
 
 
+@bounded("Row reduction")
 def _write_obstruction(calculator: Calculator, columns: Grid, target: Grid) -> list[ex.Relation]:
     """A row that gives 0 on every column but not on the target, if there is one."""
     exact = ExactAlgebra()
@@ -71,8 +94,8 @@ def _write_obstruction(calculator: Calculator, columns: Grid, target: Grid) -> l
 
 def work_relation(
     calculator: Calculator, claim: ex.Relation, sides: list[ex.Relation]
-) -> list[ex.Relation]:
-    """Say what the worked-out `sides` show. Gives the results."""
+) -> tuple[list[ex.Relation], ex.Prose | None]:
+    """Say what the worked-out `sides` show. Gives the results, and why the claim is false if so."""
     script = calculator.script
     left, right = (ex.expand_definitions(side.right) for side in sides)
     results = [side for side in sides if side.left is not side.right] or sides
@@ -85,19 +108,45 @@ def work_relation(
                 ex.Step(posed := ex.equation(left, right), ex.Prose("the system"), ex.Link.POSES)
             )
             if solution := write_solutions(script, posed, grid, target):
-                return [solution]
+                return [solution], None
             results = _write_obstruction(calculator, grid, target)
             clash = "So {} has no solution: multiplying it by this row gives $0 =$ {}."
             script.remarks.append(ex.Prose(clash, claim, script.last))
-            return results
+            return results, None
         case _, "in", ex.Space("span", vectors) if (member := numbers_in(left)) and not right.free:
             columns = flipped([cells_of(numbers_in(vector) or []) for vector in vectors])
             holds: bool | None = not _write_obstruction(calculator, columns, member)
         case _:
             holds = _holds(calculator, left, claim.sign, right)
-    if holds is not None:
-        script.remarks.append(ex.Prose("So {} {}.", claim, "holds" if holds else "does not hold"))
-    return results
+    if holds is None:
+        return results, _tried_at_points(calculator, claim, claim.with_args([left, right]))
+    if not holds:
+        return results, ex.Prose("{} does not hold", claim)
+    valued = [calculator.valued(side) for side in claim.args if not isinstance(side, ex.Space)]
+    script.require(
+        place.reason for side in valued for place in domain(side, side.free) if place.kind == "pole"
+    )
+    script.remarks.append(ex.Prose("So {} holds.", claim))
+    return results, None
+
+
+def _tried_at_points(
+    calculator: Calculator, claim: ex.Relation, worked: ex.Relation
+) -> ex.Prose | None:
+    """Where algebra does not settle a claim, a counterexample may. Agreement is no proof."""
+    script = calculator.script
+    facts = map(calculator.valued, script.facts)
+    found = oracle.holds(worked, [fact for fact in facts if fact.free])
+    if found.different:
+        why = found.counterexample.prose() if found.counterexample else found.reason
+        return ex.Prose("{} does not hold{}: {}", claim, " in general" * bool(worked.free), why)
+    if not found.equal:
+        raise Unsupported(f"symgrad cannot tell whether {claim} holds: {found.reason}.")
+    script.require(found.conditions)
+    script.remarks.append(
+        ex.Prose("{} holds at every point tried, but symgrad finds no steps that prove it.", claim)
+    )
+    return None
 
 
 def _holds(calculator: Calculator, left: Node, sign: str, right: Node) -> bool | None:
@@ -106,6 +155,9 @@ def _holds(calculator: Calculator, left: Node, sign: str, right: Node) -> bool |
     if sign in ("succ", "succeq") and (grid := numbers_in(calculator.value(ex.minus(left, right)))):
         stock = ExactAlgebra().out(grid)
         return stock.is_positive_definite if sign == "succ" else stock.is_positive_semidefinite
+    if sign in ("succ", "succeq"):
+        shown = is_positive_definite if sign == "succ" else is_positive_semidefinite
+        return shown(ex.minus(left, right)) or None
     if (
         sign not in ex.Relation.ENTRYWISE
         or isinstance(left, ex.Space)
@@ -120,4 +172,9 @@ def _holds(calculator: Calculator, left: Node, sign: str, right: Node) -> bool |
             return None
         return ex.ONE in verdicts if sign == "!=" else ex.ZERO not in verdicts
     difference = calculator.value(ex.minus(left, right))
-    return True if sign == "=" and ex.is_zero(simplify(expand(difference))) else None
+    gap = ex.Relation(simplify(expand(difference)), sign, ex.ZERO)
+    # A relation that is never true is left to the oracle too, which shows a counterexample.
+    return (
+        any(truth(each, calculator.script.facts) for each in (gap, ex.Relation(left, sign, right)))
+        or None
+    )

@@ -24,7 +24,7 @@ from symgrad.expr import (
     plus,
     times,
 )
-from symgrad.expr.sympy_bridge import MAX_ENTRIES, Scalars
+from symgrad.expr.sympy_bridge import MAX_ENTRIES, Scalars, bounded
 
 Grid = list[list[Node]]
 
@@ -122,6 +122,7 @@ class ExactAlgebra:
         return scaled
 
 
+@bounded("Testing the assumptions")
 def unmet_trait(name: Name, grid: Grid) -> Trait | None:
     """An assumption on the name that these numbers do not meet."""
     return broken_trait(name, ExactAlgebra().out(grid)) if name.traits else None

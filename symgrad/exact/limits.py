@@ -1,22 +1,43 @@
 """Limits, above all of difference quotients: expand, cancel, and let h go."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
+from typing import Any
 
 import sympy
 
 from symgrad import expr as ex
+from symgrad import oracle
 from symgrad.algebra import expand, factorise, simplify, terms_of, tidy
+from symgrad.analysis import limits_of, truth
 from symgrad.calculus import Motion, change, conditions
 from symgrad.errors import SymgradError, Unsupported
 from symgrad.expr import Node
-from symgrad.expr.sympy_bridge import Scalars
+from symgrad.expr.sympy_bridge import SYMPY_FAILURES, Scalars, bounded
 
 _MOST_ROUNDS = 4
+_NEAR = ex.Number(Fraction(1, 10**12))  # how far from the target the domain is tested
 
 
-def limit_forms(limit: ex.Limit) -> Iterator[tuple[Node, str]]:
+def limit_forms(limit: ex.Limit, facts: Sequence[ex.Relation]) -> list[tuple[Node, str]]:
     """Each new form of a limit, ending in its value."""
+    with bounded(f"The search for {limit}"):
+        forms = list(_forms(limit, facts))
+    if not oracle.compare(limit, forms[-1][0], facts).equal:
+        raise Unsupported(
+            f"symgrad cannot confirm a value for {limit} numerically, so it gives none."
+            + _ask_for_signs(limit)
+        )
+    return forms
+
+
+def _ask_for_signs(limit: ex.Limit) -> str:
+    names = ", ".join(map(str, ex.names_in(limit)))
+    return f" It may depend on {names}: give a value, or declare a sign or a range." * bool(names)
+
+
+def _forms(limit: ex.Limit, facts: Sequence[ex.Relation]) -> Iterator[tuple[Node, str]]:
     h, target = limit.variable, limit.target
     body = ex.expand_definitions(limit.body, keep=lambda definition: h not in definition.free)
     finite = ex.INFINITY not in ex.walk(target)
@@ -30,8 +51,8 @@ def limit_forms(limit: ex.Limit) -> Iterator[tuple[Node, str]]:
         if not forms:
             break
         for body, reason in forms:  # noqa: B020
-            yield ex.Limit(body, h, target), reason
-    yield _by_sympy(ex.Limit(body, h, target)), "a standard limit"
+            yield limit.with_args([body, h, target]), reason
+    yield _by_sympy(limit.with_args([body, h, target]), facts, limit), "a standard limit"
 
 
 def _jumps(body: Node, h: ex.Name) -> bool:
@@ -60,8 +81,8 @@ def _is_singular(body: Node, h: ex.Name, target: Node) -> bool:
                 isinstance(exponent, ex.Number) and exponent.value > 0
             ):
                 yield base
-            case ex.Apply(function, (argument,)) if function.startswith(("log", "cot", "csc")):
-                yield argument
+            case ex.Apply(function) if ex.FUNCTIONS[function].domain != "nonnegative":
+                yield from (place.zero for place in limits_of(node) if place.zero is not None)
 
     return any(
         _vanishes(d, h, target) for node in ex.walk(body) for d in dangers(node) if h in d.free
@@ -131,15 +152,60 @@ _RULES: tuple[Callable[[Node, Node, ex.Limit], Forms], ...] = (
 )
 
 
-def _by_sympy(limit: ex.Limit) -> Node:
+def _by_sympy(limit: ex.Limit, facts: Sequence[ex.Relation], asked: ex.Limit) -> Node:
+    """`asked` is the limit as the user wrote it, for the messages."""
     scalars = Scalars([limit.variable])
-    body, h, target = map(scalars.out, limit.args)
-    with suppress(NotImplementedError, sympy.PoleError):
-        sides = "+-" if target.is_finite else "-" if target == sympy.oo else "+"
-        values = {sympy.limit(body, h, target, side) for side in sides}
-        value = values.pop()
-        if values or value.has(sympy.oo, -sympy.oo, sympy.zoo, sympy.nan, sympy.AccumBounds):
-            raise SymgradError(f"{limit} does not exist as a real number.")
-        if not value.has(sympy.Limit):
-            return scalars.back(value)
-    raise Unsupported(f"symgrad cannot find {limit}.")
+    stock = [*map(scalars.out, limit.args)]
+    there, back = scalars.within(facts)
+    body, h, target = (part.xreplace(there) for part in stock)
+    with suppress(*SYMPY_FAILURES):
+        values = {side: sympy.limit(body, h, target, side) for side in _sides(limit)}
+        ends = {side: value.xreplace(back) for side, value in values.items()}
+        if why := _why_none(ends, scalars):
+            raise SymgradError(f"{asked} {why}.", code="no-limit")
+        if len(found := set(ends.values())) == 1 and not any(map(_is_unknown, found)):
+            return simplify(scalars.back(found.pop()))
+    raise Unsupported(
+        f"symgrad cannot find {asked}, nor tell whether it exists.{_ask_for_signs(asked)}"
+    )
+
+
+def _sides(limit: ex.Limit) -> str:
+    """Those that are asked for. At the edge of the domain, as for log x at 0, there is only one."""
+    body, h, target = limit.args
+    if ex.INFINITY in ex.walk(target):
+        far = ex.over(ex.ONE, _NEAR)
+        near = {"-": far} if target is ex.INFINITY else {"+": ex.negative(far)}
+    else:
+        near = {"+": ex.plus(target, _NEAR), "-": ex.minus(target, _NEAR)}
+        from_above = h.assumed(ex.Trait.NONNEGATIVE) and target is ex.ZERO
+        near = {side: near[side] for side in limit.side or ("+" if from_above else "+-")}
+    places = (place for node in ex.walk(body) for place in limits_of(node))
+    edges = [p.zero for p in places if p.kind == "edge" and p.zero is not None and h in p.zero.free]
+
+    def is_outside(point: Node) -> bool:
+        tests = (ex.Relation(ex.substitute(edge, {h: point}), "<", ex.ZERO) for edge in edges)
+        return any(map(truth, tests))
+
+    if sides := "".join(side for side, point in near.items() if not is_outside(point)):
+        return sides
+    raise Unsupported(f"symgrad cannot find {limit}: {body} has no real value on the way there.")
+
+
+def _is_unknown(value: Any) -> bool:
+    strange = (sympy.Limit, sympy.AccumBounds, sympy.oo, -sympy.oo, sympy.zoo, sympy.nan, sympy.I)
+    return value.has(*strange)
+
+
+def _why_none(ends: dict[str, Any], scalars: Scalars) -> str:
+    """What shows that there is no finite limit, whatever the other letters are."""
+    # The bounds that SymPy gives for an oscillation are not sharp, so they show nothing.
+    if any(_is_unknown(v) and v not in (sympy.oo, -sympy.oo) for v in ends.values()):
+        return ""
+    first, *others = ends.values()
+    if not others or first == others[0]:
+        return f"is not finite: it tends to {scalars.back(first)}" if first.is_infinite else ""
+    if (first - others[0]).is_zero is not False:
+        return ""
+    above, below = (scalars.back(ends[side]) for side in "+-")
+    return f"does not exist: it tends to {above} from above, but to {below} from below"

@@ -23,6 +23,7 @@ from symgrad.exact.grids import (
 from symgrad.exact.scalars import scalar_value
 from symgrad.exact.subspaces import work_space
 from symgrad.expr import Node
+from symgrad.expr.sympy_bridge import bounded
 
 Outcome = tuple[Node, str] | None
 
@@ -168,6 +169,7 @@ def _norm(grid: Grid, node: ex.Norm) -> Node:
     return ex.Power(total, ex.over(ex.ONE, node.order))
 
 
+@bounded("The determinant")
 def _determinant(grid: Grid, _: Node) -> Node:
     if len(grid) == 2:
         (a, b), (c, d) = grid
@@ -180,6 +182,7 @@ def _determinant(grid: Grid, _: Node) -> Node:
     return ex.Plus(terms[0], ex.Times(ex.MINUS_ONE, *terms[1].args), terms[2])
 
 
+@bounded("The power of the matrix")
 def _matrix_power(node: ex.MatrixPower) -> Outcome:
     grid, exponent = grid_of(node.base), node.exponent
     if not grid or not isinstance(exponent, ex.Number) or abs(exponent.value) > _HIGHEST_POWER:

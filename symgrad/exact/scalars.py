@@ -19,7 +19,7 @@ from symgrad.expr import (
     Relation,
     is_zero,
 )
-from symgrad.expr.sympy_bridge import Scalars
+from symgrad.expr.sympy_bridge import Scalars, bounded
 
 SHORT = 40  # symbols: a longer value is not multiplied out to see if it shrinks
 _HIGHEST_EXPONENT = 1000
@@ -63,6 +63,7 @@ def _chosen(node: Cases) -> Node:
     return live[0][0] if live[0][1] is ONE else node
 
 
+@bounded("Exact arithmetic")
 def _constant(node: Node) -> Node:
     """SymPy's form is taken for rationals and roots. Functions keep the user's spelling."""
     if ink(node) > _LONGEST_VALUE or _nesting(node) > _DEEPEST_NESTING:

@@ -7,6 +7,7 @@ from symgrad.algebra import negated, tidy
 from symgrad.calculus import Script
 from symgrad.exact.grids import ExactAlgebra, cells_of, flipped, matrix, numbers_in
 from symgrad.expr import Node
+from symgrad.expr.sympy_bridge import bounded
 
 
 def complement(node: Node) -> tuple[Node, str] | None:
@@ -30,6 +31,7 @@ def _as_rows(span: Node) -> list[list[Node]] | None:
     return [cells_of(grid) for grid in grids if grid] if all(grids) else None
 
 
+@bounded("Row reduction")
 def work_space(space: ex.Space) -> tuple[Node, str] | None:
     """The next form of a subspace on its way to a span of independent vectors."""
     exact = ExactAlgebra()

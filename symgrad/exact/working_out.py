@@ -8,16 +8,18 @@ from typing import Any
 
 from symgrad import expr as ex
 from symgrad.algebra import entry
+from symgrad.analysis import truth
 from symgrad.calculus import Script
-from symgrad.errors import Option, Remedy, ShapeError, SymgradError
+from symgrad.errors import DataError, Option, Remedy, ShapeError, SymgradError
 from symgrad.exact.arithmetic import values_of
 from symgrad.exact.calculator import Calculator
 from symgrad.exact.claims import check_conditions, work_relation
 from symgrad.exact.feature_maps import write_features
 from symgrad.exact.grids import column_of
+from symgrad.exact.implicit import curve_for, write_implicit_slope
 from symgrad.exact.pending_derivatives import take_over, write_derivative
 from symgrad.exact.subspaces import write_equations
-from symgrad.exact.values import UserValues, read_values
+from symgrad.exact.values import UserValues, Values, read_values
 from symgrad.expr import Node
 from symgrad.expr.sympy_bridge import literal
 from symgrad.notation import read_formula
@@ -32,14 +34,29 @@ def put_in(working: ex.Working, values: UserValues) -> ex.Working:
         return working
     script = Script(working.given)
     take_over(script, working)
+    # A value for an index picks one of the results, and the lines so far hold for all of them.
+    picked = {name: v for name, v in found.numbers.items() if isinstance(name, ex.Index)}
+    for index, place in picked.items():
+        if not _is_in_range(place, index):
+            raise DataError(
+                f"{index} runs from {index.first} to {index.last}, so it is not {place}."
+            )
+    found = changed(found, numbers={n: v for n, v in found.numbers.items() if n not in picked})
     calculator = Calculator(script, found)
     check_conditions(calculator, {})
     results = [
         calculator.work(*each.args)
         for result in working.results
-        for each in _for_each_index(calculator, found.sized(result))
+        for each in _for_each_index(calculator, ex.substitute(found.sized(result), picked))
     ]
     return calculator.finish(working.title, *results)
+
+
+def _is_in_range(place: Node, index: ex.Index) -> bool:
+    if not (isinstance(place, ex.Number) and place.value.denominator == 1):
+        return False
+    tests = ex.Relation(place, ">=", index.first), ex.Relation(place, "<=", index.last)
+    return False not in map(truth, tests)
 
 
 def _for_each_index(calculator: Calculator, result: ex.Relation) -> Iterator[ex.Relation]:
@@ -98,6 +115,8 @@ def work_out(
     """The formula, step by step. With `unit`, a direction is scaled to length 1."""
     found = read_values(given, values, formula)
     script = Script(given, detail)
+    if curve := curve_for(given, formula):
+        return _along_curve(script, formula, curve, found)
     sides = formula.args if isinstance(formula, ex.Relation) else (formula,)
     valued = {name.text for name in found.numbers}
     derived = [write_derivative(script, side, unit, valued) for side in sides]
@@ -110,11 +129,21 @@ def work_out(
             results.append(ex.equation(found.sized(side), calculator.value(side)))
         else:
             results.append(_work_side(calculator, side, result))
+    refutation = None
     if isinstance(formula, ex.Relation):
-        results = work_relation(calculator, formula, results)
+        results, refutation = work_relation(calculator, formula, results)
     if not script.steps:
         script.add(ex.Step(results[0], ex.Prose("there is nothing to work out"), ex.Link.STARTS))
-    return calculator.finish("Working out", *results)
+    return changed(calculator.finish("Working out", *results), refutation=refutation)
+
+
+def _along_curve(script: Script, slope: Node, curve: ex.Relation, values: Values) -> ex.Working:
+    result = write_implicit_slope(script, slope, curve)
+    calculator = Calculator(script, values)
+    if values:
+        check_conditions(calculator, {})
+        result = calculator.carry_on(ex.Step(result, ex.Prose("from above"), ex.Link.POSES))
+    return calculator.finish("Implicit differentiation", result)
 
 
 def _work_side(calculator: Calculator, formula: Node, derived: ex.Relation | None) -> ex.Relation:

@@ -96,5 +96,16 @@ from symgrad.expr.rewrite import (
     with_sizes,
 )
 from symgrad.expr.sizes import index_over, length, linear_form, offset, powers_of, size_product
-from symgrad.expr.steps import Given, Link, Prose, Step, Working, WrittenMaths, residual_name
+from symgrad.expr.steps import (
+    RESIDUAL,
+    Assumption,
+    Given,
+    Link,
+    Prose,
+    Step,
+    Working,
+    WrittenMaths,
+    assumed_in,
+    residual_name,
+)
 from symgrad.expr.traits import Trait, implies

@@ -129,11 +129,15 @@ class At(Binder):
 
 
 class Limit(Binder):
-    """Limit(body, h, target)."""
+    """Limit(body, h, target), from above if `side` is "+" and from below if it is "-"."""
 
     __match_args__ = ("body", "variable", "target")
     variable: Name = operand(1)
     target: Node = operand(2)
+    side: str = detail(0)
+
+    def __new__(cls, body: Node, variable: Node, target: Node, side: str = "") -> Self:
+        return cls.make((body, variable, target), (side,))
 
 
 class Integral(Binder):

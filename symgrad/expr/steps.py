@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Self
 
@@ -45,6 +46,22 @@ class Prose(str):
     @classmethod
     def listing(cls, items: list[str] | list[Node] | list[Prose], separator: str = ", ") -> Prose:
         return cls(separator.join(["{}"] * len(items)), *items)
+
+
+class Assumption(Prose):
+    """A condition that the lines rely on, so that they are checked only where it holds."""
+
+    relation: Relation
+
+    @classmethod
+    def of(cls, relation: Relation, words: Prose | None = None) -> Self:
+        assumption = cls("{}", words or relation)
+        assumption.relation = relation
+        return assumption
+
+
+def assumed_in(conditions: Iterable[Prose]) -> tuple[Relation, ...]:
+    return tuple(each.relation for each in conditions if isinstance(each, Assumption))
 
 
 @dataclass(frozen=True)
@@ -109,3 +126,10 @@ class Working:
     conditions: tuple[Prose, ...] = ()  # "A has full column rank"
     remarks: tuple[Prose, ...] = ()  # closing sentences, such as why this is a minimum
     values: tuple[tuple[Name, Node], ...] = ()  # numbers put in, which every step may rely on
+    refutation: Prose | None = None  # why the claim that was to be worked out is false
+
+    @property
+    def under_conditions(self) -> Working:
+        """The same, with what its conditions assume among the facts."""
+        facts = (*self.given.facts, *assumed_in(self.conditions))
+        return replace(self, given=replace(self.given, facts=facts))

@@ -16,7 +16,7 @@ from symgrad.algebra import (
     tidy,
     vectorise,
 )
-from symgrad.analysis import is_nonnegative, is_positive
+from symgrad.analysis import degree, is_nonnegative, is_positive
 from symgrad.calculus import Script, derivative
 from symgrad.exact import (
     ExactAlgebra,
@@ -29,10 +29,12 @@ from symgrad.exact import (
     worked,
 )
 from symgrad.expr import Node
+from symgrad.expr.sympy_bridge import bounded
 from symgrad.optimality.curvature import second_derivative, write_second_derivative, write_sign
-from symgrad.optimality.definiteness import definiteness, diagonal_of
+from symgrad.optimality.definiteness import definiteness, diagonal_of, has_both_signs
 from symgrad.optimality.elimination import Point, as_letter, value_at
 from symgrad.optimality.restated_cost import cost_of, gradients_of
+from symgrad.optimality.second_opinion import Candidate
 
 _WHAT_KIND = ex.Prose("To see what kind of point this is:")
 _OTHERS_HELD = ex.Prose("With that held:")
@@ -40,19 +42,24 @@ _EXTREMES = {"convex": "minimum", "concave": "maximum"}
 _SHORT = 30  # symbols: a longer point is not repeated in a sentence
 
 
-def write_global_verdict(script: Script, given: ex.Given, where: str = "") -> bool:
-    """If the cost is plainly convex or concave, show that, and say what follows."""
+def write_global_verdict(script: Script, given: ex.Given, candidate: Candidate | None) -> bool:
+    """If the cost is plainly convex or concave, show that, and say what follows.
+
+    Without a candidate, it is said of the solutions of the last equation.
+    """
     aside = Script(given)
-    _, bend, strictly = write_sign(aside, given, write_second_derivative(aside, given))
-    if bend is not None:
-        script.steps += _introduced(aside.steps, _WHAT_KIND)
-        kind = _EXTREMES[bend]
-        label = cost_of(given).definition.label
-        shape, which = (f"strictly {bend}", "the only") if strictly else (bend, "a")
-        script.remarks.append(
-            ex.Prose("{} is {}, so this is {} global {}{}.", label, shape, which, kind, where)
-        )
-    return bend is not None
+    bend, strictly = write_sign(aside, given, write_second_derivative(aside, given))
+    if bend is None or (candidate and not candidate.stands_as(_EXTREMES[bend])):
+        return False
+    script.steps += _introduced(aside.steps, _WHAT_KIND)
+    script.require(c for c in aside.conditions if isinstance(c, ex.Assumption))
+    label = cost_of(given).definition.label
+    shape, which = (f"strictly {bend}", "the only") if strictly else (bend, "a")
+    subject = "this" if candidate else "any solution"
+    where = " under the constraint" if candidate and candidate.constraints else ""
+    verdict = f"is {shape}, so {subject} is {which} global {_EXTREMES[bend]}{where}."
+    script.remarks.append(ex.Prose("{} {}", label, verdict))
+    return True
 
 
 class Classifier:
@@ -63,14 +70,17 @@ class Classifier:
         self._hessian = second_derivative(given)
         self._left: Node | None = None
 
-    def write(self, point: Point) -> str:
+    def write(self, point: Point, candidate: Candidate) -> str:
         """Gives what the point is, or "" if the test does not tell."""
         point = {name: point[name] for name in self._given.variables}
         hessian, subject = self._hessian.right, _mention(point)
         kind = self._test(point)
+        if kind.startswith("local") and not candidate.stands_as(kind.split()[1], local=True):
+            kind = ""
+        is_quadratic = degree(candidate.cost, point) <= 2 and not self._is_directional
         if kind:
             remark = ex.Prose("{} is a {}.", subject, kind)
-        elif hessian.free and hessian.free.isdisjoint(point) and not self._is_directional:
+        elif hessian.free and is_quadratic and not definiteness(hessian):
             sign = ">=" if hessian.is_scalar else "succeq"
             wanted = ex.Relation(hessian, sign, ex.zeros(hessian.shape))
             remark = ex.Prose("{} is a minimum exactly when {}.", subject, wanted)
@@ -80,15 +90,15 @@ class Classifier:
         self._script.remarks.append(remark)
         return kind
 
-    def write_constrained(self, point: Point, constraints: Sequence[ex.Relation]) -> bool:
+    def write_constrained(self, point: Point, candidate: Candidate) -> bool:
         """The test on a Lagrangian in numbers, along the directions that keep the constraints."""
         there = value_at(self._hessian.right, point)
-        tangents = tangents_at(constraints, self._given.variables, point)
+        tangents = tangents_at(candidate.constraints, self._given.variables, point)
         if there is None or there.free or tangents is None:
             return False
         along = ex.Times(ex.Transpose(tangents), there, tangents)
         kind, why = _kind(value := worked(along))
-        if not kind.startswith("local"):
+        if not (kind.startswith("local") and candidate.stands_as(kind.split()[1], local=True)):
             return False
         self._script.start(self._at(point), there, "at this point")
         self._script.start(along, value, f"along the constraint: {why}")
@@ -123,7 +133,7 @@ class Classifier:
         inner = replace(self._given, variables=tuple(first))
         if any(name.is_matrix for name in first) or not is_level(inner, held):
             return ""
-        _, bend, _ = write_sign(aside, inner, write_second_derivative(aside, inner))
+        bend, _ = write_sign(aside, inner, write_second_derivative(aside, inner))
         # Below, the held variables are plain letters: the solution for the last holds for any.
         letters = {as_letter(name, value): name for name, value in held.items()}
         outer = Classifier(aside, replace(self._given, variables=(last,)))
@@ -193,7 +203,8 @@ def global_kind(hessian: Node) -> str:
     """What the stationary point of a quadratic is, from its Hessian in numbers."""
     found = definiteness(hessian)
     if found is None:
-        return "a saddle point: the Hessian has eigenvalues of both signs"
+        both = has_both_signs(hessian)
+        return "a saddle point: the Hessian has eigenvalues of both signs" if both else "stationary"
     return "a minimum" if found[0].left is hessian else "a maximum"
 
 
@@ -212,11 +223,9 @@ def _kind(hessian: Node) -> tuple[str, str]:
         kinds = {_kind(cell) for cell in diagonal}
         if len(kinds) == 1 and (kind := kinds.pop()[0]):
             return kind, "diagonal, with entries of one sign"
-    grid = numbers_in(hessian)
-    if grid is None:
+    if numbers_in(hessian) is None:
         return "", ""
-    stock = ExactAlgebra().out(grid)
-    if stock.is_positive_semidefinite is False and stock.is_negative_semidefinite is False:
+    if has_both_signs(hessian):
         return "saddle point", "eigenvalues of both signs"
     return "", "the test is silent" + ("" if hessian.is_scalar else " where an eigenvalue is 0")
 
@@ -276,6 +285,7 @@ def _turned_round(node: Node) -> Node:
     return ex.plus(*(tidy(negated(part)) for part in reversed(terms_of(node))))
 
 
+@bounded("The second-derivative test")
 def tangents_at(
     constraints: Sequence[ex.Relation], variables: Sequence[ex.Name], point: Point
 ) -> Node | None:

@@ -1,11 +1,11 @@
 """What the form of the Hessian shows: convexity, and so whether a stationary point is a minimum."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal
 
+from symgrad import analysis
 from symgrad import expr as ex
 from symgrad.algebra import expand, shortest, tidy, transposed
-from symgrad.analysis import obstacle
 from symgrad.calculus import (
     Motion,
     Script,
@@ -13,14 +13,16 @@ from symgrad.calculus import (
     conditions,
     derivative,
     evaluate_derivatives,
+    pattern_of,
     write_hessian,
 )
-from symgrad.exact import Calculator, UserValues, matrix, numbers_in, read_values, worked
+from symgrad.exact import Calculator, UserValues, matrix, read_values, worked
 from symgrad.expr import Node
 from symgrad.optimality.affine import apart, coefficients
-from symgrad.optimality.definiteness import definiteness
+from symgrad.optimality.definiteness import definiteness, has_both_signs, sign_within
 from symgrad.optimality.matrix_form import use_matrices
 from symgrad.optimality.restated_cost import Restatement, cost_of, gradients_of
+from symgrad.optimality.second_opinion import bend_stands
 
 Bend = Literal["convex", "concave"]
 
@@ -81,8 +83,7 @@ def _along_a_direction(given: ex.Given) -> ex.Relation:
     pairs: list[Node] = []
     for variable in given.variables:
         taken.add(text := ex.fresh_text("UVHE" if variable.is_matrix else "uvhe", taken))
-        symmetric = [ex.Trait.SYMMETRIC] if variable.assumed(ex.Trait.SYMMETRIC) else []
-        pairs += [variable, ex.Name(text, variable.shape, symmetric)]
+        pairs += [variable, ex.Name(text, variable.shape, pattern_of(variable))]
     left = ex.Directional(ex.Directional(cost, *pairs), *pairs)
     if len(given.variables) > 1:
         return ex.equation(left, evaluate_derivatives(left))
@@ -92,7 +93,7 @@ def _along_a_direction(given: ex.Given) -> ex.Relation:
 
 
 def _obstacle(given: ex.Given) -> Node | None:
-    return obstacle(cost_of(given), given.variables)
+    return analysis.obstacle(cost_of(given), given.variables)
 
 
 def kinks(given: ex.Given) -> Iterator[ex.Prose]:
@@ -103,21 +104,42 @@ def kinks(given: ex.Given) -> Iterator[ex.Prose]:
 def write_second_derivative(script: Script, given: ex.Given) -> ex.Relation:
     hessian = second_derivative(given)
     script.require(kinks(given))
+    script.require(k.reason for k in analysis.kinks(cost_of(given), given.variables, twice=True))
     script.start(
         hessian.left, hessian.right, "differentiate twice" if hessian.is_scalar else "the Hessian"
     )
     return hessian
 
 
+def _straight_edges(given: ex.Given) -> list[ex.Relation]:
+    """The domain of a cost with no obstacle: log x has a value only for x > 0."""
+    zeros = [place.zero for place in analysis.domain(cost_of(given), given.variables)]
+    return [ex.Relation(zero, ">", ex.ZERO) for zero in zeros if zero in given.variables]
+
+
 def write_sign(
-    script: Script, given: ex.Given, hessian: ex.Relation
-) -> tuple[ex.Relation, Bend | None, bool]:
-    """The Hessian's sign, if shown. Gives the claim, the cost's shape, and if it is strict."""
-    found = definiteness(hessian.right)
-    if found is None or _obstacle(given) is not None:
-        return hessian, None, False
+    script: Script,
+    given: ex.Given,
+    hessian: ex.Relation,
+    valued: Callable[[Node], Node] = lambda node: node,
+) -> tuple[Bend | None, bool]:
+    """The Hessian's sign, if shown. Gives the cost's shape, and if it is strict.
+
+    `valued` puts into a formula the numbers that have gone into the Hessian.
+    """
+    if _obstacle(given) is not None:
+        return None, False
+    edges = [] if (found := definiteness(hessian.right)) else _straight_edges(given)
+    found = found or sign_within(hessian.right, [*script.facts, *edges])
+    if found is None:
+        return None, False
     claim, reason = found
     convex = claim.left is hessian.right
+    bend: Bend = "convex" if convex else "concave"
+    cost, *facts = map(valued, (ex.unfold(cost_of(given)), *script.facts))
+    if not bend_stands(cost, [*map(valued, given.variables)], [f for f in facts if f.free], bend):
+        return None, False
+    script.require(map(ex.Assumption.of, edges))
     if not convex and hessian.is_scalar:
         claim = ex.Relation(hessian.right, claim.sign.replace(">", "<"), ex.ZERO)
     elif not convex:
@@ -125,8 +147,7 @@ def write_sign(
         script.start(hessian.left, hessian.right, "change the sign")
     continues = claim.left is script.last
     script.add(ex.Step(claim, reason, ex.Link.CONTINUES if continues else ex.Link.STARTS))
-    result = claim.with_args([hessian.left, claim.right]) if continues else claim
-    return result, "convex" if convex else "concave", claim.sign in (">", "<", "succ")
+    return bend, claim.sign in (">", "<", "succ")
 
 
 def _derive_hessian(form: Restatement) -> ex.Relation:
@@ -150,10 +171,10 @@ def convexity(given: ex.Given, values: UserValues = None) -> ex.Working:
     calculator = Calculator(script, read_values(given, values).without(given.variables))
     if calculator.values:
         hessian = calculator.work(*form.spelt(hessian).args)
-    result, bend, strictly = write_sign(script, given, hessian)
+    bend, strictly = write_sign(script, given, hessian, calculator.valued)
     script.remarks.append(_verdict(given, hessian.right, bend, strictly))
     form.spell_out()
-    return calculator.finish("Convexity", form.spelt(result))
+    return calculator.finish("Convexity", form.spelt(hessian))
 
 
 def _verdict(given: ex.Given, hessian: Node, bend: Bend | None, strictly: bool) -> ex.Prose:
@@ -163,7 +184,13 @@ def _verdict(given: ex.Given, hessian: Node, bend: Bend | None, strictly: bool) 
     if (part := _obstacle(given)) is not None:
         doubt = "The Hessian cannot decide whether {} is convex, as {} may have kinks or gaps."
         return ex.Prose(doubt, label, part)
-    if numbers_in(hessian):
+    goal = ex.Goal(given)
+    if has_both_signs(hessian) and (goal.thin or any(c.sign == "=" for c in goal.constraints)):
+        doubt = (
+            "It has eigenvalues of both signs, which leaves open how {} bends on its constraints."
+        )
+        return ex.Prose(doubt, label)
+    if has_both_signs(hessian):
         return ex.Prose(
             "It has eigenvalues of both signs, so {} is neither convex nor concave.", label
         )

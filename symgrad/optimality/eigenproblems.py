@@ -21,6 +21,7 @@ from symgrad.analysis import is_positive_definite
 from symgrad.calculus import derivative
 from symgrad.exact import Calculator, ExactAlgebra, matrix, numbers_in
 from symgrad.expr import Node
+from symgrad.expr.sympy_bridge import bounded
 from symgrad.optimality.affine import apart, coefficients, sandwiches
 from symgrad.optimality.curvature import slope_of
 from symgrad.optimality.elimination import Stage
@@ -133,6 +134,7 @@ def _is_rayleigh(form: Restatement, top: Node, bottom: Node) -> bool:
     return all(one.is_scalar and oracle.compare(one, other).equal for one, other in pairs)
 
 
+@bounded("Finding the eigenvectors")
 def write_eigenvectors(calculator: Calculator, ending: ex.Relation) -> None:
     """Sv = λv for each eigenvalue of a matrix in numbers, where they are short to write."""
     *links, unknown = factorise(ending.right).chain

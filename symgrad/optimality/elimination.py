@@ -12,7 +12,7 @@ from symgrad.calculus import Script
 from symgrad.errors import DataError, Unsupported
 from symgrad.exact import worked
 from symgrad.expr import Node
-from symgrad.expr.sympy_bridge import Scalars
+from symgrad.expr.sympy_bridge import Scalars, bounded
 from symgrad.optimality.equation_moves import Goal, Move, write_moves
 from symgrad.optimality.rearranging import is_solved, moves_towards
 
@@ -165,6 +165,7 @@ def _by_roots(stages: Sequence[Stage], unknowns: Sequence[ex.Name]) -> Solved | 
     return None
 
 
+@bounded("Solving the equations")
 def _real_roots(sides: list[sympy.Expr], symbols: list[sympy.Symbol]) -> list[tuple] | None:
     tops = [_without_positive_factors(sympy.numer(sympy.together(side))) for side in sides]
     degrees = [sympy.Poly(top, *symbols).total_degree() for top in tops]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from symgrad import expr as ex
 from symgrad import oracle
 from symgrad.algebra import factorise, same, transposed
-from symgrad.analysis import is_invertible, is_positive, is_positive_definite
+from symgrad.analysis import is_invertible, is_positive, is_positive_definite, truth
 from symgrad.calculus import Script
 from symgrad.expr import Node, equation
 
@@ -55,9 +55,10 @@ def is_nonzero(node: Node) -> bool:
     )
 
 
-def if_nonzero(node: Node) -> tuple[ex.Prose, ...]:
+def if_nonzero(node: Node, facts: Collection[ex.Relation] = ()) -> tuple[ex.Prose, ...]:
     doubtful = [base for base, e in factorise(node).factors if e > 0 and not is_nonzero(base)]
-    return tuple(ex.Prose("{}", ex.Relation(base, "!=", ex.ZERO)) for base in doubtful)
+    tests = (ex.Relation(base, "!=", ex.ZERO) for base in doubtful)
+    return tuple(ex.Prose("{}", test) for test in tests if not truth(test, facts))
 
 
 def is_always_singular(matrix: Node) -> bool:

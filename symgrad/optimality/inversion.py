@@ -45,7 +45,7 @@ def undo_function(now: ex.Relation, goal: Goal) -> Move | None:
     needs = if_invertible(value) if isinstance(now.left, ex.MatrixPower) else ()
     values = ex.FUNCTIONS[now.left.function].values if isinstance(now.left, ex.Apply) else None
     if values == "nonnegative" and not is_nonnegative(value):
-        needs = (ex.Prose("{}", ex.Relation(value, ">=", ex.ZERO)),)
+        needs = (ex.Assumption.of(ex.Relation(value, ">=", ex.ZERO)),)
     return Move(
         ex.equation(inside, _entry_by_entry(undo, value)),
         reason,

@@ -4,7 +4,22 @@ from symgrad.algebra import tidy
 from symgrad.calculus import Script
 from symgrad.errors import NoSolution, SymgradError, Unsupported
 from symgrad.exact import UserValues
-from symgrad.expr import ONE, Given, Name, Prose, Relation, Working, equation, inverse, times, zeros
+from symgrad.expr import (
+    ONE,
+    Given,
+    Goal,
+    Name,
+    Prose,
+    Relation,
+    Trait,
+    Working,
+    equation,
+    inverse,
+    is_zero,
+    times,
+    zeros,
+)
+from symgrad.optimality.admission import objection
 from symgrad.optimality.affine import coefficients, is_affine
 from symgrad.optimality.classification import write_global_verdict
 from symgrad.optimality.curvature import kinks
@@ -12,10 +27,12 @@ from symgrad.optimality.eigenproblems import write_eigenproblem, write_rayleigh
 from symgrad.optimality.elimination import Stage, eliminate, rearranged
 from symgrad.optimality.lagrange import smooth, write_lagrangian
 from symgrad.optimality.least_squares import stack_squares, write_projection
+from symgrad.optimality.likelihoods import climbing, take_logs
 from symgrad.optimality.matrix_form import use_matrices
 from symgrad.optimality.rearranging import is_solved
 from symgrad.optimality.restated_cost import Restatement, gradients_of
-from symgrad.optimality.solutions import admissible, write_solutions
+from symgrad.optimality.second_opinion import Candidate
+from symgrad.optimality.solutions import write_solutions
 from symgrad.optimality.updates import carry_on_updates, write_descent
 from symgrad.optimality.with_numbers import Ending, System
 
@@ -49,9 +66,10 @@ def normal_equations(given: Given, method: str = "gradient", values: UserValues 
             tidy(times(inverse(system.matrix), system.right)), "multiply out the products"
         )
     result = equation(unknown, form.script.last)
+    candidate = Candidate(form.body, {unknown: stage.end.right}, form.script.facts)
     if method == "stacking":
-        write_global_verdict(form.script, form.given)
-    else:
+        write_global_verdict(form.script, form.given, candidate)
+    elif candidate.stands_as("minimum"):
         form.script.remarks.append(Prose("By Pythagoras, no other point is as near: a minimum."))
     ending = Ending(form, [result], system, projects=method == "projection")
     return ending.finish(f"Normal equations by {method}", values)
@@ -63,6 +81,7 @@ def stationary_points(given: Given, values: UserValues = None) -> Working:
     script = form.script
     if eigen := write_rayleigh(form):
         return Ending(form, [eigen], eigen=True).finish("Stationary points", values)
+    take_logs(form)
     has_data = not form.body.free <= set(form.variables)
     if has_data and not given.constraints and form.is_quadratic:
         use_matrices(form)
@@ -74,23 +93,31 @@ def stationary_points(given: Given, values: UserValues = None) -> Working:
     stages += [Stage(smooth(c), Prose("the constraint")) for c in form.constraints]
     unknowns = [*form.variables, *multipliers]
 
-    if eigen := write_eigenproblem(form, stages[0]):
+    if given.constraints and (eigen := write_eigenproblem(form, stages[0])):
         return Ending(form, [eigen], eigen=True).finish("Stationary points", values)
     if all(gradient.right.free.isdisjoint(unknowns) for gradient in gradients):
-        raise NoSolution(f"The cost is linear, so no point stands out: {gradients[0]} everywhere.")
+        shape = "linear between its jumps" if any(kinks(form.given)) else "linear"
+        slope = next((g for g in gradients if not is_zero(g.right)), gradients[0])
+        raise NoSolution(
+            f"The cost is {shape}, so no point stands out: {slope} everywhere." + _elsewhere(form)
+        )
     solved = eliminate(stages, unknowns)
     if solved is None and len(unknowns) == 1 and is_affine(gradients[0].right, unknowns):
         return _left_as_linear(form, rearranged(stages[0], unknowns[0], ()), values)
     if solved is None:
         return _without_closed_form(form, stages, unknowns, gradients, values)
-    points = [p for p in solved.points if admissible(form, p, stages)]
+    verdicts = [
+        (point, objection(form, point, [*stages, *solved.stages])) for point in solved.points
+    ]
+    points = [point for point, why in verdicts if why is None]
+    script.remarks += [why for _, why in verdicts if why is not None]
     if not points:
         equations = " and ".join(str(stage.start) for stage in stages)
         subject = "Lagrangian" if multipliers else "cost"
-        caveat = " A point where the constraints' gradients vanish or are dependent is not covered."
         raise NoSolution(
             f"The {subject} has no stationary point: nothing in its domain solves {equations}."
-            + caveat * bool(multipliers)
+            + "".join(f" {remark}" for remark in script.remarks)
+            + _elsewhere(form)
         )
     for stage in solved.stages:
         stage.write(script)
@@ -102,6 +129,21 @@ def stationary_points(given: Given, values: UserValues = None) -> Working:
     )
     title = "Lagrange multipliers" if multipliers else "Stationary points"
     return Ending(form, results, system).finish("Normal equations" if system else title, values)
+
+
+def _elsewhere(form: Restatement) -> str:
+    """Where an extreme may lie though no point is stationary."""
+    closed = [
+        x for x in form.variables if x.assumed(Trait.NONNEGATIVE) and not x.assumed(Trait.POSITIVE)
+    ]
+    signs = {fact.sign for fact in Goal(form.given).declared_constraints}
+    places = {
+        "at a kink": any(kinks(form.given)),
+        "on the edge of what is allowed": bool(closed or signs & {"<=", ">="}),
+        "where the constraints' gradients vanish or are dependent": bool(form.constraints),
+    }
+    open_places = " or ".join(place for place, is_open in places.items() if is_open)
+    return open_places and f" A minimum or a maximum may still lie {open_places}."
 
 
 def _set_to_zero(gradients: list[Relation]) -> list[Stage]:
@@ -126,7 +168,7 @@ def _left_as_linear(form: Restatement, stage: Stage, values: UserValues) -> Work
     form.script.remarks.append(
         Prose("The stationary points are the solutions of this linear equation.")
     )
-    write_global_verdict(form.script, form.given)
+    write_global_verdict(form.script, form.given, None)
     system = _system(stage, form.variables[0])
     return Ending(form, [stage.end], system).finish("Normal equations", values)
 
@@ -156,10 +198,11 @@ def _without_closed_form(
     if script.given.constraints:
         script.remarks.append(Prose(cause + ", so these equations stand as they are.", names))
         return Ending(form, ends).finish("Lagrange multipliers", values)
+    climbing(form)
     script.remarks.append(Prose(cause + ", so repeat this update until the cost settles.", names))
     if any(kinks(form.given)):
         script.remarks.append(
             Prose("The optimum may lie at a kink, where a fixed learning rate never settles.")
         )
     calculator, results = carry_on_updates(form, write_descent(form, gradients), values)
-    return calculator.finish("Stationary points: no closed form", *results)
+    return calculator.finish("Stationary points: no closed form found", *results)

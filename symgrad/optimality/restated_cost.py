@@ -5,6 +5,7 @@ from dataclasses import replace as changed
 
 from symgrad import expr as ex
 from symgrad.algebra import tidy
+from symgrad.analysis import kinks
 from symgrad.calculus import (
     Script,
     derivative,
@@ -14,7 +15,7 @@ from symgrad.calculus import (
     write_gradient,
 )
 from symgrad.errors import ShapeError, SymgradError
-from symgrad.exact import column_of, count_of
+from symgrad.exact import UserValues, column_of, count_of, read_values
 from symgrad.expr import Node
 from symgrad.optimality.affine import is_affine
 
@@ -27,6 +28,27 @@ def cost_of(given: ex.Given) -> ex.Use:
     if not given.cost.is_scalar:
         raise ShapeError(f"A cost must be a scalar, not {ex.describe(ex.unfold(given.cost))}.")
     return given.cost
+
+
+def specialised(given: ex.Given, values: UserValues) -> ex.Given | None:
+    """The problem with the numbers written into it, if they are all scalars."""
+    found = read_values(given, values).without(given.variables)
+    if found.sizes or not found.numbers or not all(name.is_scalar for name in found.numbers):
+        return None
+
+    def valued(node: Node) -> Node:
+        return ex.substitute(ex.expand_definitions(node), found.numbers)
+
+    cost = cost_of(given)
+    definition = ex.Definition(cost.definition.label, tidy(valued(cost)), *given.variables)
+    return changed(
+        given,
+        names=tuple(name for name in given.names if name not in found.numbers),
+        definitions=(definition,),
+        facts=tuple(fact for fact in map(valued, given.facts) if fact.free),
+        cost=ex.Use(definition, *given.variables),
+        constraints=tuple(map(valued, given.constraints)),
+    )
 
 
 class Restatement:
@@ -57,7 +79,9 @@ class Restatement:
         """In vectors and scalars."""
         if any(name.shape[1] is not ex.ONE for name in self.variables):
             return False
-        return all(is_affine(derivative(self.body, x), self.variables) for x in self.variables)
+        slopes = (derivative(self.body, x) for x in self.variables)
+        smooth = not kinks(self.body, self.variables)
+        return smooth and all(is_affine(slope, self.variables) for slope in slopes)
 
     def name(self, letters: list[str], meaning: Node, reason: str, *traits: ex.Trait) -> ex.Name:
         label = ex.Name(ex.fresh_text(letters, self._taken), meaning.shape, traits)
@@ -76,6 +100,15 @@ class Restatement:
         # The parameters of a definition stay letters, however often the script is spelt out.
         self._meanings[self.cost.definition] = self._meanings[spelt] = spelt
 
+    def rename(self, letters: list[str], meaning: Node, body: Node, reason: str) -> None:
+        """Carry on with another cost, which is defined as `meaning` and equals `body`."""
+        label = ex.Name(ex.fresh_text(letters, self._taken))
+        self._taken.add(label.text)
+        self.body = tidy(body)
+        self.cost = ex.Use(ex.Definition(label, self.body, *self.variables), *self.variables)
+        self.script.define(self.cost, meaning, reason)
+        self.script.then(self.body, "the log of a product is the sum of the logs")
+
     def spelt(self, node: Node) -> Node:
         return ex.replace(node, self._meanings)
 
@@ -87,7 +120,7 @@ class Restatement:
             prose[:] = [_mapped_prose(item, self.spelt) for item in prose]
 
     def _work_integrals(self) -> None:
-        body = work_integrals(self.body)
+        body = work_integrals(self.body, self.script)
         if body is self.body:
             return
         for definition in ex.definitions_in(body):
@@ -125,7 +158,10 @@ class Restatement:
 
 
 def _mapped_prose(prose: ex.Prose, change: Callable[[Node], Node]) -> ex.Prose:
-    return ex.Prose.listing([change(p) if isinstance(p, Node) else p for p in prose.parts], "")
+    words = ex.Prose.listing([change(p) if isinstance(p, Node) else p for p in prose.parts], "")
+    if isinstance(prose, ex.Assumption):
+        return ex.Assumption.of(change(prose.relation), words)
+    return words
 
 
 def _mapped(step: ex.Step, change: Callable[[Node], Node]) -> ex.Step:

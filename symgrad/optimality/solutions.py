@@ -1,52 +1,29 @@
-"""The stationary points that were found: which of them count, and what each one is."""
-
-from collections.abc import Iterator, Sequence
+"""The stationary points that were found: what each one is."""
 
 from symgrad import expr as ex
-from symgrad import oracle
-from symgrad.algebra import negated
-from symgrad.analysis import is_nonnegative, is_positive, is_positive_definite
-from symgrad.exact import column_of, numbers_in, unmet_trait
+from symgrad.analysis import truth
+from symgrad.exact import column_of
 from symgrad.expr import Node
 from symgrad.expr.sympy_bridge import to_sympy
+from symgrad.optimality.admission import bounds_of, requirements
 from symgrad.optimality.affine import is_affine
-from symgrad.optimality.classification import Classifier, is_open_root, write_global_verdict
-from symgrad.optimality.elimination import Point, Stage, value_at
-from symgrad.optimality.equation_moves import if_nonzero
+from symgrad.optimality.classification import Classifier, write_global_verdict
+from symgrad.optimality.elimination import Point, value_at
 from symgrad.optimality.restated_cost import Restatement
+from symgrad.optimality.second_opinion import Candidate
 
 
-def admissible(form: Restatement, point: Point, stages: Sequence[Stage]) -> bool:
-    """Clearing fractions and squaring can bring in numbers that solve nothing."""
-    grids = {name: numbers_in(value) for name, value in point.items()}
-    if any(grid and unmet_trait(name, grid) for name, grid in grids.items()):
-        return False
-    if not all(grids.values()):
-        positives = [value for name, value in point.items() if name.assumed(ex.Trait.POSITIVE)]
-        return not any(is_nonnegative(negated(value)) for value in positives)
-    gaps = [value_at(ex.minus(*stage.start.args), point) for stage in stages]
-    return value_at(form.body, point) is not None and all(
-        gap is not None and not oracle.compare(gap, ex.zeros(gap.shape)).different for gap in gaps
-    )
-
-
-def _requirements(name: ex.Name, value: Node) -> Iterator[ex.Prose]:
-    """What a formula for a stationary point needs, to make sense and to lie in the domain."""
-    for node in ex.walk(value):
-        match node:
-            case ex.Apply(function, (inside,)) if inside.free and not is_nonnegative(inside):
-                if ex.FUNCTIONS[function].domain in ("positive", "nonnegative"):
-                    yield ex.Prose("{}", ex.Relation(inside, ">", ex.ZERO))
-            case ex.Quotient(_, bottom) if bottom.free:
-                yield from if_nonzero(bottom)
-    if not value.free or value is name or is_open_root(value):
-        return
-    if name.assumed(ex.Trait.PROBABILITY):
-        yield ex.Prose("{} lies strictly between 0 and 1", value)
-    elif name.assumed(ex.Trait.POSITIVE) and not is_positive(value):
-        yield ex.Prose("{} comes out positive", name)
-    elif name.assumed(ex.Trait.POSITIVE_DEFINITE) and not is_positive_definite(value):
-        yield ex.Prose("{} comes out positive definite", name)
+def _candidate(form: Restatement, point: Point) -> Candidate:
+    """The point, whose conditions are written down."""
+    needs = requirements(form, point)
+    form.script.require(words for words, _ in needs)
+    own = {name: point[name] for name in form.variables}
+    facts = [*form.script.facts, *(relation for _, relations in needs for relation in relations)]
+    # That the point meets these is a condition too, which `within_constraints` states.
+    declared = [*ex.Goal(form.given).declared_constraints, *bounds_of(form.variables)]
+    there = (ex.substitute(each, own) for each in declared)
+    facts += [each for each in there if each.free and not truth(each, facts)]
+    return Candidate(form.body, own, facts, form.constraints)
 
 
 def write_solutions(
@@ -57,17 +34,16 @@ def write_solutions(
     premises: tuple[ex.Relation, ...],
     plain: bool,
 ) -> list[ex.Relation]:
-    """One equation for each variable, or for each of several points, with the minima first.
+    """One equation for each variable, or for each of several points, with the best first.
 
     `problem` is the one whose gradient is 0: under constraints, the Lagrangian.
     Unless every equation was solved `plain`, with nothing put in, the solution is checked whole.
     """
     script = form.script
-    for point in points:
-        script.require(c for name in form.variables for c in _requirements(name, point[name]))
     if len(points) > 1:
         return _write_several(form, points, problem, multipliers, premises)
     (point,), unknowns = points, [*form.variables, *multipliers]
+    candidate = _candidate(form, point)
     lines = [ex.equation(name, point[name]) for name in unknowns if point[name] is not name]
     if (
         not lines
@@ -84,11 +60,11 @@ def write_solutions(
             ex.Prose("The solution is not unique: any {} will do.", ex.Prose.listing(free))
         )
     if not script.given.constraints:
-        if not write_global_verdict(script, form.given):
-            Classifier(script, problem).write(point)
-    elif not (_is_flat(form) and write_global_verdict(script, form.given, " under the constraint")):
+        if not write_global_verdict(script, form.given, candidate):
+            Classifier(script, problem).write(point, candidate)
+    elif not (_is_flat(form) and write_global_verdict(script, form.given, candidate)):
         _write_cost(form, point)
-        if not Classifier(script, problem).write_constrained(point, form.constraints):
+        if not Classifier(script, problem).write_constrained(point, candidate):
             script.remarks.append(ex.Prose("Whether this is a minimum or a maximum is not shown."))
     return [line for line in lines if line.left in form.variables]
 
@@ -131,12 +107,13 @@ def _write_several(
         ]
     classifier = Classifier(script, problem)
     if not script.given.constraints:
-        ranks: list[float] = [classifier.write(point) != "local minimum" for point in points]
+        wanted = "local maximum" if script.given.maximised else "local minimum"
+        ranks: list[float] = [classifier.write(p, _candidate(form, p)) != wanted for p in points]
     else:
         costs = [_write_cost(form, point) for point in points]
         ranks = [0 if any(c.free for c in costs) else float(to_sympy(cost)) for cost in costs]
         for point in points:
-            classifier.write_constrained(point, form.constraints)
+            classifier.write_constrained(point, _candidate(form, point))
     ranked = dict(zip(places, ranks, strict=True))
     if script.given.constraints and len(set(ranks)) > 1:
         least, greatest = (
@@ -145,4 +122,5 @@ def _write_several(
         )
         ends = "Of these points, the cost is least at {} and greatest at {}."
         script.remarks.append(ex.Prose(ends, least, greatest))
-    return sorted(places, key=ranked.__getitem__)
+    downward = bool(script.given.constraints) and script.given.maximised
+    return sorted(places, key=ranked.__getitem__, reverse=downward)

@@ -2,8 +2,9 @@
 
 from symgrad import expr as ex
 from symgrad.algebra import expand, inner, tidy
+from symgrad.analysis import exposed, kinks_of, limits_of
 from symgrad.calculus import Script
-from symgrad.exact import Calculator, UserValues, column_of, read_values
+from symgrad.exact import Calculator, UserValues, check_conditions, column_of, read_values
 from symgrad.expr import Node
 from symgrad.optimality.curvature import write_second_derivative
 from symgrad.optimality.restated_cost import Restatement, gradients_of
@@ -39,6 +40,7 @@ def taylor(given: ex.Given, values: UserValues = None) -> ex.Working:
     result = form.spelt(ex.equation(polynomial, value))
     calculator = Calculator(script, read_values(given, values, result))
     if calculator.values:
+        check_conditions(calculator, {})
         result = calculator.work(*result.args)
         if all(step.is_scalar for step in steps):
             script.then(expand(result.right), "multiply out")
@@ -63,4 +65,10 @@ def _accuracy(form: Restatement, polynomial: ex.Use, steps: list[ex.Name]) -> ex
     there = ex.Use(form.cost.definition, *moved)
     if form.is_quadratic:
         return ex.Prose("The cost is quadratic, so {} exactly.", ex.equation(there, polynomial))
-    return ex.Prose("For small steps, {} $≈$ {}, with an error of third order.", there, polynomial)
+    rough = any(
+        any(kinks_of(node)) or (isinstance(node, ex.Power) and any(limits_of(node)))
+        for node in exposed(form.body, form.varies, twice=True)
+    )
+    proviso = " where the third derivative exists" if rough else ""
+    near = "For small steps, {} $≈$ {}, with an error of third order{}."
+    return ex.Prose(near, there, polynomial, proviso)

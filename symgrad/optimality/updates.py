@@ -13,6 +13,7 @@ from symgrad.exact import (
     Calculator,
     UserValues,
     cells_of,
+    check_conditions,
     column_of,
     matrix,
     numbers_in,
@@ -26,6 +27,7 @@ from symgrad.optimality.equation_moves import (
     inverted,
     is_always_singular,
 )
+from symgrad.optimality.likelihoods import climbing
 from symgrad.optimality.matrix_form import use_matrices
 from symgrad.optimality.restated_cost import Restatement, gradients_of
 from symgrad.optimality.squares import squares_of
@@ -179,9 +181,13 @@ def update(
     form = Restatement(Script(given))
     if method == "newton" and steps == 1 and len(given.variables) > 1:
         use_matrices(form)
+    if method == "gd":
+        climbing(form, any_concave=False)
+    elif method == "gauss-newton" and given.maximised:
+        raise Unsupported("Gauss-Newton only minimises. State the sum of squares to be minimised.")
     updates = write(form)
     calculator, results = carry_on_updates(form, updates, values, steps)
-    if method == "gd" and given.maximised:
+    if method == "gd" and form.script.given.maximised:
         title = "Gradient ascent"
     elif method == "gd" and calculator.values and form.is_quadratic:
         _note_stable_rates(calculator, form.spelt(second_derivative(form.given).right))
@@ -198,11 +204,13 @@ def carry_on_updates(
     results = [each.result for each in updates]
     calculator = Calculator(script, read_values(script.given, values, *results))
     if calculator.values:
+        check_conditions(calculator, {})
         results = [calculator.carry_on(each.opening("step 1"), each.value) for each in updates]
     if len(updates) > 1 and all(each.target.is_scalar for each in updates):
         updates = [_as_one(updates)]
     for count in range(2, steps + 1):
         point = _point(results)
+        check_conditions(calculator, point)
         results = []
         for each in updates:
             target, rule, value = map(calculator.values.sized, each)

@@ -1,6 +1,7 @@
 """Derivatives, limits and integrals, from nothing but values of the formula inside."""
 
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from functools import cache
 
 import gmpy2
@@ -23,6 +24,8 @@ from symgrad.oracle.evaluation import (
     rule,
 )
 from symgrad.oracle.matrix_rules import cells
+
+BEFORE_OVERFLOW = (2**12, 2**7)  # stand for ∞ where exp(x), or exp(x²), would overflow
 
 
 def slope(scope: Evaluation, body: Node, moves: dict[Node, Value], key: Hashable) -> Value:
@@ -73,6 +76,8 @@ def _partials(scope: Evaluation, body: Node, variable: Node) -> Iterator[Value]:
     for place in chosen:
         way = np.full(shape, NOUGHT, object)
         way.flat[place] = UNIT
+        if isinstance(whole, Name) and whole.assumed(Trait.DIAGONAL):
+            way = way * np.eye(len(way), dtype=int)
         way = (way + way.T * mirror) / 2 if mirror else way
         yield slope(scope, body, {whole: way}, (whole, "entry", place))
 
@@ -104,7 +109,13 @@ def _limit(scope: Evaluation, node: Limit) -> Value:
         return scope.where({node.variable: scope.filled(node.variable, NOUGHT) + point})[node.body]
 
     if node.target.is_scalar and gmpy2.is_infinite(target):
-        return near(gmpy2.sign(target) / step)
+        *further, nearest = (gmpy2.sign(target) * far for far in (1 / step, *BEFORE_OVERFLOW))
+        for point in further:
+            with suppress(Undefined):
+                return near(point)
+        return near(nearest)
+    if node.side:
+        return near(target + step if node.side == "+" else target - step)
     above = near(target + step)
     if isinstance(node.variable, Name) and node.variable.assumed(Trait.NONNEGATIVE):
         return above

@@ -65,7 +65,10 @@ def _verify_claims(
     for line, claim in claims:
         passed.append(_strictly(sampler, claim))
         _require(line, passed[-1])
-    return tuple(dict.fromkeys(each.condition for one in passed for each in one.restrictions))
+    needs = (each for one in passed for each in one.restrictions)
+    # A witness is never shown, so what only its stand-in needs is no condition of the lines.
+    shown = (each for each in needs if all(n.text != ex.RESIDUAL for n in each.cause.free))
+    return tuple(dict.fromkeys(each.condition for each in shown))
 
 
 def _passes(comparison: Comparison) -> bool:

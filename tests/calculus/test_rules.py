@@ -9,7 +9,7 @@ from symgrad.expr import FUNCTIONS, Definition, Name, Relation, unfold, walk
 def rules_used(problem):
     given = problem.given
     motion = Motion(dict.fromkeys(given.variables, given.cost))
-    inside = Inside(lambda operand: operand, motion.moves)
+    inside = Inside(lambda operand: operand, motion)
     nodes = [n for n in walk(unfold(given.cost)) if motion.moves(n)]
     nodes = [n for n in nodes if not isinstance(n, Name | Relation | Definition)]
     return [apply_rule(node, inside)[1] for node in nodes]

@@ -89,3 +89,8 @@ def test_files_follow_their_suffix_and_style(run):
 def test_bad_input(run, line, expected):
     result = run(line, status=2)
     assert expected in result.stderr and not result.stdout
+
+
+def test_a_false_claim_exits_with_1(run):
+    assert "✗" in run('derive "f(x) = x^2" --find "f(2 x) = 2 f(x)"', status=1).stdout
+    assert "✓" in run('derive "f(x) = x^2" --find "f(2 x) = 4 f(x)"').stdout

@@ -37,7 +37,8 @@ def test_a_trivial_kernel():
 @pytest.mark.parametrize(("b", "verdict"), [([1, 2, 5], "holds"), ([1, 0, 5], "does not hold")])
 def test_membership(b, verdict):
     worked = scope.work_out("b in im(A)", at={"A": A, "b": b})
-    assert worked.working.remarks[-1].endswith(f"{verdict}.")
+    assert f"b ∈ im(A) {verdict}." in str(worked)
+    assert worked.refuted == (verdict != "holds")
 
 
 def test_a_system_with_many_solutions():

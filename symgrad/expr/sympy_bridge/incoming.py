@@ -250,6 +250,14 @@ def _matrix_product(*factors: Node) -> Node:
     return reduce(ex.times, factors)
 
 
+def _limit(reader: Any, limit: sympy.Limit) -> Node:
+    body, variable, target = reader.each(limit.args[:3])
+    side = str(limit.args[3])
+    return ex.Limit(
+        body, variable, target, "" if side == "+-" or limit.args[2].is_infinite else side
+    )
+
+
 _RULES: dict[type, Callable[[_Reader, Any], Node]] = {
     sympy.Rational: lambda _, number: ex.Number(Fraction(int(number.p), int(number.q))),
     sympy.Float: lambda _, number: ex.Number(Fraction(repr(float(number))), decimal=True),
@@ -269,7 +277,7 @@ _RULES: dict[type, Callable[[_Reader, Any], Node]] = {
     sympy.Product: _series,
     sympy.Integral: _integral,
     sympy.Derivative: _derivative,
-    sympy.Limit: lambda reader, limit: ex.Limit(*reader.each(limit.args[:3])),
+    sympy.Limit: _limit,
     sympy.Subs: lambda reader, at: ex.substitute(
         reader.read(at.expr), dict(zip(*map(reader.each, (at.variables, at.point)), strict=True))
     ),

@@ -255,6 +255,10 @@ def _for_scalars(form: Callable[..., Stock]) -> Callable[[Node, Convert], Stock]
     return converted
 
 
+def _limit(node: ex.Limit, convert: Convert) -> Stock:
+    return _for_scalars(lambda *args: sympy.Limit(*args, node.side or "+-"))(node, convert)
+
+
 _FORMS: dict[type, Callable[[Any, Convert], Stock]] = {
     **dict.fromkeys((ex.Name, *ex.Name.__subclasses__()), _name),
     **dict.fromkeys((ex.Entry, ex.Row, ex.Column), _part),
@@ -285,6 +289,6 @@ _FORMS: dict[type, Callable[[Any, Convert], Stock]] = {
     ),
     ex.Derivative: _for_scalars(sympy.Derivative),
     ex.At: _for_scalars(sympy.Subs),
-    ex.Limit: _for_scalars(lambda body, h, target: sympy.Limit(body, h, target, "+-")),
+    ex.Limit: _limit,
     ex.Integral: _for_scalars(lambda body, *limits: sympy.Integral(body, limits)),
 }

@@ -291,7 +291,7 @@ def _over_scalar(kind: Callable[..., Node]) -> Callable[[Sketch, Syntax], Draft]
 
         def build() -> Node:
             values = [checked_value(variable.node, bound.node) for bound in bounds]
-            return kind(body.node, variable.node, *values)
+            return kind(body.node, variable.node, *values, *filter(None, [syntax.text]))
 
         return sketch.like(body, build)
 

@@ -3,7 +3,7 @@
 from symgrad.notation.parsing.brackets import command_argument
 from symgrad.notation.parsing.grammar import Form, Parser
 from symgrad.notation.parsing.scripts import argument, glued_digits, lowered
-from symgrad.notation.parsing.tokens import TOUCHING
+from symgrad.notation.parsing.tokens import TOUCHING, Token
 from symgrad.notation.syntax import Syntax
 
 
@@ -113,12 +113,28 @@ def integral(parser: Parser) -> Syntax:
 def limit(parser: Parser) -> Syntax:
     token = parser.advance()
     parser.expect("_", "as in lim_{h -> 0}")
+    side, marks = _take_side(parser)
     closer = {"{": "}", "(": ")"}.get(parser.advance().text, "}")
     variable = _variable(parser)
     parser.expect("→", "as in lim_{h -> 0}")
     target = parser.expression()
+    parser.tokens[parser.position : parser.position] = marks  # the parser may come back to them
+    parser.position += len(marks)
     parser.expect(closer)
-    return parser.make("limit", token, parser.signed(parser.entrywise), variable, target)
+    body = parser.signed(parser.entrywise)
+    return parser.make("limit", token, body, variable, target, text=side)
+
+
+def _take_side(parser: Parser) -> tuple[str, list[Token]]:
+    """Take the ⁺ or ⁻ of a one-sided limit from the end of the bracket that opens here."""
+    end = parser.position + parser.closing()
+    for side in "+-":
+        for spelling in (["^", "{", side, "}"], ["^", side], [side]):
+            marks = parser.tokens[end - len(spelling) : end]
+            if [mark.text for mark in marks] == spelling:
+                del parser.tokens[end - len(spelling) : end]
+                return side, marks
+    return "", []
 
 
 def _variable(parser: Parser) -> Syntax:

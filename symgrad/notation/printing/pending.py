@@ -186,7 +186,12 @@ def _at(layout: Layout, node: ex.At) -> Printed:
 @prints(ex.Limit)
 def _limit(layout: Layout, node: ex.Limit) -> Printed:
     small = layout.small
-    below = layout.infix(small.text(node.variable), "→", small.text(node.target))
+    target = small.text(node.target)
+    if node.side:
+        target = small.marks.scripted(
+            small.held(node.target, Level.ATOM), above=small.marks.sign(node.side.replace("-", "−"))
+        )
+    below = layout.infix(small.text(node.variable), "→", target)
     head = layout.marks.scripted(layout.marks.function("lim"), below)
     return Printed(f"{head} {layout.held(node.body, Level.SLASH)}", Level.OPEN)
 

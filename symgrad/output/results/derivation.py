@@ -1,6 +1,7 @@
 """A derivation: its steps, its result, and what can be made of them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from symgrad import codegen, oracle
 from symgrad import expr as ex
 from symgrad.algebra import tidy
+from symgrad.analysis import domain
 from symgrad.errors import Unsupported
 from symgrad.expr import Node
 from symgrad.expr.sympy_bridge import to_sympy
@@ -19,7 +21,10 @@ from symgrad.output.results.printable import Printable
 
 
 class Derivation(Printable):
-    """`verified` says that every line, and the NumPy function, passed the numeric check."""
+    """`verified` says that every line, and the NumPy function, passed the numeric check.
+
+    It is False for a claim that was worked out and found false, which is `refuted`.
+    """
 
     def __init__(self, working: ex.Working, verified: bool) -> None:
         self.working, self.verified = working, verified
@@ -31,6 +36,10 @@ class Derivation(Printable):
     @property
     def conditions(self) -> list[str]:
         return [str(condition) for condition in self.working.conditions]
+
+    @property
+    def refuted(self) -> bool:
+        return self.working.refutation is not None
 
     @cached_property
     def _formulas(self) -> list[Node]:
@@ -84,6 +93,8 @@ class Derivation(Printable):
         return [Heading(self.working.title), *self.page()]
 
     def _check_line(self) -> Paragraph:
+        if self.working.refutation is not None:
+            return Paragraph(ex.Prose("✗ {}.", self.working.refutation), "bad")
         if not self.verified:
             return Paragraph(ex.Prose("Not checked numerically."), "doubtful")
         function = ", and the NumPy function agrees" if self._has_function else ""
@@ -92,12 +103,25 @@ class Derivation(Printable):
 
 def verified(working: ex.Working) -> Derivation:
     """The derivation, once the oracle has passed its lines and the functions that it hands out."""
-    oracle.verify(working)
-    derivation = Derivation(working, True)
+    assuming = working.under_conditions
+    conditions = dict.fromkeys([*working.conditions, *oracle.verify(assuming)])
+    working = replace(working, conditions=tuple(conditions))
+    derivation = Derivation(working, working.refutation is None)
     if derivation._has_function:
         formulas = [result.right for result in working.results]
-        _verify_function(formulas, derivation.lambdify(), working.given.facts)
+        _verify_function(formulas, derivation.lambdify(), _where_meant(assuming))
     return derivation
+
+
+def _where_meant(working: ex.Working) -> list[ex.Relation]:
+    """The facts. An indicator can give a result a value where the cost has none, and NumPy none."""
+    given, nodes = working.given, ex.walk(*working.results)
+    if given.cost is None or not any(isinstance(node, ex.Indicator) for node in nodes):
+        return [*given.facts]
+    guarded = any(isinstance(node, ex.Cases | ex.Indicator) for node in ex.walk(given.cost))
+    places = () if guarded else domain(given.cost, given.variables)
+    edges = [place.zero for place in places if place.kind == "edge" and place.zero is not None]
+    return [*given.facts, *(ex.Relation(zero, ">", ex.ZERO) for zero in edges)]
 
 
 def _verify_function(

@@ -1,0 +1,45 @@
+"""Whether an inequality holds, fails, or depends on the values, given the declared bounds."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import sympy
+
+from symgrad import expr as ex
+from symgrad.analysis.signs import sign
+from symgrad.errors import LimitError, Unsupported
+from symgrad.expr import Node
+from symgrad.expr.sympy_bridge import Scalars, bounded
+from symgrad.tidying import ink, tidy
+
+_LONGEST = 60  # symbols of a difference that SymPy is asked to factor
+
+# The signs that left − right may have.
+_ALLOWED = {">": {1}, ">=": {0, 1}, "<": {-1}, "<=": {-1, 0}, "=": {0}, "!=": {-1, 1}}
+_MEANINGS = {"positive": {1}, "nonnegative": {0, 1}, "negative": {-1}, "nonpositive": {-1, 0}}
+
+
+def truth(relation: ex.Relation, facts: Iterable[ex.Relation] = ()) -> bool | None:
+    """True if it holds in every entry for all values, False if in none for any, and else None."""
+    if relation.sign not in _ALLOWED:
+        return None
+    possible = _signs(tidy(ex.expand_definitions(ex.minus(*relation.args))), list(facts))
+    allowed = _ALLOWED[relation.sign]
+    return True if possible <= allowed else None if possible & allowed else False
+
+
+def _signs(gap: Node, facts: list[ex.Relation]) -> set[int]:
+    if ex.is_zero(gap):
+        return {0}
+    possible = _MEANINGS.get(sign(gap).value, {-1, 0, 1})
+    if len(possible) == 1 or not gap.is_scalar or ink(gap) > _LONGEST:
+        return possible
+    with suppress(Unsupported, LimitError), bounded("Finding a sign"):
+        scalars = Scalars()
+        stock = scalars.out(gap)
+        stock = stock.xreplace(scalars.within(facts)[0])
+        for form in (stock, sympy.factor(stock)) if gap.free else (stock,):
+            tests = {1: form.is_extended_positive, 0: form.is_zero, -1: form.is_extended_negative}
+            if form.is_extended_real:
+                possible = possible - {way for way, can in tests.items() if can is False}
+    return possible
