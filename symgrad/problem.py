@@ -195,10 +195,10 @@ class Problem:
 
     def objective(self, given: Values | None = None) -> Callable[..., Any]:
         """A fast function x ↦ (cost, gradient), as scipy.optimize.minimize(jac=True) takes it."""
-        from symgrad.minimise import objective
+        from symgrad.minimise import Objective
 
         values = _loaded(given or {})
-        return objective(self._settled(values), values)
+        return Objective(self._settled(values), values)
 
     def _point(
         self, derive: Callable[[Given], Working], at: Values | None, projects: bool = False

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 
 from symgrad import Problem
 from symgrad.errors import DataError, SymgradError, Unsupported
@@ -60,17 +61,17 @@ def test_a_declared_inequality_is_tested_or_becomes_a_condition():
     assert problem.stationary_points(at={"a": 3}).result == 3
 
 
-@pytest.mark.parametrize(
-    "constraint", [" subject to sum(w) = 1", "; sum(w) = 1", " subject to w^T w <= 1"]
-)
-def test_an_objective_refuses_constraints(constraint):
-    with pytest.raises(Unsupported, match="cannot hold a solver"):
-        Problem("f(w) = w^T S w" + constraint).objective({"S": S})
+@pytest.mark.parametrize("constraint", [" subject to sum(w) = 1", "; sum(w) = 1"])
+def test_an_objective_is_the_cost_alone_and_carries_the_constraints(constraint):
+    objective = Problem("f(w) = w^T S w" + constraint).objective({"S": S})
+    assert objective(np.ones(2))[0] == 8
+    found = minimize(
+        objective, np.ones(2), jac=True, bounds=objective.bounds, constraints=objective.constraints
+    )
+    np.testing.assert_allclose(found.x, [0.75, 0.25], rtol=1e-5)
 
 
-@pytest.mark.parametrize(("let", "edge"), [("x > 0", 0), ("x > 2", 2)])
-def test_an_objective_refuses_a_point_out_of_bounds(let, edge):
-    objective = Problem("f(x) = (x + 1)^2", let=let).objective()
-    assert objective(edge) == ((edge + 1) ** 2, 2 * (edge + 1))
-    with pytest.raises(DataError, match="Give your solver the bounds"):
-        objective(edge - 0.5)
+def test_an_objective_carries_declared_bounds():
+    objective = Problem("f(x) = (x + 1)^2", let="x > 2").objective()
+    assert objective(1) == (4, 4)
+    assert (objective.bounds, objective.constraints) == ([(2, np.inf)], [])

@@ -10,4 +10,4 @@ from symgrad.codegen.fast.broadcasting import entrywise
 from symgrad.codegen.functions import holds, lambdify, read_data
 from symgrad.codegen.module import module_calls, module_source
 from symgrad.codegen.tensors import NO_NUMPY_FORM
-from symgrad.codegen.values import read_values, shape_of
+from symgrad.codegen.values import copied, read_values, shape_of

@@ -104,9 +104,13 @@ def read_data(goal: Goal, given: Mapping[Any, Any]) -> Values:
     """The arrays and sizes that the problem needs, checked against all that it says of them."""
     names = goal.data
     data = read_values([name for name in names if not name.assumed(Trait.SIZE)], given)
-    for size in (name for name in names if name not in data):
-        with suppress(DataError):  # the start may yet tell it
-            data |= read_values([size], given, goal.given.names)
+    arrays, stated = [name for name in names if name in data and not name.is_scalar], by_text(given)
+    for size in (name for name in names if name.assumed(Trait.SIZE)):
+        if size.text in stated:
+            data |= read_values([size, *arrays], given)  # which must agree
+        elif size not in data:
+            with suppress(DataError):  # the start may yet tell it
+                data |= read_values([size], given, goal.given.names)
     _require_assumptions(data, data, goal.given.facts)
     return data
 

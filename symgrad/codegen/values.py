@@ -26,6 +26,7 @@ def read_values(
         given = by_text(given)
     _require(others, given)
     values = {name: _array(name, given[name.text]) for name in others}
+    _require_one_order(others, given)
     _read_sizes(values)
     if any(name not in values for name in counts):
         given = by_text(given)
@@ -36,6 +37,11 @@ def read_values(
     for name in counts:
         _check_count(name, given, values)
     return values
+
+
+def copied(values: Values) -> Values:
+    """For a result that reads its data again later, when the user may have changed the arrays."""
+    return {name: np.copy(value) if np.ndim(value) else value for name, value in values.items()}
 
 
 def shape_of(node: Node, values: Values) -> tuple[int, ...]:
@@ -78,7 +84,23 @@ def _require(names: Sequence[Name], given: Mapping[str, Any]) -> None:
         )
 
 
+def _require_one_order(names: Sequence[Name], given: Mapping[str, Any]) -> None:
+    """Entries are paired by position, where pandas would pair them by label."""
+    first: dict[Node, tuple[Name, Any]] = {}
+    for name in names:
+        sizes = [size for size in name.shape if size is not ONE]
+        for size, labels in zip(sizes, getattr(given[name.text], "axes", ()), strict=False):
+            other, known = first.setdefault(size, (name, labels))
+            if not labels.equals(known) and set(labels) == set(known):
+                raise DataError(
+                    f"{other.text} and {name.text} have the same labels in different orders. Align "
+                    "them with reindex, or pass arrays to pair them by position."
+                )
+
+
 def _numbers(name: Name, value: Any) -> Any:
+    if type(value) is not np.ndarray and np.ma.is_masked(value):
+        raise DataError(f"{name.text} has masked entries. Fill them, or leave out their rows.")
     try:
         array = np.asarray(value)
         if array.dtype.kind == "O":  # fractions, say; NumPy itself would make None a NaN

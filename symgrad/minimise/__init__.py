@@ -11,11 +11,13 @@ from symgrad.minimise.costs.rows import RowCost
 from symgrad.minimise.guide import Starts
 from symgrad.minimise.iterate import Iterate
 from symgrad.minimise.limits import Limits
-from symgrad.minimise.objectives import objective
+from symgrad.minimise.multipliers import Outcome
+from symgrad.minimise.objectives import Objective
 from symgrad.minimise.options import Options
 from symgrad.minimise.penalties import penalised
+from symgrad.minimise.pickling import ForgetsCaches
 from symgrad.minimise.program import Program
-from symgrad.minimise.run import Run
+from symgrad.minimise.run import Certificate, Run
 from symgrad.minimise.solver import solve
 from symgrad.minimise.stated_problem import StatedProblem
 from symgrad.minimise.unknowns import Unknowns, by_name

@@ -1,107 +1,107 @@
-"""Where the unknowns may lie: the bounds and the plane that their traits and constraints give."""
+"""Where the unknowns may lie: the bounds, the plane and the rest that their constraints give."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from symgrad import expr as ex
-from symgrad.analysis import degree
-from symgrad.errors import DataError, Unsupported
-from symgrad.expr import Node
-from symgrad.minimise.costs.formula import FormulaCost
+from symgrad.errors import NoSolution, Unsupported
+from symgrad.minimise.constrained.diagnosis import contradiction
+from symgrad.minimise.constrained.form import gap_of
+from symgrad.minimise.constrained.functions import Function, Space
+from symgrad.minimise.constrained.matrices import dense, stacked
 from symgrad.minimise.curvature import Array
 from symgrad.minimise.limits import Limits
-from symgrad.minimise.program import Constraint, Plane
+from symgrad.minimise.program import Plane
 
-MAX_CONSTRAINED = 4000  # unknowns, as the plane's basis is a dense matrix
+MAX_ON_A_PLANE = 4000  # unknowns, as its basis is a dense matrix
+
+
+class Constraint(NamedTuple):
+    relation: ex.Relation
+    gap: Function  # which is ≤ 0, or = 0
+    bounded: Array | None  # the entry that each row bounds, if it is a bound
+
+    @property
+    def slopes(self) -> Array:
+        """Of a bound's rows."""
+        return self.gap.affine[0] @ np.ones(self.gap.width)
 
 
 class Region:
-    """Each constraint becomes part of the `limits`, or of the `plane`, or one of `constraints`."""
+    """Each constraint becomes part of the `limits`, or is one of the `general` ones."""
 
-    def __init__(self, cost: FormulaCost, goal: ex.Goal, limits: Limits) -> None:
+    def __init__(self, space: Space, goal: ex.Goal, limits: Limits) -> None:
         for name, trait in goal.scattered:
             raise Unsupported(
                 f"symgrad cannot search among the values for which {name} {trait.value}. "
                 "Drop that assumption, or write the cost so that it holds by itself."
             )
-        self.cost, self.limits = cost, limits
-        self.plane: Plane | None = None
-        self.constraints: list[Constraint] = []
-        for relation in goal.constraints:
-            linear = self._linear(relation)
-            if linear and relation.sign != "=" and (np.count_nonzero(linear[0], axis=1) == 1).all():
-                self._add_bounds(relation, *linear)
-            else:
-                self.constraints.append(Constraint(relation, linear))
-        if self.constraints and all(map(_is_linear_equation, self.constraints)):
-            equations = [each.linear for each in self.constraints if each.linear]
-            plane = _plane(*map(np.concatenate, zip(*equations, strict=True)))
-            if not limits.weights.any():  # on the plane, an L1 term's kinks would lie askew
-                self.plane, self.constraints = plane, []
-        if (limits.lower > limits.upper).any():
-            raise DataError("No point meets all the bounds and constraints. Loosen one of them.")
+        self.constraints = [_constraint(each, space) for each in dict.fromkeys(goal.constraints)]
+        self.general = [each for each in self.constraints if each.bounded is None]
+        self.limits = limits
+        for each in self.constraints:
+            if each.bounded is not None:
+                self._add_bounds(each.bounded, each.slopes, each.gap.affine[1])
+        self._require_room()
 
-    def _linear(self, relation: ex.Relation) -> tuple[Array, Array] | None:
-        """C and d, such that the left side less the right is Cθ + d."""
-        layout = self.cost.layout
-        comparable = relation.sign in ("=", "<", "<=", ">", ">=")
-        gap = gap_of(relation) if comparable else None
-        if gap is None or degree(gap, layout.names) > 1 or layout.size > MAX_CONSTRAINED:
-            return None
-        function = self.cost.bound([gap])
-
-        def at(point: Array) -> Array:
-            return np.ravel(function(*layout.split(point))[0])
-
-        constant = at(np.zeros(layout.size))
-        # A long stride keeps a large constant from swallowing the digits of the slopes.
-        stride = 2.0 ** np.ceil(np.log2(1 + np.abs(constant).max())) * 2**20
-        columns = [(at(stride * unit) - constant) / stride for unit in np.eye(layout.size)]
-        return np.transpose(columns), constant
-
-    def _add_bounds(self, relation: ex.Relation, matrix: Array, constant: Array) -> None:
-        if relation.sign.startswith("<"):
-            matrix, constant = -matrix, -constant
-        rows, places = np.nonzero(matrix)
-        slopes = matrix[rows, places]
+    def _add_bounds(self, places: Array, slopes: Array, constant: Array) -> None:
         bounds = 0.0 - constant / slopes
-        np.maximum.at(self.limits.lower, places[slopes > 0], bounds[slopes > 0])
-        np.minimum.at(self.limits.upper, places[slopes < 0], bounds[slopes < 0])
+        np.maximum.at(self.limits.lower, places[slopes < 0], bounds[slopes < 0])
+        np.minimum.at(self.limits.upper, places[slopes > 0], bounds[slopes > 0])
+
+    def _require_room(self) -> None:
+        lower, upper = self.limits.lower, self.limits.upper
+        touching = (lower > upper) & (lower - upper <= 1e-15 * np.abs(lower))  # by rounding
+        lower[touching] = upper[touching]
+        if (clash := lower > upper).any():
+            guilty = [
+                str(each.relation)
+                for each in self.constraints
+                if each.bounded is not None and clash[each.bounded].any()
+            ]
+            raise NoSolution(contradiction(guilty, len(guilty) < 2), code="infeasible")
+
+    def plane(self) -> Plane | None:
+        """If the general constraints are linear equations that leave some freedom."""
+        width = len(self.limits.lower)
+        flat = all(each.relation.sign == "=" and each.gap.degree <= 1 for each in self.general)
+        if not (self.general and flat and width <= MAX_ON_A_PLANE):
+            return None
+        matrices, constants = zip(*(each.gap.affine for each in self.general), strict=True)
+        return _plane(dense(stacked(matrices, width)), np.concatenate(constants))
 
 
-def gap_of(relation: ex.Relation) -> Node:
-    """The left side less the right, at each value of any free index."""
-    node = ex.expand_definitions(ex.minus(*relation.args))
-    indices = [name for name in ex.names_in(node) if isinstance(name, ex.Index)]
-    return ex.Table(node, *indices) if indices else node
+def _constraint(relation: ex.Relation, space: Space) -> Constraint:
+    if relation.sign not in ("=", "<", "<=", ">", ">="):
+        raise Unsupported(
+            f"symgrad cannot solve numerically subject to {relation}. It takes equations and "
+            "inequalities, and positive definiteness of an unknown itself."
+        )
+    gap = Function(gap_of(relation), space)
+    if gap.degree > 1 or relation.sign == "=":
+        return Constraint(relation, gap, None)
+    rows, places = gap.affine[0].nonzero()
+    is_bound = np.array_equal(rows, np.arange(gap.size)) and not np.isnan(gap.affine[1]).any()
+    return Constraint(relation, gap, places if is_bound else None)
 
 
-def _plane(matrix: Array, constant: Array) -> Plane:
+def _plane(matrix: Array, constant: Array) -> Plane | None:
     """The shortest solution of matrix · θ + constant = 0, and an orthonormal basis of the rest."""
     scale = np.linalg.norm(matrix, axis=1) + 1e-300
     matrix, constant = matrix / scale[:, None], constant / scale
+    if not np.isfinite(matrix.sum() + constant.sum()):
+        return None
     left, sizes, right = np.linalg.svd(matrix)
     rank = int(np.sum(sizes > 1e-12 * sizes[0]))
     origin = -(constant @ left[:, :rank] / sizes[:rank]) @ right[:rank]
-    if not np.abs(matrix @ origin + constant).max() <= 1e-9 * np.abs(constant).max():
-        raise DataError("The constraints contradict each other: no point meets them all.")
-    if rank == len(origin):
-        raise DataError("The constraints leave only one point, so there is nothing to minimise.")
-    return Plane(origin, right[rank:].T)
+    met = np.abs(matrix @ origin + constant).max() <= 1e-9 * np.abs(constant).max()
+    return Plane(origin, right[rank:].T) if met and rank < len(origin) else None
 
 
-def _is_linear_equation(constraint: Constraint) -> bool:
-    return constraint.linear is not None and constraint.relation.sign == "="
-
-
-def out_of_reach(constraints: Iterable[Constraint]) -> Unsupported:
-    """The refusal, if no back end takes the constraints that a region has left over."""
-    relation = next((each.relation for each in constraints if not _is_linear_equation(each)), None)
-    if relation is None:
-        return Unsupported("An L1 term cannot be minimised under equations or symmetry.")
+def out_of_reach(method: str, constraints: Iterable[ex.Relation]) -> Unsupported:
     return Unsupported(
-        f"symgrad cannot solve numerically subject to {relation}. It takes linear equations and "
-        f"bounds on single unknowns, of which there may be {MAX_CONSTRAINED:,}. Put the constraint "
-        "into the cost, or ask for the stationary points."
+        f"The method {method} cannot solve subject to {next(iter(constraints))} here. It holds "
+        "either bounds or linear equations, and no others. Use the method auto."
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
@@ -95,6 +95,9 @@ class Curvature:
     root: Callable[[], Array] | None = None
     bend: Array | None = None
     _bowls: dict[bytes, Bowl] = field(default_factory=dict, repr=False, init=False)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Curvature, (self.matrix, self.root and partial(np.array, self.factor), self.bend)
 
     @cached_property
     def hessian(self) -> Array:

@@ -27,9 +27,9 @@ _FROM_THE_START = "This is the minimum reached from the given start; without one
 def note_uniqueness(program: Program, run: Run, reached: Sequence[Run]) -> None:
     if run.is_singular:
         run.doubts.append(_NOT_UNIQUE if program.cost.quadratic else _MAYBE_NOT_UNIQUE)
-    elif run.converged and any(_is_twin(run, other) for other in reached):
+    elif run.converged and not run.doubts and any(_is_twin(run, other) for other in reached):
         run.doubts.append(_TWINS)
-    if run.converged and run.position is None and not program.cost.convex:
+    if run.converged and not (run.position or run.certificate or program.cost.convex):
         run.doubts.append("The gradient is zero here, but the Hessian was not examined.")
 
 
@@ -37,7 +37,7 @@ def note_starts(run: Run, reached: Sequence[Run], starts: Starts) -> None:
     higher = [other.value for other in reached if is_lower(run.value, other)]
     match starts.kind:
         case Starts.Kind.SINGLE if run.converged:
-            run.notes.append("The cost is not known to be convex, so this minimum may be local.")
+            run.notes.append("The problem is not known to be convex, so this minimum may be local.")
         case Starts.Kind.GIVEN if run.converged:
             run.notes.append(_FROM_THE_START)
         case Starts.Kind.RANDOM:
@@ -65,5 +65,5 @@ def note_starts(run: Run, reached: Sequence[Run], starts: Starts) -> None:
 def _is_twin(run: Run, other: Run) -> bool:
     apart = np.abs(other.point - run.point) > 1e-3 * (np.abs(run.point) + 1)
     # With no Hessian to say what rounding is, the way down from the start gives the scale.
-    fall = 0 if other.position else other.path.arrays()[2][0] - other.value
+    fall = 0 if other.position or other.certificate else other.path.arrays()[2][0] - other.value
     return bool(other.converged and apart.any() and not is_lower(run.value + 1e-12 * fall, other))

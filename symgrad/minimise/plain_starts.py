@@ -19,39 +19,45 @@ _SIZES = (1, 1, 1, 3, 3, 10, 0.3)  # of the random starts
 _TELLING_ROWS = 10
 
 
-def _has_one_valley(program: Program, cost: FormulaCost) -> bool:
-    """A quadratic cost without bounds is convex, or else it is refused."""
-    return (cost.quadratic and not program.limits.any) or cost.convex
-
-
 def plain_starts(
-    program: Program, cost: FormulaCost, inside: Callable[[Array], Array], options: Options
+    program: Program,
+    cost: FormulaCost,
+    inside: Callable[[Array], Array],
+    options: Options,
+    convex: bool,
 ) -> Starts:
-    """`cost` takes all the entries, and `inside` makes those a point that meets the constraints."""
-    points = _points(program, cost, inside, options)
-    if len(points) > 1:
-        return Starts(points, Starts.Kind.RANDOM)
-    return Starts(points, Starts.Kind.ANY if _has_one_valley(program, cost) else Starts.Kind.SINGLE)
-
-
-def _points(
-    program: Program, cost: FormulaCost, inside: Callable[[Array], Array], options: Options
-) -> list[Array]:
+    """`cost` takes all the entries, and `inside` puts those within the bounds, or on the plane."""
     layout, given, unset = cost.layout, program.start, np.isnan(program.start)
+    # A quadratic cost without limits is convex, or else it is refused.
+    one_valley = convex or (cost.quadratic and not (program.limits.any or program.constraints))
+    single = Starts.Kind.ANY if one_valley else Starts.Kind.SINGLE
     plain = layout.join(map(_plain_value, layout.names, layout.shapes))
     first = inside(np.where(unset, plain, given))
-    if not unset.any() or (_has_one_valley(program, cost) and _is_in_domain(program, first)):
-        return [first]
-    random = np.random.default_rng(options.seed)
-    moves = [size * random.normal(size=len(plain)) for size in _SIZES]
-    moves.insert(1, np.full(len(plain), 0.5))
-    trials = [inside(np.where(unset, plain + move, given)) for move in moves]
+    if not unset.any() or (one_valley and _is_in_domain(program, first)):
+        return Starts([first], single)
+    trials = [inside(np.where(unset, each, given)) for each in _scattered(program, plain, options)]
     if not _leaves_an_array_idle(cost, np.where(unset, plain, given)):
         trials.insert(0, first)
     small = len(plain) <= _SEARCHED_UNKNOWNS and cost.numbers <= _SEARCHED_NUMBERS
-    several = small and not (options.descends or options.steps is not None or cost.convex)
+    several = small and not (options.descends or options.steps is not None or convex)
     usable = (point for point in trials if _is_finite(program.cost.slope(point)))
-    return list(islice(usable, None if several else 1)) or [first]
+    points = list(islice(usable, None if several else 1)) or [first]
+    return Starts(points, Starts.Kind.RANDOM if len(points) > 1 else single)
+
+
+def _scattered(program: Program, plain: Array, options: Options) -> list[Array]:
+    """Around the plain point. What would fall outside a pair of bounds falls anywhere between."""
+    random = np.random.default_rng(options.seed)
+    points = [plain + size * random.normal(size=len(plain)) for size in _SIZES]
+    points.insert(1, plain + 0.5)
+    if program.plane:
+        return points
+    lower, upper = program.limits.lower, program.limits.upper
+    boxed = np.isfinite(upper - lower)
+    for point in points:
+        outside = boxed & program.limits.at_bound(point)
+        point[outside] = random.uniform(lower[outside], upper[outside])
+    return points
 
 
 def _plain_value(name: Name, shape: tuple[int, ...]) -> Any:

@@ -1,6 +1,7 @@
 """Trying points around a stationary one, where the Hessian does not settle the matter."""
 
-import math
+from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from symgrad.minimise.run import Run
 
 _NEAR_STRIDES = (1e-6, 1e-4, 1e-2, 1.0)
 _FAR_STRIDES = (0.5, 1.0, 2.0, 10.0, 100.0)
-_DISTANCES = (1e2, 1e4, 1e7)
+_DISTANCES = np.geomspace(0.03, 1e7, 56)
+_AXES, _VALLEYS = 6, 3
 
 
 def lower_ground(program: Program, here: Iterate, faded: Array | None = None) -> Array | None:
@@ -58,16 +60,31 @@ def is_plateau(program: Program, here: Iterate) -> bool:
     return False
 
 
-def lower_far_away(program: Program, run: Run) -> Array | None:
-    """A distant point well below a minimum, such as x² − x³/1000 has."""
-    size = len(run.point)
-    rays = np.vstack([np.eye(size), np.random.default_rng(0).normal(size=(4, size))])
-    for distance in _DISTANCES:
-        for move in np.vstack([rays, -rays]) * distance * (1 + np.abs(run.point)):
-            point = program.limits.clip(run.point + move)
-            if -math.inf < program.value(point) < run.value - abs(run.value) - 1:
-                return point
-    return None
+def other_valleys(program: Program, run: Run, reached: Sequence[Run]) -> list[Array]:
+    """Starts along rays from a minimum: the floors of the lowest valleys, and any lower ground."""
+    size, units = len(run.point), 1 + np.abs(run.point)
+    rays = np.eye(size)[:_AXES]
+    if size > 1:
+        rays = np.vstack([rays, np.ones(size), np.random.default_rng(0).normal(size=(2, size))])
+    found = []
+    for ray in np.vstack([rays, -rays]) * units:
+        points = program.limits.clip(run.point + _DISTANCES[:, None] * ray)
+        values, slopes = zip(*map(program.cost.slope, points), strict=True)
+        costs = np.add(values, [program.limits.cost(point) for point in points])
+        rises = np.array(slopes) @ ray
+        floors = np.append(False, (rises[:-1] < 0) & (rises[1:] >= 0))
+        # The furthest of lower points shows it if the cost has no floor, as x² − x³/1000.
+        floors[
+            np.flatnonzero(np.isfinite(costs) & (costs < run.value - abs(run.value) - 1))[-1:]
+        ] = 1
+        found += [(costs[k], points[k]) for k in np.flatnonzero(floors & np.isfinite(costs))]
+    fresh = (
+        point
+        for _, point in sorted(found, key=lambda pair: pair[0])
+        if all((np.abs(point - each.point) > 0.02 * units).any() for each in reached)
+        and program.admits(point)
+    )
+    return list(islice(fresh, _VALLEYS))
 
 
 def _long_move(here: Iterate, part: Array) -> Array:

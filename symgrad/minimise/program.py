@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
+from symgrad.calculus import evaluate_derivatives
+from symgrad.codegen import read_data
 from symgrad.errors import NoSolution, Remedy
-from symgrad.expr import Given, Relation
+from symgrad.expr import Given, Goal, Relation, expand_definitions
+from symgrad.minimise.constrained.form import Form
+from symgrad.minimise.constrained.functions import Space
+from symgrad.minimise.constrained.kkt import Candidate
 from symgrad.minimise.costs.cost import Cost, Expansion
 from symgrad.minimise.curvature import Array
 from symgrad.minimise.iterate import Iterate
 from symgrad.minimise.limits import Limits
+from symgrad.minimise.pickling import ForgetsCaches
 from symgrad.minimise.unknowns import Unknowns
+from symgrad.optimality import cost_of
 
 MAX_HESSIAN = 2000
 
@@ -24,11 +31,6 @@ class NoMinimum(NoSolution):
     point: Array
 
 
-class Constraint(NamedTuple):
-    relation: Relation
-    linear: tuple[Array, Array] | None  # C and d, if the left side less the right is Cθ + d
-
-
 class Plane(NamedTuple):
     """The solutions of linear equations, as origin + basis · z. The basis is orthonormal."""
 
@@ -37,7 +39,7 @@ class Plane(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Program:
+class Program(ForgetsCaches):
     """Minimise cost + limits.cost, within the bounds and subject to the constraints.
 
     A point is a flat vector of the unknowns' entries or, if there is a `plane`, of z on that.
@@ -50,14 +52,45 @@ class Program:
     statement: Callable[[], Given]  # the same in formulas, which a fit writes only on demand
     values: Mapping[str, Any]  # the data, under the statement's names
     numbers: int  # how many of them the cost reads
-    constraints: tuple[Constraint, ...] = ()  # those that the limits and the plane do not hold
+    constraints: tuple[Relation, ...] = ()  # those that the limits and the plane do not hold
     plane: Plane | None = None
     maximised: bool = False  # the cost is then the negative of the user's function
     max_hessian: int = MAX_HESSIAN  # the most unknowns for which a Hessian is worth forming
+    sizes: Mapping[str, int] = field(default_factory=dict)  # those that no array may tell
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"statement": partial(replace, self.given)}
 
     @cached_property
     def given(self) -> Given:
         return self.statement()
+
+    @property
+    def needs_a_form(self) -> bool:
+        """Whether it has constraints or corners, or is a linear programme."""
+        if self.plane:
+            return False
+        cost = self.cost
+        return bool(self.constraints) or cost.has_corners or (cost.linear and self.limits.bounded)
+
+    @cached_property
+    def form(self) -> Form:
+        """The statement with smooth functions in place of its corners, but for round norms."""
+        return self._form(balls=False)
+
+    @cached_property
+    def form_with_balls(self) -> Form:
+        return self._form(balls=True)
+
+    def _form(self, balls: bool) -> Form:
+        goal = Goal(self.given)
+        cost = expand_definitions(evaluate_derivatives(goal.minimised(cost_of(self.given))))
+        space = Space(self.layout, read_data(goal, {**self.values, **self.sizes}))
+        return Form.of(cost, self.constraints, space, self.limits, balls=balls)
+
+    def admits(self, point: Array) -> bool:
+        """Whether a point within the bounds meets the constraints too."""
+        return not self.constraints or Candidate(self.form, self.form.completed(point)).is_feasible
 
     @property
     def size(self) -> int:

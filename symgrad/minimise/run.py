@@ -48,6 +48,19 @@ class Path:
         return steps, points, values
 
 
+@dataclass(frozen=True)
+class Certificate:
+    """What the KKT conditions, worked out from the derived formulas, show of a point."""
+
+    residual: float  # relative to the terms of each condition
+    multipliers: list[Array]  # of each constraint that is no bound
+    slope: Array  # of the Lagrangian, which the bounds take up
+    noise: float  # of the cost
+    convex: bool  # the problem is shown to be, so the minimum is global
+    strict: bool  # the curvature along the constraints shows a minimum
+    has_kinks: bool  # the conditions were met with subgradients
+
+
 @dataclass
 class Run:
     point: Array
@@ -61,6 +74,7 @@ class Run:
     notes: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # notes that the user must not overlook
     exact: ExactQuadratic | None = None  # if it was found in fractions
+    certificate: Certificate | None = None  # under constraints, and at kinks
 
     @property
     def is_singular(self) -> bool:
@@ -81,4 +95,5 @@ class Run:
 def is_lower(value: float, run: Run) -> bool:
     """Whether a cost is below the run's by more than rounding and tolerances explain."""
     noise = 100 * run.position.noise if run.position else 0
+    noise += run.certificate.noise if run.certificate else 0
     return value < run.value - 1e-8 * abs(run.value) - noise - 1e-20

@@ -15,9 +15,11 @@ from symgrad.minimise.curvature import Array
 from symgrad.minimise.guide import Guide, Starts
 from symgrad.minimise.iterate import Iterate
 from symgrad.minimise.options import Options
-from symgrad.minimise.probing import is_plateau, lower_far_away
+from symgrad.minimise.probing import is_plateau, other_valleys
 from symgrad.minimise.program import NoMinimum, Program
 from symgrad.minimise.run import Path, Run, is_lower
+
+_FURTHER_ROUNDS = 4
 
 
 class _Minima(NamedTuple):
@@ -58,30 +60,36 @@ def _from_starts(program: Program, starts: Starts, options: Options) -> tuple[_M
         return minima, starts
     minima = _best_of(program, starts.points, options)
     # Random starts lie near 0, and know nothing of the problem's scale.
-    far = lower_far_away(program, minima.lowest) if starts.kind is Starts.Kind.RANDOM else None
-    if far is not None:
-        starts = replace(starts, points=[*starts.points, far])
-        minima = _best_of(program, starts.points, options)
+    for _ in range(_FURTHER_ROUNDS if starts.kind is Starts.Kind.RANDOM else 0):
+        before, further = minima.lowest, other_valleys(program, minima.lowest, minima.reached)
+        starts = replace(starts, points=[*starts.points, *further])
+        minima = _best_of(program, further, options, minima.reached)
+        if minima.lowest is before:
+            break
     return minima, starts
 
 
-def _best_of(program: Program, starts: Iterable[Array], options: Options) -> _Minima:
+def _best_of(
+    program: Program, starts: Iterable[Array], options: Options, earlier: Iterable[Run] = ()
+) -> _Minima:
     """The lowest minimum from any of the starts, and every run that reached one.
 
     A run that failed further down shows that none of them is the lowest, so its error stands.
     """
-    runs, failures = [], []
+    runs, failures = [*earlier], []
     for start in starts:
         try:
             runs.append(from_start(program, start, options))
         except NoMinimum as stopped:
+            if stopped.code in ("infeasible", "unbounded"):  # whatever the start
+                raise
             failures.append(stopped)
     if not runs:
         raise failures[0]
     lowest = min(run.value for run in runs)
     best = next(run for run in runs if not is_lower(lowest, run))
     for failure in failures:
-        if is_lower(program.value(failure.point), best):
+        if is_lower(program.value(failure.point), best) and program.admits(failure.point):
             raise failure
     return _Minima(best, runs)
 
@@ -94,7 +102,7 @@ def _probed(program: Program, minima: _Minima, options: Options) -> _Minima:
             raise program.drift(run.point)
         if not (cost.convex or options.descends):
             return minima._replace(lowest=_restarted(program, run, options).lowest)
-    elif run.converged and run.position is None and not options.descends:
+    elif run.converged and not (run.position or run.certificate or options.descends):
         return _restarted(program, run, options)
     return minima
 

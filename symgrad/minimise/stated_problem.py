@@ -1,15 +1,20 @@
 """A stated problem on the user's arrays, as a `Program` and its `Guide`."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from symgrad.analysis import broken_trait
-from symgrad.codegen import read_data
-from symgrad.errors import DataError, Unsupported
+from symgrad.codegen import copied, read_data
+from symgrad.errors import DataError
 from symgrad.expr import Given, Goal, Name
-from symgrad.minimise.constraints import Region, gap_of
+from symgrad.minimise import multipliers
+from symgrad.minimise.backends.choice import is_known_convex, takes_constraints
+from symgrad.minimise.constrained.functions import Space
+from symgrad.minimise.constraints import Region
 from symgrad.minimise.costs.cost import Restricted
 from symgrad.minimise.costs.formula import FormulaCost, derived_formulas
 from symgrad.minimise.curvature import Array
@@ -19,10 +24,17 @@ from symgrad.minimise.options import Options
 from symgrad.minimise.plain_starts import plain_starts
 from symgrad.minimise.program import MAX_HESSIAN, NoMinimum, Program
 from symgrad.minimise.run import Run
+from symgrad.minimise.solver import solve
 from symgrad.minimise.unknowns import by_name, layout_of
 from symgrad.optimality import cost_of
 
 _MAX_HESSIAN_BY_PRODUCTS = 300  # each column is a pass over the data
+
+
+class Answer(NamedTuple):
+    program: Program
+    run: Run
+    outcomes: list[multipliers.Outcome]
 
 
 class StatedProblem:
@@ -35,7 +47,7 @@ class StatedProblem:
     ) -> None:
         self.goal = goal = Goal(given)
         function, unknowns = goal.minimised(cost_of(given)), given.variables
-        self.data = data = read_data(goal, values)
+        self.data = data = copied(read_data(goal, values))
         starts = {name: values[name.text] for name in unknowns if name.text in values}
         starts |= by_name(_for_the_only(start, unknowns), unknowns, "start")
         self.layout = layout = layout_of(given, data, starts)
@@ -44,48 +56,99 @@ class StatedProblem:
         # These two are in all the entries, also where the program is on a plane.
         self.cost = cost = FormulaCost(formulas, layout, data, options.method == "gauss-newton")
         self.limits = limits = layout.limits(_for_the_only(bounds, unknowns))
+        self._asked = Limits(limits.lower.copy(), limits.upper.copy(), limits.weights)
         limits.weights[:] = cost.l1_weights()
-        region = Region(cost, goal, limits)
-        plane = region.plane
+        with np.errstate(all="ignore"):
+            self.region = Region(Space(layout, data), goal, limits)
         self.program = Program(
             layout,
-            Restricted(cost, *plane) if plane else cost,
-            Limits.none(plane.basis.shape[1]) if plane else limits,
+            cost,
+            limits,
             first,
             statement=lambda: given,
             values={name.text: value for name, value in data.items() if name in given.names},
             numbers=cost.numbers,
-            constraints=tuple(region.constraints),
-            plane=plane,
+            constraints=tuple(each.relation for each in self.region.general),
             maximised=goal.maximised,
             max_hessian=_max_hessian(cost),
+            sizes={name.text: value for name, value in data.items() if name not in given.names},
         )
 
+    def answer(self, options: Options, names: Sequence[str] | None = None) -> Answer:
+        """`names` are those of the multipliers."""
+        named = multipliers.multiplier_names(self.goal, names)
+        run = self._run(options)
+        if not (run.converged and (self.region.constraints or self.limits.bounded)):
+            return Answer(self.program, run, [])
+        point = self.program.whole(run.point)
+        with np.errstate(all="ignore"):
+            run.certificate = run.certificate or multipliers.certificate_on_a_plane(
+                self.cost,
+                self.region,
+                point,
+                self.cost.convex or self._whole_program().form.is_convex,
+                run.position is not None and not run.is_singular,
+            )
+            found, slope = multipliers.outcomes(self.region, named, point, run.certificate)
+        found += multipliers.outcomes_of_bounds(self.layout, self._asked, point, slope)
+        return Answer(self.program, run, found)
+
+    def _run(self, options: Options) -> Run:
+        """On a plane, every method serves, and Newton's keeps inside the domain of a logarithm.
+
+        Bounds cannot be held there, so that is an answer only if it meets them by itself.
+        """
+        general, cost, bounded = self.program, self.cost, self.limits.bounded
+        automatic = options.method == "auto" and not options.descends
+        unsuited = cost.has_corners or (bounded and cost.formulas.quadratic)
+        wanted = not (unsuited if automatic else takes_constraints(options.method))
+        # On the plane, an L1 term's kinks would lie askew.
+        if wanted and not self.limits.weights.any() and (plane := self.region.plane()):
+            self.program = replace(
+                general,
+                cost=Restricted(cost, *plane),
+                limits=Limits.none(plane.basis.shape[1]),
+                constraints=(),
+                plane=plane,
+            )
+            with suppress(*[NoMinimum] * (bounded and automatic)):
+                run = solve(self.program, self, options)
+                if self._is_within_bounds(self.program.whole(run.point)):
+                    return run
+            self.program = general
+        return solve(general, self, options)
+
+    def _whole_program(self) -> Program:
+        return replace(self.program, limits=self.limits, constraints=(), plane=None)
+
+    def _is_within_bounds(self, point: Array) -> bool:
+        return np.abs(self.limits.clip(point) - point).max() <= 1e-12 * np.abs(point).max()
+
     def starts(self, options: Options) -> Starts:
-        return plain_starts(self.program, self.cost, self._inside, options)
+        program = self.program
+        if program.needs_a_form:
+            self.explain(program.start)
+        convex = is_known_convex(program) if program.needs_a_form else self.cost.convex
+        return plain_starts(program, self.cost, self._inside, options, convex)
 
     def explain(self, last: Array) -> None:
-        """The data is searched only now, as that takes a pass over it."""
+        """The data is searched only when need be, as that takes a pass over it."""
+        needed = cost_of(self.goal.given).free.union(*(r.free for r in self.program.constraints))
         for name, value in self.data.items():
-            if not np.isfinite(value).all():
+            if name in needed and not np.isfinite(value).all():
                 place = ", ".join(map(str, np.argwhere(~np.isfinite(np.atleast_1d(value)))[0]))
                 raise DataError(f"{name.text}[{place}] is not a finite number. Mend or remove it.")
 
     def examine(self, run: Run) -> None:
         point = self.program.whole(run.point)
-        if np.abs(self.limits.clip(point) - point).max() > 1e-12 * np.abs(point).max():
-            raise Unsupported(
-                "The minimum under the equations breaks a bound, and symgrad cannot hold both at "
-                "once. Drop one, or remove an unknown by means of the equation."
-            )
+        if not (run.converged and self._is_within_bounds(point)):
+            return
         for name, value in zip(self.layout.names, self.layout.split(point), strict=True):
-            if run.converged and name.traits and (trait := broken_trait(name, value)):
+            if name.traits and (trait := broken_trait(name, value)):
                 raise self._on_the_edge(f"{name} {trait.value}", run)
-        for relation in self.goal.written_constraints:
-            if run.converged and relation.sign in ("<", ">"):
-                gap = self.cost.bound([gap_of(relation)])(*self.layout.split(point))[0]
-                if not np.all(gap):
-                    raise self._on_the_edge(str(relation), run)
+        for each in self.region.constraints:
+            if each.relation.sign in ("<", ">") and multipliers.is_tight(each, point).any():
+                raise self._on_the_edge(str(each.relation), run)
 
     def _on_the_edge(self, region: str, run: Run) -> NoMinimum:
         return self.program.failure(

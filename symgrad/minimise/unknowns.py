@@ -77,7 +77,11 @@ class Unknowns:
             array = np.asarray(value, float)
         except (TypeError, ValueError, OverflowError):
             array = np.array(np.nan)
-        if np.isnan(array).any() or array.size not in (1, math.prod(shape)):
+        if (
+            np.ma.is_masked(value)
+            or np.isnan(array).any()
+            or array.size not in (1, math.prod(shape))
+        ):
             wanted = f"a number or an array of the shape {shape}" if shape else "a number"
             raise DataError(f"In {purpose}, {name.text} must be {wanted}, not {value!r:.60}.")
         return array.ravel()

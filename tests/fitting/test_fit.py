@@ -247,11 +247,6 @@ def test_separable_classes_are_an_error(x, method):
     assert fit("y = a + b*x", data, loss="logistic", regulariser="ridge").converged
 
 
-def test_an_l1_loss_is_refused_and_not_half_solved(table):
-    with pytest.raises(SymgradError, match="kink"):
-        fit("y = a + b*u", table, loss="abs(r)")
-
-
 @pytest.mark.parametrize(
     "options",
     [

@@ -107,13 +107,6 @@ def test_linear_equations_hold():
     np.testing.assert_allclose(solved(cost, {"z": b[:5]}, let="p > 0"), softmax(b[:5]))
 
 
-def test_other_constraints_are_refused_and_never_ignored():
-    with pytest.raises(Unsupported, match="subject to"):
-        solved(SQUARES + " subject to ||x||^2 <= 0.001", DATA)
-    with pytest.raises(Unsupported):
-        solved(SQUARES + " subject to x^T x = 1", DATA)
-
-
 def test_a_positive_definite_unknown():
     covariance = A.T @ A / 30
     found = solved("f(P) = tr(C P) - log(det(P))", {"C": covariance}, let="P \\succ 0")

@@ -6,19 +6,22 @@ import numpy as np
 
 from symgrad.errors import SymgradError
 from symgrad.expr import Prose
+from symgrad.minimise.backends import convex
 from symgrad.minimise.backends.backend import Backend
 from symgrad.minimise.backends.closed_form import CLOSED_FORM
 from symgrad.minimise.backends.descent import DESCENT
+from symgrad.minimise.backends.highs import HIGHS
 from symgrad.minimise.backends.lbfgs import LBFGS
 from symgrad.minimise.backends.newton import GAUSS_NEWTON, NEWTON
+from symgrad.minimise.backends.slsqp import SLSQP
 from symgrad.minimise.constraints import out_of_reach
 from symgrad.minimise.curvature import Array
 from symgrad.minimise.options import Options
-from symgrad.minimise.program import Program
+from symgrad.minimise.program import NoMinimum, Program
 from symgrad.minimise.run import Run
 
 # "auto" takes the first that gives a reason.
-BACKENDS = [CLOSED_FORM, DESCENT, NEWTON, GAUSS_NEWTON, LBFGS]
+BACKENDS = [HIGHS, convex.CONVEX, SLSQP, CLOSED_FORM, DESCENT, NEWTON, GAUSS_NEWTON, LBFGS]
 
 
 def read_options(options: dict[str, Any]) -> Options:
@@ -29,11 +32,25 @@ def read_options(options: dict[str, Any]) -> Options:
     return Options.of(options)
 
 
+def takes_constraints(method: str) -> bool:
+    return any(backend.takes_constraints for backend in BACKENDS if backend.name == method)
+
+
+def is_known_convex(program: Program) -> bool:
+    """Of one that needs a form: by CVXPY's rules if it goes there, or else by symgrad's."""
+    return bool(convex.CONVEX.reason(program)) or program.form.is_convex
+
+
 def from_start(program: Program, start: Array, options: Options) -> Run:
     """From one start: a minimum, or the place where a capped run stopped. Else it is an error."""
-    backend, why = _choose(program, options)
     with np.errstate(all="ignore"):
-        run = backend.run(program, program.limits.clip(start), options)
+        backend, why = _choose(program, options)
+        try:
+            run = backend.run(program, program.limits.clip(start), options)
+        except NoMinimum as failure:
+            if failure.code not in ("infeasible", "unbounded"):
+                convex.name_the_extra(program)
+            raise
     run.method, run.method_title, run.why = backend.name, backend.title, Prose("{}{}", why, run.why)
     return run
 
@@ -44,9 +61,11 @@ def _choose(program: Program, options: Options) -> tuple[Backend, str]:
     for backend in BACKENDS:
         if program.constraints and not backend.takes_constraints:
             continue
+        if method == "auto" and backend is SLSQP and convex.is_missed(program):
+            continue
         if backend.name == method:
             backend.require(program)
             return backend, "as asked"
         if method == "auto" and (reason := backend.reason(program)):
             return backend, reason
-    raise out_of_reach(program.constraints)
+    raise out_of_reach(method, program.constraints)

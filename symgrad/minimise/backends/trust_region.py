@@ -134,8 +134,8 @@ class TrustRegion:
         return self.program.failure(
             f"No minimum was reached: the run is stuck at the cost {self.here.value:.6g}, where "
             "the derivatives do not show one. There may be a pole, the edge of the domain, or a "
-            "kink; of kinks, symgrad solves only an L1 term in the unknowns themselves. Try "
-            "another start, bounds, or a smooth form such as the Huber loss.",
+            "kink. symgrad solves the kinks of abs, max and norms where the cost rises with them. "
+            "Try another start, bounds, or a smooth form such as the Huber loss.",
             self.here.point,
         )
 

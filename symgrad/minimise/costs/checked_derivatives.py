@@ -17,9 +17,16 @@ def checked_derivative(node: Node, variable: Name, facts: tuple[Relation, ...] =
     if node.is_scalar:  # so that a sum of many terms is not read once for each of its parameters
         pending = Derivative(plus(*(t for t in terms_of(node) if variable in t.free)), variable)
     found = derivative(pending.body, variable)
-    if oracle.compare(pending, found, facts).different:
+    comparison = oracle.compare(pending, found, facts)
+    if comparison.different:
         raise VerificationError(
             f"symgrad's own derivative by {variable} failed the numeric check, so it solves "
             "nothing with it. This is a fault in symgrad: please report the formula."
+        )
+    if not comparison.equal:
+        raise VerificationError(
+            f"symgrad could not check its derivative by {variable}, so it solves nothing with it: "
+            f"{comparison.reason}.",
+            code="unchecked",
         )
     return found

@@ -18,7 +18,9 @@ class Local(NamedTuple):
 
 
 class Cost(ABC):
+    linear = False
     quadratic = False
+    has_corners = False  # kinks that the minimum may rest on, besides those of an L1 term
     has_gauss_newton = False  # whether `local` has a cheaper answer that is not `exact`
     rows = 0  # how many observations it sums over, if it can be sampled
 
@@ -55,6 +57,7 @@ class Blend(Cost):
         self.parts = parts
         self.quadratic = all(part.quadratic for _, part in parts)
         self.has_gauss_newton = any(part.has_gauss_newton for _, part in parts)
+        self.has_corners = any(part.has_corners for _, part in parts)
         self.rows = max(part.rows for _, part in parts)
 
     def slope(self, point: Array) -> tuple[float, Array]:

@@ -14,15 +14,17 @@ import numpy as np
 from symgrad import expr as ex
 from symgrad.algebra import inner
 from symgrad.analysis import curvature, degree, kinks_of
-from symgrad.calculus import derivative, evaluate_derivatives
+from symgrad.calculus import evaluate_derivatives
 from symgrad.codegen import bind, sum_over_blocks
 from symgrad.errors import DataError, Unsupported
 from symgrad.expr import Node
 from symgrad.minimise.costs.checked_derivatives import checked_derivative
+from symgrad.minimise.costs.corners import corners_in
 from symgrad.minimise.costs.cost import Blend, Cost, Local
 from symgrad.minimise.costs.exact_fractions import Irrational, Quadratic, evaluate, fractions
 from symgrad.minimise.costs.l1_term import without_l1
 from symgrad.minimise.curvature import Array, Curvature, triangular
+from symgrad.minimise.pickling import ForgetsCaches
 from symgrad.minimise.unknowns import Unknowns
 from symgrad.optimality import squares_of
 
@@ -38,6 +40,8 @@ class Formulas:
         self.cost, self.l1_weights = without_l1(whole, variables)
         self.gradients = [checked_derivative(self.cost, name, facts) for name in variables]
         self.quadratic = all(degree(gradient, variables) <= 1 for gradient in self.gradients)
+        self.linear = degree(whole, variables) <= 1
+        self.has_corners = bool(corners_in(self.cost, variables))
 
     @cached_property
     def hessian(self) -> list[Node] | None:
@@ -55,7 +59,7 @@ class Formulas:
         """The Hessian times `directions`, unless some function has no known second derivative."""
         along = ex.plus(*map(inner, self.gradients, self.directions))
         with suppress(Unsupported):
-            return [derivative(along, name) for name in self.variables]
+            return [checked_derivative(along, name) for name in self.variables]
         return None
 
     @cached_property
@@ -105,11 +109,14 @@ class Formulas:
         sizes = {size for name in names for size in name.shape if size.free.isdisjoint(unfit)}
         return sorted(sizes, key=repr)
 
+    def is_convex(self, nonnegative: tuple[ex.Name, ...] = ()) -> bool:
+        return _is_convex(self, nonnegative)
+
     def _blocks(self, nodes: Sequence[Node], triangle: bool = False) -> list[Node]:
         if any(node.is_matrix for node in (*nodes, *self.variables)):
             raise Unsupported("A matrix has no Jacobian.")
         return [
-            derivative(node, name)
+            checked_derivative(node, name)
             for row, node in enumerate(nodes)
             for name in self.variables[row if triangle else 0 :]
         ]
@@ -118,7 +125,7 @@ class Formulas:
 derived_formulas = lru_cache(maxsize=256)(Formulas)
 
 
-class FormulaCost(Cost):
+class FormulaCost(Cost, ForgetsCaches):
     def __init__(
         self,
         formulas: Formulas,
@@ -130,6 +137,7 @@ class FormulaCost(Cost):
         self.numbers = sum(map(np.size, data.values()))
         self.definite = [n.assumed(ex.Trait.POSITIVE_SEMIDEFINITE) for n in layout.names]
         self.quadratic = formulas.quadratic and not any(self.definite)
+        self.linear, self.has_corners = formulas.linear, formulas.has_corners
         self.has_gauss_newton = gauss_newton and formulas.squares is not None
         lengths = {
             size: length
@@ -144,7 +152,7 @@ class FormulaCost(Cost):
     def convex(self) -> bool:
         """Whether the Hessian's form shows it, given the signs of the scalars in the data."""
         signed = [n for n, x in self.data.items() if n.is_scalar and not n.traits and x >= 0]
-        return _is_convex(self.formulas, tuple(signed))
+        return self.formulas.is_convex(tuple(signed))
 
     @property
     def may_have_kinks(self) -> bool:

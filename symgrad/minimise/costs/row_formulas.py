@@ -9,18 +9,19 @@ import numpy as np
 from symgrad import expr as ex
 from symgrad.algebra import tidy
 from symgrad.analysis import degree, linear_part
-from symgrad.calculus import derivative
 from symgrad.codegen import entrywise
 from symgrad.expr import Node
 from symgrad.minimise.costs.checked_derivatives import checked_derivative
+from symgrad.minimise.costs.corners import corners_in
 from symgrad.minimise.curvature import Array
+from symgrad.minimise.pickling import ForgetsCaches
 
 Kernel = Callable[..., tuple[Any, ...]]
 
 PREDICTION = ex.Name("value of the model")  # what a loss is a function of
 
 
-class Curve:
+class Curve(ForgetsCaches):
     """A formula in parameters and columns. Each kernel takes the former, then the latter."""
 
     def __init__(
@@ -38,7 +39,7 @@ class Curve:
     def bends(self) -> dict[tuple[int, int], Node]:
         """The second derivatives that are not zero, on and above the diagonal."""
         found = {
-            (row, column): derivative(slope, name)
+            (row, column): checked_derivative(slope, name)
             for row, slope in enumerate(self.slopes)
             for column, name in enumerate(self.parameters)
             if row <= column and name in slope.free
@@ -79,9 +80,14 @@ class Loss:
 
     def __init__(self, formula: Node, columns: tuple[ex.Name, ...]) -> None:
         slope = checked_derivative(formula, PREDICTION)
-        self.formulas = [formula, slope, derivative(slope, PREDICTION)]
+        self.formulas = [formula, slope, checked_derivative(slope, PREDICTION)]
         self.quadratic = degree(formula, [PREDICTION]) <= 2
+        self.has_corners = bool(corners_in(formula, [PREDICTION]))
+        self.columns = columns
         self.kernel = entrywise(self.formulas, [PREDICTION, *columns], [PREDICTION, *columns])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Loss, (self.formulas[0], self.columns)
 
 
 compiled_loss = lru_cache(maxsize=256)(Loss)

@@ -48,6 +48,7 @@ class RowCost(Cost):
         self.curve, self.loss, self.columns = curve, compiled_loss(loss, curve.columns), columns
         self.rows = len(columns[0])
         self.quadratic = self.loss.quadratic and not curve.nonlinear
+        self.has_corners = self.loss.has_corners
         self.has_gauss_newton = bool(curve.nonlinear)
 
     def slope(self, point: Array) -> tuple[float, Array]:

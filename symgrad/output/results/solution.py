@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -17,10 +17,19 @@ from symgrad.errors import SymgradError
 from symgrad.expr import Given, Name, Prose, Relation, Working, equation
 from symgrad.feasibility import within_constraints
 from symgrad.fitting import Regression
-from symgrad.minimise import Options, Program, Run, StatedProblem, read_options
+from symgrad.minimise import (
+    ForgetsCaches,
+    Options,
+    Outcome,
+    Program,
+    Run,
+    StatedProblem,
+    read_options,
+)
 from symgrad.output.figures.canvas import save_figure
 from symgrad.output.page import Display, Grid, Heading, Page, Paragraph, Picture
 from symgrad.output.results import plots
+from symgrad.output.results.certificates import constraint_table, kkt_verdict
 from symgrad.output.results.derivation import Derivation, verified
 from symgrad.output.results.given import reading
 from symgrad.output.results.numbers import (
@@ -40,19 +49,24 @@ _SHOWN_NUMBERS = 80  # of the data, in a derivation
 
 
 def solve(
-    given: Given, values: Mapping[Any, Any], start: Any = None, bounds: Any = None, **options: Any
+    given: Given,
+    values: Mapping[Any, Any],
+    start: Any = None,
+    bounds: Any = None,
+    multipliers: Sequence[str] | None = None,
+    **options: Any,
 ) -> Solution:
     settings = read_options(options)
     problem = StatedProblem(given, values, start, bounds, settings)
-    return Solution(problem.program, minimise.solve(problem.program, problem, settings))
+    return Solution(*problem.answer(settings, multipliers))
 
 
-class Solution(Printable):
+class Solution(Printable, ForgetsCaches):
     """`converged` is false only for a run that was capped by `steps` or taken in batches."""
 
     figures: ClassVar[dict[str, plots.PlotKind]] = plots.OF_ANY_SOLUTION
 
-    def __init__(self, program: Program, run: Run) -> None:
+    def __init__(self, program: Program, run: Run, outcomes: Sequence[Outcome] = ()) -> None:
         self.program, self.run = program, run
         self.problem: Program | Regression = program
         self.params: dict[str, Any] = program.named(run.point)
@@ -60,14 +74,29 @@ class Solution(Printable):
         self.cost = self._sign * float(run.value) + 0.0
         self.converged, self.method, self.why = run.converged, run.method, run.why
         self.notes = [*run.doubts, *run.notes]
+        self.constraints = list(outcomes)
+        self.multipliers = {each.name: each.multiplier for each in outcomes}
+        self.active = {each.name: each.active for each in outcomes}
+        self.kkt_residual = run.certificate.residual if run.certificate else None
+
+    @property
+    def is_global(self) -> bool:
+        """Whether the problem is shown to be convex, so that no other point is better."""
+        if self.run.certificate:
+            return self.run.certificate.convex
+        cost = self.program.cost
+        return self.converged and (cost.convex or (cost.quadratic and not self.program.limits.any))
 
     @cached_property
     def gradient_norm(self) -> float:
-        """Of the derived gradient on all the data, less what bounds and an L1 term take up."""
+        """Of the derived gradient on all the data, less what constraints and kinks take up."""
         return float(np.linalg.norm(self._slope))
 
     @cached_property
     def _slope(self) -> np.ndarray:
+        if self.program.needs_a_form and (certificate := self.run.certificate):
+            bounds = replace(self.program.limits, weights=np.zeros(self.program.size))
+            return bounds.slope(self.run.point, certificate.slope)
         with np.errstate(all="ignore"):
             return self.program.slope(self.run.point)
 
@@ -93,7 +122,7 @@ class Solution(Printable):
         from symgrad.optimality import stationary_points
 
         given = self.program.given
-        if not self.program.limits.any:
+        if not (self.program.limits.any or self.program.cost.has_corners):
             # A closed form too ill-conditioned to be checked is withheld, and the gradient remains.
             with suppress(SymgradError):
                 values = self.program.values if self._has_few_numbers else None
@@ -152,14 +181,16 @@ class Solution(Printable):
         """For JSON: arrays as lists, fractions as text, and None where there is no number."""
         short = self.exact and all(map(is_short, self.exact.values()))
         names = ("params", "cost", "gradient_norm", "converged", "method", "why", "notes")
+        kkt = ("multipliers", "active", "kkt_residual", "is_global") if self.run.certificate else ()
         return jsonable(
-            {name: getattr(self, name) for name in names}
+            {name: getattr(self, name) for name in (*names, *kkt)}
             | {"exact": self.exact if short else None, "steps": self.run.path.steps}
         )
 
     def page(self, digits: int | None = None) -> Page:
         """With `digits`, figures that depend on the machine's rounding are left out too."""
-        return [*self._statement(digits), *self._answer(digits), *self._account(digits)]
+        table = constraint_table(self.constraints, digits)
+        return [*self._statement(digits), *self._answer(digits), *table, *self._account(digits)]
 
     def titled_page(self) -> Page:
         return [
@@ -248,6 +279,8 @@ class Solution(Printable):
             size = "" if digits else f" The gradient has length {figure(self.gradient_norm, 2)}."
             text = f"The run stopped after {count_steps(run)}, at its cap, so this is not confirmed"
             return Paragraph(Prose(f"{text} as a minimum.{size}"), "doubtful")
+        if run.certificate:
+            return kkt_verdict(run.certificate, program.maximised, digits)
         text = f"✓ checked against the derived gradient, which {self._smallness(digits)}"
         if program.limits.resting(run.point).any():
             text += ", apart from what bounds or the L1 term hold back"

@@ -1,0 +1,144 @@
+"""Convex problems with corners, by CVXPY and its solver Clarabel."""
+
+import warnings
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from symgrad.errors import ShapeError, Unsupported
+from symgrad.minimise.backends import highs, slsqp
+from symgrad.minimise.backends.backend import Backend
+from symgrad.minimise.constrained.form import Form
+from symgrad.minimise.constrained.kkt import Candidate
+from symgrad.minimise.constrained.searching import searched
+from symgrad.minimise.curvature import Array
+from symgrad.minimise.options import Options
+from symgrad.minimise.program import Program
+from symgrad.minimise.run import Run
+
+_LARGE = 300  # unknowns, past which it also outruns SLSQP on a smooth problem
+_PRECISIONS = (1e-10, 1e-13)
+
+
+class _Model(NamedTuple):
+    problem: Any
+    unknowns: Any
+    rows: list[Any]
+
+
+_MODELS: WeakKeyDictionary[Form, _Model | None] = WeakKeyDictionary()
+
+
+def _model(form: Form) -> _Model | None:
+    """None unless CVXPY's rules show that the problem is convex."""
+    if form not in _MODELS:
+        _MODELS[form] = None if form.definite else _translated(form)
+    return _MODELS[form]
+
+
+def _translated(form: Form) -> _Model | None:
+    import cvxpy as cp
+
+    from symgrad.minimise.constrained.to_cvxpy import NoAtom, Translation
+
+    translation = Translation(form)
+    unknowns, lower, upper = translation.unknowns, form.limits.lower, form.limits.upper
+    try:
+        cost, *gaps = map(translation.of, [form.cost, *(each.function for each in form.rows)])
+    except (NoAtom, ShapeError):
+        return None
+    rows = [gap == 0 if each.equal else gap <= 0 for gap, each in zip(gaps, form.rows, strict=True)]
+    others = [
+        sign * unknowns[finite] <= sign * wall[finite]
+        for sign, wall in ((-1, lower), (1, upper))
+        if len(finite := np.flatnonzero(np.isfinite(wall)))
+    ]
+    for radii, bodies, order in form.balls:
+        body: Any = cp.reshape(unknowns[bodies.ravel()], bodies.shape[-2:], order="C")
+        if order == 2:
+            others.append(cp.SOC(unknowns[radii], body, axis=1))
+        else:
+            parts = [body] if order == "nuc" else list(body)
+            others.append(cp.hstack([cp.norm(part, order) for part in parts]) <= unknowns[radii])
+    problem = cp.Problem(cp.Minimize(cp.sum(cost)), [*rows, *others])
+    return _Model(problem, unknowns, rows) if problem.is_dcp() else None
+
+
+def _proposals(form: Form, start: Array) -> Iterator[Candidate]:
+    import cvxpy as cp
+
+    model = _model(form)
+    for precision in _PRECISIONS if model else ():
+        assert model
+        limits = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), precision)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                model.problem.solve(cp.CLARABEL, **limits)
+        except cp.SolverError:
+            break
+        if model.unknowns.value is None:
+            break
+        multipliers = np.concatenate([[], *(np.ravel(row.dual_value) for row in model.rows)])
+        yield Candidate(form, model.unknowns.value, multipliers)
+    # These rescale the problem, which Clarabel does only within narrow limits.
+    if form.is_linear:
+        yield from highs.proposals(form, start)
+    elif not form.balls and form.size <= slsqp.MAX_DENSE:
+        yield from slsqp.proposals(form, start)
+
+
+def _convex(program: Program, start: Array, options: Options) -> Run:
+    return searched(program, program.form_with_balls, _proposals, start, convex=True)
+
+
+def _is_installed() -> bool:
+    return find_spec("cvxpy") is not None
+
+
+def _not_installed() -> Unsupported:
+    return Unsupported(
+        "A convex problem whose minimum may lie on a kink needs CVXPY. In symgrad's folder, run: "
+        'pip install ".[convex]"',
+        code="needs-extra",
+    )
+
+
+def name_the_extra(program: Program) -> None:
+    """Raise if CVXPY is missing, and is what the program needs."""
+    if program.needs_a_form and not _is_installed():
+        form = program.form_with_balls
+        if form.meanings and form.is_convex:
+            raise _not_installed() from None
+
+
+def is_missed(program: Program) -> bool:
+    """Whether corners are left to the smooth methods, which succeed if the minimum is on none."""
+    if not program.needs_a_form or program.constraints or _is_installed():
+        return False
+    return program.form_with_balls.is_convex
+
+
+def _reason(program: Program) -> str | None:
+    if not program.needs_a_form:
+        return None
+    if not _is_installed():
+        if program.constraints and program.form.meanings:
+            name_the_extra(program)
+        return None
+    form = program.form_with_balls
+    if not (form.meanings or form.size > _LARGE) or not _model(form):
+        return None
+    return "the problem is convex, " + ("with kinks" if form.meanings else "and large")
+
+
+def _require(program: Program) -> None:
+    if not _is_installed():
+        raise _not_installed()
+    if not _model(program.form_with_balls):
+        raise Unsupported("CVXPY's rules do not show that this is convex. Use the method auto.")
+
+
+CONVEX = Backend("cvxpy", "CVXPY with Clarabel", _convex, _reason, _require, takes_constraints=True)

@@ -1,0 +1,208 @@
+"""The form that back ends for constraints take: minimise f, with g ≤ 0, h = 0, bounds and balls."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from symgrad import expr as ex
+from symgrad.expr import Name, Node
+from symgrad.minimise.constrained.convexity import is_convex
+from symgrad.minimise.constrained.functions import Function, Space
+from symgrad.minimise.constrained.lifting import Lifting
+from symgrad.minimise.constrained.matrices import Matrix, assembled, stacked
+from symgrad.minimise.curvature import Array
+from symgrad.minimise.limits import Limits
+from symgrad.minimise.unknowns import Unknowns
+
+_ONE = np.ones(1)
+
+
+def gap_of(relation: ex.Relation) -> Node:
+    """The g of g ≤ 0, or the h of h = 0."""
+    sides = relation.args[::-1] if relation.sign.startswith(">") else relation.args
+    return ex.expand_definitions(ex.minus(*sides))
+
+
+class Rows(NamedTuple):
+    function: Function
+    equal: bool
+    relation: ex.Relation | None = None  # unless they only stand for a corner
+
+
+class Balls(NamedTuple):
+    """Each radius is at least the norm of its body. Both are places in a point."""
+
+    radii: Array
+    bodies: Array  # a row for each radius, or a matrix for the nuclear norm
+    order: Any  # a number above 1, or "nuc"
+
+    def norms(self, point: Array, dual: bool = False) -> Array:
+        bodies, order = point[self.bodies], self.order
+        if isinstance(order, str):
+            return np.array([np.linalg.norm(bodies[0], 2 if dual else "nuc")])
+        return np.linalg.norm(bodies, order / (order - 1) if dual else order, axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """A point holds the user's unknowns, and then those that stand for corners."""
+
+    cost: Function
+    rows: tuple[Rows, ...]
+    limits: Limits  # without weights
+    own: int  # how many entries are the user's
+    meanings: tuple[Node, ...] = ()  # of the other unknowns, but for the balls' radii
+    balls: tuple[Balls, ...] = ()
+    definite: tuple[Name, ...] = ()  # the cost has no value unless these are positive definite
+
+    @classmethod
+    def of(
+        cls,
+        cost: Node,
+        relations: Sequence[ex.Relation],
+        space: Space,
+        limits: Limits,
+        lifts: bool = True,
+        balls: bool = False,
+    ) -> Form:
+        # The traits are constraints here, and algebra must not shorten those by assuming them.
+        layout = space.layout
+        bare = {name: Name(name.text, name.shape, look=name.look) for name in layout.names}
+        space = Space(Unknowns(list(bare.values()), layout.shapes), space.data)
+        cost, *gaps = (ex.substitute(node, bare) for node in (cost, *map(gap_of, relations)))
+        lifting = Lifting(space, [cost, *gaps] if lifts else [], balls)
+        cost = lifting.lifted(cost)
+        parts: list[tuple[Node, bool, ex.Relation | None]] = [
+            (gap, True, each) if each.sign == "=" else (lifting.lifted(gap), False, each)
+            for gap, each in zip(gaps, relations, strict=True)
+        ]
+        parts += [(gap, False, None) for gap in lifting.inequalities]
+        parts += [(gap, True, None) for gap in lifting.equations]
+        space = space.extended(list(lifting.meanings))
+        wide = Limits.none(space.layout.size)
+        wide.lower[: layout.size], wide.upper[: layout.size] = limits.lower, limits.upper
+        groups = []
+        for radius, body, order in lifting.balls:
+            radii = space.places(radius)
+            shape = space.shape(body) if order == "nuc" else (-1,)
+            groups.append(Balls(radii, space.places(body).reshape(len(radii), *shape), order))
+        radii_names = {ball.radius for ball in lifting.balls}
+        meanings = [ex.ZERO if n in radii_names else node for n, node in lifting.meanings.items()]
+        return cls(
+            Function(cost, space),
+            tuple(Rows(Function(gap, space), equal, each) for gap, equal, each in parts),
+            wide,
+            layout.size,
+            tuple(meanings),
+            tuple(groups),
+            tuple(bare[n] for n in layout.names if n.assumed(ex.Trait.POSITIVE_SEMIDEFINITE)),
+        )
+
+    @property
+    def space(self) -> Space:
+        return self.cost.space
+
+    @property
+    def size(self) -> int:
+        return self.cost.width
+
+    @cached_property
+    def places(self) -> list[slice]:
+        """Of each of `rows` among all the constraints' entries."""
+        ends = list(accumulate(each.function.size for each in self.rows))
+        return [slice(*pair) for pair in zip([0, *ends], ends, strict=False)]
+
+    @cached_property
+    def equal(self) -> Array:
+        kinds = np.array([each.equal for each in self.rows], bool)
+        return kinds.repeat([each.function.size for each in self.rows])
+
+    @property
+    def is_polyhedral(self) -> bool:
+        """Whether the constraints are all linear."""
+        straight = all(each.function.degree <= 1 for each in self.rows)
+        return straight and not (self.balls or self.definite)
+
+    @property
+    def is_linear(self) -> bool:
+        return self.is_polyhedral and self.cost.degree <= 1
+
+    @property
+    def is_quadratic(self) -> bool:
+        return self.is_polyhedral and self.cost.degree <= 2
+
+    @cached_property
+    def is_convex(self) -> bool:
+        """Whether that is shown."""
+        if any(each.equal and each.function.degree > 1 for each in self.rows):
+            return False
+        functions = [*(each.function for each in self.rows), self.cost]
+        return all(is_convex(function, self.limits.lower) for function in functions)
+
+    def completed(self, own: Array) -> Array:
+        """The point with these entries first, at which each corner's unknown has its value."""
+        point = np.zeros(self.size)
+        point[: len(own)] = own
+        for places, meaning in self._meanings:
+            point[places] = meaning(point)
+        for balls in self.balls:
+            point[balls.radii] = balls.norms(point)
+        return point
+
+    @cached_property
+    def _meanings(self) -> list[tuple[slice, Callable[[Array], Array]]]:
+        places = [place for place in self.space.layout.places if place.start >= self.own]
+        return [
+            (p, self.space.bound([node])) for p, node in zip(places, self.meanings, strict=False)
+        ]
+
+    def value(self, point: Array) -> float:
+        for name in self.definite:
+            matrix = np.atleast_2d(point[self.space.places(name)].reshape(self.space.shape(name)))
+            if not (np.isfinite(matrix).all() and np.linalg.eigvalsh(matrix)[0] > 0):
+                return math.nan
+        return float(self.cost.value(point)[0])
+
+    def gradient(self, point: Array) -> Array:
+        return self.cost.pull(point, _ONE)
+
+    def gaps(self, point: Array) -> Array:
+        return np.concatenate([np.zeros(0), *(each.function.value(point) for each in self.rows)])
+
+    def jacobian(self, point: Array) -> Matrix:
+        if self.is_polyhedral:
+            return self._constant_jacobian
+        return self._jacobian(point)
+
+    def _jacobian(self, point: Array) -> Matrix:
+        return stacked([each.function.jacobian(point) for each in self.rows], self.size)
+
+    @cached_property
+    def _constant_jacobian(self) -> Matrix:
+        return self._jacobian(np.zeros(self.size))
+
+    def slope(self, point: Array, multipliers: Array) -> Array:
+        """The derived gradient of the Lagrangian."""
+        return np.sum([each.pull(point, w) for each, w in self._terms(multipliers)], axis=0)
+
+    def hessian(self, point: Array, multipliers: Array) -> Matrix:
+        """Of the Lagrangian."""
+        curved = [(each, weights) for each, weights in self._terms(multipliers) if each.degree > 1]
+        return assembled([each.hessian(point, w) for each, w in curved], self.size, self.size)
+
+    def _terms(self, multipliers: Array) -> list[tuple[Function, Array]]:
+        pairs = zip(self.rows, self.places, strict=True)
+        own = [(each.function, multipliers[place]) for each, place in pairs]
+        return [(self.cost, _ONE), *((each, weights) for each, weights in own if weights.any())]
+
+    def is_defined(self, point: Array) -> bool:
+        """Whether every function has a value and a gradient there."""
+        slope = self.slope(point, np.ones(len(self.equal)))
+        return math.isfinite(self.value(point) + self.gaps(point).sum() + slope.sum())

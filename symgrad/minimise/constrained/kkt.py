@@ -1,0 +1,118 @@
+"""How far a point and its multipliers are from meeting the KKT conditions.
+
+Each measure is a share of the terms that it sums, so that units do not matter. Values and
+gradients come from the derived formulas, never from a back end.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from symgrad.minimise.constrained.form import Form
+from symgrad.minimise.constrained.matrices import row_sums
+from symgrad.minimise.curvature import Array
+
+TOLERANCE = 1e-7
+_SLIGHT = 1e-3  # the weight of sizes that matter only by their rounding errors
+_NUDGE = 1e-7
+
+
+class Candidate:
+    """A point of a form, with a multiplier for each entry of its rows."""
+
+    def __init__(self, form: Form, point: Array, multipliers: Array | None = None) -> None:
+        self.form, self.point = form, form.limits.clip(point)
+        found = np.zeros(len(form.equal)) if multipliers is None else multipliers
+        self.multipliers = np.where(form.equal, found, np.maximum(found, 0))
+        self.value, self.gaps = form.value(self.point), form.gaps(self.point)
+        self.extent = float(np.abs(self.point).max()) or 1.0
+
+    @cached_property
+    def jacobian(self) -> Array:
+        return self.form.jacobian(self.point)
+
+    @cached_property
+    def slope(self) -> Array:
+        """Of the Lagrangian, which bounds and balls have yet to take up."""
+        return self.form.slope(self.point, self.multipliers)
+
+    @cached_property
+    def terms(self) -> Array:
+        """The size of what cancels in each entry of the slope."""
+        gradient = np.abs(self.form.gradient(self.point))
+        pulls = np.abs(self.multipliers) @ abs(self.jacobian)
+        # Huge multipliers that cancel each other must not drown the cost's own gradient.
+        pulls = np.minimum(pulls, gradient.max() / _SLIGHT) + 1e-7 * pulls
+        return term_sizes(
+            lambda point: self.form.slope(point, self.multipliers), self.point, gradient + pulls
+        )
+
+    @cached_property
+    def worth(self) -> float:
+        """A size for changes of the cost."""
+        return float(self.terms @ np.abs(self.point)) or float(self.terms.max())
+
+    @cached_property
+    def row_sizes(self) -> Array:
+        slopes = np.nan_to_num(row_sums(self.jacobian), posinf=0)
+        constant = np.nan_to_num(self.gaps - self.jacobian @ self.point, posinf=0, neginf=0)
+        return np.abs(constant) + _SLIGHT * self.extent * slopes
+
+    @cached_property
+    def violation(self) -> float:
+        excess = np.where(self.form.equal, np.abs(self.gaps), np.maximum(self.gaps, 0))
+        found = [share(excess, self.row_sizes) if excess.any() else 0.0]
+        for balls in self.form.balls:
+            radii = self.point[balls.radii]
+            excess = np.maximum(balls.norms(self.point) - radii, 0)
+            found.append(share(excess, np.abs(radii) + _SLIGHT * self.extent))
+        return max(found)
+
+    @property
+    def is_feasible(self) -> bool:
+        return self.violation <= TOLERANCE
+
+    @cached_property
+    def residual(self) -> float:
+        """The worst of feasibility, stationarity and complementary slackness."""
+        if not math.isfinite(self.value + self.gaps.sum() + self.slope.sum()):
+            return math.inf
+        point, limits, left = self.point, self.form.limits, np.abs(self.slope)
+        slack = float(np.abs(self.multipliers * self.gaps).sum())
+        for balls in self.form.balls:
+            price = self.slope[balls.radii]
+            left[balls.bodies] = 0
+            left[balls.radii] = np.maximum(balls.norms(self.slope, dual=True) - price, 0)
+            paid = (self.slope[balls.bodies] * point[balls.bodies]).reshape(len(price), -1)
+            slack += float(np.abs(price * point[balls.radii] + paid.sum(axis=1)).sum())
+        # A bound takes up what presses towards it, as its multiplier.
+        room = np.where(self.slope > 0, point - limits.lower, limits.upper - point)
+        taken = room * self.terms < self.worth
+        taken &= room < _SLIGHT * (np.abs(point) + self.extent)
+        slack += float(left[taken] @ room[taken])
+        left[taken] = 0
+        return max(self.violation, share(left, self.terms), share(slack, self.worth))
+
+    @property
+    def is_certified(self) -> bool:
+        return self.residual <= TOLERANCE
+
+
+def term_sizes(slope: Callable[[Array], Array], point: Array, known: Array) -> Array:
+    """The `known` terms of a slope, and those that cancel inside it, which a nudge brings out."""
+    here, signs = slope(point), np.random.default_rng(0).choice([-1.0, 1.0], len(point))
+    changes = [np.abs(slope(point * (1 + _NUDGE * each)) - here) for each in (signs, 1.0)]
+    sizes = known + _SLIGHT * np.nan_to_num(np.maximum(*changes), posinf=0) / _NUDGE
+    extent = np.abs(point).max()
+    return sizes + _SLIGHT * (sizes @ np.abs(point) / extent if extent else sizes.max())
+
+
+def share(parts: Array | float, sizes: Array | float) -> float:
+    """The largest ratio, where 0/0 is 0, and what is not a number counts as infinite."""
+    with np.errstate(all="ignore"):
+        ratios = np.where(np.equal(parts, 0), 0.0, np.divide(parts, sizes))
+    return float(np.nan_to_num(ratios, nan=np.inf, posinf=np.inf).max(initial=0))

@@ -1,0 +1,99 @@
+"""The matrix of a linear function, from its values. It is sparse if it is large."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from symgrad.minimise.curvature import Array
+
+Matrix = Any  # a NumPy array, or a SciPy sparse array
+
+_DENSE_ENTRIES = 100_000
+_PERIODS = (1, 2, 3, 5, 11, 23, 47, 101, 211, 431, 863)
+
+
+def matrix_of(linear: Callable[[Array], Array], height: int, width: int) -> Matrix:
+    """Where rows have few entries, a few values tell them all. Else each column takes one."""
+    if height * width <= _DENSE_ENTRIES and width <= 16 * height:
+        return np.reshape([linear(unit) for unit in np.eye(width)], (width, height)).T
+    trial = np.random.default_rng(0).normal(size=width)
+    image = linear(trial)
+    for period in (each for each in _PERIODS if 8 * each < width):
+        found = _by_combs(linear, height, width, period)
+        if found is None:
+            continue
+        if (np.abs(found @ trial - image) <= 1e-12 * (abs(found) @ np.abs(trial))).all():
+            return found
+    places, entries = np.arange(width), []
+    for column in places:
+        values = linear((places == column).astype(float))
+        rows = np.flatnonzero(values)
+        entries.append((values[rows], rows, np.full(len(rows), column)))
+    return _from_entries(entries, height, width)
+
+
+def _by_combs(linear: Callable[[Array], Array], height: int, width: int, period: int) -> Matrix:
+    """Excite every `period`-th column, once by 1 and once by its number: the ratio names it."""
+    places, entries = np.arange(width), []
+    for phase in range(period):
+        comb = (places % period == phase).astype(float)
+        values = linear(comb)
+        rows = np.flatnonzero(values)
+        ratios = linear(comb * places)[rows] / values[rows]
+        columns = np.round(ratios)
+        if not ((np.abs(ratios - columns) < 1e-6) & (columns >= 0) & (columns < width)).all():
+            return None
+        entries.append((values[rows], rows, columns.astype(int)))
+    return _from_entries(entries, height, width)
+
+
+def _from_entries(entries: list[tuple[Array, Array, Array]], height: int, width: int) -> Matrix:
+    from scipy.sparse import csr_array
+
+    values, rows, columns = map(np.concatenate, zip(*entries, strict=True))
+    return csr_array((values, (rows, columns)), shape=(height, width))
+
+
+def dense(matrix: Matrix) -> Array:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def assembled(blocks: Sequence[tuple[Array, Array, Matrix]], height: int, width: int) -> Matrix:
+    """The sum of blocks, each of which lies on the rows and the columns that come with it."""
+    if height * width <= _DENSE_ENTRIES:
+        whole = np.zeros((height, width))
+        for rows, columns, block in blocks:
+            whole[np.ix_(rows, columns)] += dense(block)
+        return whole
+    from scipy.sparse import coo_array
+
+    entries = [(np.zeros(0), np.zeros(0, int), np.zeros(0, int))]
+    for rows, columns, block in blocks:
+        sparse = coo_array(block)
+        entries.append((sparse.data, rows[sparse.row], columns[sparse.col]))
+    return _from_entries(entries, height, width)
+
+
+def stacked(blocks: Sequence[Matrix], width: int) -> Matrix:
+    if all(isinstance(block, np.ndarray) for block in blocks):
+        return np.vstack([np.zeros((0, width)), *blocks])
+    from scipy.sparse import csr_array, vstack
+
+    return vstack([csr_array(block) for block in blocks], format="csr")
+
+
+def scaled(rows: Array, matrix: Matrix, columns: Array) -> Matrix:
+    """diag(rows) · matrix · diag(columns)."""
+    product = matrix * rows[:, None] * columns
+    return product if isinstance(product, np.ndarray) else product.tocsr()
+
+
+def row_sums(matrix: Matrix) -> Array:
+    """Of the entries' sizes."""
+    return abs(matrix) @ np.ones(matrix.shape[1])
+
+
+def inverse_sizes(sizes: Array) -> Array:
+    """Factors that bring each size to 1, and leave alone what has none."""
+    return 1 / np.where((sizes > 1e-300) & np.isfinite(sizes), sizes, 1.0)
