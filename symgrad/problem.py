@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -236,14 +235,10 @@ def _shape(key: Any, value: Any) -> tuple[int, ...] | None:
 
 
 def _loaded(values: Values) -> Values:
-    from symgrad.tables import read_array
+    from symgrad.tables import read_arrays
 
-    if not isinstance(values, Mapping):
-        return values  # refused when the problem is settled
-    return {
-        key: read_array(value) if isinstance(value, str | os.PathLike) else value
-        for key, value in values.items()
-    }
+    # Anything else is refused when the problem is settled.
+    return read_arrays(values) if isinstance(values, Mapping) else values
 
 
 def _at(working: Working, values: Values | None) -> Derivation:

@@ -26,7 +26,6 @@ def read_values(
         given = by_text(given)
     _require(others, given)
     values = {name: _array(name, given[name.text]) for name in others}
-    _require_one_order(others, given)
     _read_sizes(values)
     if any(name not in values for name in counts):
         given = by_text(given)
@@ -82,20 +81,6 @@ def _require(names: Sequence[Name], given: Mapping[str, Any]) -> None:
             f"No value was given for {', '.join(missing)}. "
             f"Pass {'one' if len(missing) == 1 else 'each'} by name, as in {{{missing[0]!r}: …}}."
         )
-
-
-def _require_one_order(names: Sequence[Name], given: Mapping[str, Any]) -> None:
-    """Entries are paired by position, where pandas would pair them by label."""
-    first: dict[Node, tuple[Name, Any]] = {}
-    for name in names:
-        sizes = [size for size in name.shape if size is not ONE]
-        for size, labels in zip(sizes, getattr(given[name.text], "axes", ()), strict=False):
-            other, known = first.setdefault(size, (name, labels))
-            if not labels.equals(known) and set(labels) == set(known):
-                raise DataError(
-                    f"{other.text} and {name.text} have the same labels in different orders. Align "
-                    "them with reindex, or pass arrays to pair them by position."
-                )
 
 
 def _numbers(name: Name, value: Any) -> Any:

@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import lsq_linear, minimize
 from scipy.special import expit, softmax
 
-from symgrad.errors import DataError, NoSolution, SymgradError, Unsupported
+from symgrad.errors import DataError, NoSolution, SymgradError
 from symgrad.problem import Problem
 
 RANDOM = np.random.default_rng(0)

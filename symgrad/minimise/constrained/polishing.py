@@ -136,7 +136,9 @@ def _tidied(here: Candidate) -> Candidate:
 def _newton_step(here: Candidate, binding: Binding) -> tuple[Array, Array]:
     """The move of the point, and the multipliers after it."""
     hessian, jacobian, gaps, slope = binding.system(here)
-    unit = here.extent**2 / here.worth if here.worth else 1.0  # of the cost, to suit the rows
+    unit = (
+        here.extent * here.extent / here.worth if here.worth else 1.0
+    )  # of the cost, to suit the rows
     lengths = inverse_sizes(row_sums(jacobian))
     jacobian = scaled(lengths, jacobian, np.ones(len(slope)))
     top, bottom = np.arange(len(slope)), len(slope) + np.arange(len(gaps))
