@@ -25,8 +25,6 @@ from symgrad.oracle.evaluation import (
 )
 from symgrad.oracle.matrix_rules import cells
 
-BEFORE_OVERFLOW = (2**12, 2**7)  # stand for ∞ where exp(x), or exp(x²), would overflow
-
 
 def slope(scope: Evaluation, body: Node, moves: dict[Node, Value], key: Hashable) -> Value:
     """The difference quotient of `body`, as each variable moves in its direction.
@@ -109,7 +107,9 @@ def _limit(scope: Evaluation, node: Limit) -> Value:
         return scope.where({node.variable: scope.filled(node.variable, NOUGHT) + point})[node.body]
 
     if node.target.is_scalar and gmpy2.is_infinite(target):
-        *further, nearest = (gmpy2.sign(target) * far for far in (1 / step, *BEFORE_OVERFLOW))
+        # Where exp(x) or exp(x²) would overflow, go only so far that its reciprocal is lost.
+        lost = mpfr(4 * scope.precision.step_bits)
+        *further, nearest = (gmpy2.sign(target) * far for far in (1 / step, lost, gmpy2.sqrt(lost)))
         for point in further:
             with suppress(Undefined):
                 return near(point)
