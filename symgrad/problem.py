@@ -15,7 +15,7 @@ from symgrad.expr import ONE, Derivative, Entry, Given, Node, Working, letters_i
 from symgrad.expr.sympy_bridge import from_sympy, given_from_sympy
 from symgrad.feasibility import within_constraints
 from symgrad.headroom import with_headroom
-from symgrad.notation import name_text, read_formula, read_problem
+from symgrad.notation import name_text, read_problem, read_question
 from symgrad.output import Derivation, verified
 
 if TYPE_CHECKING:
@@ -143,11 +143,10 @@ class Problem:
         """Any formula in the problem's names, step by step: "J(6, 1.1)", "ker(A^T)", a limit."""
         from symgrad.exact import work_out
 
-        given = self._settled(at)
-        node = _formula(formula, given)
+        given, node = _question(formula, self._settled(at))
         if given.cost is None and isinstance(node, Derivative) and {*node.args} <= given.inferred:
             given = self._read({name.text: () for name in given.inferred})  # dy/dx along a curve
-            node = _formula(formula, given)
+            given, node = _question(formula, given)
         if isinstance(formula, str):
             _refuse_stray_words(formula, node, given, at or {})
         return verified(work_out(given, node, at, unit))
@@ -249,8 +248,10 @@ def _at(working: Working, values: Values | None) -> Derivation:
     return verified(working)
 
 
-def _formula(formula: Formula, given: Given) -> Node:
-    return read_formula(formula, given) if isinstance(formula, str) else from_sympy(formula)
+def _question(formula: Formula, given: Given) -> tuple[Given, Node]:
+    if isinstance(formula, str):
+        return read_question(formula, given)
+    return given, from_sympy(formula)
 
 
 def _refuse_stray_words(text: str, node: Node, given: Given, values: Values) -> None:
@@ -268,7 +269,7 @@ def _differentiable_by(by: Formula | int, given: Given) -> Node:
     """A name, or one entry of a name."""
     if isinstance(by, int):
         return calculus.numbered_entry(given, by)
-    node = _formula(by, given)
+    node = _question(by, given)[1]
     name = node.base if isinstance(node, Entry) else node
     if name not in given.names:
         known = ", ".join(map(str, given.names))

@@ -77,6 +77,7 @@ class Given:
     constraints: tuple[Relation, ...] = ()  # "subject to"
     maximised: bool = False  # the problem opens with "maximise"
     guesses: frozenset[str] = field(default=frozenset(), compare=False)  # names of conventions
+    remarks: tuple[Prose, ...] = field(default=(), compare=False)  # guesses that no formula shows
 
 
 class Link(Enum):

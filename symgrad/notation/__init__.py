@@ -2,7 +2,7 @@
 
 from symgrad.notation.conventions import CONVENTIONS, Genre, Guesses
 from symgrad.notation.declarations import Declaration, Defined, capital, declared_by, lettered
-from symgrad.notation.formulas import formula_with_guesses, read_formula, read_model
+from symgrad.notation.formulas import formula_with_guesses, read_formula, read_model, read_question
 from symgrad.notation.inference.kinds import ANY, COLUMN, MATRIX, SCALAR
 from symgrad.notation.inference.letter_usage import LetterUsage
 from symgrad.notation.inference.readings import KindChoices

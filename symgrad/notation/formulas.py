@@ -1,11 +1,14 @@
 """Reading one formula: in the scope of a problem, or as a model to fit."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
 
 from symgrad.errors import NotationError
-from symgrad.expr import Given, Node, Relation
-from symgrad.notation.conventions import Genre
+from symgrad.expr import Given, Node, Relation, substitute
+from symgrad.notation.audit import audit_formulas, audit_words
+from symgrad.notation.conventions import Genre, refuse_ambiguities
 from symgrad.notation.inference.axes import merge
 from symgrad.notation.inference.kinds import SAME, Rank
 from symgrad.notation.inference.letter_usage import LetterUsage
@@ -41,6 +44,40 @@ def formula_with_guesses(
         sketch.wish(Rank.FIRM, SAME, formula, model)
         Draft(sketch, model.slot, lambda: like, lambda: merge(model.axes, formula.axes))
     return first_reading(sketch, lambda: formula.node)
+
+
+def read_question(text: str, given: Given) -> tuple[Given, Node]:
+    """The problem with any sizes that a formula to work out fixes, and that formula."""
+    scope = Scope.of(given, Genre.QUESTION)
+    syntax = _single(text, scope.vocabulary)
+    if syntax.text == "in":
+        return given, read_formula(text, given)
+    sketch = Sketch(scope, LetterUsage([syntax]))
+    formula = sketch.draft(syntax)
+    audit_words(sketch)
+
+    def build() -> Node | None:
+        refuse_ambiguities(sketch)
+        return None if sketch.pinned else formula.node
+
+    node = first_reading(sketch, build)[0]
+    if node is None:
+        return read_question(text, _resized(given, sketch.pinned))
+    audit_formulas(sketch)
+    return given, node
+
+
+def _resized(given: Given, sizes: Mapping[Node, Node]) -> Given:
+    def resized(nodes: Iterable[Node]) -> tuple[Any, ...]:
+        return tuple(substitute(node, sizes) for node in nodes)
+
+    groups = ("names", "definitions", "facts", "variables", "constraints")
+    return replace(
+        given,
+        inferred=frozenset(resized(given.inferred)),
+        cost=given.cost and substitute(given.cost, sizes),
+        **{group: resized(getattr(given, group)) for group in groups},
+    )
 
 
 def read_model(text: str, columns: Iterable[str] = ()) -> Relation:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from symgrad.errors import NotationError, Option, Remedy
-from symgrad.expr import Given, Index, Name, Node, Trait, Use, fresh_text, names_in
-from symgrad.notation.conventions import Genre, Guesses, meanings
+from symgrad.expr import Given, Index, Name, Node, Prose, Trait, Use, fresh_text, names_in
+from symgrad.notation.audit import audit_formulas, audit_problem, audit_words
+from symgrad.notation.conventions import Genre, Guesses, meanings, refuse_ambiguities, respelt
 from symgrad.notation.declarations import Declaration, Defined, declared_by, head_of
 from symgrad.notation.inference.kinds import COLUMN, MATRIX, ROW, SCALAR
 from symgrad.notation.inference.letter_usage import LetterUsage
@@ -23,6 +24,9 @@ from symgrad.notation.syntax import Syntax
 _HEAD = re.compile(
     r"(?:^|[;\n]|\bwhere\b)\s*([A-Za-z]{2,})(?:_\w+)?\s*(\([^()=]*\))?\s*(:?=|in\b|∈|\\in\b|>|≥)"
 )
+
+
+_LOSSES = ("L", "l", "ell", "J", "E", "loss", "cost")
 
 
 def name_text(spelling: str) -> str:
@@ -66,6 +70,7 @@ def _parse_all(
     functions: set[str] = set()
     for word, bracket, sign in (found for text in texts for found in _HEAD.findall(text)):
         product = not word.islower() and len(word) == 2 and not bracket and sign == "="
+        product &= word not in ("KL", "CE", "LL", "SE", "SS")
         if not product and not (bracket and word in (*OPERATOR_WORDS, "det", "ker", "tr", "rank")):
             (functions if bracket else words).add(word)
     if "sigma" in words and not any(re.search(r"(sigma|σ)\s*[^\s(]", text) for text in texts):
@@ -105,6 +110,13 @@ class _Problem:
         self.facts: list[Syntax] = []
         self.constraints: list[Syntax] = []
         self.candidates: list[Defined] = []  # for the cost
+        self.unused: list[Defined] = []  # those that nothing else needs
+        self.has_goal = False
+        typed = LetterUsage([*assumed, *stated])
+        assumed, stated = (
+            [respelt(statement, typed, self.guesses) for statement in statements]
+            for statements in (assumed, stated)
+        )
         self.bounds = LetterUsage([*assumed, *stated])
         for statement in assumed:
             self.take(statement, is_assumed=True)
@@ -113,13 +125,25 @@ class _Problem:
         self.stated = {text for text, said in self.scope.declared.items() if said.sizes is not None}
         self.cost = self.choose_cost()
         self.survey = LetterUsage([*(d.body for d in self.scope.defined.values()), *self.facts])
-        self.survey.add(self.constraints)
+        for constraint in self.constraints:
+            self.survey_constraint(constraint)
+        self.survey.running |= {
+            (d.text, 1) for d in self.scope.defined.values() if d.body.text == "softmax"
+        }
         self.survey.sizes |= self.bounds.sizes
         self.survey.letters |= self.bounds.letters
         self.survey.fonts |= self.bounds.fonts
         self.survey.indices |= self.bounds.indices
         self.survey.count_samples(self.guesses, self.scope)
         self.take_shapes(shapes)
+
+    def survey_constraint(self, constraint: Syntax) -> None:
+        scope = self.scope
+        letters = LetterUsage([constraint]).scripts & {*"ijk", *scope.ranges}
+        letters -= {*scope.variables, *scope.declared, *scope.defined, *self.bounds.sizes}
+        is_family = self.guesses.follows(meanings.constraint_holds_for_all, letters)
+        self.survey.add([constraint], letters if is_family else ())
+        self.survey.scripts |= letters
 
     def take(self, statement: Syntax, is_assumed: bool) -> None:
         scope = self.scope
@@ -149,7 +173,7 @@ class _Problem:
                 variables = variables.args[0].args[0]
             names = variables.args if variables.op == "list" else (variables,)
             self.scope.variables = self.scope.variables or tuple(name.spelling for name in names)
-        self.maximised = goal.text == "max"
+        self.maximised, self.has_goal = goal.text == "max", True
         self.take(formula, is_assumed=False)
 
     def take_relation(self, relation: Syntax, is_assumed: bool) -> None:
@@ -203,7 +227,12 @@ class _Problem:
         costs = formulas or unused or [d for d in self.candidates if d.parameters or d.body.letters]
         if not costs:
             return None
-        cost = costs[-1 if self.guesses.follows(meanings.last_definition_is_cost, costs) else 0]
+        cost = ([d for d in costs if d.parameters] or costs)[-1]
+        self.guesses.follows(meanings.last_definition_is_cost, costs, of=cost.text)
+        if cost.indices and not cost.parameters and cost.text in _LOSSES and cost in unused:
+            del scope.defined[cost.text]  # Lᵢ is the loss of one sample
+            cost = replace(cost, text=cost.head.spelling, indices=())
+        self.unused = [] if self.has_goal else unused
         scope.variables = tuple(map(self.as_written, scope.variables)) or cost.parameters
         for variable in scope.variables:
             if variable != cost.text:
@@ -246,10 +275,17 @@ class _Problem:
             for text in self.scope.declared
             if text in self.scope and text not in (*self.scope.defined, *self.survey.sizes)
         ]
-        given, guesses = first_reading(
-            sketch, lambda: self.given(sketch, drafted, facts, constraints, declared)
-        )
-        return replace(given, guesses=guesses)
+        audit_words(sketch)
+
+        def build() -> Given:
+            refuse_ambiguities(sketch)
+            return self.given(sketch, drafted, facts, constraints, declared)
+
+        given, guesses = first_reading(sketch, build)
+        audit_formulas(sketch)
+        audit_problem(sketch, given, self.unused)
+        remarks = tuple(Prose(words, Name(text)) for words, text in self.guesses.told)
+        return replace(given, guesses=guesses, remarks=remarks)
 
     def given(
         self,
@@ -262,7 +298,7 @@ class _Problem:
         definitions = {text: found.definition.node for text, found in drafted.items() if found}
         cost = definitions.get(self.scope.cost)
         if cost is not None and self.cost:
-            cost = definitions[self.scope.cost] = self.with_variables(cost, self.cost)
+            cost = definitions[self.scope.cost] = self.with_variables(cost)
         nodes = [[draft.node for draft in drafts] for drafts in (facts, constraints, declared)]
         bodies = [d.body if d is cost else d for d in definitions.values()]
         roots = [*bodies, *(cost.bound if cost else ()), *(n for group in nodes for n in group)]
@@ -278,25 +314,13 @@ class _Problem:
             self.maximised,
         )
 
-    def with_variables(self, cost: Node, written: Defined) -> Node:
+    def with_variables(self, cost: Node) -> Node:
         names = [name for name in names_in(cost.body) if _is_value(name)]
-        listing = ", ".join(name.text for name in names) or "no names"
-        stated = (
-            {part.spelling for part in written.head.walk()}
-            if written.head is not written.body
-            else ()
-        )
-        for variable in cost.bound:
-            if variable not in names and variable.text not in (*stated, *self.scope.declared):
-                raise NotationError(
-                    f"The cost does not depend on {variable.text}. It has {listing}. "
-                    "Name one of those as the variable."
-                )
         if cost.bound or not names:
             return cost
         if not self.guesses.follows(meanings.unstated_variables, names):
             raise NotationError(
-                f"The cost has {listing}.",
+                f"The cost has {', '.join(name.text for name in names)}.",
                 remedy=Remedy(
                     "Say which is the variable: write f(x) = …, or give {}.", Option("wrt")
                 ),

@@ -53,7 +53,9 @@ class Scope:
         self.computed: set[str] = set()  # names that some definition uses without an index
         self.whole: set[str] = set()  # names that were declared without an index
         self.tables: set[str] = set()  # Z, once zᵢ is defined
+        self.families: dict[str, Syntax] = {}  # A, where Aₖ is declared a matrix
         # A problem that has been read already.
+        self.equations: list[Node] = []  # that it assumes
         self.known_names: dict[str, Name] = {}
         self.known_definitions: dict[str, Definition] = {}
         self.indices: set[str] = set()  # letters that words have called an index
@@ -61,8 +63,9 @@ class Scope:
         self.letters: set[str] = set()
 
     @classmethod
-    def of(cls, given: Given) -> Scope:
-        scope = cls(Genre.ANSWER if given.names or given.variables else Genre.PROBLEM)
+    def of(cls, given: Given, genre: Genre = Genre.ANSWER) -> Scope:
+        scope = cls(genre if given.names or given.variables else Genre.PROBLEM)
+        scope.equations = [r for r in (*given.facts, *given.constraints) if r.sign == "="]
         roots = [*given.names, *given.definitions, *given.facts, *given.constraints]
         scope.known_names = {name.text: name for name in (*given.names, *given.variables)}
         scope.known_definitions = {found.label.text: found for found in given.definitions}
@@ -221,7 +224,9 @@ class Scope:
     # Taking in statements.
 
     def is_index(self, letter: str, survey: LetterUsage) -> bool:
-        return letter in ("i", "j", "k") or letter in survey.indices or letter in self.ranges
+        labels = survey.labels if meanings.subscript_is_label in self.conventions else set()
+        is_one_sample = any(label.endswith(f"_{letter}") for label in labels)
+        return letter in (*"ijk", *survey.indices, *self.ranges, *labels) and not is_one_sample
 
     def declare(self, statement: Syntax, survey: LetterUsage, strict: bool = True) -> bool:
         """Take in a statement if it is a declaration. Unless `strict`, it may overrule others."""
@@ -234,6 +239,8 @@ class Scope:
         subject, said = found
         scripts = subject.scripts
         family = scripts and all(s.op == "name" and self.is_index(s.text, survey) for s in scripts)
+        if family and (said.kinds == MATRIX or (scripts[1:] and not said.kinds & SCALAR)):
+            self.families[subject.stem.text] = subject
         if family and (said.kinds != MATRIX or len(scripts) > 1):
             for text, each in of_family(subject, said).items():
                 self._add(text, each, statement, strict)

@@ -1,6 +1,7 @@
 import pytest
 
 from symgrad.checking.readings import Reader, Reading
+from symgrad.errors import NotationError
 from symgrad.notation import (
     CONVENTIONS,
     Genre,
@@ -18,12 +19,26 @@ def guesses_in(text, genres):
     scope = Scope(Genre.DOCUMENT)
     *declarations, formula = parse(text, scope.vocabulary)
     for declaration in declarations:
-        assert scope.declare(declaration, LetterUsage())
+        if not scope.declare(declaration, LetterUsage()):
+            scope.define(scope.definition_in(*declaration.args, LetterUsage()))
     readings = Reader(scope).readings([(formula, formula)])
     return next(each for each in readings if isinstance(each, Reading)).guesses
 
 
-@pytest.mark.parametrize("row", CONVENTIONS.values(), ids=CONVENTIONS)
+GUESSES = [row for row in CONVENTIONS.values() if not row.refuses]
+REFUSALS = [row for row in CONVENTIONS.values() if row.refuses]
+
+
+@pytest.mark.parametrize("row", REFUSALS, ids=lambda row: row.name)
+def test_an_ambiguity_refuses_its_example_and_spares_the_other(row):
+    with pytest.raises(NotationError) as refusal:
+        read_problem(row.fires)
+    assert refusal.value.code == row.code
+    assert refusal.value.position is not None
+    assert read_problem(row.spares).cost is not None
+
+
+@pytest.mark.parametrize("row", GUESSES, ids=lambda row: row.name)
 def test_a_convention_fires_on_its_example_and_spares_the_other(row):
     assert row.infers
     assert row.name in guesses_in(row.fires, row.genres)

@@ -16,10 +16,16 @@ from symgrad.notation.syntax import Syntax
 
 if TYPE_CHECKING:
     from symgrad.notation.inference.letter_usage import LetterUsage
+    from symgrad.notation.inference.occurrences import Occurrence
     from symgrad.notation.inference.sketch import Sketch
     from symgrad.notation.scope import Scope
 
-_WORKING = Genre.DOCUMENT | Genre.ANSWER
+
+def is_code(syntax: Syntax) -> bool:
+    return "np." in syntax.source or "@" in syntax.source
+
+
+_WORKING = Genre.DOCUMENT | Genre.ANSWER | Genre.QUESTION
 
 # The reading as a whole
 
@@ -39,9 +45,9 @@ def less_usual_shapes(failed: Collection[Exception]) -> bool:
 # Problems
 
 
-@convention("f(x) = x^2; g(x) = x^3", "g(x) = x^3; f(x) = g(x)^2")
+@convention("f(x) = x^2; g(x) = x^3", "g(x) = x^3; f(x) = g(x)^2", tells="the cost is {}")
 def last_definition_is_cost(candidates: Sequence[Defined]) -> bool:
-    """Of several definitions that no other needs, the last is the cost."""
+    """Of several definitions that no other needs, the cost is the last, or the last function."""
     return len(candidates) > 1
 
 
@@ -75,22 +81,34 @@ def _is_free(sketch: Sketch, text: str) -> bool:
 @convention("f(A) = tr(A + I)", "I in R; f(x) = I x^2", ~Genre.MODEL)
 def i_is_identity(sketch: Sketch, text: str) -> bool:
     """I is the identity matrix."""
-    return text == "I" and _is_free(sketch, text)
+    if text != "I" or not _is_free(sketch, text):
+        return False
+    return not sketch.guesses.follows(i_is_factor, sketch.survey)
+
+
+@convention("f(V) = V^2/R + I V", "f(A) = tr(I A)", Genre.PROBLEM)
+def i_is_factor(survey: LetterUsage) -> bool:
+    """I is data as I₀ or Iᵢⱼ, and where it multiplies or has no capital beside it among scalars."""
+    if "I" in survey.indexed or "I_0" in survey.whole:
+        return True
+    is_alone = all(letter == "I" or not letter[0].isupper() for letter in survey.letters)
+    multiplies = any(factor.spelling == "I" for factor in survey.leading)
+    return not survey.has_arrays and (is_alone or multiplies)
 
 
 @convention("f(x) = pi x^2", "f(x) = sum_i pi_i x_i + ||pi||")
 def pi_is_constant(sketch: Sketch, text: str) -> bool:
-    """π is 3.14…, unless it has an index somewhere."""
-    return text == "pi" and "pi" not in sketch.survey.indexed
+    """π is 3.14…, unless it has an index somewhere or is a probability, as in 1 − π."""
+    return text == "pi" and "pi" not in sketch.survey.indexed | sketch.survey.complemented
 
 
-@convention("f(x) = e^x", "f(x) = e x^2")
+@convention("f(x) = e^x", "f(x) = e x^2", tells="{} is Euler's number")
 def e_is_constant(sketch: Sketch, text: str) -> bool:
     """e is 2.718…, if it is raised to a power somewhere."""
     return text == "e" and "e^" in sketch.survey.letters
 
 
-@convention("f(x) = e_1^T x", "e in R^n; f(x) = e_1 x^2", ~Genre.MODEL)
+@convention("f(x) = e_1^T x", "e in R^n; f(x) = e_1 x^2", ~Genre.MODEL, tells="{} is a unit vector")
 def e_is_unit_vector(sketch: Sketch, text: str, indices: Sequence[Syntax]) -> bool:
     """eₖ is a unit vector."""
     return text == "e" and len(indices) == 1 and _is_free(sketch, text)
@@ -99,6 +117,7 @@ def e_is_unit_vector(sketch: Sketch, text: str, indices: Sequence[Syntax]) -> bo
 @convention(
     "f(x) = sum_i sum_j delta_{ij} x_i x_j",
     "Delta in R^(n x n); f(x) = sum_i sum_j delta_{ij} x_i x_j",
+    tells="{} is Kronecker's delta",
 )
 def delta_is_kronecker(scope: Scope, text: str, indices: Sequence[Syntax]) -> bool:
     """δᵢⱼ is 1 if i = j and otherwise 0, unless there is a matrix Δ."""
@@ -115,13 +134,67 @@ def bias_is_spread(scope: Scope, batch: Syntax, term: Syntax) -> bool:
     return is_pair and name in ("b", "c", "bias") and not scope.is_scalar(term.spelling)
 
 
-@convention("f(z) = -z_y + log(sum_j exp(z_j))", "f(z) = -z_y y + log(sum_j exp(z_j))")
+@convention("f(w) = sigma(w^T x)", "f(w) = sigmoid(w) + sigma", tells="{} is the logistic function")
+def sigma_is_sigmoid(applied: Syntax) -> bool:
+    """σ before a bracket is the logistic function."""
+    return applied.word == "sigma"
+
+
+@convention(
+    "f(v) = -u_o^T v + log sum_w exp(u_w^T v)",
+    "f(v) = -u_o^T v + log sum_k exp(w_k^T v)",
+    Genre.PROBLEM,
+    tells="{} is an index",
+)
+def subscript_is_label(survey: LetterUsage, letter: str) -> bool:
+    """A letter below a name with a running index elsewhere is an index, if it is nothing else."""
+    return letter in survey.labels
+
+
+@convention(
+    "min_w w^T w subject to y_i w^T x_i >= 1",
+    "f(w) = y_i w^T x_i",
+    Genre.PROBLEM,
+)
+def constraint_holds_for_all(letters: Collection[str]) -> bool:
+    """A constraint with a free i, j or k holds for each value of it."""
+    return bool(letters)
+
+
+@convention("f(u) = sum_k ||x - u_k||", "f(x) = sum_k ||x - u_k||", Genre.PROBLEM)
+def variable_holds_its_rows(sketch: Sketch, text: str) -> bool:
+    """A variable u that is only ever uₖ or uₖⱼ is the array of them all, even a matrix."""
+    scope, survey = sketch.scope, sketch.survey
+    is_listed = text in survey.indexed and text not in survey.whole | scope.whole
+    has_matrix = text in scope.aliases_of_parts or sketch.is_present(capital(text))
+    return text in scope.variables and is_listed and not has_matrix
+
+
+@convention("L(z) = z; -z_y + sum_j z_j", "L(z) = z; -z_y y + sum_j z_j", _WORKING)
 def subscript_is_class(sketch: Sketch, text: str, layer: Syntax) -> bool:
     """The y of −z_y + log Σⱼ exp zⱼ picks from the variable z."""
     if layer.text not in ("_y", "_c") or text not in sketch.survey.indexed:
         return False
     varies = any(map(sketch.scope.is_variable, (text, capital(text))))
     return varies and not sketch.is_present(layer.text[1:])
+
+
+@convention("f(X) = log det(1 + X)", "f(X) = tr(1 + X)", Genre.PROBLEM | Genre.QUESTION)
+def scalar_beside_square_is_identity(whole: Occurrence) -> bool:
+    """In det(1 + X), (A + λ)⁻¹ and xᵀ(A + λ)x, the scalar is a multiple of I, unless it is code."""
+    is_entrywise = whole.written.has("apply", "hadamard", "star")
+    return whole.must_be_square and not is_entrywise and not is_code(whole.written)
+
+
+@convention(
+    "f(w) = ||X w - y||^2 + lambda w^2", "f(w) = sum((X w - y)^2) + sum(w^2)", Genre.PROBLEM
+)
+def square_of_vector_is_length(power: Syntax, survey: LetterUsage) -> bool:
+    """Where only a scalar fits, (Ax − b)² is ‖Ax − b‖², and so is the w² beside a norm."""
+    base = power.args[0].bare
+    has_matrix = base.op == "plus" and any(letter[0].isupper() for letter in base.letters)
+    is_vector = has_matrix or (base.op == "name" and survey.array_signs > survey.has_totals)
+    return is_vector and power.args[1].is_number("2") and power.text != "⊙"
 
 
 # Working, which leaves more unsaid than a problem does

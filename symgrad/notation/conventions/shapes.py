@@ -4,13 +4,20 @@ The rules of inference call `Sketch.guess(site, written, *parts)`, which tries t
 site in this order. A row only wishes, and has fired if its wish ruled some kind out.
 """
 
+import re
 from collections.abc import Callable
 
 from symgrad.notation.conventions.table import Convention, Genre, Place, Trigger, convention
 from symgrad.notation.inference import kinds
 from symgrad.notation.inference.kinds import ANY, ARRAY, COLUMN, MATRIX, ROW, SCALAR, Rank, table
+from symgrad.notation.inference.occurrences import PRODUCTS, operation
+from symgrad.notation.syntax import Syntax
 
 _COEFFICIENTS = {"lambda", "alpha", "gamma", "eta", "sigma", "epsilon", "tau", "rho", "kappa", "t"}
+_COEFFICIENTS |= {"lam", "lamb", "lambd", "lmbda", "lamda", "reg", "eps"}  # as code spells them
+_INTERCEPTS = re.compile(r"[abc]|alpha|mu|bias|intercept|(b|w|beta|theta)_?0")
+_DESIGNS = ("X", "Phi", "K")  # matrices with a row for each sample
+_WEIGHTS = ("W", "V", "U", "Theta")
 _DATA_LETTERS = frozenset("pquvwxyzAPWXYZ")
 _APPLIED = table((MATRIX, COLUMN | MATRIX))
 _ALIKE = table((COLUMN, COLUMN, COLUMN), (MATRIX, MATRIX, MATRIX))
@@ -30,16 +37,21 @@ def shape(
 # Names
 
 
+def _is_whole_capital(at: Place) -> bool:
+    is_listed = (at.text, 1) in at.survey.running and at.text not in at.survey.whole
+    return at.text[0].isupper() and not is_listed
+
+
 @shape("name", Rank.CAPITAL, SCALAR | MATRIX, "f(x) = x + C", "C in R; f(x) = x + C")
 def capital_is_no_vector(at: Place) -> bool:
-    """A capital is a scalar or a matrix."""
-    return at.text[0].isupper()
+    """A capital is a scalar or a matrix, unless it only ever has one index, as Yᵢ does."""
+    return _is_whole_capital(at)
 
 
 @shape("name", Rank.CONVENTION, MATRIX, "f(A) = ||A B||", "f(x) = x^2 + C")
 def capital_is_matrix(at: Place) -> bool:
-    """A capital that nothing else settles is a matrix."""
-    return at.text[0].isupper()
+    """Such a capital that nothing else settles is a matrix."""
+    return _is_whole_capital(at)
 
 
 @shape("name", Rank.SMALL, SCALAR | COLUMN, "f(x) = ||x||", "x in R^(m x n); f(x) = ||x||")
@@ -54,10 +66,27 @@ def small_letter_is_column(at: Place) -> bool:
     return not at.text[0].isupper()
 
 
-@shape("name", Rank.LIKELY, SCALAR, "c > 0; f(x) = c x^T x", "c > 0; f(x) = sum_i c_i x_i")
+def _is_bounded(at: Place) -> bool:
+    return at.parts[0].declared.bounded and at.text not in at.survey.indexed
+
+
+@shape(
+    "name",
+    Rank.SMALL,
+    SCALAR,
+    "c > 0; f(x) = ||c x||",
+    "w >= 0; f(w) = ||X w - y||",
+    Genre.PROBLEM,
+)
+def bounded_name_may_be_vector(at: Place) -> bool:
+    """Among arrays, the w of w ≥ 0 is a scalar only if no matrix is applied to it."""
+    return _is_bounded(at) and at.survey.has_arrays and at.text[0].islower()
+
+
+@shape("name", Rank.LIKELY, SCALAR, "c > 0; f(x) = sin(c x)", "c > 0; f(x) = sum_i c_i x_i")
 def bounded_name_is_scalar(at: Place) -> bool:
     """The c of c > 0 is a scalar, unless it has an index somewhere."""
-    return at.parts[0].declared.bounded and at.text not in at.survey.indexed
+    return _is_bounded(at) and not at.sketch.guesses.applies(bounded_name_may_be_vector, at)
 
 
 @shape("name", Rank.COEFFICIENT, SCALAR, "f(x) = ||x lambda||", "f(k) = sum((y - exp(-k t))^2)")
@@ -79,6 +108,26 @@ def cost_is_scalar(at: Place) -> bool:
     return True
 
 
+def _is_loss(syntax: Syntax, is_summed: bool = False) -> bool:
+    if syntax.op in ("plus", "negative", "times", "over", "group", "series"):
+        return any(_is_loss(arg, is_summed or syntax.op == "series") for arg in syntax.args)
+    is_square = syntax.op == "power" and syntax.args[1].is_number("2") and syntax.text != "⊙"
+    return (is_square and syntax.args[0].bare.op == "plus") or (is_summed and syntax.text == "log")
+
+
+@shape(
+    "cost",
+    Rank.LIKELY,
+    SCALAR,
+    "f(W) = sum_i (y_i - W^T x_i)^2",
+    "f(x) = tanh(W^T x)",
+    Genre.PROBLEM,
+)
+def loss_is_scalar(at: Place) -> bool:
+    """A cost with a squared residual or a sum of logarithms is a scalar more surely than others."""
+    return _is_loss(at.written)
+
+
 @shape("pure parameter", Rank.POWERED, SCALAR, "g(u) = sin(u); f(x) = sum(g(x))", "f(u) = sin(u)")
 def plain_function_is_of_scalars(at: Place) -> bool:
     """A function such as σ(t) is of scalars, and is lifted to each shape that it meets."""
@@ -88,12 +137,70 @@ def plain_function_is_of_scalars(at: Place) -> bool:
 # Sums and products
 
 
+def _other_terms(at: Place) -> list[Syntax]:
+    whole = at.sketch.here
+    terms = whole.written.args if whole and whole.written.op == "plus" else ()
+    return [term.unsigned.bare for term in terms if term is not at.written]
+
+
+@shape(
+    "term",
+    Rank.CLOSED,
+    SCALAR,
+    "f(w) = ||X w + b - y||^2",
+    "f(W) = ||W x + b - y||^2",
+    Genre.PROBLEM,
+)
+def lone_letter_is_intercept(at: Place) -> bool:
+    """The b of Xw + b − y or ax + b − y, and the μ of Σ(x − μ)², is one number for all samples."""
+    text, others, scope = at.written.unsigned.spelling, _other_terms(at), at.scope
+    if not _INTERCEPTS.fullmatch(text) or text in scope.defined or text in at.survey.indexed:
+        return False
+    if not scope.declaration(text).kinds & SCALAR:
+        return False
+    has_target = len(others) > 1 or "y" in at.survey.letters
+    for term in others:
+        if operation(term) in PRODUCTS and len(term.args) == 2:
+            matrix, vector = (factor.spelling for factor in term.args)
+            is_vector = vector[:1].islower() and scope.declaration(vector).kinds & COLUMN
+            if not is_vector or not matrix[:1].isupper() or matrix in scope.variables:
+                continue
+            if matrix in _DESIGNS:
+                return has_target or (matrix == "X" and at.written.op != "negative")
+            is_trivial = text in scope.variables and len(others) > 1  # b = y − Ax fits exactly
+            return is_trivial and term.args[0].stem.text not in _WEIGHTS
+    has_capitals = any(letter[0].isupper() for term in others for letter in term.letters)
+    slopes = [term for term in others if term.op in PRODUCTS and not term.has("transpose")]
+    has_slope = any(term.letters & {"x", "t"} for term in slopes)
+    is_mean = text == "mu" and at.survey.has_totals and not at.survey.has_norms
+    is_mean &= [term.spelling for term in others] in (["x"], ["y"])
+    return not has_capitals and (is_mean or (has_slope and "y" in at.survey.whole))
+
+
+@shape(
+    "term",
+    Rank.CLOSED,
+    SCALAR,
+    "f(x) = x^T (A + lambda) x",
+    "f(x) = ||A x + lambda||",
+    Genre.PROBLEM,
+)
+def shift_of_square_is_scalar(at: Place) -> bool:
+    """The λ of xᵀ(A + λ)x and of (XᵀX + λ)⁻¹ is a scalar."""
+    whole, letters = at.sketch.here, at.written.letters
+    has_capitals = any(letter[0].isupper() for term in _other_terms(at) for letter in term.letters)
+    is_shift = bool(letters) and letters <= _COEFFICIENTS and has_capitals
+    return is_shift and at.survey.has_arrays and whole is not None and whole.must_be_square
+
+
 @shape("term", Rank.MATCHED, kinds.SAME, "f(x) = x^T x + c", "c in R; f(x) = x^T x + c")
 def terms_are_alike(at: Place) -> bool:
     """Terms have one shape, unless they are numbers or declared scalars."""
     term = at.written.unsigned
     is_number = not term.letters and not term.has("ones", "zeros", "list", "matrix")
-    return not is_number and not at.scope.is_scalar(term.spelling)
+    rows = (lone_letter_is_intercept, shift_of_square_is_scalar)
+    is_scalar = any(at.sketch.guesses.applies(row, at) for row in rows)
+    return not (is_number or is_scalar or at.scope.is_scalar(term.spelling))
 
 
 @shape("product", Rank.CLOSED, ANY & ~ROW, "f(x) = w^T x", "f(x) = w x")
@@ -116,16 +223,57 @@ def _ends_like_ax(at: Place) -> bool:
     ~Genre.DOCUMENT,
 )
 def summed_product_may_be_applied(at: Place) -> bool:
-    """In a sum with no other sign of arrays, as of V sᵢ/(K + sᵢ), Ax is only a weak hint."""
+    """With no other sign of arrays, Ax is a weak hint in a sum, or above a variable: Vx/(K + x)."""
     scripts = at.written.args[-1].scripts
     summed = any(script.letters & at.sketch.locals.keys() for script in scripts)
-    return _ends_like_ax(at) and summed and not at.survey.has_arrays
+    here = at.sketch.here
+    outer = next(here.around(), None) if here and here.place == 0 else None
+    divided = outer and outer.op == "over" and outer.args[1].letters & {*at.scope.variables}
+    return _ends_like_ax(at) and bool(summed or divided) and not at.survey.has_arrays
 
 
 @shape("last factors", Rank.APPLIED, _APPLIED, "f(x) = ||A x||", "f(x) = ||N x||")
 def matrix_is_applied(at: Place) -> bool:
     """Ax is a matrix times a vector."""
     return _ends_like_ax(at) and not at.sketch.guesses.applies(summed_product_may_be_applied, at)
+
+
+@shape(
+    "last factors",
+    Rank.APPLIED,
+    SCALAR,
+    "f(x) = ||x|| + sin(lambda ||x||)",
+    "f(x) = c ||x||",
+    Genre.PROBLEM,
+)
+def weight_of_penalty_is_scalar(at: Place) -> bool:
+    """The λ of λ‖w‖² is a scalar."""
+    weight, penalty = at.written.args[-2:]
+    is_weight = bool(weight.letters) and weight.letters <= _COEFFICIENTS
+    return is_weight and penalty.has("norm", "series", "total")
+
+
+@shape(
+    "summed factor",
+    Rank.COEFFICIENT,
+    COLUMN,
+    "f(p) = sum(y log(p))",
+    "f(p) = sum(c log(p))",
+    Genre.PROBLEM,
+)
+def summed_data_multiply_entrywise(at: Place) -> bool:
+    """In Σ y log p, data side by side multiply entry by entry, as they do with a star."""
+    here = at.sketch.here
+    if not (here and here.is_under("total", "mean")):
+        return False
+    factors = here.written.args
+    if any(
+        f.scripts or f.op in ("transpose", "prime") or f.spelling[:1].isupper() for f in factors
+    ):
+        return False
+    letters = _DATA_LETTERS if here.is_operand_of("total", "mean") else _DATA_LETTERS - {"w"}
+    data = [factor for factor in factors if factor.letters & letters]
+    return len(data) > 1 and at.written in data
 
 
 @shape("leading factor", Rank.COEFFICIENT, SCALAR, "f(x) = ||c x||", "f(x) = ||C x||")
@@ -144,21 +292,26 @@ def data_multiply_entrywise(at: Place) -> bool:
 
 @shape("dot", Rank.LIKELY, table((COLUMN, COLUMN)), "f(w) = w · x", "f(a) = a · x")
 def weights_dot_vector(at: Place) -> bool:
-    """w · x, θ · x and β · x are inner products."""
+    """w · x, θ · x, β · x and xᵢ · xⱼ are inner products."""
     left, right = at.written.args
+    last = left.args[-1] if left.op == "times" else left
+    if last.spelling and last.stem.text == right.stem.text == "x" and right.scripts:
+        return all(script.op == "name" for script in right.scripts) and last != right
     return left.spelling in ("w", "theta", "beta") and bool(right.spelling)
 
 
 @shape("before dot", Rank.COEFFICIENT, SCALAR, "f(x) = ||sin(c) · x||", "f(w) = w · x")
 def scalar_before_dot(at: Place) -> bool:
-    """What stands before a dot is a scalar."""
-    return True
+    """What stands before a dot is a scalar, unless it is a capital before another."""
+    return not all(side.spelling[:1].isupper() for side in at.written.args)
 
 
 @shape("denominator", Rank.COEFFICIENT, SCALAR, "f(x) = x^T (x/c)", "f(x) = ||x||/c")
 def denominator_is_scalar(at: Place) -> bool:
-    """One divides by a scalar."""
-    return True
+    """One divides by a scalar, except where the entries of A/X or V/(WH) are summed."""
+    top, bottom = ({n for n in side.letters if n[0].isupper()} for side in at.written.args)
+    is_array = len(bottom) > 1 or bool(bottom & {*at.scope.variables} - {"T"})
+    return not (top and is_array and at.survey.has_totals)
 
 
 # Powers

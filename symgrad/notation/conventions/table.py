@@ -24,9 +24,10 @@ class Genre(Flag):
 
     PROBLEM = auto()
     ANSWER = auto()  # a formula in the names of a problem
+    QUESTION = auto()  # the same, to be worked out
     MODEL = auto()
     DOCUMENT = auto()
-    ALL = PROBLEM | ANSWER | MODEL | DOCUMENT
+    ALL = PROBLEM | ANSWER | QUESTION | MODEL | DOCUMENT
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,12 @@ class Convention:
     site: str = ""
     rank: Rank = Rank.LAST
     allowed: Table | int = 0
+    tells: str = ""  # what the reader is told, where the printed formula would not show the guess
+    refuses: bool = False
+
+    @property
+    def code(self) -> str:
+        return self.name.replace("_", "-")
 
 
 CONVENTIONS: dict[str, Convention] = {}
@@ -56,7 +63,8 @@ def convention(
     def register(trigger: Trigger) -> Convention:
         name, infers = trigger.__name__, trigger.__doc__ or ""
         row = CONVENTIONS[name] = Convention(name, trigger, infers, fires, spares, genres, **wish)
-        AT_SITE.setdefault(row.site, []).append(row)
+        for site in row.site.split("|"):
+            AT_SITE.setdefault(site, []).append(row)
         return row
 
     return register
@@ -93,15 +101,18 @@ class Guesses:
     def __init__(self, chosen: frozenset[Convention]) -> None:
         self.chosen = chosen
         self.fired: set[str] = set()
+        self.told: dict[tuple[str, str], None] = {}  # what is told, and of which name
 
     def applies(self, row: Convention, *evidence: Any) -> bool:
         return row in self.chosen and row.trigger(*evidence)
 
-    def note(self, row: Convention) -> None:
+    def note(self, row: Convention, subject: str = "") -> None:
         self.fired.add(row.name)
+        if subject:
+            self.told[row.tells, subject] = None
 
-    def follows(self, row: Convention, *evidence: Any) -> bool:
+    def follows(self, row: Convention, *evidence: Any, of: str = "") -> bool:
         """Whether the row applies. If so, the reading now rests on it."""
         if applies := self.applies(row, *evidence):
-            self.note(row)
+            self.note(row, of)
         return applies

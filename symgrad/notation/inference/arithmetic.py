@@ -7,7 +7,7 @@ from math import log10
 from symgrad import expr as ex
 from symgrad.errors import LimitError
 from symgrad.expr import Node
-from symgrad.notation.conventions import meanings
+from symgrad.notation.conventions import Place, meanings, shapes
 from symgrad.notation.inference.axes import Axes, merge
 from symgrad.notation.inference.kinds import (
     ANY,
@@ -28,6 +28,7 @@ from symgrad.notation.syntax import Syntax
 MAX_MAGNITUDE = 10**6  # of an exponent that is a plain number
 
 _BIASED = ENTRYWISE | table((MATRIX, VECTOR, MATRIX))
+_SQUARED = SAME | table((COLUMN, SCALAR))
 _BIAS = SAME | table((VECTOR, MATRIX))
 
 
@@ -94,11 +95,12 @@ def wish_alike(
 @rule("plus")
 def _plus(sketch: Sketch, syntax: Syntax) -> Draft:
     terms = [sketch.draft(term) for term in syntax.args]
-    batch = syntax.args[0]
+    batch, here, guesses = syntax.args[0], sketch.here, sketch.guesses
     biases = [
         n
         for n, term in enumerate(syntax.args)
-        if n and sketch.guesses.applies(meanings.bias_is_spread, sketch.scope, batch, term)
+        if n and guesses.applies(meanings.bias_is_spread, sketch.scope, batch, term)
+        if not guesses.applies(shapes.lone_letter_is_intercept, Place(sketch, term, ()))
     ]
 
     def side(bias: Draft) -> int:
@@ -126,6 +128,10 @@ def _plus(sketch: Sketch, syntax: Syntax) -> Draft:
             row = nodes[n] if nodes[n].is_row else ex.transpose(nodes[n])
             if nodes[n].shape[nodes[n].is_row] is nodes[0].shape[axis]:
                 nodes[n] = ex.Times(ones, row) if axis else ex.Times(nodes[n], ex.Transpose(ones))
+        shifts = result.kind == MATRIX and any(node.is_scalar for node in nodes)
+        if shifts and guesses.follows(meanings.scalar_beside_square_is_identity, here):
+            identity = ex.identity(result.shape[0])
+            nodes = [ex.times(node, identity) if node.is_scalar else node for node in nodes]
         return ex.Plus(*nodes)
 
     tables = [_BIASED if n in biases else ENTRYWISE for n in range(len(terms))]
@@ -194,12 +200,21 @@ def _power(sketch: Sketch, syntax: Syntax) -> Draft:
         _check_magnitude(exponent.node)
         if is_matrix_power() and (inverts or base.shape[0] is base.shape[1]):
             return ex.MatrixPower(base.node, exponent.node)
+        if (base.kind, result.kind) == (COLUMN, SCALAR):
+            sketch.guesses.note(meanings.square_of_vector_is_length)
+            return ex.Power(ex.Norm(base.node, ex.TWO), exponent.node)
         return ex.Power(base.node, exponent.node)
 
     sketch.measuring(measure_square)
     sketch.guess("exponent", syntax, exponent)
     sketch.guess("base", syntax, base)
-    return entrywise(sketch, [base, exponent], build)
+    if sketch.guesses.applies(meanings.square_of_vector_is_length, syntax, sketch.survey):
+        result = sketch.new(ANY, build, lambda: base.axes if result.kind == base.kind else None)
+        sketch.require(_SQUARED, base, result)
+        sketch.wish(Rank.KEPT, SAME, base, result)
+    else:
+        result = entrywise(sketch, [base, exponent], build)
+    return result
 
 
 def _check_magnitude(exponent: Node) -> None:

@@ -38,6 +38,7 @@ def _apply(sketch: Sketch, syntax: Syntax) -> Draft:
 
 def _entrywise(sketch: Sketch, syntax: Syntax) -> Draft:
     name, parts = syntax.text, [sketch.draft(argument) for argument in syntax.args]
+    sketch.guesses.follows(meanings.sigma_is_sigmoid, syntax, of="sigma")
 
     def build() -> Node:
         first, *rest = (part.node for part in parts)
@@ -162,6 +163,6 @@ _SHORTHANDS: dict[str, tuple[tuple[int, ...], Callable[..., Syntax]]] = {
     "inv": ((1,), _inverse),
     "logdet": ((1,), lambda at, x: at.over("apply", at.over("apply", x, text="det"), text="log")),
     "transpose": ((1,), lambda at, x: at.over("transpose", x)),
-    "norm": ((1, 2), lambda at, *args: at.over("norm", *args)),
+    "norm": ((1, 2), lambda at, *args: at.over("norm", *args, text="called")),
     "dot": ((2,), lambda at, *args: at.over("matmul", *args)),
 }

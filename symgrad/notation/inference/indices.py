@@ -100,6 +100,8 @@ def never(_: str) -> bool:
 class IndexDraft(Draft):
     """An index. Without written bounds it runs over whatever it picks from."""
 
+    is_index = True
+
     def __init__(self, sketch: Sketch, text: str, bounds: tuple[Syntax, ...] = ()) -> None:
         self.text = text
         self.first, self.last = [*(Count(sketch, b, never) for b in bounds), None, None][:2]

@@ -60,6 +60,7 @@ class Rank(IntEnum):
     LIKELY = auto()  # ‖a − b‖ is of vectors
     POWERED = auto()  # x² is of a scalar
     APPLIED = auto()  # Ax is a matrix times a vector
+    KEPT = auto()  # v² has the shape of v
     SMALL = auto()  # a small letter is no matrix
     CAPITAL = auto()  # a capital is no vector
     NAMESAKE = auto()  # a parameter is like the name outside

@@ -1,10 +1,15 @@
 """How each letter is used anywhere in the text, which decides what it means at each place."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Container, Iterable
 
 from symgrad.notation.conventions import Guesses, meanings
+from symgrad.notation.inference.occurrences import PRODUCTS
 from symgrad.notation.syntax import Syntax
+
+_PREDICTIONS = {("X", "w"), ("X", "theta"), ("X", "beta")}
+_LABEL = re.compile(r"[a-z](_[a-z])?")
 
 
 class LetterUsage:
@@ -21,16 +26,32 @@ class LetterUsage:
         self.fonts: dict[str, str] = {}
         self.counts: Counter[str] = Counter()
         self.before_bracket: Counter[str] = Counter()
-        self.has_arrays = self.has_totals = False
+        self.has_arrays = self.has_totals = self.has_norms = False
+        self.array_signs = 0  # how many transposes, norms and the like there are
+        self.leading: set[Syntax] = set()  # factors that another follows
+        self.complemented: set[str] = set()  # the p of 1 − p
+        self.normed: set[str] = set()  # names that stand alone in a norm
+        self.nested: set[str] = set()  # the yᵢ of s_{yᵢ}
+        self.compared: Counter[str] = Counter()  # how often a name is a side of a condition
+        # A name and its number of scripts, where a sum binds one, and else the letters in them.
+        self.running: set[tuple[str, int]] = set()
+        self.lettered: set[tuple[tuple[str, int], str]] = set()
         self.counts_from_zero = False
         self.divisors: list[str] = []  # the n of 1/n and n/2
         self.has_residuals = False
         self.sample_count = ""
         self.add(statements)
 
-    def add(self, statements: Iterable[Syntax]) -> None:
+    def add(self, statements: Iterable[Syntax], bound: Iterable[str] = ()) -> None:
         for statement in statements:
-            self._visit(statement, frozenset(), computed=True)
+            self._visit(statement, frozenset(bound), computed=True)
+
+    @property
+    def labels(self) -> set[str]:
+        """The y of s_y beside Σⱼ sⱼ, if y is nothing else."""
+        letters = {letter for name, letter in self.lettered if name in self.running}
+        letters -= self.indexed | self.sizes | self.indices
+        return {letter for letter in letters if self.counts[letter] == self.compared[letter]}
 
     def count_samples(
         self, guesses: Guesses, taken: Container[str], sizes: Collection[str] = ()
@@ -43,8 +64,20 @@ class LetterUsage:
     def _visit(self, syntax: Syntax, bound: frozenset[str], computed: bool) -> None:
         op, args = syntax.op, syntax.args
         is_norm = op == "norm" or (op, syntax.text) == ("apply", "norm")
-        self.has_arrays |= is_norm or op in ("total", "transpose", "inner", "matmul")
-        self.has_arrays |= syntax.text in ("tr", "det")
+        is_of_arrays = op in ("total", "transpose", "inner", "matmul")
+        is_of_arrays |= op == "times" and tuple(arg.spelling for arg in args) in _PREDICTIONS
+        self.array_signs += is_norm or is_of_arrays or syntax.text in ("tr", "det")
+        self.has_arrays |= self.array_signs > 0
+        self.has_norms |= is_norm
+        self.normed |= {args[0].spelling} if is_norm else set()
+        if op in PRODUCTS:
+            self.leading.update(args[:-1])
+        if op == "plus" and any(term.is_number("1") for term in args):
+            self.complemented |= {term.args[0].spelling for term in args if term.op == "negative"}
+        if op == "indicator":
+            self.compared.update(side.spelling for test in args for side in test.args)
+        if op == "apply" and syntax.text in ("softmax", "logsumexp"):
+            self.running.add((args[0].spelling, 1))
         self.has_totals |= op == "total"
         self.has_residuals |= op in ("total", "series") or (is_norm and not args[0].spelling)
         if op == "over":
@@ -88,6 +121,12 @@ class LetterUsage:
         self.counts[syntax.spelling] += 1
         self.scripts |= {letter for script in syntax.scripts for letter in script.letters} - bound
         self.letters |= {*syntax.letters, syntax.spelling}
+        name, scripts = (stem.text, len(syntax.scripts)), syntax.scripts
+        self.nested |= {script.spelling for script in scripts if script.scripts}
+        if any(script.letters & bound for script in scripts):
+            self.running.add(name)
+        letters = {s.text for s in scripts if s.op == "name" and _LABEL.fullmatch(s.text)}
+        self.lettered |= {(name, letter) for letter in letters - bound}
         if stem.font.startswith("\\") and stem.font != "\\mathbb":
             self.fonts[stem.text] = stem.font
         if not any(script.letters & bound for script in syntax.scripts):

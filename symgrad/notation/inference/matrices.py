@@ -113,6 +113,9 @@ def _norm(sketch: Sketch, syntax: Syntax) -> Draft:
     wish_array(sketch, body, syntax.args[0])
     if order.op == "infinity" or order.text == "inf":
         return sketch.new(SCALAR, lambda: _entrywise_norm(body.node, ex.INFINITY, False, syntax))
+    if order.text == "*":
+        sketch.wish(Rank.STATED, MATRIX, body)
+        return sketch.new(SCALAR, lambda: _nuclear_norm(body.node))
     weight = sketch.draft(order)
     sketch.require(SCALAR | MATRIX, weight)
     if any(letter[0].isupper() for letter in order.letters):
@@ -123,9 +126,18 @@ def _norm(sketch: Sketch, syntax: Syntax) -> Draft:
             axis.merge(body.axes[0])
 
     def build() -> Node:
+        if syntax.text == "called" and body.node.is_matrix:
+            raise syntax.refusal(
+                "For a matrix this is an operator norm, which I do not read. "
+                "Write ||A||_1 for the sum of absolute values."
+            )
         return (ex.Norm if weight.node.is_scalar else ex.WeightedNorm)(body.node, weight.node)
 
     return sketch.new(SCALAR, build, measure)
+
+
+def _nuclear_norm(body: Node) -> Node:
+    return ex.Trace(ex.MatrixPower(ex.Times(ex.Transpose(body), body), ex.HALF))
 
 
 def _entrywise_norm(body: Node, order: Node, marked: bool, place: Syntax) -> Node:

@@ -60,6 +60,7 @@ class Member(Draft):
         self.is_wanted: Callable[[], bool] = lambda: True
         scope = sketch.scope
         alone = text[0].isupper() or text in scope.defined or text in scope.known_definitions
+        alone = alone or sketch.guesses.follows(meanings.variable_holds_its_rows, sketch, text)
         self.matrix = None if alone else matrix_for(sketch, text, place)
         stated = scope.declaration(capital(text)).kinds == COLUMN and not sketch.is_present(text)
         self.own = self.matrix if stated and self.matrix else _whole(sketch, text, place)
@@ -119,11 +120,14 @@ class Member(Draft):
     def _measure_axes(self) -> Axes | None:
         if not self.is_wanted():
             return None
-        holder = self.holder
+        holder, scope = self.holder, self.sketch.scope
         self.across = self._is_column()
         self.count.runs_along(holder.axes[self.across])
         if isinstance(holder, Symbol):
             is_usual = holder is self.own or (holder.text == self.text.upper() and not self.across)
+            is_usual &= (
+                holder.kind != MATRIX or holder.text[0].isupper() or self.text in scope.whole
+            )
             part = "" if is_usual else "column" if self.across else "row"
             holder.look = joined(holder.look, lettered(part, self.text, self.raised))
         rest = holder.axes[not self.across]
@@ -169,7 +173,7 @@ def member_or_name(sketch: Sketch, syntax: Syntax, member: Member) -> Draft:
     if numbered and not has_rows:
         sketch.wish(Rank.LIKELY, SCALAR, own)
         sketch.wish(Rank.FIRM, SCALAR, member)
-    sketch.wish(Rank.COST, SAME, own, member)
+    sketch.wish(Rank.COEFFICIENT, SAME, own, member)
     return result
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from symgrad.expr import ONE, Hadamard, Inner, Kronecker, Node, Times, Transpose
-from symgrad.notation.conventions import meanings
+from symgrad.notation.conventions import Place, meanings, shapes
 from symgrad.notation.inference.axes import Axes, merge, product_of, unit
 from symgrad.notation.inference.kinds import (
     ANY,
@@ -65,7 +65,11 @@ def _kronecker(sketch: Sketch, syntax: Syntax) -> Draft:
 @rule("times")
 def _times(sketch: Sketch, syntax: Syntax) -> Draft:
     _refuse_unknown_functions(sketch, syntax)
-    allowed = _PRODUCT | {(COLUMN, COLUMN, COLUMN)} if sketch.entrywise else _PRODUCT
+    entrywise = sketch.entrywise or any(
+        sketch.guesses.applies(shapes.summed_data_multiply_entrywise, Place(sketch, factor, ()))
+        for factor in syntax.args
+    )
+    allowed = _PRODUCT | {(COLUMN, COLUMN, COLUMN)} if entrywise else _PRODUCT
     factors = [sketch.draft(factor) for factor in syntax.args]
     slot = factors[0].slot
     for factor in factors[1:]:
@@ -78,7 +82,7 @@ def _times(sketch: Sketch, syntax: Syntax) -> Draft:
 
     def build(items: Sequence[Draft | list]) -> Node:
         nodes = [item.node if isinstance(item, Draft) else build(item) for item in items]
-        return Times(*_paired(nodes) if sketch.entrywise else nodes)
+        return Times(*_paired(nodes) if entrywise else nodes)
 
     def measure(items: Sequence[Draft | list]) -> Axes:
         for item in items:
@@ -86,13 +90,15 @@ def _times(sketch: Sketch, syntax: Syntax) -> Draft:
                 measure(item)
         chain = [item.axes for item in items if isinstance(item, Draft) and item.kind != SCALAR]
         for left, right in zip(chain, chain[1:], strict=False):
-            columns = sketch.entrywise and left[1].size is right[1].size is ONE
+            columns = entrywise and left[1].size is right[1].size is ONE
             left[not columns].merge(right[0])
         return (chain[0][0], chain[-1][1]) if chain else (unit(), unit())
 
     result = Draft(
         sketch, slot, lambda: build(_grouped(factors)), lambda: measure(_grouped(factors))
     )
+    for factor, written in zip(factors, syntax.args, strict=True):
+        sketch.guess("summed factor", written, factor)
     _guess_factors(sketch, result, factors, syntax)
     return result
 

@@ -65,7 +65,7 @@ def _built_in(sketch: Sketch, syntax: Syntax) -> Draft | None:
         _could_index(sketch, script, known=True) for script in scripts
     )
     if indices and sketch.guesses.follows(
-        meanings.delta_is_kronecker, sketch.scope, base.text, scripts
+        meanings.delta_is_kronecker, sketch.scope, base.text, scripts, of="delta"
     ):
         return _kronecker(sketch, *(Count(sketch, script, sketch.is_free) for script in scripts))
     if indices and sketch.guesses.follows(meanings.e_is_unit_vector, sketch, base.text, scripts):
@@ -102,6 +102,7 @@ def _unit_vector(sketch: Sketch, syntax: Syntax) -> Draft:
     def build() -> Node:
         if result.kind == SCALAR:
             return checked_part(Entry, errors.node, [count], axes)
+        sketch.guesses.note(meanings.e_is_unit_vector, syntax.spelling)
         return checked_part(Column, Identity(result.shape[0]), [count], axes)
 
     axes: list[Axis] = []
@@ -123,6 +124,11 @@ def _could_index(sketch: Sketch, script: Syntax, known: bool, is_pair: bool = Fa
         if letter in scope.ranges or letter in scope.indices:
             return True
         is_open = known and letter not in scope
+        is_usual = letter in "ijk"
+        if is_open and follows(
+            meanings.subscript_is_label, survey, letter, of=letter * (not is_usual)
+        ):
+            return True
         if is_open and (letter in survey.indices or letter in (*"ijklmn", "ell")):
             return True
         return follows(meanings.ijk_are_indices, letter) or (
@@ -186,6 +192,7 @@ def _of_matrix(
     scope = sketch.scope
     own = text[0].isupper() or scope.declaration(text).kinds == MATRIX
     own = own or text in sketch.survey.directions
+    own = own or sketch.guesses.follows(meanings.variable_holds_its_rows, sketch, text)
     own = own or (text in scope.defined and capital(text) not in scope)
     base = named(sketch, text, syntax) if own else matrix_for(sketch, text, syntax)
 
@@ -208,6 +215,12 @@ def _numbered(sketch: Sketch, syntax: Syntax, text: str) -> Draft | None:
         meanings.raised_number_is_sample, sketch, text
     ):
         return None
+    counts_from_zero = sketch.survey.counts_from_zero or scope.counted_from_zero
+    may_be_first = (
+        counts_from_zero or scope.starts_at_zero(text) or scope.declaration(text).origin == 0
+    )
+    if scripts[0].is_number("0") and not may_be_first and not indexed:
+        return None  # μ₀ must not make μ a vector
     if not (indexed or sketch.is_present(text)) or (text[0].isupper() and is_matrix):
         return None
     if text[0].isupper() and not indexed and scope.declaration(text).kinds != COLUMN:

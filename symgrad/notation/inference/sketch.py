@@ -27,6 +27,7 @@ from symgrad.notation.inference.kinds import (
     solve,
 )
 from symgrad.notation.inference.letter_usage import LetterUsage
+from symgrad.notation.inference.occurrences import Occurrence
 from symgrad.notation.syntax import Syntax
 
 if TYPE_CHECKING:
@@ -38,6 +39,8 @@ MAX_DRAFT_DEPTH = 1000
 
 class Draft:
     """One part of a sketch. Parts that always have the same kind share their `slot`."""
+
+    is_index = False
 
     def __init__(
         self,
@@ -106,15 +109,19 @@ class Sketch:
         self.locals: dict[str, Draft] = {}
         self.memory: dict[Any, Any] = {}  # what is drafted once, such as the names
         self.free_letters = (
-            survey.scripts & {*"ijkl", *survey.indices, *scope.ranges} - survey.sizes
+            survey.scripts
+            & {*"ijkl", *survey.indices, *scope.ranges, *survey.labels} - survey.sizes
         )
         self.afterwards: list[Callable[[], None]] = []  # measuring that needs all the rest
         self.summed: list[Axis] = []  # what sums and norms of residuals run along
         self.guards = 0  # how many conditions hold where drafting is now
         self.depth = 0
+        self.occurrences: list[Occurrence] = []
+        self.here: Occurrence | None = None  # what is being drafted
         self.kinds: list[int] = []
         self.axes: list[Axis] = []
         self.taken: set[str] = set()
+        self.pinned: dict[Node, Node] = {}  # n is 2, where f(x) is called as f([4, 1])
         self.built: dict[str, Name] = {}  # the names of the last reading, outside any function
 
     def draft(self, syntax: Syntax) -> Draft:
@@ -125,7 +132,14 @@ class Sketch:
         self.depth += 1
         if self.depth > MAX_DRAFT_DEPTH:
             raise LimitError(f"The definitions nest more than {MAX_DRAFT_DEPTH} levels deep.")
+        outer = self.here
+        here = None if syntax.op == "group" else Occurrence(syntax, outer, self.locals)
+        self.here = here or outer
         draft = self.rules[syntax.op](self, syntax)
+        if here:
+            here.draft = draft
+            self.occurrences.append(here)
+        self.here = outer
         self.depth -= 1
         self.guards -= guards
         return draft
@@ -190,10 +204,10 @@ class Sketch:
 
     @contextmanager
     def binding(self, names: dict[str, Draft], alone: bool = False) -> Iterator[None]:
-        outer = self.locals
-        self.locals = names if alone else outer | names
+        outer, here = self.locals, self.here
+        self.locals, self.here = (names, None) if alone else (outer | names, here)
         yield
-        self.locals = outer
+        self.locals, self.here = outer, here
 
     def fresh_size(self, wishes: str) -> Node:
         text = fresh_text([*sorted(wishes, key="dKnm".find), *"nmdpqr"], self.taken)

@@ -229,7 +229,11 @@ def named(sketch: Sketch, text: str, place: Syntax) -> Draft:
     if text not in scope:
         if sketch.guesses.follows(meanings.pi_is_constant, sketch, text):
             return sketch.fixed(PI_NODE)
-        if sketch.guesses.follows(meanings.e_is_constant, sketch, text):
+        outer = next(sketch.here.around(), place) if sketch.here else place
+        is_plain = outer.op == "power" and outer.args[1].letters  # eˣ needs no remark
+        if sketch.guesses.follows(
+            meanings.e_is_constant, sketch, text, of="" if is_plain else text
+        ):
             return sketch.fixed(ex.E)
         if ("index", text) in sketch.memory or text in sketch.free_letters:
             return free_index(sketch, text)
@@ -267,6 +271,7 @@ def call(sketch: Sketch, found: Meaning, arguments: Sequence[Draft], place: Synt
                     filled.setdefault(mine.root, theirs).merge(theirs)
                 else:
                     mine.merge(theirs)
+                    _pin(sketch, mine.root.size, theirs.root.size)
         if result.kind != body.kind:
             return arguments[0].axes
         rows, columns = body.axes
@@ -280,6 +285,11 @@ def call(sketch: Sketch, found: Meaning, arguments: Sequence[Draft], place: Synt
     if not parameters[1:]:
         sketch.require(_CALLED, parameters[0], arguments[0], body, result)
     return result
+
+
+def _pin(sketch: Sketch, size: Node | None, length: Node | None) -> None:
+    if isinstance(size, ex.Name) and isinstance(length, ex.Number) and length is not ex.ONE:
+        sketch.pinned[size] = length
 
 
 def spread_zero(value: Node, like: Node) -> Node:

@@ -15,6 +15,7 @@ def reading(given: Given, values: Iterable[tuple[Name, Node]] = ()) -> Page:
     groups = [_declared(stated), _declared(inferred, " (inferred)")]
     names = Prose.listing([group for group in groups if group], "; ")
     notes = [*_traits(given), *_rows(given), *(Prose("{}", fact) for fact in given.facts)]
+    notes += given.remarks
     if notes:
         names = Prose("{}, where {}" if names else "{}{}", names, Prose.listing(notes))
     page: Page = []

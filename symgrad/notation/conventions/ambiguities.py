@@ -1,0 +1,326 @@
+"""Where two readings are natural and differ in value, so that neither is guessed.
+
+Each row is tried on every part with its operation, once kinds are chosen. It gives the words of
+the refusal, which show how to type each reading. Documents choose none of these rows, because a
+line of theirs is tried in every reading.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from symgrad.errors import NotationError
+from symgrad.notation.conventions.table import AT_SITE, Convention, Genre, Trigger, convention
+from symgrad.notation.inference.kinds import COLUMN, MATRIX, SCALAR
+from symgrad.notation.inference.occurrences import Occurrence, operation
+from symgrad.notation.syntax import Syntax
+
+if TYPE_CHECKING:
+    from symgrad.notation.inference.sketch import Sketch
+
+
+def refuse_ambiguities(sketch: Sketch) -> None:
+    for at in sketch.occurrences:
+        for row in AT_SITE.get(f"read {at.written.op}", ()):
+            if row in sketch.guesses.chosen and (cause := row.trigger(at, sketch)):
+                raise NotationError(cause, at.written.source, at.written.at, code=row.code)
+
+
+def ambiguity(ops: str, fires: str, spares: str) -> Callable[[Trigger], Convention]:
+    sites = "|".join(f"read {op}" for op in ops.split())
+    return convention(fires, spares, Genre.PROBLEM | Genre.QUESTION, site=sites, refuses=True)
+
+
+# Functions and factors
+
+_ALSO_FUNCTIONS = ("l", "Phi", "Psi", "Gamma", "Lambda", "Omega", "rho", "zeta", "varphi")
+_OF_SCALARS = ("delta", "H", "K", "s", "u")  # steps, kernels and the like
+_ONLY_FACTORS = ("lambda", "alpha", "beta", "gamma", "eta", "pi", "C", "n", "N", "y")
+
+
+def _bracket_after(at: Occurrence) -> Syntax | None:
+    """The bracket that follows a name with no sign between them."""
+    after = at.neighbour(1)
+    while after and after.op in ("power", "transpose"):
+        after = after.args[0]
+    if not after or after.op != "group" or after.at < at.written.at:
+        return None
+    return None if re.search(r"[*@×·]|times|cdot", _between(at.written, after)) else after
+
+
+def _between(first: Syntax, second: Syntax) -> str:
+    return first.source[first.at : second.at]
+
+
+def _touches(name: Syntax, bracket: Syntax) -> bool:
+    return bool(re.search(r"(\S|\\left\s*)$", _between(name, bracket)))
+
+
+def _is_only_applied(at: Occurrence, sketch: Sketch) -> bool:
+    """Whether nothing else in the text shows the name to be a value."""
+    text, survey = at.written.spelling, sketch.survey
+    is_stated = text in at.locals or text in sketch.scope or text in survey.sizes
+    return not is_stated and survey.counts[text] <= survey.before_bracket[text]
+
+
+@ambiguity("name sub", "f(w) = a(w^T x) - y w^T x", "f(w) = a(w^T x - y)")
+def name_before_bracket(at: Occurrence, sketch: Sketch) -> str:
+    """a(θᵀx) may be a function, since a product would need no bracket. So may Φ(a + b)."""
+    bracket, text = _bracket_after(at), at.written.spelling
+    if not (text and bracket and bracket.text == "(" and _is_only_applied(at, sketch)):
+        return ""
+    stem, before = at.written.stem.text, at.neighbour(-1)
+    if stem in _ONLY_FACTORS or (before and before.op in ("transpose", "prime")):
+        return ""
+    inside = bracket.args[0]
+    factor = at.parent.operands[at.place + 1] if at.parent else at
+    is_plain = bracket is at.neighbour(1) and bool(inside.letters)
+    is_of_array = at.kind == MATRIX and factor.kind != SCALAR
+    is_needless = is_plain and inside.op != "plus" and not is_of_array
+    is_usual = stem in _ALSO_FUNCTIONS or (stem in _OF_SCALARS and is_plain and not is_of_array)
+    signs = [is_needless, is_usual, _touches(at.written, bracket)]
+    if sum(signs) < 2:
+        return ""
+    return (
+        f"{text}(…) may be a function or a product. Define the function first, as in "
+        f"{text}(t) = …, or write {text} * (…) for the product."
+    )
+
+
+@ambiguity("name sub", "f(w) = (w x[n] - y[n])^2", "f(w) = a[w - y]^2")
+def name_before_square_bracket(at: Occurrence, sketch: Sketch) -> str:
+    """x[n] may be an entry, a function or a product."""
+    bracket, text = _bracket_after(at), at.written.spelling
+    if not (text and bracket and bracket.text == "[" and _touches(at.written, bracket)):
+        return ""
+    inside = bracket.args[0]
+    if len(inside.letters) > 1 and not inside.spelling and not inside.letters <= {*"ijklmnt"}:
+        return ""
+    return f"{text}[…] may be an entry or a product. Write {text}_{{…}} or {text} * (…)."
+
+
+@ambiguity("apply", "f(x) = (y - mu - sigma (x + 1))^2", "f(x) = sigma (w x + b)")
+def sigma_before_bracket(at: Occurrence, sketch: Sketch) -> str:
+    """σ(…) may be a product where σ is a number elsewhere, or stands with a mean μ."""
+    written, whole = at.written, sketch.survey.whole
+    if written.text != "sigmoid" or written.word != "sigma":
+        return ""
+    if "sigma" not in whole and ("mu" not in whole or "mu" in written.letters or at.kind != SCALAR):
+        return ""
+    return (
+        "sigma(…) may be the logistic function or the number sigma times a bracket. "
+        "Write sigmoid(…) or sigma * (…)."
+    )
+
+
+@ambiguity("over", "f(t) = 1/2t", "f(t) = 1/2t^2")
+def letter_touches_fraction(at: Occurrence, sketch: Sketch) -> str:
+    """1/2t may be t/2 or 1/(2t). In 1/2x² and 1/2mv² everyone sees a half."""
+    after, top, bottom = at.neighbour(1), *at.written.args
+    if not after or top.op != "number" or bottom.op != "number":
+        return ""
+    letter = after.args[0] if after.op == "power" else after
+    if not letter.spelling or not re.fullmatch(r"[\d.]+/[\d.]+", _between(top, letter)):
+        return ""
+    following = at.neighbour(2)
+    if following is None and after.op == "power":
+        return ""
+    if following and following.letters and re.fullmatch(r"\w+", _between(letter, following)):
+        return ""
+    a, b, text = top.text, bottom.text, letter.spelling
+    return (
+        f"{a}/{b}{text} may have {text} above or below the bar. "
+        f"Write ({a}/{b}) {text} or {a}/({b} {text})."
+    )
+
+
+@ambiguity("times", "f(x) = ||x × y||", "f(x) = ||2 × x||")
+def cross_between_vectors(at: Occurrence, sketch: Sketch) -> str:
+    """x × y may be a cross product, if it is a vector."""
+    for left, right in pairwise(at.written.args) if at.kind == COLUMN else ():
+        are_small = left.spelling[:1].islower() and right.spelling[:1].islower()
+        if are_small and re.search("×|times", _between(left, right)):
+            return "I do not read cross products. For a scalar times a vector, write a * v."
+    return ""
+
+
+# Matrices
+
+
+@ambiguity("bars", "f(X) = |A X - B|^2", "f(X) = log |X + I|")
+def bars_round_matrix(at: Occurrence, sketch: Sketch) -> str:
+    """|M| is a determinant, but squared, round a residual or beside a norm it may be a norm."""
+    body = at.written.args[0].bare
+    if (at.operands[0].kind, at.kind) != (MATRIX, SCALAR) or "I" in body.letters:
+        return ""
+    outer = next(at.around(), at.written)
+    is_squared = outer.op == "power" and outer.args[1].is_number("2")
+    is_residual = body.op == "plus" and any(term.op == "negative" for term in body.args)
+    is_penalty = sketch.survey.has_norms and outer.op != "power" and not at.is_under("over", "sqrt")
+    if at.is_under("log") or not (is_squared or is_residual or is_penalty):
+        return ""
+    return (
+        "Bars round a matrix may be its determinant or a norm. Write det(M), ||M||_F for the "
+        "Frobenius norm, or ||M||_1 for the sum of absolute values."
+    )
+
+
+@ambiguity("bars", "f(w) = ||X w - y||^2 + lambda |w|", "f(w) = |X w - y|^2 + lambda |w|^2")
+def bars_round_vector(at: Occurrence, sketch: Sketch) -> str:
+    """|w| is a length, but as a penalty or beside double bars it may be the sum of |wᵢ|."""
+    if (at.operands[0].kind, at.kind) != (COLUMN, SCALAR) or at.is_under("power", "over"):
+        return ""
+    before = at.neighbour(-1)
+    if not (sketch.survey.has_norms or (before and before.letters & {"lambda", "alpha"})):
+        return ""
+    return "Bars round a vector may be its length or its 1-norm. Write ||v|| or ||v||_1."
+
+
+_OF_ENTRIES_ONLY = ("sigmoid", "relu", "softplus", "softmax", "max", "min", "abs", "hadamard")
+_OF_MATRICES_TOO = ("exp", "log", "sqrt", "sin", "cos", "sinh", "cosh")
+
+
+def _entries_matter(at: Occurrence) -> bool:
+    has_no_series = any(operation(part) in _OF_ENTRIES_ONLY for part in at.written.walk())
+    return has_no_series or at.is_under("total", "mean", "hadamard", "sub", "over", "star")
+
+
+@ambiguity("apply power", "f(X) = tr(exp(X))", "f(X) = sum(exp(X X^T))")
+def function_of_square_matrix(at: Occurrence, sketch: Sketch) -> str:
+    """exp(A) may be taken entry by entry or as a power series, unless it is code."""
+    written = at.written
+    is_exp = written.op == "power" and written.args[0].spelling == "e" and written.text != "⊙"
+    name = "exp" if is_exp else operation(written)
+    if name not in _OF_MATRICES_TOO or at.kind != MATRIX or _entries_matter(at):
+        return ""
+    after = at.neighbour(1)
+    is_flow = name == "exp" and after and after.spelling and "t" in written.letters  # exp(At)x
+    if not (at.is_square or is_flow) or written.source[: written.at].endswith("."):
+        return ""
+    matrix = "Write M^(1/2) for the matrix root" if name == "sqrt" else "I do not read the latter"
+    return (
+        f"{name} of a square matrix may be taken entry by entry, or be the matrix function. "
+        f"{matrix}. For the entries, write np.{name}(M)."
+    )
+
+
+@ambiguity("power", "f(X) = sum((A - X X^T)^2)", "f(X) = tr((A - X X^T)^2)")
+def summed_power_of_square_matrix(at: Occurrence, sketch: Sketch) -> str:
+    """In sum(M²), the M² of a square matrix may be MM or the squares of its entries."""
+    if at.written.text == "⊙" or not at.is_operand_of("total", "mean") or not at.is_square:
+        return ""
+    if at.operands[0].kind != MATRIX or at.written.args[1].op == "negative":
+        return ""
+    return (
+        "This power of a square matrix may be taken entry by entry or by matrix products. "
+        "Write M.^2 or M M."
+    )
+
+
+# Names
+
+
+@ambiguity("transpose", "f(x) = e^T x + e^x", "f(x) = e^T x")
+def e_is_transposed_and_raised(at: Occurrence, sketch: Sketch) -> str:
+    """One e cannot be both a vector and Euler's number."""
+    if at.written.args[0].spelling != "e" or at.operands[0].draft.kind != SCALAR:
+        return ""
+    return "e may be a vector or Euler's number here. Write exp(…) for a power of the number."
+
+
+@ambiguity(
+    "sub",
+    "f(X) = sum_i sum_j (delta_ij - ||x_i - x_j||)^2",
+    "f(X) = sum_i sum_j (delta_ij - x_i^T x_j)^2",
+)
+def delta_beside_distance(at: Occurrence, sketch: Sketch) -> str:
+    """Compared with a distance, δᵢⱼ may be data."""
+    whole = next((outer for outer in at.around() if outer.op != "negative"), at.written)
+    is_pair = at.written.stem.text == "delta" and at.written.scripts[1:]
+    is_distance = whole.op == "plus" and (whole.has("norm", "bars") or "d" in whole.letters)
+    if not (is_pair and is_distance) or "Delta" in sketch.scope:
+        return ""
+    return "delta may be Kronecker's or data. Write [i = j], or declare Delta in R^(n x n)."
+
+
+@ambiguity("name sub", "f(x) = sum_i (x_i - x_bar)^4", "f(a) = sum_i (x_i - a x_bar)^4")
+def accent_hides_dependence(at: Occurrence, sketch: Sketch) -> str:
+    """An undefined x̄ may be the mean of the variable x, and ŷ the output of the weights."""
+    scope, written = sketch.scope, at.written
+    text = next(
+        (t for t in (written.stem.text, written.spelling) if t[-4:] in ("_bar", "_hat")), ""
+    )
+    if not text or text in scope or text in at.locals:
+        return ""
+    if text.endswith("_bar"):
+        sources = {text[:-4]} & sketch.survey.indexed
+    else:
+        sources = {"w", "W", "theta", "beta"} if text in ("y_hat", "Y_hat") else set()
+    for variable in sorted(sources & {*scope.variables}):
+        return (
+            f"{text} may depend on {variable} or be given. Define it, as in {text} = …, "
+            "or declare its shape."
+        )
+    return ""
+
+
+# Indices
+
+
+@ambiguity("series", "f(w) = sum_{i=1}^n (y^i - w x^i)^2", "f(x) = sum_{i=1}^n a_i x^i")
+def raised_index(at: Occurrence, sketch: Sketch) -> str:
+    """yⁱ may be sample i, where i is above several letters or a vector, and below none."""
+    body, index = at.written.args[:2]
+    if any(index.text in script.letters for part in body.walk() for script in part.scripts):
+        return ""
+    powers = [p for p in body.walk() if p.op == "power" and p.args[1].bare == index]
+    bases = {power.args[0].stem.spelling for power in powers} - {""}
+    on_vector = any(o.written in powers and o.kind == COLUMN for o in at.inside())
+    if not (on_vector or (len(bases) > 1 and bases & {"x", "y"})):
+        return ""
+    base, i = min(bases, default="x"), index.text
+    return f"{base}^{i} may be a sample or a power. Write {base}^({i}) or ({base})^{i}."
+
+
+@ambiguity("power", "f(x) = ||W^2 relu(W^1 x)||", "f(x) = ||W^(2) relu(W^(1) x)||")
+def raised_one(at: Occurrence, sketch: Sketch) -> str:
+    """A first power of an array says nothing, so W¹ and W² may be numbered layers."""
+    base, exponent = at.written.args
+    if not (base.spelling and exponent.is_number("1")) or at.kind == SCALAR:
+        return ""
+    text = base.spelling
+    return f"{text}^1 may be a name or a power. Write {text}^(1) or {text}_1 for the name."
+
+
+@ambiguity("series", "f(w) = sum_{i=1}^n (y - w x)^2", "f(s) = sum_{i=1}^n log s")
+def sum_without_its_index(at: Occurrence, sketch: Sketch) -> str:
+    """Σᵢ (y − wx)² may be n equal terms, or have lost the indices of its data."""
+    body, index = at.written.args[:2]
+    data = sorted(sketch.scope.depends_on(body) & {"x", "y"} - {*sketch.scope.variables})
+    if index.text in body.letters or not data:
+        return ""
+    return (
+        f"No term of this sum has the index {index.text}. Write {data[0]}_{index.text} for what "
+        "changes from term to term, or multiply by the number of terms."
+    )
+
+
+@ambiguity("sub", "f(z) = -z_t + log(sum(exp(z)))", "f(z) = ||z - z_t||")
+def letter_under_vector(at: Occurrence, sketch: Sketch) -> str:
+    """A scalar zₜ beside a vector z may be its entry or a name of its own."""
+    written = at.written
+    text, stem = written.spelling, written.stem.text
+    if not text or at.kind != SCALAR or text in sketch.scope or written.args[2:]:
+        return ""
+    letter = written.args[1].spelling
+    if not re.fullmatch("[a-z]", letter) or letter in at.locals or not at.is_own_name:
+        return ""
+    if not any(o.written.spelling == stem and o.kind == COLUMN for o in sketch.occurrences):
+        return ""
+    return (
+        f"{text} may be an entry of {stem} or a name of its own. Add {letter} = 1, ..., n for "
+        f"the entry, or {text} in R for the name."
+    )

@@ -1,0 +1,144 @@
+"""Conventions by which a problem's text means another operation than its signs say.
+
+Each row is tried on every part with its operation, and gives the part that is meant.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from symgrad.notation.conventions.table import (
+    AT_SITE,
+    Convention,
+    Genre,
+    Guesses,
+    Trigger,
+    convention,
+)
+from symgrad.notation.syntax import Syntax
+
+if TYPE_CHECKING:
+    from symgrad.notation.inference.letter_usage import LetterUsage
+
+
+def respelt(syntax: Syntax, usage: LetterUsage, guesses: Guesses) -> Syntax:
+    for row in AT_SITE.get(f"written {syntax.op}", ()):
+        if row in guesses.chosen and (meant := row.trigger(syntax, usage)):
+            guesses.note(row)
+            return respelt(meant, usage, guesses)
+    return syntax.with_args(*(respelt(arg, usage, guesses) for arg in syntax.args))
+
+
+def respelling(op: str, fires: str, spares: str) -> Callable[[Trigger], Convention]:
+    return convention(fires, spares, Genre.PROBLEM, site=f"written {op}")
+
+
+@respelling("sub", "f(x) = |x|_1", "f(x) = sum_i |x|_i")
+def bars_with_order_are_norm(syntax: Syntax, usage: LetterUsage) -> Syntax | None:
+    """|x|₁, |x|₂ and |A|_F are norms."""
+    base, order = syntax.args[:2]
+    if syntax.text not in ("_1", "_2", "_F", "_∞", "_p") or order.text in usage.indices:
+        return None
+    bars = base.args[0] if base.op == "power" else base
+    if bars.op != "bars":
+        return None
+    norm = bars.over("norm", *bars.args, order.over("infinity") if order.text == "∞" else order)
+    return norm if bars is base else base.with_args(norm, base.args[1])
+
+
+@respelling("times", "f(w) = (y - w x)^2 + ||w||^2", "f(w) = (y - w x)^2 + w^2")
+def weights_beside_sample_are_dotted(product: Syntax, usage: LetterUsage) -> Syntax | None:
+    """wx and xᵢβ are inner products if the weights are plainly a vector, and so are Xᵢβ and Aᵢx."""
+    factors = list(product.args)
+    for n, pair in enumerate(pairwise(factors)):
+        for weights, sample in (pair, pair[::-1]):
+            is_weights = weights.spelling in ("w", "theta", "beta")
+            is_row = (
+                sample is pair[0] and len(sample.scripts) == 1 and sample.letters & usage.indices
+            )
+            is_row = is_row and sample.stem.text == ("X" if is_weights else "A")
+            is_row = is_row and (is_weights or (weights.spelling == "x" and not usage.has_norms))
+            is_vector = weights.spelling in usage.normed or (weights.spelling, 1) in usage.running
+            is_sample = sample.stem.text == "x" and len(sample.scripts) < 2 and sample.spelling
+            if is_row or (is_weights and is_sample and is_vector):
+                factors[n : n + 2] = [weights.over("dot", weights, sample)]
+                return product.with_args(*factors) if factors[1:] else factors[0]
+    return None
+
+
+@respelling("times", "f(x) = x^H A x", "f(p) = p^H (1 - p)^n")
+def conjugate_is_transpose(product: Syntax, usage: LetterUsage) -> Syntax | None:
+    """All numbers are real, so xᴴAx and x*Ax are xᵀAx."""
+    factors = list(product.args)
+    for n, factor in enumerate(factors[:-1]):
+        base = None
+        if factor.op == "power" and factor.args[1].spelling == "H":
+            base = factor.args[0]
+        elif factor.op == "name" and factor.text.endswith("_star"):
+            base = replace(factor, text=factor.text.removesuffix("_star"))
+        if base in factors[n + 1 :]:
+            factors[n] = factor.over("transpose", base, text="⊤")
+            return product.with_args(*factors)
+    return None
+
+
+@respelling("plus", "f(x) = ||x - x'||", "f(X) = ||X - X'||")
+def primed_twin_is_name(whole: Syntax, usage: LetterUsage) -> Syntax | None:
+    """The x′ of x − x′ is another point, and no transpose."""
+    terms = [term.unsigned for term in whole.args]
+    for n, term in enumerate(terms):
+        if term.op == "prime" and term.args[0].op == "name" and term.args[0] in terms:
+            text = term.args[0].text
+            if text.islower() and text not in ("f", "g"):
+                twin = term.over("name", text=f"{text}_prime")
+                twin = twin if term is whole.args[n] else whole.args[n].with_args(twin)
+                return whole.with_args(*whole.args[:n], twin, *whole.args[n + 1 :])
+    return None
+
+
+@respelling("plus", "f(p) = ∑ y log p + (1 - y) log(1 - p)", "f(w) = ∑ (y - w x)^2 + w^2")
+def bare_sum_reaches_its_data(whole: Syntax, usage: LetterUsage) -> Syntax | None:
+    """A sum sign with no index takes in the next term if that has the same data, x or y."""
+    for n, (term, after) in enumerate(pairwise(whole.args)):
+        is_own = after.has("total", "series", "norm", "transpose", "sub", "dot", "inner")
+        if not is_own and (wider := _with_term(term, after)):
+            terms = [*whole.args[:n], wider, *whole.args[n + 2 :]]
+            return whole.with_args(*terms) if terms[1:] else wider
+    return None
+
+
+def _with_term(term: Syntax, after: Syntax) -> Syntax | None:
+    if term.op in ("negative", "times"):
+        last = _with_term(term.args[-1], after)
+        return last and term.with_args(*term.args[:-1], last)
+    if term.op != "total" or term.source[term.at] not in "\\Σ∑":
+        return None
+    body = term.args[0]
+    if not body.letters & after.letters & {"x", "y"}:
+        return None
+    terms = body.args if body.op == "plus" else (body,)
+    return term.with_args(body.over("plus", *terms, after), *term.args[1:])
+
+
+@respelling("transpose", "f(r) = (1 + r)^T", "f(r) = (1 + r)^T y")
+def t_is_exponent(syntax: Syntax, usage: LetterUsage) -> Syntax | None:
+    """(1 + r)ᵀ is a power, where nothing is plainly an array and no factor follows it."""
+    base = syntax.args[0].bare
+    has_number = base.op == "plus" and any(term.unsigned.op == "number" for term in base.args)
+    if syntax.text != "T" or not has_number or usage.array_signs > 1 or syntax in usage.leading:
+        return None
+    return syntax.over("power", syntax.args[0], syntax.over("name", text="T"))
+
+
+@respelling(
+    "sub",
+    "f(s) = -s_{y_i} + log sum_j exp(s_j)",
+    "f(s) = -y_i + log sum_j exp(s_j)",
+)
+def label_of_one_sample_is_letter(syntax: Syntax, usage: LetterUsage) -> Syntax | None:
+    """Where no sum runs over i, the yᵢ of s_{yᵢ} is one index."""
+    is_label = syntax.spelling in usage.nested and not syntax.letters & usage.indices
+    return syntax.over("name", text=syntax.spelling) if is_label else None
