@@ -39,7 +39,8 @@ def _run(tests: Sequence[Callable[..., Faults]], *evidence: object) -> None:
 
 def audit_words(sketch: Sketch) -> None:
     """The tests that need no shapes, and so come before any error of shape."""
-    _run([no_operator_became_a_name, no_function_became_names, no_matrix_has_an_index], sketch)
+    _run([no_operator_became_a_name, no_function_became_names], sketch)
+    _run([no_matrix_has_an_index, no_index_is_data], sketch)
 
 
 def audit_formulas(sketch: Sketch) -> None:
@@ -81,9 +82,9 @@ def _words(sketch: Sketch) -> Iterator[tuple[Occurrence, str, str]]:
 def no_operator_became_a_name(sketch: Sketch) -> Faults:
     for at, word, rest in _words(sketch):
         opens = _OPENS.match(rest)
-        is_used = opens and (word != "P" or "[" in opens[0])
-        is_used = is_used or (word == "E" and _AVERAGED.match(rest)) or word + rest[:1] == "sup_"
-        if word in _OPERATORS and is_used:
+        is_bracketed = opens and (word != "P" or "[" in opens[0])
+        is_bare = (word == "E" and _AVERAGED.match(rest)) or word + rest[:1] == "sup_"
+        if word in _OPERATORS and (is_bracketed or is_bare):
             cause = f"I do not read {_OPERATORS[word]}. If {word} is a factor, write {word} * (…)."
             yield Fault(at.written, cause, OutOfReach)
 
@@ -110,6 +111,17 @@ def no_matrix_has_an_index(sketch: Sketch) -> Faults:
             yield Fault(place, _NO_FAMILIES, OutOfReach)
 
 
+def no_index_is_data(sketch: Sketch) -> Faults:
+    """The yᵢ of S_{i,yᵢ} and the nᵢ above a sum change with i."""
+    for at in sketch.occurrences:
+        written = at.written
+        inner = written.args[2:] if written.op == "series" else written.scripts
+        for part in (part for script in inner for part in script.walk()):
+            if part.scripts and part.letters & at.indices:
+                cause = f"I do not read {part.spelling} as an index. Multiply by a one-hot matrix."
+                yield Fault(part, cause, OutOfReach)
+
+
 def no_index_is_in_a_name(sketch: Sketch) -> Faults:
     """A subscript on a letter that elsewhere carries a running index is an index."""
     running = {
@@ -119,11 +131,6 @@ def no_index_is_in_a_name(sketch: Sketch) -> Faults:
     }
     for at in sketch.occurrences:
         written = at.written
-        inner = written.args[2:] if written.op == "series" else written.scripts
-        for part in (part for script in inner for part in script.walk()):
-            if part.scripts and part.letters & at.indices:
-                cause = f"I do not read {part.spelling} as an index. Multiply by a one-hot matrix."
-                yield Fault(part, cause, OutOfReach)
         if not written.scripts or not written.spelling:
             continue
         text, stem = written.spelling, written.stem.text

@@ -71,12 +71,15 @@ def _resized(given: Given, sizes: Mapping[Node, Node]) -> Given:
     def resized(nodes: Iterable[Node]) -> tuple[Any, ...]:
         return tuple(substitute(node, sizes) for node in nodes)
 
-    groups = ("names", "definitions", "facts", "variables", "constraints")
     return replace(
         given,
+        names=resized(given.names),
         inferred=frozenset(resized(given.inferred)),
+        definitions=resized(given.definitions),
+        facts=resized(given.facts),
         cost=given.cost and substitute(given.cost, sizes),
-        **{group: resized(getattr(given, group)) for group in groups},
+        variables=resized(given.variables),
+        constraints=resized(given.constraints),
     )
 
 

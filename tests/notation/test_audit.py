@@ -25,11 +25,13 @@ REFUSED = {
         "f(x) = sum_k x^T A_k x",
         "f(a) = a sum_k log det(S_k)",
     ],
-    "no-index-is-in-a-name": [
+    "no-index-is-data": [
         "f(S) = sum_i (S_{i,y_i} - log sum_j exp(S_ij))",
         "f(W) = sum_i (W x)_{y_i}",
-        "f(u) = sum_i sum_j sum_k T_ijk u_i u_j u_k",
         "f(a) = sum_i sum_{j=1}^{n_i} a j",
+    ],
+    "no-index-is-in-a-name": [
+        "f(u) = sum_i sum_j sum_k T_ijk u_i u_j u_k",
         "f(s) = -y s_y + log sum_j exp(s_j)",
     ],
     "no-entry-became-a-variable": ["f(x_1) = ||x||^2 + x_1"],

@@ -23,6 +23,8 @@ from symgrad.notation.syntax import Syntax
 if TYPE_CHECKING:
     from symgrad.notation.inference.letter_usage import LetterUsage
 
+_WEIGHTS = ("w", "theta", "beta")
+
 
 def respelt(syntax: Syntax, usage: LetterUsage, guesses: Guesses) -> Syntax:
     for row in AT_SITE.get(f"written {syntax.op}", ()):
@@ -53,20 +55,30 @@ def bars_with_order_are_norm(syntax: Syntax, usage: LetterUsage) -> Syntax | Non
 def weights_beside_sample_are_dotted(product: Syntax, usage: LetterUsage) -> Syntax | None:
     """wx and xᵢβ are inner products if the weights are plainly a vector, and so are Xᵢβ and Aᵢx."""
     factors = list(product.args)
-    for n, pair in enumerate(pairwise(factors)):
-        for weights, sample in (pair, pair[::-1]):
-            is_weights = weights.spelling in ("w", "theta", "beta")
-            is_row = (
-                sample is pair[0] and len(sample.scripts) == 1 and sample.letters & usage.indices
-            )
-            is_row = is_row and sample.stem.text == ("X" if is_weights else "A")
-            is_row = is_row and (is_weights or (weights.spelling == "x" and not usage.has_norms))
-            is_vector = weights.spelling in usage.normed or (weights.spelling, 1) in usage.running
-            is_sample = sample.stem.text == "x" and len(sample.scripts) < 2 and sample.spelling
-            if is_row or (is_weights and is_sample and is_vector):
-                factors[n : n + 2] = [weights.over("dot", weights, sample)]
-                return product.with_args(*factors) if factors[1:] else factors[0]
+    for n, (left, right) in enumerate(pairwise(factors)):
+        if n and factors[n - 1].op in ("transpose", "prime"):
+            continue
+        is_reversed = _is_row_before(left, right, usage) or _are_dotted(right, left, usage)
+        if is_reversed or _are_dotted(left, right, usage):
+            pair = (right, left) if is_reversed else (left, right)
+            factors[n : n + 2] = [left.over("inner", *pair)]
+            return product.with_args(*factors) if factors[1:] else factors[0]
     return None
+
+
+def _is_row_before(row: Syntax, vector: Syntax, usage: LetterUsage) -> bool:
+    if len(row.scripts) != 1 or not row.letters & usage.indices:
+        return False
+    if row.stem.text == "A":  # in ‖Aₖx − bₖ‖ it is a matrix
+        return vector.spelling == "x" and not usage.has_norms
+    return row.stem.text == "X" and vector.spelling in _WEIGHTS
+
+
+def _are_dotted(weights: Syntax, sample: Syntax, usage: LetterUsage) -> bool:
+    text = weights.spelling
+    is_vector = text in _WEIGHTS and (text in usage.normed or (text, 1) in usage.running)
+    is_entry = len(sample.scripts) > 1 or any(s.op == "number" for s in sample.scripts)
+    return is_vector and sample.stem.spelling == "x" and not is_entry
 
 
 @respelling("times", "f(x) = x^H A x", "f(p) = p^H (1 - p)^n")

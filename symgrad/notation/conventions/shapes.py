@@ -60,7 +60,7 @@ def small_letter_is_no_matrix(at: Place) -> bool:
     return not at.text[0].isupper()
 
 
-@shape("name", Rank.CONVENTION, COLUMN, "f(x) = sum_i ||A x_i||", "f(x) = x^2")
+@shape("name", Rank.CONVENTION, COLUMN, "f(x) = sum_i ||x - a_i|| + ||u||", "f(x) = x^2")
 def small_letter_is_column(at: Place) -> bool:
     """A small letter that nothing else settles is a column."""
     return not at.text[0].isupper()
@@ -242,7 +242,7 @@ def matrix_is_applied(at: Place) -> bool:
     "last factors",
     Rank.APPLIED,
     SCALAR,
-    "f(x) = ||x|| + sin(lambda ||x||)",
+    "f(x) = sin(lambda ||x||)",
     "f(x) = c ||x||",
     Genre.PROBLEM,
 )

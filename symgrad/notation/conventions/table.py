@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from symgrad.notation.inference.sketch import Sketch
     from symgrad.notation.scope import Scope
 
-Trigger = Callable[..., bool]
+Trigger = Callable[..., Any]  # gives something true where the row applies
 
 
 class Genre(Flag):
@@ -104,7 +104,7 @@ class Guesses:
         self.told: dict[tuple[str, str], None] = {}  # what is told, and of which name
 
     def applies(self, row: Convention, *evidence: Any) -> bool:
-        return row in self.chosen and row.trigger(*evidence)
+        return row in self.chosen and bool(row.trigger(*evidence))
 
     def note(self, row: Convention, subject: str = "") -> None:
         self.fired.add(row.name)
