@@ -58,13 +58,23 @@ class Candidate:
 
     @cached_property
     def row_sizes(self) -> Array:
-        slopes = np.nan_to_num(row_sums(self.jacobian), posinf=0)
-        constant = np.nan_to_num(self.gaps - self.jacobian @ self.point, posinf=0, neginf=0)
-        return np.abs(constant) + _SLIGHT * self.extent * slopes
+        """The size of what cancels in each constraint."""
+        constant = np.abs(self.gaps - self.jacobian @ self.point)
+        sizes = constant + _SLIGHT * (abs(self.jacobian) @ np.abs(self.point))
+        return np.nan_to_num(sizes, posinf=0)
+
+    @cached_property
+    def row_noise(self) -> Array:
+        """What the rounding errors of a step in all the unknowns can do to each."""
+        return 1e-15 * self.extent * row_sums(self.jacobian) + 1e-12 * self.row_sizes
 
     @cached_property
     def violation(self) -> float:
         excess = np.where(self.form.equal, np.abs(self.gaps), np.maximum(self.gaps, 0))
+        # A row such as u ≤ v has no size of its own if both are 0 but for a solver's noise.
+        faint = (np.abs(self.point) < 1e-9 * self.extent) & (self.point != 0)
+        if excess.any() and faint.any():
+            excess[self.form.gaps(np.where(faint, 0, self.point)) == 0] = 0
         found = [share(excess, self.row_sizes) if excess.any() else 0.0]
         for balls in self.form.balls:
             radii = self.point[balls.radii]
@@ -104,8 +114,8 @@ class Candidate:
 
 def term_sizes(slope: Callable[[Array], Array], point: Array, known: Array) -> Array:
     """The `known` terms of a slope, and those that cancel inside it, which a nudge brings out."""
-    here, signs = slope(point), np.random.default_rng(0).choice([-1.0, 1.0], len(point))
-    changes = [np.abs(slope(point * (1 + _NUDGE * each)) - here) for each in (signs, 1.0)]
+    here, moves = slope(point), np.random.default_rng(0).normal(size=(2, len(point)))
+    changes = [np.abs(slope(point * (1 + _NUDGE * move)) - here) for move in moves]
     sizes = known + _SLIGHT * np.nan_to_num(np.maximum(*changes), posinf=0) / _NUDGE
     extent = np.abs(point).max()
     return sizes + _SLIGHT * (sizes @ np.abs(point) / extent if extent else sizes.max())

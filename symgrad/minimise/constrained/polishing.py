@@ -136,9 +136,7 @@ def _tidied(here: Candidate) -> Candidate:
 def _newton_step(here: Candidate, binding: Binding) -> tuple[Array, Array]:
     """The move of the point, and the multipliers after it."""
     hessian, jacobian, gaps, slope = binding.system(here)
-    unit = (
-        here.extent * here.extent / here.worth if here.worth else 1.0
-    )  # of the cost, to suit the rows
+    unit = here.extent / (here.worth or 1.0) * here.extent  # of the cost, to suit the rows
     lengths = inverse_sizes(row_sums(jacobian))
     jacobian = scaled(lengths, jacobian, np.ones(len(slope)))
     top, bottom = np.arange(len(slope)), len(slope) + np.arange(len(gaps))
@@ -175,7 +173,7 @@ def _advanced(here: Candidate, step: Array, binding: Binding) -> tuple[Array, fl
     wall = np.where(step > 0, limits.upper, limits.lower)
     to_walls = np.where(step != 0, (wall - here.point) / step, np.inf)
     rise = here.jacobian @ step
-    closing = ~binding.rows & (here.gaps + rise > 1e-12 * here.row_sizes)
+    closing = ~binding.rows & (here.gaps + rise > here.row_noise)
     to_rows = np.where(closing, np.where(here.gaps < 0, -here.gaps / rise, 0), np.inf)
     stride = min(1.0, to_walls.min(), to_rows.min(initial=1))
     met = to_walls <= stride

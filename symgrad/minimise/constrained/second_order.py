@@ -52,7 +52,7 @@ class Valley:
     def bends_down(self) -> bool:
         """Whether it is a saddle for certain: nothing stands in the way of a descent."""
         here = self.here
-        idle = ~here.form.equal & (here.multipliers == 0) & (here.gaps > -1e-6 * here.row_sizes)
+        idle = ~here.form.equal & (here.multipliers == 0) & (here.gaps >= -1e6 * here.row_noise)
         resting = here.form.limits.at_bound(here.point) & (
             np.abs(here.slope) <= _LEVEL * here.terms
         )
