@@ -47,8 +47,9 @@ def certificate_on_a_plane(
     left = limits.slope(point, gradient + found @ matrix)
     ends = np.cumsum([each.gap.size for each in region.general], dtype=int)
     parts = np.split(found, ends)[:-1]
+    kinked = bool(limits.weights.any())
     residual = share(np.abs(left), sizes)
-    return Certificate(residual, parts, slope + found @ matrix, 0.0, convex, strict, False)
+    return Certificate(residual, parts, slope + found @ matrix, 0.0, convex, strict, kinked)
 
 
 def _everywhere(size: int) -> tuple[Array, Array]:

@@ -69,7 +69,7 @@ def _plain_value(name: Name, shape: tuple[int, ...]) -> Any:
 
 def _is_in_domain(program: Program, point: Array) -> bool:
     cost = program.cost
-    if cost.quadratic:
+    if cost.quadratic or cost.has_corners:
         return True
     few = cost.sample(np.arange(_TELLING_ROWS)) if cost.rows > 1000 else cost
     return _is_finite(few.slope(point))

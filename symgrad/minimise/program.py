@@ -114,7 +114,7 @@ class Program(ForgetsCaches):
         return replace(self, cost=Expansion(self.cost.local(centre), centre))
 
     def value(self, point: Array) -> float:
-        return self.cost.slope(point)[0] + self.limits.cost(point)
+        return self.cost.value_at(point) + self.limits.cost(point)
 
     def slope(self, point: Array) -> Array:
         """The derived gradient, less what bounds and an L1 term take up."""

@@ -34,7 +34,7 @@ def solve(program: Program, guide: Guide, options: Options) -> Run:
             (run, reached), starts = _from_starts(program, guide.starts(options), options)
         except NoMinimum as failure:
             guide.explain(failure.point)
-            if program.maximised:
+            if program.maximised and failure.code not in ("infeasible", "no-feasible-point"):
                 failure.cause = f"{notes.NEGATED} {failure.cause}"
             raise
         if not guide.judges_uniqueness:

@@ -163,6 +163,9 @@ class StatedProblem:
 
 
 def _max_hessian(cost: FormulaCost) -> int:
+    if cost.has_corners:  # it is seldom needed then, so it is not derived to find out
+        arrays = any(name.is_matrix for name in cost.layout.names)
+        return _MAX_HESSIAN_BY_PRODUCTS if arrays else MAX_HESSIAN
     if cost.formulas.hessian or cost.quadratic:
         return MAX_HESSIAN
     return _MAX_HESSIAN_BY_PRODUCTS if cost.formulas.hessian_products else 0

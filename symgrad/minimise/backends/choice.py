@@ -38,7 +38,9 @@ def takes_constraints(method: str) -> bool:
 
 def is_known_convex(program: Program) -> bool:
     """Of one that needs a form: by CVXPY's rules if it goes there, or else by symgrad's."""
-    return bool(convex.CONVEX.reason(program)) or program.form.is_convex
+    if convex.CONVEX.reason(program):
+        return True
+    return program.form_with_balls.is_convex or program.form.is_convex
 
 
 def from_start(program: Program, start: Array, options: Options) -> Run:

@@ -70,9 +70,9 @@ def _translated(form: Form) -> _Model | None:
 def _proposals(form: Form, start: Array) -> Iterator[Candidate]:
     import cvxpy as cp
 
-    model = _model(form)
-    for precision in _PRECISIONS if model else ():
-        assert model
+    for precision in _PRECISIONS:
+        if not (model := _model(form)):
+            break
         limits = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), precision)
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -125,7 +125,8 @@ def _reason(program: Program) -> str | None:
     if not program.needs_a_form:
         return None
     if not _is_installed():
-        if program.constraints and program.form.meanings:
+        is_spectral = any(balls.order == "nuc" for balls in program.form_with_balls.balls)
+        if is_spectral or (program.constraints and program.form.meanings):
             name_the_extra(program)
         return None
     form = program.form_with_balls

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symgrad import expr as ex
+from symgrad.analysis import kinks
 from symgrad.expr import Name, Node
 from symgrad.minimise.constrained.convexity import is_convex
 from symgrad.minimise.constrained.functions import Function, Space
@@ -137,6 +138,12 @@ class Form:
     @property
     def is_quadratic(self) -> bool:
         return self.is_polyhedral and self.cost.degree <= 2
+
+    @cached_property
+    def has_kinks(self) -> bool:
+        """Whether some are left, which no Hessian shows."""
+        functions = [self.cost, *(each.function for each in self.rows)]
+        return any(kinks(function.node, function.names) for function in functions)
 
     @cached_property
     def is_convex(self) -> bool:

@@ -20,6 +20,7 @@ from symgrad.minimise.costs.checked_derivatives import checked_derivative
 from symgrad.minimise.curvature import Array
 from symgrad.minimise.unknowns import Unknowns
 
+_FEW = 200
 _STRIDE = 2.0**80  # so long that no constant swallows the digits of a slope
 
 
@@ -119,6 +120,9 @@ class Function:
     def affine(self) -> tuple[Matrix, Array]:
         """C and d, if the formula is Cθ + d."""
         constant = self.value(np.zeros(self.width))
+        # One gradient saves many values, but algebra would shorten it by the unknowns' traits.
+        if self.size == 1 and self.width > _FEW and not any(name.traits for name in self.names):
+            return self.pull(np.zeros(self.width), np.ones(1))[None], constant
 
         def block(places: Array) -> tuple[Array, Array, Matrix]:
             def linear(move: Array) -> Array:

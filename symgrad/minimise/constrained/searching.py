@@ -119,7 +119,8 @@ def _lower_nearby(
     """From a little way along each doubtful direction, a second search leaves a saddle."""
     here, form = valley.here, valley.here.form
     floor = here.value - 1e-9 * (here.worth + abs(here.value)) - 1e-30
-    for move in valley.doubtful:
+    anywhere = np.random.default_rng(0).normal(size=(2 * form.has_kinks, form.size)) * here.extent
+    for move in [*valley.doubtful, *anywhere]:
         for side in (1e-2, -1e-2):
             start = form.limits.clip(here.point + side * move)
             if form.is_defined(start):

@@ -6,8 +6,14 @@ from symgrad import expr as ex
 from symgrad import oracle
 from symgrad.algebra import terms_of
 from symgrad.calculus import derivative
-from symgrad.errors import VerificationError
+from symgrad.errors import Unsupported, VerificationError
 from symgrad.expr import Name, Node, Relation
+
+
+class Unchecked(VerificationError, Unsupported):
+    """It is out of reach too, so a solver that can do without a Hessian goes on without it."""
+
+    code = "unchecked"
 
 
 @lru_cache(maxsize=4096)
@@ -34,10 +40,9 @@ def checked_derivative(node: Node, variable: Name, facts: tuple[Relation, ...] =
     general = _with_letters(body, numbers)
     if numbers:
         return ex.substitute(checked_derivative(general, variable), numbers)
-    raise VerificationError(
+    raise Unchecked(
         f"symgrad could not check its derivative by {variable}, so it solves nothing with it: "
-        f"{comparison.reason}.",
-        code="unchecked",
+        f"{comparison.reason}."
     )
 
 

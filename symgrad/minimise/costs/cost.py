@@ -33,6 +33,9 @@ class Cost(ABC):
     def may_have_kinks(self) -> bool:
         return True
 
+    def value_at(self, point: Array) -> float:
+        return self.slope(point)[0]
+
     @abstractmethod
     def slope(self, point: Array) -> tuple[float, Array]:
         """The value and the gradient. Outside the domain, the value is not finite."""

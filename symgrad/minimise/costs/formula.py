@@ -38,10 +38,16 @@ class Formulas:
         self.variables = variables
         whole = ex.expand_definitions(evaluate_derivatives(cost))
         self.cost, self.l1_weights = without_l1(whole, variables)
-        self.gradients = [checked_derivative(self.cost, name, facts) for name in variables]
-        self.quadratic = all(degree(gradient, variables) <= 1 for gradient in self.gradients)
+        self.facts = facts
         self.linear = degree(whole, variables) <= 1
         self.has_corners = bool(corners_in(self.cost, variables))
+        self.quadratic = not self.has_corners and all(
+            degree(gradient, variables) <= 1 for gradient in self.gradients
+        )
+
+    @cached_property
+    def gradients(self) -> list[Node]:
+        return [checked_derivative(self.cost, name, self.facts) for name in self.variables]
 
     @cached_property
     def hessian(self) -> list[Node] | None:
@@ -168,6 +174,10 @@ class FormulaCost(Cost, ForgetsCaches):
         return bind(nodes, unknowns, values, list(self.data))
 
     @cached_property
+    def _value(self) -> Callable[..., tuple[Any, ...]]:
+        return self.bound([self.formulas.cost])
+
+    @cached_property
     def _slope(self) -> Callable[..., tuple[Any, ...]]:
         return self.bound([self.formulas.cost, *self.formulas.gradients])
 
@@ -183,6 +193,13 @@ class FormulaCost(Cost, ForgetsCaches):
     @cached_property
     def _squares(self) -> Callable[..., tuple[Any, ...]]:
         return self.bound(self.formulas.squares or [])
+
+    def value_at(self, point: Array) -> float:
+        if not self.has_corners:
+            return self.slope(point)[0]
+        # Some corners have no derived gradient, and the back ends for them need none.
+        found = self._evaluated(self._value, point)
+        return float(found[0]) if found else math.inf
 
     def slope(self, point: Array) -> tuple[float, Array]:
         found = self._evaluated(self._slope, point)

@@ -279,7 +279,8 @@ class Solution(Printable, ForgetsCaches):
             size = "" if digits else f" The gradient has length {figure(self.gradient_norm, 2)}."
             text = f"The run stopped after {count_steps(run)}, at its cap, so this is not confirmed"
             return Paragraph(Prose(f"{text} as a minimum.{size}"), "doubtful")
-        if run.certificate:
+        # A method with a Hessian has a test of its own, which also serves on very flat ground.
+        if run.certificate and run.certificate.residual < 1e-4:
             return kkt_verdict(run.certificate, program.maximised, digits)
         text = f"✓ checked against the derived gradient, which {self._smallness(digits)}"
         if program.limits.resting(run.point).any():

@@ -1,0 +1,109 @@
+"""Minima on kinks, against closed forms and linear programmes that are written out."""
+
+import numpy as np
+import pytest
+from scipy.optimize import linprog
+
+from symgrad import Problem, fit
+from symgrad.errors import NoSolution, Unsupported
+from symgrad.minimise.backends import convex
+
+needs_cvxpy = pytest.mark.skipif(not convex._is_installed(), reason="needs the extra convex")
+
+RANDOM = np.random.default_rng(1)
+A, b = RANDOM.normal(size=(15, 2)), RANDOM.normal(size=15)
+
+
+def least_pinball(matrix, target, above, below):
+    rows, columns = matrix.shape
+    cost = np.repeat([0, above, below], [columns, rows, rows])
+    equations = np.hstack([matrix, np.eye(rows), -np.eye(rows)])
+    bounds = [(None, None)] * columns + [(0, None)] * 2 * rows
+    return linprog(cost, A_eq=equations, b_eq=target, bounds=bounds).fun
+
+
+@needs_cvxpy
+@pytest.mark.parametrize(
+    ("text", "above", "below"),
+    [
+        ("f(x) = ||A x - b||_1", 1, 1),
+        ("f(x) = sum_i max(0.3 (b_i - a_i^T x), -0.7 (b_i - a_i^T x))", 0.3, 0.7),
+    ],
+)
+def test_regression_on_absolute_values_and_quantiles(text, above, below):
+    solution = Problem(text).solve({"A": A, "b": b})
+    assert solution.cost == pytest.approx(least_pinball(A, b, above, below), 1e-11)
+    assert solution.method == "cvxpy" and solution.is_global and "subgradients" in str(solution)
+
+
+@needs_cvxpy
+def test_fit_takes_the_same_back_end():
+    found = fit("y = a*u + c*v", {"u": A[:, 0], "v": A[:, 1], "y": b}, loss="abs(r)")
+    assert found.cost == pytest.approx(least_pinball(A, b, 1, 1))
+
+
+@needs_cvxpy
+@pytest.mark.parametrize(
+    ("text", "y", "expected"),
+    [
+        (
+            "f(x) = ||x - y||^2/2 + sum_{i=1}^{n-1} |x_{i+1} - x_i|",
+            [0, 0, 5, 5],
+            [0.5, 0.5, 4.5, 4.5],
+        ),
+        ("f(x) = ||x - y||^2 subject to ||x||_1 <= 2", [3, -1, 0.5, 2], [1.5, 0, 0, 0.5]),
+        ("f(x) = ||x - y||^2 subject to ||x|| <= 1", [3, 4], [0.6, 0.8]),
+        ("f(x) = ||x - y||^2/2 + 3 ||x||_inf", [5, 4, 1], [3, 3, 1]),
+        ("f(x) = x^T x + 4 sum(relu(y - x))", [1, 3, -1], [1, 2, 0]),
+    ],
+)
+def test_proximal_points(text, y, expected):
+    np.testing.assert_allclose(Problem(text).solve({"y": y}).params["x"], expected, 1e-10)
+
+
+@needs_cvxpy
+def test_a_group_is_exactly_zero():
+    lasso = Problem("f(W) = ||W - Y||^2/2 + sum_i ||w_i||")
+    found = lasso.solve({"Y": [[3, 4], [0.3, 0.4]]}).params["W"]
+    np.testing.assert_allclose(found, [[2.4, 3.2], [0, 0]], 1e-10)
+
+
+@needs_cvxpy
+def test_singular_values_are_shrunk():
+    left, sizes, right = np.linalg.svd(A[:4], full_matrices=False)
+    level = sizes.mean()
+    denoising = Problem("f(X) = ||X - Y||_F^2/2 + c tr((X^T X)^(1/2))")
+    found = denoising.solve({"Y": A[:4], "c": level}).params["X"]
+    np.testing.assert_allclose(found, left * np.maximum(sizes - level, 0) @ right, atol=1e-5)
+
+
+@needs_cvxpy
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("f(x) = ||x||_1 subject to ||A x - b|| <= 0.1", "infeasible"),
+        ("f(x) = ||A x - b||_1 - 100 sum(x)", "unbounded"),
+    ],
+)
+def test_failures_are_named(text, code):
+    with pytest.raises(NoSolution) as failure:
+        Problem(text).solve({"A": A, "b": b})
+    assert failure.value.code == code
+
+
+def test_kinks_that_are_not_convex_are_solved_locally():
+    solution = Problem("f(x, y) = |x^2 - y| + (1 - x)^2 + |y - 4|").solve()
+    assert solution.params == pytest.approx({"x": 2, "y": 4})
+    assert solution.method == "slsqp" and not solution.is_global
+
+
+def test_without_cvxpy_the_message_says_how_to_get_it(monkeypatch):
+    monkeypatch.setattr(convex, "_is_installed", lambda: False)
+    for text in ("f(x) = ||A x - b||_1", "f(x) = ||A x - b||^2 subject to ||x||_1 <= 0.01"):
+        with pytest.raises(Unsupported, match=r'pip install "\.\[convex\]"'):
+            Problem(text).solve({"A": A, "b": b})
+    # A minimum that is on no kink needs none of it.
+    found = Problem("f(x) = ||A x - b||").solve({"A": A, "b": b}).params["x"]
+    np.testing.assert_allclose(found, np.linalg.lstsq(A, b)[0])
+    ball = Problem("f(x) = ||x - y||^2 subject to ||x|| <= 1").solve({"y": [3, 4]})
+    np.testing.assert_allclose(ball.params["x"], [0.6, 0.8])
