@@ -50,7 +50,14 @@ _report_options = together(
 @click.command(cls=Command)
 @click.argument("model")
 @click.argument("data", metavar="DATA-FILE", type=click.Path(path_type=Path, readable=False))
-@click.option("--loss", metavar="L", help="squared, huber, logistic, poisson, or a formula in r.")
+@click.option(
+    "--loss",
+    metavar="L",
+    help="squared, huber, absolute, quantile, logistic, softmax, poisson, hinge or a formula.",
+)
+@click.option("--quantile", type=float, help="For the quantile loss, between 0 and 1.")
+@click.option("--link", metavar="L", help="identity, log or logit, for poisson and logistic.")
+@click.option("--sigma", metavar="FORMULA", help="Known errors: a column, a formula or a number.")
 @click.option("--delta", type=float, help="Where the Huber loss turns linear.")
 @click.option("--weights", metavar="FORMULA", help='A column, or a formula such as "1/s^2".')
 @click.option(
@@ -62,14 +69,32 @@ _report_options = together(
     "--parameter", "parameters", metavar="NAME", multiple=True, help="Not a misspelt column."
 )
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+@click.option("--columns", metavar="A,B,…", help="Names for a file with no header.")
+@click.option("--missing", metavar="CODE", multiple=True, help="A code for a missing value.")
+@click.option("--encoding", metavar="NAME", help="The file's encoding, such as cp1251.")
+@click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2024.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The file's decimal mark.")
-@click.option("--drop-bad-rows", is_flag=True, help="Leave out rows with a cell that is no number.")
+@click.option("--drop-bad-rows", is_flag=True, help="Leave out rows with a cell that is unusable.")
+@click.option("--keep-doubtful-rows", is_flag=True, help="Fit rows that only look like totals.")
+@click.option(
+    "--predict", metavar="FILE", type=click.Path(path_type=Path), help="New rows to predict."
+)
+@click.option("--interval", type=float, help="The level of the predictions' band: 0.95.")
+@click.option(
+    "--band",
+    type=click.Choice(["prediction", "confidence"]),
+    help="For a new observation, or for the curve.",
+)
 @_solver_options
 @_report_options
 def fit(
     model: str,
     data: Path,
     fix: tuple[str, ...],
+    missing: tuple[str, ...],
+    predict: Path | None,
+    interval: float | None,
+    band: str | None,
     start: tuple[str, ...],
     bound: tuple[str, ...],
     plot: Path | None,
@@ -83,20 +108,26 @@ def fit(
     \b
       symgrad fit "eaten = a + b*weeks" tebasaki.csv
       symgrad fit "y = a*exp(-k*t) + c" decay.xlsx --plot decay.png
+      symgrad fit "mass ~ length + species" birds.csv --predict new.csv
     """
     from symgrad.fits import fit as fit_model
     from symgrad.requests import float_value
 
+    if not predict and (interval is not None or band):
+        raise click.UsageError("--interval and --band go with --predict FILE.")
     for target in (output.path, plot):
-        spare_inputs(target, [data])
+        spare_inputs(target, [data, predict or data])
     solution = fit_model(
         model,
         data,
         start=assignments("--start", start, float_value) or None,
         fixed=assignments("--fix", fix, float_value) or None,
         bounds=assignments("--bound", bound, _interval) or None,
+        missing=missing or None,
         **_chosen(options),
     )
+    if predict:
+        solution = solution.with_predictions(predict, 0.95 if interval is None else interval, band)
     _report(solution, plot, plot_kind, as_json, output)
 
 

@@ -1,63 +1,109 @@
-"""Which words of a model are columns, and what its shorthands stand for."""
+"""Which words of a model are columns."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property, lru_cache
 from itertools import count
 
-from symgrad.errors import DataError, LimitError, NotationError, Option, Remedy
+from symgrad.errors import DataError, LimitError, Option, Remedy
 from symgrad.expr import FUNCTIONS
 from symgrad.tables import DataTable, identifier, match_headers, resembling
 
 MAX_PARAMETERS = 500
-MAX_DEGREE = 100
 MAX_LENGTH = 100_000
 
-_QUOTED = re.compile(r"`([^`]*)`")
-_POLYNOMIAL = re.compile(r"\bpoly\(((?:[^(),]|\([^()]*\))+),\s*(\d{1,9})\s*\)")
-_THE_REST = re.compile(r"\.\.\.|…")
+WORD = r"[^\W\d_]\w*"
+CATEGORY_CALLS = ("cat", "C", "factor", "relevel")
+SUMMARY_CALLS = ("mean", "median", "sum", "sd", "std", "var", "min", "max")
+LEVEL = "\x00(\\d+)\x00"  # stands for a quoted level, whose words are not names
+
+_CALLS = {*FUNCTIONS, *CATEGORY_CALLS, *SUMMARY_CALLS, "ln", "poly", "scale", "offset"} - {"C"}
+_BACKTICKED = re.compile(r"`([^`]*)`")
+_QUOTED = r"`[^`]*`|Q\([\"'][^\"']*[\"']\)|\"[^\"]*\"|“[^”]*”|(?<!\w)'[^']+'"
+_DOTTED = rf"(?<![\w.\\]){WORD}(?:\.\w+)+"
+_LIBRARY = re.compile(r"(?<![\w.])(?:np|numpy|math|as)\.(?=[a-z]\w*)")
+_BEFORE_A_LEVEL = re.compile(r"(?:[=!]=|\bref(?:erence)?\s*=|Treatment\()\s*$")
 
 
 def require_few(parameters: int) -> None:
     if parameters > MAX_PARAMETERS:
         raise LimitError(
-            f"A model has at most {MAX_PARAMETERS} parameters, not {parameters:,}. "
+            f"A model names at most {MAX_PARAMETERS} parameters, not {parameters:,}. "
             "State the cost with a matrix, and use solve."
         )
 
 
 def words_in(*texts: str) -> list[str]:
     """What could be the name of a column, in order of appearance."""
-    words = []
-    for text in texts:
-        if len(text) > MAX_LENGTH:
-            raise LimitError(f"A model has at most {MAX_LENGTH:,} characters.")
-        words += _QUOTED.findall(text)
-        plain = re.sub(r"\\(?=[A-Za-z])|[{}](?<=_[{}])", " ", _QUOTED.sub(" ", text))
-        for word, bracket in re.findall(
-            r"(?<![^\W\d])([^\W\d_]\w*)(\s*\()?", _without_numbers(plain)
-        ):
-            if not (bracket and (word in FUNCTIONS or word == "poly")):
-                words.append(word)
-    return list(dict.fromkeys(words))
+    return list(dict.fromkeys(word for text in texts for word in _words(text)))
 
 
-def _without_numbers(text: str) -> str:
-    return re.sub(r"(?<!\w)\d+\.?\d*(?:[eE][-+]?\d+)?", " ", text)
+@lru_cache(maxsize=1024)
+def _words(text: str) -> tuple[str, ...]:
+    plain = re.sub(r"\\(?=[A-Za-z])|[{}](?<=_[{}])", " ", _BACKTICKED.sub(" ", text))
+    plain = re.sub(r"(?<!\w)\d+\.?\d*(?:[eE][-+]?\d+)?", " ", plain)
+    found = re.findall(rf"(?<![^\W\d])({WORD})(\s*\()?", plain)
+    words = (word for word, bracket in found if not (bracket and word in _CALLS))
+    return *_BACKTICKED.findall(text), *(re.sub("[²³¹⁰-⁹]+$", "", word) for word in words)
+
+
+def phrases_in(*texts: str) -> list[str]:
+    """The same and longer stretches, for finding the header before the columns are known."""
+    if max(map(len, texts)) > MAX_LENGTH:
+        raise LimitError(f"A model has at most {MAX_LENGTH:,} characters.")
+    longer = re.findall(rf"{_QUOTED}|(?<!\w){WORD}(?:[. ]\w+)+", "\n".join(texts))
+    return list(dict.fromkeys([*words_in(*texts), *map(_unquoted, longer)]))
+
+
+def _unquoted(text: str) -> str:
+    return text[3:-2] if text.startswith("Q(") else text[1:-1] if text[0] in "`\"“'" else text
 
 
 class ColumnNames:
-    """The columns that the texts of one fit mention. `positions` has them by their names."""
+    """The columns that the texts of one fit mention.
 
-    def __init__(self, table: DataTable, words: list[str], parameters: Collection[str]) -> None:
-        self.table, self.taken = table, set(words)
-        self.positions = match_headers((w for w in words if w not in parameters), table.headers)
+    `texts` are the same with one plain word for each column, and `positions` has the columns by
+    those words. `certain` are the words that were quoted, which can be nothing but columns.
+    """
 
-    def spelt_out(self, text: str) -> str:
-        """The text with plain names for quoted headers, and without poly(…) and `...`."""
-        text = _QUOTED.sub(lambda quoted: self._quoted_name(quoted[1]), text)
-        text = _POLYNOMIAL.sub(self._polynomial, text)
-        alone = _THE_REST.fullmatch(text.partition("=")[2].strip())
-        return _THE_REST.sub(lambda _: self._other_columns(bool(alone)), text, count=1)
+    def __init__(
+        self, table: DataTable, texts: Sequence[str], declared: Collection[str], kept: Sequence[str]
+    ) -> None:
+        """The `kept` words have a meaning of their own in the last text."""
+        self.table, self.declared = table, set(declared)
+        self.levels: list[str] = []
+        self.certain: set[str] = set()
+        mention = self._mention()
+        marked = [mention.sub(self._marked, _LIBRARY.sub("", text)) for text in texts]
+        for stem in re.findall(rf"(?<!\w)({WORD})\[", _BACKTICKED.sub(" ", marked[0])):
+            self.declared.add(stem)
+        bare = [_BACKTICKED.sub(" ", re.sub(r"\bC\(", "(", text)) for text in marked]
+        words = [*words_in(*bare[:-1]), *(w for w in words_in(bare[-1]) if w not in kept)]
+        self.typed, self.taken = set(words), {*words, *self.declared}
+        self.positions = match_headers((w for w in words if w not in self.declared), table.headers)
+        self.texts = [_BACKTICKED.sub(self._quoted_name, text) for text in marked]
+
+    @cached_property
+    def spelt(self) -> dict[str, str]:
+        """Each header by the word that spells it."""
+        return {identifier(header): header for header in self.table.headers if header}
+
+    def name_for(self, position: int) -> str:
+        for name, known in self.positions.items():
+            if known == position and name.isidentifier():
+                return name
+        name = self.fresh(identifier(self.table.headers[position]))
+        self.positions[name] = position
+        return name
+
+    def fresh(self, wish: str) -> str:
+        names = (f"{wish}_{n}" if n > 1 else wish for n in count(1))
+        name = next(name for name in names if name not in self.taken and name not in FUNCTIONS)
+        self.taken.add(name)
+        return name
+
+    def header(self, name: str) -> str:
+        return self.table.headers[self.positions[name]]
 
     def require_no_slip(self, names: Iterable[str]) -> None:
         """Refuse a name that is about to become a parameter, but looks like a column."""
@@ -74,70 +120,69 @@ class ColumnNames:
 
     def require_no_doubt(self, inputs: Iterable[str]) -> None:
         """Where the right side spells one column as its header does, c need not mean “C”."""
-        spelt = {name: identifier(self.table.headers[self.positions[name]]) for name in inputs}
+        spelt = {name: identifier(self.header(name)) for name in inputs if name in self.positions}
         if any(name == header for name, header in spelt.items()):
             for name, header in spelt.items():
                 if len(name) == 1 and name != header and name == header.swapcase():
-                    raise DataError(
-                        f"{name} could be the column “{header}”, or a parameter.",
-                        Remedy(
-                            "Write {} for the column, or else say {}.",
-                            header,
-                            Option("parameters", [name]),
-                        ),
-                        code="column-or-parameter",
-                    )
+                    raise column_or_parameter(name, header)
+
+    def no_column(self, text: str, remedy: Remedy | None = None) -> DataError:
+        return DataError(f"There is no column “{text}”. {self.listing()}", remedy, code="no-column")
 
     def listing(self) -> str:
         headers = [f"“{header}”" for header in self.table.headers if header]
         more = ", …" if len(headers) > 30 else ""
         return f"The columns of {self.table.name} are {', '.join(headers[:30])}{more}."
 
-    def _quoted_name(self, header: str) -> str:
-        if header in self.positions:
-            return self._name_for(self.positions.pop(header))
-        found = match_headers([header], self.table.headers)
-        if not found:
-            raise DataError(f"There is no column “{header}”. {self.listing()}")
-        return self._name_for(found[header])
+    def _mention(self) -> re.Pattern[str]:
+        """Quotations, dotted words, and the headers that the grammar would take apart."""
+        titles = {}
+        for header in self.table.headers:
+            if not header.isidentifier() and not self._is_a_formula(header):
+                titles[header] = re.escape(header).replace(r"\ ", r"\s*")
+                if "_" in (name := identifier(header)) and "." not in header:
+                    titles[name] = f"(?i:{re.escape(name).replace('_', ' +')})"
+        longest_first = sorted(titles, key=len, reverse=True)
+        spelt = [rf"(?<![\w.\\]){titles[title]}(?!\w|\.\w)" for title in longest_first]
+        return re.compile("|".join([_QUOTED, *spelt, _DOTTED]))
 
-    def _name_for(self, position: int) -> str:
-        for name, known in self.positions.items():
-            if known == position and name.isidentifier():
-                return name
-        header = self.table.headers[position]
-        self.taken.discard(header)
-        name = self._fresh(identifier(header))
-        self.positions[name] = position
-        return name
+    def _is_a_formula(self, header: str) -> bool:
+        """As "x/y" is beside the columns x and y, or "t/s" where s is a parameter."""
+        words = words_in(header)
+        if not words or re.search("[=~]", header):
+            return True
+        known = all(word in self.table.headers for word in words)
+        operates = re.search(r"[-+*/^]|\w\(|^\d", header)
+        return bool(operates) and (known or not self.declared.isdisjoint(words))
 
-    def _fresh(self, wish: str) -> str:
-        names = (f"{wish}_{n}" if n > 1 else wish for n in count(1))
-        name = next(name for name in names if name not in self.taken and name not in FUNCTIONS)
-        self.taken.add(name)
-        return name
+    def _marked(self, found: re.Match[str]) -> str:
+        text = _unquoted(found[0])
+        if found[0][0] in "\"“'" and (
+            _BEFORE_A_LEVEL.search(found.string[: found.start()][-40:])
+            or not match_headers([text], self.table.headers)
+        ):
+            self.levels.append(text)
+            return f"\x00{len(self.levels) - 1}\x00"
+        return f"`{text}`"
 
-    def _polynomial(self, call: re.Match[str]) -> str:
-        """The first polynomial holds the constant term, which a second would repeat."""
-        base, degree = call[1].strip(), int(call[2])
-        if degree > MAX_DEGREE:
-            raise LimitError(f"A polynomial's degree is at most {MAX_DEGREE}, not {degree}.")
-        base = base if base.isidentifier() else f"({base})"
-        stems = ("theta", "beta", "gamma", "alpha", "eta", "kappa", "nu", "rho")
-        stem = next((s for s in stems if not {f"{s}_0", f"{s}_1"} & self.taken), None)
-        if stem is None:
-            raise NotationError(f"A model holds at most {len(stems)} polynomials.")
-        powers = ["", f"*{base}", *(f"*{base}^{k}" for k in range(2, degree + 1))][: degree + 1]
-        first = call.start() == _POLYNOMIAL.search(call.string).start()  # type: ignore[union-attr]
-        terms = [self._fresh(f"{stem}_{k}") + power for k, power in enumerate(powers)]
-        return f"({' + '.join(terms if first else terms[1:] or ['0'])})"
+    def _quoted_name(self, quoted: re.Match[str]) -> str:
+        header, headers = quoted[1], self.table.headers
+        if header in self.declared and header not in headers:
+            return quoted[0]  # a parameter such as R.max
+        if not (found := match_headers([header], headers)):
+            raise self.no_column(header)
+        name = self.name_for(found[header])
+        self.certain.add(name)
+        return f" {name}" if quoted.string[: quoted.start()][-1:].isalnum() else name
 
-    def _other_columns(self, with_intercept: bool) -> str:
-        table, used = self.table, set(self.positions.values())
-        others = [i for i, header in enumerate(table.headers) if header and i not in used]
-        require_few(len(others))
-        names = [self._name_for(i) for i in others if table.holds_numbers(i)]
-        if not names:
-            raise DataError(f"“...” finds no other column of numbers. {self.listing()}")
-        terms = [f"{self._fresh(f'b_{name}')}*{name}" for name in names]
-        return f"({' + '.join([self._fresh('intercept')] * with_intercept + terms)})"
+
+def column_or_parameter(name: str, header: str, evidence: str = "") -> DataError:
+    return DataError(
+        f"{name} could be the column “{header}”, or a parameter{evidence}.",
+        Remedy(
+            "For the parameter, rename it or say {}. For the column, write {}.",
+            Option("parameters", [name]),
+            f"`{header}`",
+        ),
+        code="column-or-parameter",
+    )

@@ -1,11 +1,13 @@
 """Why a fit has no answer, in terms of the data."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
-from symgrad.errors import DataError
+from symgrad.errors import DataError, Option, Remedy
 from symgrad.fitting.regression import Regression
+from symgrad.fitting.variables import some_of
 from symgrad.minimise import Iterate, Run
 
 _NAMED = 20
@@ -51,7 +53,7 @@ def _refuse_vanished_term(regression: Regression, here: Iterate) -> None:
     if not (curve.nonlinear and here.finite):
         return
     vanished = here.scale * np.abs(here.point) < 1e-13 * here.extent
-    vanished &= [name in curve.linear for name in curve.parameters]
+    vanished &= regression.layout.join(name in curve.linear for name in curve.parameters) > 0
     if vanished.any() or here.value <= here.noise:
         there = regression.program.position(np.where(vanished, 0, here.point), exact=False)
         if there.is_confounded:
@@ -61,17 +63,27 @@ def _refuse_vanished_term(regression: Regression, here: Iterate) -> None:
 def _refuse_separable(regression: Regression, point: np.ndarray) -> None:
     """The likelihood has no maximum if some rows can be fitted ever more certainly."""
     model = regression.model
-    if model.predictor is model.mean or regression.is_penalised:
+    if not model.link or regression.is_penalised:
         return
-    if np.abs(model.curve.value(*point, *regression.columns)[0]).max() > _SATURATED:
-        unweighted = regression.by_least_squares().program.position(point, exact=False)
+    if np.abs(regression.scores(point, regression.columns)).max() > _SATURATED:
+        squares = regression.by_least_squares()
+        unweighted = squares.program.position(point[:: model.copies], exact=False)
         if unweighted.is_confounded:
-            raise _confounded(regression, unweighted)
+            raise _confounded(squares, unweighted)
+        effects = np.abs(point) * np.repeat(unweighted.scale, model.copies)
+        if model.groups:  # a level's effect is on its own rows, however few
+            reach = np.abs(squares.design(unweighted.point, regression.columns)).max(axis=0)
+            effects = np.abs(point) * np.repeat(reach, model.copies)
+        growing = list(compress(regression.layout.labels(), effects > effects.max() / 3))
         raise regression.program.failure(
             "The cost has no minimum, as the data is separable: the model can predict some rows "
-            "with certainty, and does better the larger its parameters grow. Add a regulariser, "
-            "such as ridge, or remove the column that gives the answer away.",
+            "with certainty, and does better the larger its parameters grow, above all "
+            f"{some_of(growing)}.",
             point,
+            Remedy(
+                "Add {}, or remove the column or level that gives the answer away.",
+                Option("regulariser", "ridge"),
+            ),
         )
 
 
@@ -90,6 +102,11 @@ def _confounded(regression: Regression, here: Iterate) -> DataError:
     fault, count = _fault(regression, here), len(here.point)
     if regression.rows < count:
         cause = f"There are {regression.rows} rows for {count} parameters."
+    elif regression.model.groups:
+        cause = (
+            "A level may have too few rows, or repeat what other columns say. Beside an intercept "
+            "or another a[group], write c*group, which leaves out the first level."
+        )
     else:
         cause = "Look for a misspelt or repeated column, or centre one that is far from 0."
     return DataError(

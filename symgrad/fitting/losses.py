@@ -1,6 +1,6 @@
-"""The named losses and regularisers. Each is only a formula, which is derived like any other."""
+"""The named losses. Each is only a formula, which is derived like any other."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from symgrad.analysis import degree
 from symgrad.errors import ShapeError, SymgradError
 from symgrad.expr import Node
 from symgrad.fitting.model import Errors
-from symgrad.minimise import PREDICTION, Curve
+from symgrad.minimise import PREDICTION
 from symgrad.notation import read_model
 
 
@@ -26,15 +26,18 @@ class NamedLoss(NamedTuple):
 
 LOSSES = {
     "squared": NamedLoss("(1/2)*(f - y)^2", "residuals"),
-    "huber": NamedLoss(
-        "{r^2/2 if abs(r) <= delta; delta*(abs(r) - delta/2) otherwise}", "sandwich"
-    ),
+    "huber": NamedLoss("{r^2/2 if abs(r) <= delta; delta*(abs(r) - delta/2) otherwise}", "huber"),
+    "absolute": NamedLoss("abs(r)", "none"),
+    "quantile": NamedLoss("max(quantile*r, (quantile - 1)*r)", "none"),
+    "hinge": NamedLoss("max(0, 1 - y*f)", "none"),
     "logistic": NamedLoss(
         "-y*log(f) - (1 - y)*log(1 - f)", "likelihood", "sigmoid", "softplus(f) - y*f", (0, 1)
     ),
     "poisson": NamedLoss("f - y*log(f)", "likelihood", "exp", "exp(f) - y*f", (0, float("inf"))),
 }
-LOSS_LETTERS = ("y", "f", "r", "delta")
+LOSSES["softmax"] = LOSSES["logistic"]  # which it is for two classes; GroupedCost takes more
+LOSS_LETTERS = ("y", "f", "r", "delta", "quantile")
+LINKS = {"identity": "", "log": "exp", "logit": "sigmoid"}
 
 
 def named_loss(text: str) -> NamedLoss:
@@ -48,7 +51,10 @@ def scalar_model(text: str, columns: tuple[str, ...]) -> ex.Relation:
             f"The formulas of a fit are for one row, so they cannot hold {ex.describe(array)}. "
             "For vectors and matrices, use solve."
         )
-    return statement
+    # However its letter was styled, a column is one name in all the formulas of a fit.
+    return ex.substitute(
+        statement, {n: ex.Name(n.text) for n in statement.free if n.text in columns}
+    )
 
 
 @lru_cache(maxsize=256)
@@ -57,11 +63,16 @@ def read_scalar(text: str, columns: tuple[str, ...] = ()) -> Node:
     return scalar_model(f"0 = {text}", columns).right
 
 
-def loss_formula(text: str, observed: Node, delta: Node, columns: Sequence[ex.Name]) -> Node:
+@lru_cache(maxsize=256)
+def loss_formula(
+    text: str, observed: Node, delta: Node, quantile: Node, columns: tuple[ex.Name, ...]
+) -> Node:
     """In `PREDICTION` and the columns."""
     formula = read_scalar(text, (*LOSS_LETTERS, *(name.text for name in columns)))
-    meanings = {"y": observed, "f": PREDICTION, "r": ex.minus(observed, PREDICTION), "delta": delta}
-    meanings = {name.text: name for name in columns} | meanings
+    meanings = {"y": observed, "f": PREDICTION, "r": ex.minus(observed, PREDICTION)}
+    meanings = (
+        {name.text: name for name in columns} | meanings | {"delta": delta, "quantile": quantile}
+    )
     names = ex.names_in(formula)
     strange = [name.text for name in names if name.text not in meanings]
     if strange or not {"f", "r"} & {name.text for name in names}:
@@ -73,12 +84,11 @@ def loss_formula(text: str, observed: Node, delta: Node, columns: Sequence[ex.Na
 
 
 def linked(
-    statement: ex.Relation, link: str, parameters: Sequence[ex.Name]
+    statement: ex.Relation, link: str, parameters: Sequence[ex.Name], asked: bool
 ) -> tuple[Node, Node, Node]:
     """The observed value, its mean, and the predictor that the link turns into the mean.
 
-    A right side that is a polynomial in the parameters is the predictor, as in a generalised linear
-    model. Any other is the mean itself.
+    The right side is the predictor if the link was `asked` for, or if it has the form of one.
     """
     observed, right = statement.args
     match link, observed, right:
@@ -92,9 +102,29 @@ def linked(
             term = b if a is ex.ONE else a
             if (exponent := _exponent(term)) is not None and top in (ex.ONE, term):
                 return observed, right, exponent if top is term else tidy(ex.negative(exponent))
-    if link and degree(right, parameters) < float("inf"):
+    if link and (asked or _is_a_predictor(right, link, parameters)):
         return observed, ex.Apply(link, right), right
     return observed, right, right
+
+
+def _is_a_predictor(right: Node, link: str, parameters: Sequence[ex.Name]) -> bool:
+    """As in a generalised linear model: a polynomial in the parameters, or a straight line in the
+    columns, which no probability is. A formula that holds a curve of the link's kind is a mean."""
+    columns = right.free - set(parameters)
+    curves = [node for node in ex.walk(right) if _grows(node) and node.free & columns]
+    if link == "sigmoid":
+        divisors = [node.args[1] for node in ex.walk(right) if isinstance(node, ex.Quotient)]
+        curves = [node for node in ex.walk(*divisors) if node in curves] + [
+            node
+            for node in ex.walk(right)
+            if isinstance(node, ex.Apply) and node.function in ("sigmoid", "erf")
+        ]
+    is_line = link == "sigmoid" and degree(right, columns) <= 1
+    return is_line or (not curves and degree(right, parameters) < float("inf"))
+
+
+def _grows(node: Node) -> bool:
+    return _exponent(node) is not None or (isinstance(node, ex.Power) and not node.args[0].free)
 
 
 def _exponent(node: Node) -> Node | None:
@@ -104,34 +134,3 @@ def _exponent(node: Node) -> Node | None:
         case ex.Power(base, exponent) if base is ex.E:
             return exponent
     return None
-
-
-def _slopes(curve: Curve) -> list[ex.Name]:
-    """The parameters but an intercept, which is not shrunk, so that the origin does not matter."""
-    pairs = zip(curve.parameters, curve.slopes, strict=True)
-    return [name for name, slope in pairs if not isinstance(slope, ex.Number)] or [
-        *curve.parameters
-    ]
-
-
-def _ridge(curve: Curve, span: Callable[[ex.Name], tuple[Node, Node]]) -> Node:
-    return ex.times(ex.HALF, ex.plus(*(ex.power(name, ex.TWO) for name in _slopes(curve))))
-
-
-def _lasso(curve: Curve, span: Callable[[ex.Name], tuple[Node, Node]]) -> Node:
-    return ex.plus(*(ex.Apply("abs", name) for name in _slopes(curve)))
-
-
-def _smoothness(curve: Curve, span: Callable[[ex.Name], tuple[Node, Node]]) -> Node:
-    inputs = [name for name in curve.columns if name in curve.formula.free]
-    if len(inputs) != 1:
-        raise SymgradError(
-            f"The smoothness regulariser needs a model of one column, not of {len(inputs)}."
-        )
-    (x,) = inputs
-    return ex.times(
-        ex.HALF, ex.Integral(ex.power(ex.Derivative(curve.formula, x, "d"), ex.TWO), x, *span(x))
-    )
-
-
-REGULARISERS = {"ridge": _ridge, "lasso": _lasso, "smoothness": _smoothness}

@@ -1,20 +1,21 @@
 """A model and its loss, as formulas for one row of data."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 import numpy as np
 
 from symgrad import expr as ex
-from symgrad.algebra import factorise, terms_of
+from symgrad.algebra import terms_of
 from symgrad.expr import Node
-from symgrad.minimise import PREDICTION, Curve
+from symgrad.fitting.groups import Grouping
+from symgrad.minimise import Curve
 
-# Where standard errors come from: the residuals' variance, the likelihood's curvature, or the
-# scatter of the rows' gradients.
-Errors = Literal["residuals", "likelihood", "sandwich"]
+# Where standard errors come from: the residuals' variance, the rows' known errors, the likelihood's
+# curvature, Huber's formula, the scatter of the rows' gradients, or nowhere.
+Errors = Literal["residuals", "known", "likelihood", "huber", "sandwich", "none"]
 
 Kernel = Callable[..., tuple[Any, ...]]
 
@@ -22,7 +23,7 @@ _WAVES = ("sin", "cos", "tan")
 
 
 class ModelCurve(Curve):
-    """With what the search for starts needs."""
+    """With what the search for starts needs, and parameters by group."""
 
     @cached_property
     def terms(self) -> np.ndarray:
@@ -50,6 +51,15 @@ class ModelCurve(Curve):
     def nonlinear_slopes(self) -> Kernel:
         return self._compiled(self._slopes_by(self.nonlinear))
 
+    @cached_property
+    def by_row(self) -> Kernel:
+        """The value and the slopes, where each row may have its own parameters."""
+        return self._compiled([self.formula, *self.slopes])
+
+    @cached_property
+    def bends_by_row(self) -> Kernel:
+        return self._compiled(list(self.bends.values())) if self.bends else lambda *_: ()
+
     def _slopes_by(self, names: Sequence[ex.Name]) -> list[Node]:
         return [self.slopes[self.parameters.index(name)] for name in names]
 
@@ -57,17 +67,30 @@ class ModelCurve(Curve):
 _compiled_curve = lru_cache(maxsize=256)(ModelCurve)
 
 
+class Record:
+    """A dataclass that is pickled as its fields, without the compiled code that it has cached."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+
+
 @dataclass(frozen=True)
-class Model:
+class Model(Record):
     parameters: tuple[ex.Name, ...]
-    columns: tuple[ex.Name, ...]
+    columns: tuple[ex.Name, ...]  # with the categories and the constants
     observed: Node  # the left side
     mean: Node  # what predicts it
     predictor: Node  # what the loss sees: the mean, or its logit or logarithm
     loss: Node  # in PREDICTION and the columns, without the weight
     errors: Errors
+    link: str = ""  # the function that turns the predictor into the mean, if they differ
+    loss_name: str = ""  # unless the user wrote the loss
     weight: Node = ex.ONE
     penalty: Node | None = None
+    constants: tuple[ex.Name, ...] = ()  # the same in every row, such as mean(y)
+    threshold: Node | None = None  # of Huber's loss
+    groups: tuple[tuple[ex.Name, Grouping], ...] = ()
+    classes: tuple[str, ...] = ()  # of a softmax
 
     @cached_property
     def curve(self) -> ModelCurve:
@@ -77,29 +100,34 @@ class Model:
     def mean_curve(self) -> ModelCurve:
         return _compiled_curve(self.mean, self.parameters, self.columns)
 
+    @cached_property
+    def groupings(self) -> dict[ex.Name, Grouping]:
+        return dict(self.groups)
+
+    @property
+    def weighted_loss(self) -> Node:
+        return ex.times(self.weight, self.loss)
+
+    @property
+    def copies(self) -> int:
+        """How many sets of parameters there are: one for each class but the first."""
+        return max(1, len(self.classes) - 1)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether each parameter is one number."""
+        return not self.groups and self.copies == 1
+
+    @property
+    def is_squares(self) -> bool:
+        return self.errors in ("residuals", "known")
+
+    @property
+    def is_robust(self) -> bool:
+        return not self.is_squares and self.errors != "likelihood"
+
     @property
     def inputs(self) -> list[ex.Name]:
         """The columns on the right side."""
-        return [name for name in self.columns if name in self.mean.free]
-
-    def given(self, strength: Node) -> ex.Given:
-        """The cost as a problem, in which each column is a vector."""
-        taken = ex.letters_in(*self.parameters, *self.columns)
-        count = ex.size(ex.fresh_text("nmN", taken))
-        index = ex.index_over(ex.fresh_text("ijkl", taken), count)
-        vectors = [ex.Name(name.text, (count, ex.ONE)) for name in self.columns]
-        entries = {
-            old: ex.Entry(new, index) for old, new in zip(self.columns, vectors, strict=True)
-        }
-        loss = ex.substitute(ex.times(self.weight, self.loss), {PREDICTION: self.predictor})
-        varying, number = factorise(ex.substitute(loss, entries)).partition(lambda base: True)
-        body = ex.times(number.node, ex.Sum(varying.node, index))
-        if self.penalty is not None:
-            body = ex.plus(body, ex.times(strength, self.penalty))
-        cost = ex.Definition(ex.Name(ex.fresh_text("CJL", taken)), body, *self.parameters)
-        return ex.Given(
-            (*self.parameters, *vectors),
-            definitions=(cost,),
-            cost=ex.Use(cost, *self.parameters),
-            variables=self.parameters,
-        )
+        used = {*self.mean.free, *(name for _, grouping in self.groups for name in grouping.by)}
+        return [name for name in self.columns if name in used and name not in self.constants]

@@ -1,69 +1,176 @@
-"""From the texts of a fit to its `Model`."""
+"""From the texts of a fit to formulas, with their names sorted into columns and parameters."""
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
-from symgrad.errors import DataError, SymgradError
-from symgrad.expr import ONE, Name, Node, Relation, names_in, substitute
-from symgrad.fitting.column_names import require_few
-from symgrad.fitting.losses import linked, loss_formula, named_loss, read_scalar, scalar_model
-from symgrad.fitting.model import Model
+from symgrad import expr as ex
+from symgrad.algebra import factorise, terms_of
+from symgrad.errors import DataError, NotationError, Option, Remedy
+from symgrad.expr import Name, Node, Relation
+from symgrad.fitting.arguments import Request
+from symgrad.fitting.column_names import ColumnNames, require_few, words_in
+from symgrad.fitting.losses import LOSS_LETTERS, read_scalar, scalar_model
+from symgrad.fitting.r_formulas import is_r_formula, written_out
+from symgrad.fitting.shorthands import Shorthands, arguments_of, glued_or_parameter, unglued
+from symgrad.tables import DataTable
 
 
 @dataclass(frozen=True)
-class ModelStatement:
-    """A model's statement, with its names sorted."""
+class ModelText:
+    """Everything that was typed, as formulas. The loss stays a text, with plain names."""
 
     statement: Relation
     parameters: tuple[Name, ...]
-    columns: tuple[str, ...]
+    scale: Node | None  # the weights, or the known errors
+    trials: Node  # the number of them in each row, if R's cbind gave it
+    loss: str
+    summaries: dict[str, tuple[str, Node]]
+    shorthands: Shorthands
+
+
+def read_text(request: Request, table: DataTable) -> ModelText:
+    model, scale, loss = request.texts
+    names = ColumnNames(table, [model, scale, loss], request.declared, LOSS_LETTERS)
+    shorthands = Shorthands(names)
+    model, scale, loss = map(shorthands.with_categories, names.texts)
+    model, trials = _without_tilde(model, scale, shorthands, request.loss)
+    model, scale, loss = map(shorthands.with_summaries, (shorthands.with_terms(model), scale, loss))
+    data = (*shorthands.variables, *shorthands.summaries)
+    statement, parameters = _statement(model, data, "e" in names.declared)
+    for word, column in _glued(statement, parameters, names):
+        shorthands.notes.append(f"{word} is read as {word.removesuffix(column)} times {column}.")
+        names.name_for(table.headers.index(names.spelt[column]))
+        model = unglued(model, word, column)
+        data = (*shorthands.variables, *shorthands.summaries)
+        statement, parameters = _statement(model, data, "e" in names.declared)
+    _check_names(statement, parameters, shorthands)
+
+    def of_columns(text: str, what: str) -> Node:
+        formula = read_scalar(text, data)
+        if strange := [name.text for name in ex.names_in(formula) if name.text not in data]:
+            raise DataError(
+                f"{what} must be a formula in columns, and {strange[0]} is not one. "
+                f"{names.listing()}"
+            )
+        return formula
+
+    return ModelText(
+        statement,
+        parameters,
+        of_columns(scale, "The weights" if request.sigma is None else "sigma") if scale else None,
+        of_columns(trials, "A count") if trials else ex.ONE,
+        loss,
+        {
+            name: (function, of_columns(inside, f"What is inside {function}(…)"))
+            for name, (function, inside) in shorthands.summaries.items()
+        },
+        shorthands,
+    )
+
+
+def _without_tilde(model: str, scale: str, shorthands: Shorthands, loss: str) -> tuple[str, str]:
+    """An equation, and the number of trials if its left side was cbind(successes, failures)."""
+    left, tilde, right = model.replace("∼", "~").partition("~")
+    if not tilde or "=" in left:
+        return model, ""
+    trials, variables = "", shorthands.variables
+    if counts := re.fullmatch(r"\s*cbind\((.*)\)\s*", left):
+        if loss != "logistic" or len(pair := arguments_of(counts[1])) != 2:
+            raise NotationError(
+                "On the left, cbind takes the successes and the failures.",
+                remedy=Remedy("It needs {}.", Option("loss", "logistic")),
+            )
+        trials = f"({pair[0]} + ({pair[1]}))"
+        left = f"({pair[0]})/{trials}"
+    left = re.sub(r"\bI\(", "(", left)
+    if is_r_formula(right, variables, shorthands.names.declared):
+        used = {variables[word].position for word in words_in(left, scale) if word in variables}
+        right = written_out(right, shorthands, used)
+    return f"{left}= {right.lstrip()}", trials
 
 
 @lru_cache(maxsize=256)
-def read_statement(text: str, columns: tuple[str, ...]) -> ModelStatement:
-    statement = scalar_model(text, columns)
-    parameters = tuple(name for name in names_in(statement) if name.text not in columns)
+def _statement(text: str, data: tuple[str, ...], has_e: bool) -> tuple[Relation, tuple[Name, ...]]:
+    statement = _with_e_settled(scalar_model(text, data), has_e)
+    parameters = tuple(name for name in ex.names_in(statement) if name.text not in data)
     require_few(len(parameters))
-    return ModelStatement(statement, parameters, columns)
+    return statement, parameters
 
 
-@lru_cache(maxsize=256)
-def build_model(
-    reading: ModelStatement,
-    loss: str,
-    delta: Node,
-    weights: str | None,
-    fixed: tuple[tuple[Name, Node], ...],
-) -> Model:
-    """Without a penalty, which may depend on the range of the data."""
-    parameters = tuple(name for name in reading.parameters if name not in dict(fixed))
-    if not parameters:
-        raise SymgradError(
-            "The model has no parameter left to fit: every name in it is a column or is fixed."
+def _with_e_settled(statement: Relation, is_declared: bool) -> Relation:
+    """To a power that varies, e is Euler's number. Any other e is the model's own, and so is e²."""
+    letters, own = (ex.E, Name("e")), Name("e")
+    powers = [n for n in ex.walk(statement) if isinstance(n, ex.Power) and n.args[0] in letters]
+    stands_alone = any(
+        part in letters
+        for node in ex.walk(statement)
+        for part in (node.args[1:] if node in powers else node.args)
+    )
+    for power in powers:
+        if power.args[0] is ex.E and not (power.args[1].free or stands_alone or is_declared):
+            raise NotationError(
+                f"In {power}, e could be Euler's number or a parameter.",
+                remedy=Remedy(
+                    "Write exp(…) for the first, or say {}.", Option("parameters", ["e"])
+                ),
+                code="constant-or-parameter",
+            )
+
+    def settled(node: Node) -> Node:
+        if isinstance(node, ex.Power) and node.args[0] is own and node.args[1].free:
+            return ex.Power(ex.E, node.args[1])
+        return own if node is ex.E else node
+
+    return ex.equation(*(ex.transform(side, settled) for side in statement.args))
+
+
+def _glued(
+    statement: Relation, parameters: Collection[Name], names: ColumnNames
+) -> list[tuple[str, str]]:
+    """Each word such as bx that is a letter times a column, with that column."""
+    right, found = statement.right, []
+    inputs = right.free - set(parameters)
+    for name in parameters:
+        pieces = re.fullmatch(r"[^\W\d_](?:_?\d)?(\w+)", name.text)
+        if not pieces or pieces[1] not in names.spelt or name.text not in names.typed:
+            continue
+        column = {own for own in inputs if own.text == pieces[1]}
+        if name.text in names.declared or _is_meant_for(name, column, right):
+            continue
+        if inputs and any(name in term.free and term.free & inputs for term in terms_of(right)):
+            raise glued_or_parameter(name.text, pieces[1])
+        found.append((name.text, pieces[1]))
+    return found
+
+
+def _is_meant_for(parameter: Name, column: set[Name], right: Node) -> bool:
+    """Whether it multiplies or shifts the column that it is named after, as in bx*x or x − mx."""
+    for node in ex.walk(right):
+        if isinstance(node, ex.Times | ex.Quotient):
+            bases = [base for base, _ in factorise(node).factors]
+            if parameter in bases and any(base.free & column for base in bases):
+                return True
+        elif isinstance(node, ex.Plus) and node is not right:
+            alone = [term.free for term in node.args]
+            if {parameter} in alone and column and column in alone:
+                return True
+    return False
+
+
+def _check_names(statement: Relation, parameters: Collection[Name], shorthands: Shorthands) -> None:
+    names, (left, right) = shorthands.names, statement.args
+    unknown = [name.text for name in parameters if name.text not in names.declared]
+    for name in parameters:
+        if name in left.free and name.text in unknown:
+            raise DataError(f"The left side's {name.text} is not a column. {names.listing()}")
+    if left.free <= set(parameters):
+        raise DataError(f"The left side must hold a column. {names.listing()}")
+    names.require_no_doubt(name.text for name in ex.names_in(right) if name not in parameters)
+    names.require_no_slip(text for text in unknown if text in names.typed)
+    if right.free <= set(parameters) and len(unknown) > 1 and not shorthands.by_group:
+        raise DataError(
+            f"None of {', '.join(unknown)} is a column, so the right side does not depend on the "
+            f"data. {names.listing()}"
         )
-    statement = substitute(reading.statement, dict(fixed))
-    kind = named_loss(loss)
-    observed, mean, predictor = linked(statement, kind.link, parameters)
-    weight = ONE if weights is None else read_scalar(weights, reading.columns)
-    if strange := [name.text for name in names_in(weight) if name.text not in reading.columns]:
-        raise DataError(f"The weights must be a formula in columns, and {strange[0]} is not one.")
-    known = {name.text: name for name in names_in(statement, weight)}
-    available = [known.get(text) or Name(text) for text in reading.columns]
-    text = kind.formula if predictor is mean else kind.linked
-    formula = loss_formula(text, observed, delta, available)
-    used = set(names_in(statement, weight, formula))
-    columns = tuple(name for name in available if name in used)
-    return Model(parameters, columns, observed, mean, predictor, formula, kind.errors, weight)
-
-
-def read_penalty(text: str, reading: ModelStatement, fixed: dict[Name, Node]) -> Node:
-    """A regulariser that the user wrote."""
-    known = {name.text: fixed.get(name, name) for name in reading.parameters}
-    formula = read_scalar(text, tuple(known))
-    names = names_in(formula)
-    if not names or any(name.text not in known for name in names):
-        raise SymgradError(
-            f"The regulariser {text!r} is not understood. Choose from ridge, lasso and "
-            f"smoothness, or write a formula in the parameters, {', '.join(known)}."
-        )
-    return substitute(formula, {name: known[name.text] for name in names})

@@ -172,8 +172,9 @@ class Guesser:
         columns: Sequence[np.ndarray],
         random: np.random.Generator,
         count: int,
+        width: float | None = None,
     ) -> np.ndarray:
-        """Rows of values for all the parameters."""
+        """Rows of values for all the parameters. With a `width`, for a feature of that size."""
         powers = self.sizes.powers
         shape = (count, len(powers))
         plain = np.abs(powers[:, :-1]).max(axis=1) < 0.1
@@ -185,6 +186,8 @@ class Guesser:
             sizes, measured = (
                 np.take_along_axis(x, source, 1) for x in feature.draw(shape, random)
             )
+            if width and feature is not lengths[0]:
+                sizes = np.where(random.random(shape) < 0.7, width, sizes)
             logs += power * np.log(sizes)
             spread[measured & (np.abs(power) > 0.1)] = 0
         draws = np.exp(logs + spread * random.normal(size=shape))

@@ -29,14 +29,16 @@ def search(
     draw: Callable[[int], np.ndarray],
     known: Mapping[int, float],
     random: np.random.Generator,
+    earlier: np.ndarray | None = None,
 ) -> Findings | None:
-    """`draw` gives random starts. The first round keeps the `known` values in place.
+    """`draw` gives random starts. The first round keeps the `known` values in place, and builds on
+    the points of an `earlier` search.
 
     None if the model is nowhere finite.
     """
     free = int((~surface.linear).sum())
     count = min(_DRAWS_EACH * free, _MOST_DRAWS)
-    starts = draw(count)
+    starts = draw(count) if earlier is None else _redrawn(earlier, draw(count), surface, random)
     starts[:, list(known)] = list(known.values())
     points, costs = _best_refined(surface, starts, random)
     floor = 1e-22 * (surface.target @ surface.target)

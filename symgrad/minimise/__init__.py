@@ -6,8 +6,17 @@
 
 from symgrad.minimise.backends.choice import from_start, read_options
 from symgrad.minimise.backends.descent import first_steps
-from symgrad.minimise.costs.row_formulas import PREDICTION, Curve, column_function, mend_limits
+from symgrad.minimise.costs.checked_derivatives import checked_derivative
+from symgrad.minimise.costs.cost import Blend, Cost, Local
+from symgrad.minimise.costs.row_formulas import (
+    PREDICTION,
+    Curve,
+    column_function,
+    compiled_loss,
+    mend_limits,
+)
 from symgrad.minimise.costs.rows import RowCost
+from symgrad.minimise.curvature import Curvature, triangular
 from symgrad.minimise.guide import Starts
 from symgrad.minimise.iterate import Iterate
 from symgrad.minimise.limits import Limits
@@ -16,7 +25,7 @@ from symgrad.minimise.objectives import Objective
 from symgrad.minimise.options import Options
 from symgrad.minimise.penalties import penalised
 from symgrad.minimise.pickling import ForgetsCaches
-from symgrad.minimise.program import Program
+from symgrad.minimise.program import NoMinimum, Program
 from symgrad.minimise.run import Certificate, Run
 from symgrad.minimise.solver import solve
 from symgrad.minimise.stated_problem import StatedProblem

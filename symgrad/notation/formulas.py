@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from symgrad.errors import NotationError
-from symgrad.expr import Given, Node, Relation, substitute
+from symgrad.expr import Given, Name, Node, Relation, substitute
 from symgrad.notation.audit import audit_formulas, audit_words
 from symgrad.notation.conventions import Genre, refuse_ambiguities
 from symgrad.notation.inference.axes import merge
@@ -87,9 +87,13 @@ def read_model(text: str, columns: Iterable[str] = ()) -> Relation:
     """left = right, in which every word is one scalar."""
     scope = Scope(Genre.MODEL, spelling="words")
     scope.variables = tuple(columns)
-    quoted, added = _with_quoted(text, scope.variables)
+    # A scalar has no transpose or pseudo-inverse, so T and + are plain in a power. A spare letter
+    # stands in for T, which keeps every position in the text.
+    spare = next((letter for letter in "QJUZWqjuzw" if letter not in text), "T")
+    plain = re.sub(r"((?:\^|\*\*)\s*[({`]?\s*)T(?!\w)", rf"\1{spare}", text.replace("^+", "^ "))
+    quoted, added = _with_quoted(plain, scope.variables)
     try:
-        return _model(quoted, scope)
+        return substitute(_model(quoted, scope), {Name(spare): Name("T")})
     except NotationError as error:
         position = error.position and error.position - sum(at < error.position for at in added)
         raise type(error)(error.cause, text, position, error.remedy, code=error.code) from None

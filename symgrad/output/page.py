@@ -90,4 +90,4 @@ def formulas_on(page: Page) -> list[Node]:
 
 def is_numeric(grid: Grid, column: int) -> bool:
     """Whether a column holds only numbers, and so is set flush right."""
-    return all(re.fullmatch(r"[-−+]?\d[-−+.\de/%]*|", row[column]) for row in grid.rows)
+    return all(re.fullmatch(r"[-−+<]?\d[-−+.\de/%]*|", row[column]) for row in grid.rows)

@@ -59,7 +59,7 @@ def solution_exhibits(entry: SheetTable, solution: Solution) -> Page:
             lambda **chosen: solution.compare(**chosen).page(digits),
             {"learning_rate": NUMBER, "steps": WHOLE},
         ),
-        "fit": figure("fit", guesses=MANY_VALUES),
+        "fit": figure("fit", guesses=MANY_VALUES, interval=NUMBER),
         "residuals": figure("residuals"),
         "history": figure("history", rates=NUMBERS, steps=WHOLE),
         "descent": figure("descent", rates=NUMBERS, steps=WHOLE),

@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING, Any
 from symgrad.expr import Prose
 from symgrad.output import Grid, Page, Paragraph, reading
 from symgrad.requests import exact_value, float_value, is_array_file
-from symgrad.sheets.entries import FLAG, NUMBER, TEXT, TEXTS, VALUES, WHOLE, SheetTable, ValueKind
+from symgrad.sheets.entries import (
+    FLAG,
+    NUMBER,
+    TEXT,
+    TEXTS,
+    VALUE,
+    VALUES,
+    WHOLE,
+    SheetTable,
+    ValueKind,
+)
 from symgrad.sheets.exhibits import solution_exhibits
 from symgrad.sheets.posing import (
     PROBLEM_KEYS,
@@ -39,15 +49,24 @@ _SOLVING = {
 _FITTING = _SOLVING | {
     "loss": TEXT,
     "delta": NUMBER,
-    "weights": TEXT,
+    "quantile": NUMBER,
+    "link": TEXT,
+    "weights": VALUE,
+    "sigma": VALUE,
     "regulariser": TEXT,
     "strength": NUMBER,
     "fixed": VALUES,
     "parameters": TEXTS,
     "sheet": TEXT,
+    "columns": TEXTS,
+    "missing": VALUE,
+    "encoding": TEXT,
     "decimal": TEXT,
+    "date_order": TEXT,
     "drop_bad_rows": FLAG,
+    "keep_doubtful_rows": FLAG,
 }
+_PREDICTING = {"interval": NUMBER, "band": TEXT}
 _DATA = ValueKind("a file's name, or a table of columns", lambda v: TEXT.fits(v) or VALUES.fits(v))
 _PRINTED_ROWS, _PRINTED_COLUMNS = 30, 6
 _TABLE_WIDTH = 60  # characters
@@ -60,6 +79,10 @@ def _fit(entry: SheetTable) -> Posed:
     source, options = entry.file(data) if isinstance(data, str) else data, entry.chosen(_FITTING)
     with entry.blaming("model", "data", *options):
         solution = fit(model, source, **options)
+    if rows := entry.get("predict", _DATA):
+        with entry.blaming("predict", *_PREDICTING):
+            rows = entry.file(rows) if isinstance(rows, str) else rows
+            solution = solution.with_predictions(rows, **entry.chosen(_PREDICTING))
     name = source.name if isinstance(source, Path) else "the data"
     stated = solution.page()[0]  # the model
     shown = [block for block in solution_exhibits(entry, solution) if block != stated]
@@ -71,11 +94,10 @@ def _table(solution: Fit) -> Page:
     inputs = [name.text for name in solution.problem.model.inputs]
     names = list(dict.fromkeys([*inputs, *solution.columns]))
     headers = [solution.columns[name] for name in names]
-    columns = [solution.problem.values[name] for name in names]
     rows = solution.problem.rows
     if rows > _PRINTED_ROWS or len(headers) > _PRINTED_COLUMNS:
         return []
-    cells = [[f"{value:.15g}".replace("-", "−") for value in column] for column in columns]
+    cells = [solution.cells(name) for name in names]
     widest = max(len(cell) for column in cells for cell in column)
     count = math.ceil(rows / math.ceil(rows * (widest + 2) / _TABLE_WIDTH))
     pieces = [
@@ -102,6 +124,6 @@ def _solve(entry: SheetTable) -> Posed:
 
 
 TASKS = {
-    "fit": SheetTask(_fit, ("model", "data", *_FITTING, "show", "digits")),
+    "fit": SheetTask(_fit, ("model", "data", *_FITTING, "predict", *_PREDICTING, "show", "digits")),
     "solve": SheetTask(_solve, (*PROBLEM_KEYS, "with", *_SOLVING, "show", "digits")),
 }

@@ -2,8 +2,7 @@
 
 The guards here leave only texts in which each line is one row of data, split as `splitting` does.
 A column is taken as numbers only if its decimal mark is the one that all its cells would show.
-Every other column comes back as text, and so meets the same rules as in a small file. From 3.1 on,
-pandas rounds each number as Python does.
+Every other column comes back as text, and so meets the same rules as in a small file.
 """
 
 import io
@@ -103,6 +102,8 @@ def _frame(content: bytes, separator: str, mark: str, width: int, numeric: set[i
 
     if separator == mark:
         return None
+    # From 3.1 on, pandas rounds each number as Python does unasked, and warns if it is asked.
+    version = tuple(map(int, pandas.__version__.split(".")[:2]))
     try:
         frame = pandas.read_csv(
             io.BytesIO(content),
@@ -115,6 +116,7 @@ def _frame(content: bytes, separator: str, mark: str, width: int, numeric: set[i
             keep_default_na=False,
             na_values=[""],
             low_memory=False,
+            float_precision="round_trip" if version < (3, 1) else None,
         )
     except (ValueError, OverflowError):
         return None

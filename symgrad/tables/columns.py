@@ -45,11 +45,6 @@ class Columns:
     places: RowPlaces  # of the rows in the arrays
     dropped: tuple[int, ...] = ()  # the indices, in the table, of the rows left out
 
-    def index_in_table(self, index: int) -> int:
-        for gap in self.dropped:
-            index += gap <= index
-        return index
-
 
 def read_observations(
     table: DataTable, positions: Sequence[int], kinds: Mapping[int, Kind], drop: bool, keep: bool

@@ -72,12 +72,6 @@ class DataTable(ABC):
         """If a column only names the rows: "row numbers", "identifiers" or "names of rows"."""
         return row_naming(self.headers[position], self.kind(position), self.cells(position))
 
-    def holds_numbers(self, position: int) -> bool:
-        cells = self.cells(position)
-        if isinstance(cells, np.ndarray) and cells.dtype.kind == "b":
-            return True
-        return self.kind(position) is Kind.NUMBER and not self.is_empty(position)
-
     def is_empty(self, position: int) -> bool:
         cells = self.cells(position)
         if isinstance(cells, np.ndarray):

@@ -174,3 +174,14 @@ def test_mangled_sheets_raise_only_symgrad_errors(build):
         except SymgradError:
             refused += 1
     assert 0 < refused < 60
+
+
+def test_a_fit_with_categories_known_errors_and_predictions(tmp_path):
+    (tmp_path / "runs.txt").write_text("0 1 p\n1 -1 p\n2 5 p\n3 17 q\n4 19 q\n")
+    (tmp_path / "week.toml").write_text(
+        'title = "Runs"\n[[exercise]]\nmodel = "y ~ x + g"\ndata = "runs.txt"\nsigma = 0.5\n'
+        'columns = ["x", "y", "g"]\nmissing = -1\ndrop_bad_rows = true\n'
+        'predict = { x = [10], g = ["q"] }\ninterval = 0.9\n'
+    )
+    text = " ".join(str(sheet(tmp_path / "week.toml")).split())
+    assert "g p p q q" in text and "90% prediction band" in text and "10 q 31 " in text

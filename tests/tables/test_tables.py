@@ -80,7 +80,7 @@ def test_bad_rows_are_dropped_on_request_and_unused_columns_may_hold_anything():
 
 
 def test_a_large_file_is_read_like_a_small_one():
-    numbers = np.random.default_rng(0).normal(size=(25_000, 2)).round(9)
+    numbers = np.random.default_rng(0).normal(size=(25_000, 2))
     rows = "".join(f"k;{x!r};{y!r}\n" for x, y in numbers.tolist()).replace(".", ",")
     text = f"Title\n\nname;x;y\n{rows}"
     assert read(text) == numbers.T.tolist()

@@ -1,7 +1,7 @@
 """Figures of a model and its data."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,49 +11,88 @@ Array = np.ndarray
 Labels = tuple[str, str]
 
 _MOST_POINTS = 5000
+_MOST_ERROR_BARS = 300
+_MARKERS = "os^Dv"
 
 
-def _scatter(ax: Any, x: Array, y: Array, label: str = "") -> None:
-    if len(x) > _MOST_POINTS:
-        shown = np.random.default_rng(0).choice(len(x), _MOST_POINTS, replace=False)
-        x, y = x[shown], y[shown]
-    size, alpha = (5, 1) if len(x) <= 40 else (3, 0.7) if len(x) <= 400 else (1.5, 0.35)
-    ax.plot(x, y, "o", color=INK, markersize=size, alpha=alpha, markeredgewidth=0, label=label)
+class Points(NamedTuple):
+    group: str  # empty if there is only one
+    x: Array
+    y: Array
+    errors: Array | None
+
+
+class Curve(NamedTuple):
+    label: str
+    group: str
+    x: Array
+    y: Array
+    bands: Mapping[str, tuple[Array, ...]]  # lower and upper ends, the narrowest band first
+
+
+def _scatter(ax: Any, data: Sequence[Points], label: str = "") -> None:
+    count = sum(len(points.x) for points in data)
+    size, alpha = (5, 1) if count <= 40 else (3, 0.7) if count <= 400 else (1.5, 0.35)
+    for number, (group, x, y, errors) in enumerate(data):
+        colour = line_style(number)["color"] if group else INK
+        if count > _MOST_POINTS:
+            shown = np.random.default_rng(0).random(len(x)) < _MOST_POINTS / count
+            x, y = x[shown], y[shown]
+        look = {"color": colour, "markersize": size, "alpha": alpha, "markeredgewidth": 0}
+        ax.plot(x, y, _MARKERS[number % len(_MARKERS)], label=group or label, **look)
+        if errors is not None and count <= _MOST_ERROR_BARS:
+            ax.errorbar(x, y, errors, fmt="none", ecolor=colour, elinewidth=0.8, capsize=2)
 
 
 def curves_over_data(
-    x: Array,
-    y: Array,
-    curves: Mapping[str, Callable[[Array], Array]],
-    labels: Labels,
-    ax: Any = None,
+    data: Sequence[Points], curves: Sequence[Curve], labels: Labels, ax: Any = None
 ) -> Any:
-    """Each labelled curve over the data. One that swings far from the data leaves the frame."""
+    """A group's curve has its colour. One that swings far from the data leaves the frame."""
     ax = axes(ax)
-    _scatter(ax, x, y, "data")
-    grid = np.linspace(x.min(), x.max(), 1000)
-    for number, (label, curve) in enumerate(curves.items()):
-        ax.plot(grid, curve(grid), label=label, linewidth=1.6, **line_style(number))
-    (low, high), room = ax.get_ylim(), 0.4 * (np.ptp(y) or np.inf)
-    ax.set_ylim(max(low, y.min() - room), min(high, y.max() + room))
+    _scatter(ax, data, "data")
+    (least, most), groups = ax.dataLim.intervaly.copy(), [points.group for points in data]
+    names = list(dict.fromkeys(curve.label for curve in curves))
+    for curve in curves:
+        group, number = groups.index(curve.group), names.index(curve.label)
+        style = line_style(number) | ({"color": line_style(group)["color"]} if curve.group else {})
+        named = not curve.group or (not group and len(names) > 1)
+        ax.plot(curve.x, curve.y, label=curve.label * named, linewidth=1.6, **style)
+        for (label, ends), alpha in zip(curve.bands.items(), (0.25, 0.1), strict=False):
+            look = {"color": style["color"], "alpha": 0.15 if curve.group else alpha}
+            last = group == len(groups) - 1
+            ax.fill_between(curve.x, *ends, linewidth=0, label=label * last, **look)
+    (low, high), room = ax.get_ylim(), 0.4 * (most - least or np.inf)
+    ax.set_ylim(max(low, least - room), min(high, most + room))
     return finish(ax, *labels)
 
 
-def observed_against_predicted(predicted: Array, observed: Array, name: str, ax: Any = None) -> Any:
+def observed_against_predicted(data: Sequence[Points], name: str, ax: Any = None) -> Any:
     ax = axes(ax)
-    _scatter(ax, predicted, observed, "data")
-    ends = [predicted.min(), predicted.max()]
-    ax.plot(ends, ends, color=COLOURS[0], label="perfect fit")
+    _scatter(ax, data, "data")
+    ends = ax.dataLim.intervalx.copy()
+    ax.plot(ends, ends, color=INK if data[0].group else COLOURS[0], label="perfect fit")
     return finish(ax, f"predicted {name}", name)
 
 
-def residuals(x: Array, errors: Array, labels: Labels, ax: Any = None) -> Any:
+def residuals(data: Sequence[Points], labels: Labels, ax: Any = None) -> Any:
     ax = axes(ax)
-    ax.axhline(0, color=COLOURS[0], linewidth=1)
-    if len(x) <= 40:
-        ax.vlines(x, 0, errors, color="#999999", linewidth=0.8, zorder=1)
-    _scatter(ax, x, errors)
+    ax.axhline(0, color=INK if data[0].group else COLOURS[0], linewidth=1)
+    if len(data) == 1 and len(data[0].x) <= 40 and data[0].errors is None:
+        ax.vlines(data[0].x, 0, data[0].y, color="#999999", linewidth=0.8, zorder=1)
+    _scatter(ax, data)
     return finish(ax, *labels)
+
+
+def confusion(counts: Array, classes: Sequence[str], name: str, ax: Any = None) -> Any:
+    """How many rows of each class, down, have each class as their likeliest, across."""
+    ax = axes(ax)
+    ax.imshow(counts, cmap="Blues", vmin=0)
+    ax.set_xticks(range(len(classes)), classes, parse_math=False, rotation=90 * (len(classes) > 4))
+    ax.set_yticks(range(len(classes)), classes, parse_math=False)
+    for (row, column), count in np.ndenumerate(counts) if len(classes) <= 12 else ():
+        colour = "white" if 2 * count > counts.max() else INK
+        ax.text(column, row, str(count), ha="center", va="center", color=colour)
+    return finish(ax, f"likeliest {name}", name)
 
 
 def against_strength(

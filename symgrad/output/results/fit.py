@@ -3,112 +3,137 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
-from itertools import compress
+from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
 
-from symgrad.errors import DataError, SymgradError
-from symgrad.expr import Blocks, Name, Prose, Relation, Times, equation, fresh_text, letters_in
-from symgrad.fitting import Regression, Source, Statistics
+from symgrad.expr import Name, Prose, equation
+from symgrad.fitting import Band, Regression, Source, Statistics
 from symgrad.minimise import Run
-from symgrad.notation import statement
 from symgrad.output.page import Grid, Heading, Page, Paragraph, Stated
-from symgrad.output.results import plots
-from symgrad.output.results.numbers import exactly, figure, is_short, jsonable, rounded
+from symgrad.output.results import fit_plots, fit_statement, plots
+from symgrad.output.results.numbers import exactly, figure, is_short, jsonable
+from symgrad.output.results.predictions import Predictions, column_cells, printed
 from symgrad.output.results.solution import Solution
-from symgrad.tables import match_headers, open_table
 
-_SHOWN_FEATURES = 12
-_SHOWN_EQUATIONS = 6
-_SHOWN_ROWS = 10
+_SHOWN_ESTIMATES = 60
+_SMALLEST_P = 1e-16
+_FIGURES = (
+    *("stderr", "pvalues", "rss", "r_squared", "adjusted_r_squared", "chi2", "reduced_chi2"),
+    *("log_likelihood", "aic", "bic", "degrees_of_freedom", "columns", "levels", "origins"),
+)
+
+
+def _statistic(name: str) -> Any:
+    return property(lambda fit: getattr(fit.statistics, name))
 
 
 class Fit(Solution):
     """`stderr` is NaN for a parameter that is fixed or on a bound, and under a regulariser."""
 
-    figures: ClassVar[dict[str, plots.PlotKind]] = plots.OF_A_FIT
+    figures: ClassVar[dict[str, plots.PlotKind]] = fit_plots.OF_A_FIT
     problem: Regression
+    predictions: Predictions | None = None
+
+    rss: float = _statistic("rss")
+    r_squared: float = _statistic("r_squared")
+    adjusted_r_squared: float = _statistic("adjusted_r_squared")
+    chi2: float = _statistic("chi2")
+    reduced_chi2: float = _statistic("reduced_chi2")
+    log_likelihood: float = _statistic("log_likelihood")
+    aic: float = _statistic("aic")
+    bic: float = _statistic("bic")
+    degrees_of_freedom: int = _statistic("freedom")
 
     def __init__(self, regression: Regression, run: Run, source: Source) -> None:
+        if regression.origins:
+            run = replace(run, exact=None)  # its fractions are not those of the user's parameters
         super().__init__(regression.program, run)
         self.problem = regression
         self.source, self.statistics = source, Statistics(regression, run)
-        self.columns = dict(regression.headers)
-        self.params |= source.fixed
+        self.columns, self.classes = regression.headers, regression.model.classes
+        self.params = regression.layout.named(regression.as_typed(run.point)) | dict(source.fixed)
+        self.notes = [*self.notes, *source.notes]
 
-    @property
+    @cached_property
     def covariance(self) -> np.ndarray:
-        return self.statistics.covariance
+        return self.problem.as_typed(self.problem.as_typed(self.statistics.covariance).T).copy()
 
     @cached_property
     def stderr(self) -> dict[str, float]:
         errors = self.problem.layout.named(np.sqrt(np.abs(self.covariance.diagonal())))
         return errors | dict.fromkeys(self.source.fixed, np.nan)
 
-    @property
-    def rss(self) -> float:
-        return self.statistics.rss
-
-    @property
-    def r_squared(self) -> float:
-        return self.statistics.r_squared
+    @cached_property
+    def pvalues(self) -> dict[str, float]:
+        """Two-sided, against the parameter's being 0."""
+        with np.errstate(all="ignore"):
+            ratios = np.divide([*self.params.values()], [*self.stderr.values()])
+        return dict(zip(self.params, self.statistics.p_values(ratios).tolist(), strict=True))
 
     @cached_property
     def residuals(self) -> np.ndarray:
         return self.problem.residuals(self.run.point)
 
-    def confidence(self, level: float = 0.95) -> dict[str, tuple[float, float]]:
-        """Each estimate ± stderr × a quantile of Student's t (of the normal, for a likelihood)."""
-        from scipy.special import ndtri, stdtrit
+    @property
+    def levels(self) -> dict[str, tuple[str, ...]]:
+        """Of each category, in order."""
+        return {name: own for name in self.columns if (own := self.problem.variables.levels(name))}
 
-        if not (isinstance(level, float) and 0 < level < 1):
-            raise SymgradError(f"The level must be between 0 and 1, such as 0.95, not {level!r}.")
-        tail, known_noise = (1 + level) / 2, self.problem.model.errors == "likelihood"
-        reach = float(ndtri(tail) if known_noise else stdtrit(self.statistics.freedom, tail))
+    @property
+    def origins(self) -> dict[str, Any]:
+        """Of each column of dates, the moment from which it counts days."""
+        formats = self.problem.variables.formats
+        return {name: formats[name].origin for name in self.columns if formats[name].origin}
+
+    def cells(self, name: str) -> list[str]:
+        """A column's fitted rows, as they are printed."""
+        values = self.problem.column(Name(name))
+        return list(map(printed, column_cells(self.problem, Name(name), values)))
+
+    def confidence(self, level: float = 0.95) -> dict[str, tuple[float, float]]:
+        """Each estimate ± stderr × a quantile of Student's t, or of the normal."""
+        reach = self.statistics.reach(level)
         return {
             name: (value - reach * self.stderr[name], value + reach * self.stderr[name])
             for name, value in self.params.items()
         }
 
-    def predict(self, data: Any) -> Any:
-        """The left side for new rows: a table as `fit` takes, or plain values of the one column."""
-        inputs = self.problem.model.inputs
-        if (
-            isinstance(data, list | tuple | range | float | int | np.ndarray)
-            or getattr(data, "ndim", 2) < 2
-        ):
-            if len(inputs) != 1:
-                raise DataError(
-                    f"Give the new values by name: {', '.join(n.text for n in inputs)}."
-                )
-            data = {inputs[0].text: data}
-        if isinstance(data, Mapping) and data and not any(map(np.ndim, data.values())):
-            return float(self.predict({name: [value] for name, value in data.items()})[0])
-        new = self._new_columns(data)
-        columns = [new.get(name, np.zeros(1)) for name in self.problem.model.columns]
-        return np.array(self.problem.predictions(self.run.point, columns))
+    def predict(self, data: Any, interval: float | None = None, band: str | None = None) -> Any:
+        """The left side for new rows: a table as `fit` takes, or plain values of the one column.
 
-    def _new_columns(self, data: Any) -> dict[Name, np.ndarray]:
-        inputs = self.problem.model.inputs
-        if not inputs:
-            raise DataError("The model depends on no column, so there is nothing to predict from.")
-        table = open_table(data, [name.text for name in inputs] + list(self.columns.values()))
-        found = match_headers([self.columns[name.text] for name in inputs], table.headers)
-        by_name = match_headers([name.text for name in inputs], table.headers)
-        positions = []
-        for name in inputs:
-            position = found.get(self.columns[name.text], by_name.get(name.text))
-            if position is None:
-                raise DataError(f"To predict, {table.name} needs the column {name.text}.")
-            positions.append(position)
-        return dict(zip(inputs, table.numbers(positions), strict=True))
+        With an `interval` such as 0.95, it gives (value, lower, upper). The `band` is "prediction",
+        for a new observation, or "confidence", for the curve. By default it is the first, if the
+        scatter of a new row is known.
+        """
+        found = Predictions(self.statistics, data, interval, band)
+        single = isinstance(data, Mapping) and not any(map(np.ndim, data.values()))
+        parts: Any = [found.value] if found.band is None else found.band
+        if single or isinstance(data, Real):
+            parts = [part[0] if part.ndim > 1 else float(part[0]) for part in parts]
+        return parts[0] if found.band is None else Band(*parts)
+
+    def with_predictions(self, data: Any, interval: float = 0.95, band: str | None = None) -> Fit:
+        """The same fit, whose report ends with these rows' values, and a band if it has one."""
+        fit, level = Fit(self.problem, self.run, self.source), None
+        if band or self.statistics.has_bands:
+            level = interval
+        fit.predictions = Predictions(self.statistics, data, level, band)
+        return fit
 
     def to_dict(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("stderr", "rss", "r_squared", "columns")}
-        rows = {"rows": self.problem.rows, "dropped_rows": self.source.dropped}
-        return super().to_dict() | jsonable({**own, "confidence_95": self.confidence(), **rows})
+        own = {name: getattr(self, name) for name in _FIGURES}
+        own["origins"] = {name: origin.isoformat() for name, origin in self.origins.items()}
+        own |= {"rows": self.problem.rows, "dropped_rows": self.source.dropped}
+        if self.predictions:
+            own["predictions"] = self.predictions.to_dict()
+        return super().to_dict() | jsonable({**own, "confidence_95": self.confidence()})
+
+    def page(self, digits: int | None = None) -> Page:
+        return super().page(digits) + (self.predictions.page(digits) if self.predictions else [])
 
     def titled_page(self) -> Page:
         return [Heading("Fit"), *super().titled_page()[1:]]
@@ -118,74 +143,79 @@ class Fit(Solution):
         return [self.picture("fit"), self.picture("residuals"), *descended]
 
     def _statement(self, digits: int | None) -> Page:
-        regression, source = self.problem, self.source
-        model, given = regression.model, regression.given
-        columns = [
-            Prose("{}", name) if header == name.text else Prose("{} (“{}”)", name, header)
-            for name, header in zip(model.columns, self.columns.values(), strict=True)
+        return [
+            *fit_statement.as_read(self.problem, self.source, digits),
+            *fit_statement.linear_form(self.problem, self.run, digits),
         ]
-        names = Prose(
-            "Columns: {} ({} rows of {}). Parameters: {}.",
-            Prose.listing(columns),
-            f"{regression.rows:,}",
-            source.table,
-            Prose.listing(list(model.parameters)),
-        )
-        page: Page = [
-            Stated("Model", [equation(model.observed, model.mean)]),
-            Paragraph(names),
-        ]
-        if source.fixed:
-            values = ", ".join(f"{name} = {figure(value)}" for name, value in source.fixed.items())
-            page.append(Paragraph(Prose("Fixed: {}.", values)))
-        if source.dropped:
-            more = ", …" if source.dropped > len(source.first_dropped) else ""
-            text = Prose(
-                "Left out: {}{} ({} in all).",
-                ", ".join(source.first_dropped),
-                more,
-                f"{source.dropped:,}",
-            )
-            page.append(Paragraph(text, "doubtful"))
-        page.append(Stated("Cost", [statement(given.definitions[0])]))
-        return page + linear_form(regression, self.run, digits)
+
+    def _remarks(self) -> list[Prose]:
+        return fit_statement.remarks(self.problem, self.run, self._has_few_numbers)
+
+    @property
+    def _has_few_numbers(self) -> bool:
+        return self.exact is not None and super()._has_few_numbers
 
     def _answer(self, digits: int | None) -> Page:
-        names, model = self.problem.model.parameters, self.problem.model
+        names, labels = self.problem.model.parameters, fit_statement.labels_of(self.problem)
         page: Page = []
         if self.exact and is_short(list(self.exact.values())):
             page.append(Stated("So", [equation(n, exactly(self.exact[n.text])) for n in names]))
-        summary = [Prose("Cost {}", self._cost_text(digits))]
-        if model.errors != "likelihood":
-            summary.append(Prose("residual sum of squares {}", figure(self.rss, digits)))
-            if not np.isnan(self.r_squared):
-                summary.append(Prose("$R²$ {}", figure(self.r_squared, digits or 6)))
-        page += [self._estimates(digits), Paragraph(Prose("{}.", Prose.listing(summary)))]
+        page.append(self._estimates(labels, digits))
+        if (more := len(labels) - _SHOWN_ESTIMATES) > 0:
+            page.append(Paragraph(Prose(f"{more:,} more estimates are in params, or --json.")))
+        page += [Paragraph(Prose("{}.", Prose.listing(line))) for line in self._summary(digits)]
         if lacking := self.statistics.lacking:
             page.append(Paragraph(Prose("No standard errors are given, as {}.", lacking)))
-        if resting := list(compress(names, self.problem.bounds.at_bound(self.run.point))):
-            page.append(Paragraph(Prose("On a bound: {}.", Prose.listing(resting))))
+        resting = self.problem.bounds.at_bound(self.run.point)
+        if held := [label for label, rests in zip(labels.values(), resting, strict=True) if rests]:
+            page.append(Paragraph(Prose("On a bound: {}.", Prose.listing(held))))
         return page
 
-    def _estimates(self, digits: int | None) -> Grid:
-        names = self.problem.model.parameters
-        rows = [[Prose("{}", name), figure(self._shown[name.text], digits)] for name in names]
+    def _estimates(self, labels: Mapping[str, Prose], digits: int | None) -> Grid:
+        shown, names = self.params if self.problem.origins else self._shown, [*labels]
+        rows: list[list[str]] = [
+            [labels[name], figure(shown[name], digits)] for name in names[:_SHOWN_ESTIMATES]
+        ]
         if self.statistics.lacking:
             return Grid(["", "estimate"], rows)
         intervals, few = self.confidence(), min(digits or 5, 5)
-        for row, name in zip(rows, names, strict=True):
-            error, ends = self.stderr[name.text], intervals[name.text]
+        for row, name in zip(rows, names, strict=False):
+            error, p = self.stderr[name], self.pvalues[name]
             row += [
                 figure(error, few),
-                *(figure(end, _digits_for(end, error, few)) for end in ends),
+                *(figure(end, _digits_for(end, error, few)) for end in intervals[name]),
+                f"<{figure(_SMALLEST_P)}" if p < _SMALLEST_P else figure(p, 2),
             ]
-        return Grid(["", "estimate", "standard error", "95% from", "to"], rows)
+        return Grid(["", "estimate", "standard error", "95% from", "to", "p-value"], rows)
 
-    def _remarks(self) -> list[Prose]:
-        remarks = [features_of(self.problem)]
-        if not self._has_few_numbers and (system := normal_equations(self.problem, self.run, None)):
-            remarks.append(Prose("With the data put in, the normal equations are {}.", system))
-        return [remark for remark in remarks if remark]
+    def _summary(self, digits: int | None) -> list[list[Prose]]:
+        """How well it fits, and then what compares it with other models."""
+        model, few = self.problem.model, min(digits or 6, 6)
+
+        def listed(*entries: tuple[str, float]) -> list[Prose]:
+            return [Prose(f"{name} {{}}", figure(x, few)) for name, x in entries if np.isfinite(x)]
+
+        fit, count = [Prose("Cost {}", self._cost_text(digits))], self.degrees_of_freedom
+        if model.errors == "known":
+            fit += listed(("$χ²$", self.chi2), ("reduced $χ²$", self.reduced_chi2))
+        elif model.errors == "likelihood":
+            fit += listed(("log-likelihood", self.log_likelihood))
+            fit += listed(("reduced Pearson $χ²$", self.reduced_chi2))[
+                : model.loss_name == "poisson"
+            ]
+        elif model.loss_name != "hinge":
+            fit.append(Prose("residual sum of squares {}", figure(self.rss, digits)))
+        if model.is_squares:
+            fit += listed(("$R²$", self.r_squared))
+        if self.statistics.lacking:
+            return [fit]
+        others = [Prose(f"{count:,} degree{'s' * (count != 1)} of freedom")]
+        if model.errors == "residuals":
+            spread = self.reduced_chi2**0.5
+            others += listed(("residual standard deviation", spread))
+            others += listed(("adjusted $R²$", self.adjusted_r_squared))
+        is_exact = model.errors == "residuals" and self.r_squared > 1 - 1e-20  # rounding would show
+        return [fit, others if is_exact else others + listed(("AIC", self.aic), ("BIC", self.bic))]
 
 
 def _digits_for(value: float, error: float, least: int) -> int:
@@ -193,50 +223,3 @@ def _digits_for(value: float, error: float, least: int) -> int:
     return (
         int(np.clip(np.log10(abs(value) / error) + 3, least, 15)) if error > 0 and value else least
     )
-
-
-def linear_form(regression: Regression, run: Run, digits: int | None) -> Page:
-    """φ(x); and if they are small, the design matrix and the normal equations in numbers."""
-    if not (features := features_of(regression)):
-        return []
-    page: Page = [Paragraph(features)]
-    if system := normal_equations(regression, run, digits):
-        curve = regression.model.curve
-        if regression.rows <= _SHOWN_ROWS:
-            design = rounded(np.transpose([*map(regression.evaluate, curve.slopes)]), digits or 6)
-            label = Name(_free_letter(regression, "A", "Phi", "X"), design.shape)
-            page.append(Stated("Design matrix", [equation(label, design)]))
-        page.append(Stated("Normal equations", [system]))
-    return page
-
-
-def features_of(regression: Regression) -> Prose | None:
-    model = regression.model
-    if model.curve.nonlinear or not 1 < len(model.parameters) <= _SHOWN_FEATURES:
-        return None
-    return Prose(
-        "{} is linear in the parameters, with the features {} $= (${}).",
-        "The model" if model.predictor is model.mean else model.predictor,
-        Name(_free_letter(regression, "phi", "psi")),
-        Prose.listing(model.curve.slopes),
-    )
-
-
-def normal_equations(regression: Regression, run: Run, digits: int | None) -> Relation | None:
-    """Hθ = −∇C(0), which for least squares is AᵀAθ = Aᵀy."""
-    program, parameters = regression.program, regression.model.parameters
-    if not program.cost.quadratic or program.limits.any or len(parameters) > _SHOWN_EQUATIONS:
-        return None
-    cost = run.exact and run.exact.cost
-    if cost and cost.rational and is_short(cost.hessian) and is_short(cost.gradient):
-        matrix, right = exactly(cost.hessian, True), exactly(-cost.gradient, True)
-    else:
-        with np.errstate(all="ignore"):
-            _, gradient, curvature = program.cost.local(np.zeros(len(parameters)))
-        matrix, right = rounded(curvature.hessian, digits or 6), rounded(-gradient, digits or 6)
-    unknowns = Blocks([[name] for name in parameters]) if parameters[1:] else parameters[0]
-    return equation(Times(matrix, unknowns), right)
-
-
-def _free_letter(regression: Regression, *wishes: str) -> str:
-    return fresh_text(wishes, letters_in(*regression.model.parameters, *regression.model.columns))

@@ -1,0 +1,57 @@
+"""A name such as b may be meant as a parameter, though the table happens to have a column b."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from symgrad.algebra import terms_of
+from symgrad.errors import SymgradError
+from symgrad.expr import Apply, Plus, Power, Quotient, walk
+from symgrad.fitting.column_names import column_or_parameter
+from symgrad.fitting.reading import Source
+from symgrad.fitting.regression import Regression
+from symgrad.minimise import Run
+from symgrad.notation import read_model
+
+_LETTER = re.compile(r"(?![xyztXYZT])[^\W\d_](?:_?\d)?")
+_CHANCE = 4  # by how many rows' shares one more parameter may lower a cost by chance
+
+
+def require_no_rival(
+    regression: Regression, source: Source, run: Run | None, refit: Callable[[str], Run]
+) -> None:
+    """Refuse if the model fits clearly better with a column's name as a parameter, or only so."""
+    for name in _suspects(regression, source):
+        rival = None
+        with suppress(SymgradError):
+            rival = refit(name)
+        if rival is None:
+            continue
+        freedom = max(regression.rows - len(rival.point), 1)
+        unit = 0.5 if regression.model.errors == "likelihood" else abs(rival.value) / freedom
+        if run is None or rival.value + _CHANCE * unit + 1e-9 * abs(run.value) + 1e-20 < run.value:
+            evidence = ", with which the model fits better"
+            raise column_or_parameter(name, regression.headers[name], evidence)
+
+
+def _suspects(regression: Regression, source: Source) -> Iterator[str]:
+    """Columns named as coefficients are, but for the plain terms of a linear model."""
+    model = regression.model
+    if len(model.inputs) < 2:
+        return
+    for name in model.inputs:
+        if name.text in source.uncertain and _is_like_a_coefficient(name.text):
+            terms = [term for term in terms_of(model.predictor) if name in term.free]
+            lacks_one = any(term.free.isdisjoint(model.parameters) for term in terms)
+            inner = (n.free for n in walk(*terms) if isinstance(n, Apply | Power | Quotient | Plus))
+            is_mixed = any(name in free and len(free & {*model.inputs}) > 1 for free in inner)
+            if lacks_one or is_mixed or (terms and model.curve.nonlinear):
+                yield name.text
+
+
+def _is_like_a_coefficient(text: str) -> bool:
+    """One letter, perhaps Greek and spelt out, perhaps with a digit."""
+    stem = text.rstrip("_0123456789")
+    return bool(_LETTER.fullmatch(text)) or len(str(read_model(f"0 = `{stem}`").right)) == 1 < len(
+        stem
+    )
