@@ -3,8 +3,10 @@
 from symgrad.fitting.arguments import Request
 from symgrad.fitting.bands import Band, band
 from symgrad.fitting.estimation import estimate
+from symgrad.fitting.losses import LOSSES
 from symgrad.fitting.procedure import fitted
 from symgrad.fitting.reading import Source
 from symgrad.fitting.regression import Regression
+from symgrad.fitting.regularisers import REGULARISERS
 from symgrad.fitting.statistics import Statistics
 from symgrad.fitting.variables import some_of

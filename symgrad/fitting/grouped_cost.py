@@ -51,6 +51,7 @@ class GroupedCost(Cost):
         self.has_gauss_newton = bool(self.curve.nonlinear)
         if self.model.copies == 1:
             self.loss = compiled_loss(self.model.weighted_loss, self.model.columns)
+            self.has_corners = self.loss.has_corners
             self.quadratic = self.loss.quadratic and not self.curve.nonlinear
 
     def __reduce__(self) -> tuple[Any, ...]:

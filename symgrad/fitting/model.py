@@ -1,7 +1,7 @@
 """A model and its loss, as formulas for one row of data."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ from symgrad import expr as ex
 from symgrad.algebra import terms_of
 from symgrad.expr import Node
 from symgrad.fitting.groups import Grouping
-from symgrad.minimise import Curve
+from symgrad.minimise import Curve, ForgetsCaches
 
 # Where standard errors come from: the residuals' variance, the rows' known errors, the likelihood's
 # curvature, Huber's formula, the scatter of the rows' gradients, or nowhere.
@@ -67,15 +67,8 @@ class ModelCurve(Curve):
 _compiled_curve = lru_cache(maxsize=256)(ModelCurve)
 
 
-class Record:
-    """A dataclass that is pickled as its fields, without the compiled code that it has cached."""
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
-
-
 @dataclass(frozen=True)
-class Model(Record):
+class Model(ForgetsCaches):
     parameters: tuple[ex.Name, ...]
     columns: tuple[ex.Name, ...]  # with the categories and the constants
     observed: Node  # the left side

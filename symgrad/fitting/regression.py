@@ -12,12 +12,13 @@ from symgrad.errors import DataError
 from symgrad.expr import HALF, TWO, Given, Name, Node, minus, power, times
 from symgrad.expr.sympy_bridge import literal
 from symgrad.fitting.grouped_cost import GroupedCost
-from symgrad.fitting.model import Model, Record
+from symgrad.fitting.model import Model
 from symgrad.fitting.parameters import Parameters
 from symgrad.fitting.stated_cost import StatedCost
 from symgrad.fitting.variables import Variables
 from symgrad.minimise import (
     PREDICTION,
+    ForgetsCaches,
     Limits,
     Program,
     RowCost,
@@ -31,7 +32,7 @@ Columns = Sequence[np.ndarray]  # in the model's order
 
 
 @dataclass(frozen=True)
-class Regression(Record):
+class Regression(ForgetsCaches):
     model: Model
     columns: Columns
     bounds: Limits

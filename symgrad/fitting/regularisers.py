@@ -13,7 +13,7 @@ from symgrad.fitting.regression import Regression
 
 
 def penalty_of(text: str, regression: Regression, fixed: Mapping[Name, Node]) -> Node:
-    if named := _NAMED.get(text.strip().lower()):
+    if named := REGULARISERS.get(text.strip().lower()):
         return named(regression)
     single = [name for name in regression.layout.names if name.is_scalar]
     known = {name.text: fixed.get(name, name) for name in (*single, *fixed)}
@@ -74,4 +74,4 @@ def _smoothness(regression: Regression) -> Node:
     return ex.times(ex.HALF, ex.Integral(ex.power(slope, ex.TWO), x, *span))
 
 
-_NAMED = {"ridge": _ridge, "lasso": _lasso, "smoothness": _smoothness}
+REGULARISERS = {"ridge": _ridge, "lasso": _lasso, "smoothness": _smoothness}

@@ -11,10 +11,10 @@ from symgrad.algebra import factorise
 from symgrad.expr import Name, Node
 from symgrad.fitting.groups import Grouping
 from symgrad.fitting.parameters import Parameters
-from symgrad.minimise import PREDICTION
+from symgrad.minimise import PREDICTION, ForgetsCaches
 
 
-class StatedCost(Mapping[str, Any]):
+class StatedCost(ForgetsCaches, Mapping[str, Any]):
     """As a mapping it has the data by name. Matrices of indicators are made only when read."""
 
     def __init__(self, layout: Parameters, columns: Sequence[np.ndarray]) -> None:

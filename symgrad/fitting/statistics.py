@@ -152,7 +152,7 @@ class Statistics:
 
 def _why_no_errors(regression: Regression, run: Run, freedom: int) -> str:
     """Empty if there are standard errors."""
-    if regression.model.errors == "none" or (run.converged and run.position is None):
+    if regression.model.errors == "none" or run.certificate:
         return "the loss has a corner, and no curvature to give them"
     if run.position is None:
         return "the run stopped short of the minimum"

@@ -50,3 +50,28 @@ def test_a_swapped_answer_is_named_unless_bounds_rule_it_out(scale):
     model = f"y = {scale}*ka/(ka - ke)*(exp(-ke*t) - exp(-ka*t))"
     assert "ka with ke swapped" in " ".join(fit(model, data).notes)
     assert "swapped" not in " ".join(fit(model, data, bounds={"ka": (1, None)}).notes)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "level"),
+    [
+        ("y ~ x", {"loss": "absolute"}, 0.5),
+        ("y ~ x + site", {"loss": "quantile", "quantile": 0.9}, 0.9),
+    ],
+)
+def test_quantiles_agree_with_statsmodels(frame, model, options, level):
+    pytest.importorskip("cvxpy")
+    smf = pytest.importorskip("statsmodels.formula.api")
+    residuals = smf.quantreg(model, frame).fit(level, p_tol=1e-9, max_iter=5000).resid
+    found = fit(model, frame, **options)
+    lowest = np.maximum(level * residuals, (level - 1) * residuals).sum()
+    assert found.cost == pytest.approx(lowest * (2 if level == 0.5 else 1), rel=1e-5)
+    assert "the loss has a corner" in str(found)
+
+
+def test_the_hinge_agrees_with_scikit_learn(frame):
+    pytest.importorskip("cvxpy")
+    peer = pytest.importorskip("sklearn.svm").SVC(kernel="linear", C=0.5, tol=1e-9)
+    peer.fit(frame[["x", "z"]], frame.ok)
+    found = fit("ok ~ x + z", frame, loss="hinge", regulariser="ridge", strength=2)
+    assert [*found.params.values()] == pytest.approx([*peer.intercept_, *peer.coef_[0]], abs=1e-4)

@@ -1,6 +1,7 @@
 """The figures of a lab report, and a result that stays as it was."""
 
 import json
+import pickle
 from datetime import datetime
 
 import numpy as np
@@ -99,3 +100,19 @@ def test_new_rows_are_read_as_the_fitted_ones_were(tmp_path):
     assert found.predict(new) == pytest.approx([0.5 + 10 + 4 + 20])
     report = json.loads(json.dumps(found.with_predictions(new).to_dict()))
     assert report["predictions"]["inputs"] == {"day": ["2024-01-23"], "load": [4000], "kind": ["r"]}
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ("y = a + b*x", {"sigma": "s"}),
+        ("y = a[site]*x^b", {}),
+        ("y - mean(y) = a + b*x", {"loss": "huber"}),
+        ("grade ~ x + site", {"loss": "softmax"}),
+    ],
+)
+def test_a_fit_can_be_pickled(frame, model, options):
+    found = fit(model, frame, **options).with_predictions(frame[:3])
+    text, copy = str(found), pickle.loads(pickle.dumps(found))
+    assert str(copy) == text
+    assert copy.predict(frame).tolist() == found.predict(frame).tolist()

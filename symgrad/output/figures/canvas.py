@@ -1,10 +1,11 @@
 """What all figures share: a look that stays readable in black and white, and saving."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from symgrad.errors import SymgradError
-from symgrad.output.formats.pictures import image
+from symgrad.output.formats.pictures import figure_bytes, image
 from symgrad.output.page import Picture
 from symgrad.output.saving import write_files
 
@@ -22,6 +23,8 @@ def axes(ax: Any = None) -> Any:
 
         ax = Figure(figsize=(5.6, 3.7), layout="constrained").add_subplot()
         ax.spines[["top", "right"]].set_visible(False)
+        # A notebook shows whatever ends a cell and has this method.
+        ax._repr_png_ = ax.figure._repr_png_ = partial(figure_bytes, ax.figure, "png")
     return ax
 
 
