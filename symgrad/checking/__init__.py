@@ -5,6 +5,5 @@ from symgrad.checking.document import check_document
 from symgrad.checking.findings import Answer, Finding, Hint, Proofreading, Status, Verdict
 from symgrad.checking.numpy_gradients import check_function
 from symgrad.checking.problem_statement import statements_in
-from symgrad.checking.scan import SUFFIXES, Passage, read_file, read_text
-from symgrad.checking.scan.documents import file_text
+from symgrad.checking.scan import SUFFIXES, Document, Passage, file_text, read_file, read_text
 from symgrad.checking.slips import diagnose, plant_slip

@@ -1,4 +1,6 @@
 import json
+import shutil
+import subprocess
 
 import pytest
 
@@ -170,3 +172,213 @@ def test_what_is_no_document_is_refused(tmp_path, name, data):
     (tmp_path / name).write_bytes(data)
     with pytest.raises(SymgradError, match=name):
         read_file(tmp_path / name)
+
+
+RIGHT, CLAIM = "$$a = a$$\n\n", "(x+2)^2=x^2+4"
+
+
+def lines_of_claim(text, kind):
+    return [line for line, found in maths(read_text(RIGHT + text, kind)) if found == CLAIM]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It costs $5. $@$.",
+        "From $5-$10, or 20$ and 30$, $@$.",
+        "The price (US$) has $@$.",
+        "$y = 1 and so $@$.",
+        "$y = 1, $@$.",
+        "So y = 1$ and then $@$.",
+        "$@",
+        "$@ by the rule",
+        "$$@",
+        "$$@$\n\nAnd so it is\n$$b$$",
+        "$$y = 1\n\nSo we see that\n$$@$$",
+        "$$y = 1\n\n$$@$$\n\n$$b$$",
+        "\\[ y = 1\n\n\\[ @ \\]",
+        "\\begin{align} y = 1\n\n\\begin{align} @ \\end{align}",
+        "$\\def\\b{c}$ $@$",
+        "$\\def\\b{}$ $\\b$ $@$",
+        "@",
+        "Also (x+2)^2 = x^2 + 4. It is so.",
+        "(as (x+2)^2 = x^2 + 4)",
+        "$(x+2)^2$ = $x^2$ + 4",
+        "所以@成立",
+        "Поэтому (x+2)^2 = x^2 + 4 верно",
+    ],
+)
+@pytest.mark.parametrize("kind", ["md", "tex"])
+def test_no_delimiter_hides_a_line(text, kind):
+    written = text.replace("@", CLAIM)
+    line = 3 + text[: max(text.find("@"), 0)].count("\n")
+    assert lines_of_claim(written, kind) == [line]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("md", "```np.dot(A,x)``` is the product.\n\n$@$"),
+        ("md", "1. ```python\n   x = 1\n   ```\n\n$@$"),
+        ("md", "Code:\n\n    echo $$\n\n$$@$$"),
+        ("md", "Indented:\n\n    $$@$$"),
+        ("md", "A `<!--` starts a comment. $@$ <!-- b -->"),
+        ("md", "- **@**"),
+        ("md", "> - *So* **$@$**"),
+        ("md", "| rule | example |\n|--|--|\n| square | @ |"),
+        ("md", "### 1. $@$"),
+        ("md", "So \\\\(@\\\\), see [this](http://a.b/c$d)."),
+        ("md", "<center><b>$@$</b></center>"),
+        ("md", "```\n$@$"),
+        ("tex", "See \\url{http://a.b/c%20d}, so $@$."),
+        ("tex", "\\lstinline|a % b| so $@$."),
+        ("tex", "\\let\\ifdraft\\iffalse\n$@$"),
+        ("tex", "\\newif\\ifkey \\keytrue \\ifkey $@$ \\fi"),
+        ("tex", "\\iffalse a \\else $@$ \\fi"),
+        ("tex", "\\ifunknown a \\else $@$ \\fi"),
+        ("tex", "\\def\\key{1} \\ifnum\\key=1 { $@$ } \\fi"),
+        ("tex", "\\iffalse $a \\iff b$ \\fi $@$"),
+        ("tex", "\\textbf{Answer:} @"),
+    ],
+)
+def test_no_markup_hides_a_line(kind, text):
+    line = 3 + text[: text.find("@")].count("\n")
+    assert lines_of_claim(text.replace("@", CLAIM), kind) == [line]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("tex", "\\newif\\ifdraft\\draftfalse \\ifdraft $@$\\fi"),
+        ("tex", "\\iffalse \\ifx\\a\\b x\\fi $@$\\fi"),
+        ("tex", "\\iftrue a\\else $@$\\fi"),
+        ("tex", "\\if0 $@$\\fi"),
+        ("tex", "\\def\\key{0} \\ifnum\\key=1 { $@$ } \\fi"),
+        ("tex", "\\endinput\n$@$"),
+        ("tex", "\\end{document} $@$"),
+        ("tex", "\\excludecomment{draft} \\begin{draft} $@$ \\end{draft}"),
+        ("tex", "\\newcommand{\\drop}[1]{} \\drop{$@$}"),
+        ("md", "```{r}\n@\n```"),
+        ("md", "- item\n\n  ```python\n  # $@$\n  ```"),
+        ("md", "{% highlight python %}\n@\n{% endhighlight %}"),
+        ("md", "<!--\n\n$@$\n\n-->"),
+    ],
+)
+def test_what_is_not_typeset_is_not_read(kind, text):
+    assert maths(read_text(RIGHT + text.replace("@", CLAIM), kind)) == [(1, "a=a")]
+
+
+@pytest.mark.parametrize(
+    ("display", "expected"),
+    [
+        (r"a = b \hspace{1cm} c = d\hspace{2pt}e", [r"a=b\quadc=de"]),
+        (r"a &=& b \\ &-& c \phantom{{}+d}", ["a&=&b", "&-c"]),
+        (r"a = b \qquad (1) \\ = c \quad\text{(2.1)} \\ = d \ldots\ldots (3)", ["a=b", "=c", "=d"]),
+        (r"n! = n(n-1)\cdots(1) \\ a = \quad (2)", [r"n!=n(n-1)\cdots(1)", r"a=\quad(2)"]),
+        (r"\begin{array}{rl} a &= b \\ &= c \end{array} \\ d = e", ["a&=b", "&=c", "d=e"]),
+        (r"\boxed{\begin{aligned} a &= b \\ &= c \end{aligned}}", ["a&=b", "&=c"]),
+        (r"\lefteqn{a + b} \\ &= c (\#eq:sum)", ["a+b", "&=c"]),
+        (
+            r"\begin{array}{c} a \\ b \end{array} = \begin{array}{c} c \end{array}",
+            [r"\begin{array}{c}a\\b\end{array}=\begin{array}{c}c\end{array}"],
+        ),
+    ],
+)
+def test_layout_goes_and_the_maths_stays(display, expected):
+    assert [text for _, text in maths(read_text(f"$${display}$$", "tex"))] == expected
+
+
+def test_rows_that_look_like_markdown_stay_maths():
+    text = "So $$\na\n- b\n=\n\n    c\n> d\n$$\n\nf = 3x\n+ 2 y**2 + z**2\n\n- g = 1"
+    assert maths(read_text(text, "md")) == [
+        (2, "a-b=c>d"), (10, "f=3x"), (11, "+2y**2+z**2"), (13, "g=1"),
+    ]  # fmt: skip
+
+
+def outline(text, kind):
+    return [(p.text, p.level) if p.kind == "heading" else p.text for p in read_text(text, kind)]
+
+
+def test_structure():
+    tex = r"""\subsection*{Sums} \begin{problem}{3} \begin{enumerate}[label=(\alph*)]
+    \item $a$ \begin{enumerate} \item $b$ \item[ii)] $c$ \end{enumerate} \item $d$
+    \end{enumerate} \end{problem} \begin{solution} \end{solution}
+    \noindent\textbf{Problem 4.} $e$"""
+    assert outline(tex, "tex") == [
+        ("Sums", 3), ("Problem 3", 0), "1.", "a", "(a)", "b", "ii)", "c", "2.", "d",
+        ("Solution", 0), ("Problem 4", 0), "e",
+    ]  # fmt: skip
+    markdown = "Sums\n====\n\n**Problem 1.** $a$\n\n* $b$\n\n2. $c$\n\n## Last"
+    assert outline(markdown, "md") == [
+        ("Sums", 1), ("Problem 1", 0), "a", "•", "b", "2.", "c", ("Last", 2),
+    ]  # fmt: skip
+    assert outline("Problem 2\n(a) y = 1", "plain") == [("Problem 2", 0), "(a)", "y = 1"]
+
+
+def test_double_dollars_in_a_sentence_are_inline():
+    passages = read_text("Here $$x = 1$$ is given, so\n$$y = 2$$", "md")
+    assert [p.kind for p in passages] == ["prose", "inline", "prose", "display"]
+
+
+@pytest.mark.parametrize(
+    "text", ["A = [1 2]\n    [3 4]", "$y = 2 + `r b`$", "$a$\n```python\nx\n\n$y = 1$", "$a$ <!-- $y$"]
+)
+def test_what_cannot_be_read_whole_says_so(text):
+    assert read_text(text, "md")[-1].problem
+
+
+def test_a_differential_keeps_its_reach():
+    text = r"\newcommand{\dif}[1]{\,\mathrm{d}#1} $\dif{x^T x} \dif{x}$"
+    assert maths(read_text(text, "tex")) == [(1, r"\,\mathrm{d}{x^Tx}\,\mathrm{d}x")]
+
+
+def test_the_ways_to_input_a_file(tmp_path):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/a.tex").write_text("$a$")
+    (tmp_path / "b.tex").write_text("\\documentclass{x} $no$ \\begin{document} $b$ \\end{document}")
+    (tmp_path / "main.tex").write_text(
+        r"\import{parts/}{a} \subfile{b} \InputIfFileExists{none}{}{} \input b $c$"
+    )
+    document = read_file(tmp_path / "main.tex")
+    assert [text for _, text in maths(document)][:3] == ["a", "b", "b"]
+    assert not any(passage.problem for passage in document)
+    assert [original.file for original in document.originals] == ["main.tex", "parts/a.tex", "b.tex"]
+
+
+def test_a_preamble_gives_macros_that_the_document_may_replace():
+    document = read_text(r"$\def\b{3}$ $\a + \b$", preambles=[r"\def\a{1}\def\b{2} $x = y$"])
+    assert maths(document) == [(1, "1+3")]
+
+
+def test_quarto(tmp_path):
+    (tmp_path / "_bold.qmd").write_text("\\newcommand{\\b}{\\beta}\n")
+    (tmp_path / "a.qmd").write_text(
+        "---\ntitle: $t = 1$\n---\n{{< include _bold.qmd >}}\n```{r}\nx = d$y\n```\n$$\\b$$ {#eq-b}"
+    )
+    assert maths(read_file(tmp_path / "a.qmd")) == [(8, "\\beta")]
+
+
+def test_a_named_encoding(tmp_path):
+    (tmp_path / "a.tex").write_bytes("Итак $x$".encode("cp1251"))
+    assert read_file(tmp_path / "a.tex", encoding="cp1251")[0].text == "Итак"
+
+
+@pytest.mark.skipif(not shutil.which("pandoc"), reason="needs Pandoc")
+@pytest.mark.parametrize(("suffix", "writer"), [(".docx", "docx"), (".typ", "typst")])
+def test_word_and_typst(tmp_path, suffix, writer):
+    known = subprocess.run(["pandoc", "--list-input-formats"], capture_output=True, text=True)
+    if writer not in known.stdout.split():
+        pytest.skip(f"this Pandoc reads no {writer}")
+    path, text = tmp_path / f"a{suffix}", "# One\n\nSee [1]: $$x + 1 = y$$\n\nz = 2\\*y"
+    subprocess.run(["pandoc", "-t", writer, "-o", path], input=text, text=True, check=True)
+    assert [text for _, text in maths(read_file(path))] == ["x+1=y", "z=2*y"]
+    path.write_text("#(")
+    with pytest.raises(SymgradError, match="Pandoc cannot read"):
+        read_file(path)
+
+
+def test_word_without_pandoc(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    (tmp_path / "a.docx").write_bytes(b"PK")
+    with pytest.raises(SymgradError, match="needs Pandoc"):
+        read_file(tmp_path / "a.docx")

@@ -1,116 +1,118 @@
 """From a file, or from its text, to passages."""
 
-import json
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from symgrad.checking.scan import markup, plain
+from symgrad.checking.scan import markup
+from symgrad.checking.scan.files import SUFFIXES, originals
 from symgrad.checking.scan.macros import PHYSICS, Expander
-from symgrad.checking.scan.passages import Passage
-from symgrad.checking.scan.tokens import FAILURE
+from symgrad.checking.scan.markdown import has_marked_maths, without_markdown
+from symgrad.checking.scan.passages import FAILURE, Document, Original, Passage
 from symgrad.errors import LimitError, SymgradError
 
 MAX_CHARACTERS = 2_000_000  # some 600 pages
-MAX_BYTES = 50_000_000  # a notebook carries its pictures
 
-SUFFIXES = {
-    ".tex": "tex", ".latex": "tex", ".md": "md", ".markdown": "md", ".rmd": "md", ".qmd": "md",
-    ".ipynb": "notebook", ".txt": None,
-}  # fmt: skip
+Source = Path | str  # a file, or the text itself
 
-_MARKED_MATHS = re.compile(r"\$|\\\[|\\\(|\\begin\{(?!.?matrix|cases)|```math")
-_LOOKS_LIKE_TEX = re.compile(r"\\(?:documentclass|(?:sub)*section|input|textbf)\b|^\s*%", re.M)
-
-
-def read_file(path: Path) -> list[Passage]:
-    """The suffix tells the format. \\input is followed only inside the file's own folder."""
-    text, kind = file_text(path), SUFFIXES.get(path.suffix.lower())
-    if kind == "notebook":
-        return _read(_cells(text, path.name), "md", None)
-    return _read([Passage("prose", text, 1, path.name)], kind or _guess(text), path.parent)
+_LOOKS_LIKE_TEX = re.compile(
+    r"\\(?:documentclass|usepackage|(?:sub)*section|input|item|iffalse|verb)\b|(?:^|[^\d\s] +)%"
+    r"|\\begin\{(?:document|verbatim|comment|lstlisting)",
+    re.MULTILINE,
+)
+_LOOKS_LIKE_MARKDOWN = re.compile(r"^ *(?:```|[-*] .*=)|(?<!\S)\*\*\S.*\*\*", re.MULTILINE)
+_DELIMITER = re.compile(r"\$|\\\[|\\\(|\\begin\{(?!.?matrix|cases)")
+_OWN_MARKS = re.compile("[\ue000-\ue003]")  # which the scanner puts into a text
 
 
-def read_text(text: str, kind: str | None = None) -> list[Passage]:
+def read_file(path: Path, preambles: Sequence[Source] = (), encoding: str | None = None) -> Document:
+    """The suffix tells the format. \\input is followed only inside the file's own folder.
+
+    Of `preambles`, only the macros are taken. The document may define them anew.
+    """
+    return _Reader(preambles, encoding).read(path)
+
+
+def read_text(text: str, kind: str | None = None, preambles: Sequence[Source] = ()) -> Document:
     """`kind` is "tex", "md" or "plain". No file is opened, whatever the text says."""
-    return _read([Passage("prose", text, 1)], kind or _guess(text), None)
+    return _Reader(preambles, None).read(text, kind)
 
 
-def file_text(path: Path) -> str:
-    try:
+class _Reader:
+    def __init__(self, preambles: Sequence[Source], encoding: str | None) -> None:
+        self.encoding, self.expander = encoding, Expander(self._load)
+        self.folder: Path | None = None
+        self.paths: list[Path] = []
+        self.originals: list[Original] = []
+        for preamble in preambles:
+            self._pieces(preamble, None if isinstance(preamble, Path) else "tex")
+            self.expander.ended = False
+        self.originals.clear()
+
+    def read(self, source: Source, kind: str | None = None) -> Document:
+        pieces, kind = self._pieces(source, kind)
+        is_marked = kind == "tex" or any(
+            FAILURE in piece.text or _DELIMITER.search(piece.text) for piece in pieces
+        )
+        groups = (markup.passages(piece, is_marked, kind == "tex") for piece in pieces)
+        return Document(_numbered(groups), dict.fromkeys(self.originals), self.paths)
+
+    def _pieces(self, source: Source, kind: str | None) -> tuple[list[Passage], str]:
+        """The text that is typeset, with its macros expanded, and its format."""
+        if isinstance(source, Path):
+            self.folder, texts = source.parent, self._opened(source, source.name)
+            is_package = source.suffix in (".sty", ".cls")
+            kind = "tex" if is_package else SUFFIXES.get(source.suffix.lower())
+        else:
+            self.folder, texts = None, self._kept([Original("", None, source)])
+        kind = kind or _guess(texts[0].text)
+        if kind == "plain":
+            return texts, kind
+        texts = _from_markdown(texts) if kind == "md" else texts
+        return [piece for text in texts for piece in self.expander.expand(text, kind == "tex")], kind
+
+    def _opened(self, path: Path, name: str) -> list[Passage]:
+        self.paths.append(path.resolve())
+        return self._kept(originals(path, name, self.encoding))
+
+    def _kept(self, texts: list[Original]) -> list[Passage]:
+        texts = [text._replace(text=re.sub(r"\r\n?", "\n", text.text)) for text in texts]
+        if sum(len(text.text) for text in self.originals + texts) > MAX_CHARACTERS:
+            raise LimitError(f"The document has more than {MAX_CHARACTERS:,} characters. Split it.")
+        self.originals += texts
+        return [
+            Passage("prose", _OWN_MARKS.sub("", text), 1, file, cell=cell)
+            for file, cell, text in texts
+        ]
+
+    def _load(self, name: str, suffix: str) -> Passage:
+        if (name, suffix) == ("physics", ".sty"):
+            return Passage("prose", PHYSICS, 1)
+        if self.folder is None or "\0" in name or len(name) > 200:
+            raise SymgradError(f"the input {name[:60]} was not read")
+        is_markdown = name.lower().endswith((".md", ".qmd", ".rmd"))
+        name = name if is_markdown or name.endswith((".tex", ".sty")) else name + suffix
+        folder = self.folder.resolve()
+        path = Path(os.path.realpath(folder / name))
+        if not path.is_relative_to(folder):
+            raise SymgradError(f"the input {name} is outside the document's folder")
         if not path.is_file():
-            raise SymgradError(f"{path} is not a file. Check the name and the folder.")
-        if path.stat().st_size > MAX_BYTES:
-            raise LimitError(f"{path} is larger than {MAX_BYTES // 10**6} MB. Split it.")
-        data = path.read_bytes()
-    except OSError as error:
-        raise SymgradError(f"Cannot read {path}: {error.strerror}.") from None
-    # UTF-8, or UTF-16 by its mark. Statistical detectors take Unicode maths for a legacy encoding.
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    if "\0" in text or text.startswith("%PDF"):
-        raise SymgradError(f"{path} is not text. Give the .tex, .md, .ipynb or .txt source.")
-    return text
+            raise SymgradError(f"the input {name} is missing")
+        texts = self._opened(path, path.relative_to(folder).as_posix())
+        return (_from_markdown(texts) if is_markdown else texts)[0]
 
 
 def _guess(text: str) -> str:
-    if not _MARKED_MATHS.search(text):
-        return "plain"
-    return "tex" if _LOOKS_LIKE_TEX.search(text) or not re.search(r"(?m)^#|```|\d%", text) else "md"
+    if _LOOKS_LIKE_TEX.search(text) and re.search(r"\$|\\[\[(a-z]", text) and "```" not in text:
+        return "tex"
+    return "md" if _DELIMITER.search(text) or _LOOKS_LIKE_MARKDOWN.search(text) else "plain"
 
 
-def _cells(text: str, file: str) -> list[Passage]:
-    try:
-        return [
-            Passage("prose", "".join(cell["source"]), 1, file, cell=number)
-            for number, cell in enumerate(json.loads(text)["cells"], 1)
-            if cell["cell_type"] == "markdown"
-        ]
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise SymgradError(f"{file} is not a Jupyter notebook. Save it again as .ipynb.") from None
-
-
-def _read(sources: list[Passage], kind: str, folder: Path | None) -> list[Passage]:
-    if sum(len(source.text) for source in sources) > MAX_CHARACTERS:
-        raise LimitError(f"The document has more than {MAX_CHARACTERS:,} characters. Split it.")
-    sources = [replace(source, text=re.sub(r"\r\n?", "\n", source.text)) for source in sources]
-    if kind == "plain" or not any(_MARKED_MATHS.search(s.text) or kind == "tex" for s in sources):
-        unfenced = [replace(s, text=re.sub(r"(?m)^```.*|`", "", s.text)) for s in sources]
-        return _numbered(plain.passages(source) for source in unfenced)
-    if kind == "md":
-        sources = [replace(s, text=markup.without_markdown(s.text)) for s in sources]
-    expander = Expander(partial(_load, folder), is_tex=kind == "tex")
-    pieces = [piece for source in sources for piece in expander.expand(source)]
-    return _numbered(markup.passages(piece) for piece in _body(pieces))
-
-
-def _load(folder: Path | None, name: str, suffix: str) -> Passage:
-    if (name, suffix) == ("physics", ".sty"):
-        return Passage("prose", PHYSICS, 1)
-    if folder is None or "\0" in name or len(name) > 200:
-        raise SymgradError(f"the input {name[:60]} was not read")
-    name = name if name.endswith((".tex", ".sty")) else name + suffix
-    path = (folder / name).resolve()
-    if not path.is_relative_to(folder.resolve()):
-        raise SymgradError(f"the input {name} is outside the document's folder")
-    if not path.is_file():
-        raise SymgradError(f"the input {name} is missing")
-    text = file_text(path)
-    if len(text) > MAX_CHARACTERS:
-        raise LimitError(f"the input {name} is too long")
-    return Passage("prose", re.sub(r"\r\n?", "\n", text), 1, name)
-
-
-def _body(pieces: list[Passage]) -> Iterator[Passage]:
-    """What lies between \\begin{document} and \\end{document}, if they are there."""
-    opener, closer = "\\begin{document}", "\\end{document}"
-    first = next((i for i, piece in enumerate(pieces) if opener in piece.text), 0)
-    for number, piece in enumerate(pieces[first:]):
-        start, end = piece.text.find(opener), piece.text.find(closer)
-        yield piece.part("prose", max(start, 0), end if end >= 0 else None)
-        if end >= 0 and (not number or piece.file == pieces[first].file):
-            return
+def _from_markdown(texts: list[Passage]) -> list[Passage]:
+    is_marked = any(has_marked_maths(source.text) for source in texts)
+    return [replace(source, text=without_markdown(source.text, is_marked)) for source in texts]
 
 
 def _numbered(groups: Iterable[Iterable[Passage]]) -> list[Passage]:

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from symgrad.checking.scan.passages import Passage
-from symgrad.checking.scan.tokens import FAILURE, Stream, TexToken
+from symgrad.checking.scan.conditionals import Conditionals
+from symgrad.checking.scan.passages import Passage, failure
+from symgrad.checking.scan.tokens import Stream, TexToken
 from symgrad.errors import LimitError, SymgradError
+from symgrad.notation import atoms
 
 PHYSICS = r"""
 \DeclarePairedDelimiter\norm\|\| \DeclarePairedDelimiter\abs||
@@ -15,6 +17,8 @@ PHYSICS = r"""
 \def\vb#1{\mathbf{#1}} \def\va#1{\vec{#1}} \def\qty{}
 """
 PHYSICS_DERIVATIVES = {r"\pdv": r"\partial", r"\dv": "d"}
+
+_DIFFERENTIAL = re.compile(r"(?:\\[A-Za-z]++|\\[,;!]|[\s{}])*+d(?:\\[,;!]|[\s}])*+#1\}?")
 
 MAX_NESTING = 40
 MAX_EXPANDED_TOKENS = 1_000_000
@@ -34,32 +38,53 @@ class Expander:
     `load` gives the source that an \\input names, or raises a SymgradError.
     """
 
-    def __init__(self, load: Callable[[str, str], Passage], is_tex: bool) -> None:
-        self.load, self.is_tex = load, is_tex
+    def __init__(self, load: Callable[[str, str], Passage]) -> None:
+        self.load = load
         self.macros: dict[str, Macro] = {}
+        self.conditionals = Conditionals(self._meaning)
+        self.hidden: set[str] = set()  # the beginnings of environments that are not typeset
         self.endless: set[str] = set()
+        self.ended = False
         self.tokens_left, self.inputs_left = MAX_EXPANDED_TOKENS, MAX_INPUTS
 
-    def expand(self, source: Passage) -> Iterator[Passage]:
-        """The source's text with macros written out, in pieces if it inputs other files."""
-        stream, written = Stream(source, self.is_tex), []
-        while stream.stack:
+    def expand(self, source: Passage, is_tex: bool) -> list[Passage]:
+        """What is typeset of a source, with macros written out; in pieces if it inputs files."""
+        stream, has_begun = Stream(source, is_tex), False
+        pieces: list[Passage] = []
+        written: list[TexToken] = []
+        while stream.stack and not self.ended:
             token = stream.stack.pop()
-            if token.text[0] != "\\" or token.depth < 0:
+            text = token.text
+            if text[0] != "\\" or token.depth < 0:
                 written.append(token)
-            elif token.text in _DEFINERS:
-                _DEFINERS[token.text](self, stream)
-            elif token.text in self.macros:
-                stream.stack += reversed(self._call(token, stream))
-            elif token.text in PHYSICS_DERIVATIVES:
+            elif text in _DEFINERS:
+                _DEFINERS[text](self, stream)
+                written.append(token._replace(text=" "))  # or $\def…$ would become $$
+            elif text in self.hidden:
+                stream.skip_past(text.replace("begin", "end", 1))
+            elif text in self.macros:
+                stream.stack += reversed(self._call(token, stream) or [token._replace(text=" ")])
+            elif self.conditionals.obeys(text, stream):
+                written.append(token._replace(text=" "))
+            elif text in PHYSICS_DERIVATIVES:
                 stream.stack += reversed(physics_derivative(token, stream))
-            elif token.text in _INPUTS and self.is_tex:
-                yield _joined(source, written)
+            elif text in _INPUTS:
+                pieces += [_joined(source, written), *self._input(token, stream, source, is_tex)]
                 written = []
-                yield from self._input(token, stream, source)
+            elif text == r"\begin{document}" and is_tex:
+                pieces, written, has_begun = [], [], True
+            elif text == r"\end{document}" and is_tex:
+                self.ended = not has_begun  # a subfile ends only itself
+                break
+            elif text == r"\endinput":
+                stream.stack = [rest for rest in stream.stack if rest.line == token.line]
             else:
                 written.append(token)
-        yield _joined(source, written)
+        return [*pieces, _joined(source, written)]
+
+    def _meaning(self, name: str) -> str | None:
+        macro = self.macros.get(name)
+        return macro and "".join(token.text for token in macro.body)
 
     def _call(self, name: TexToken, stream: Stream) -> list[TexToken]:
         if name.depth > MAX_NESTING:
@@ -74,6 +99,8 @@ class Expander:
             given = stream.optional()
             arguments.append(macro.default if given is None else given)
         arguments += [stream.argument() for _ in range(macro.arity - len(arguments))]
+        if macro.arity == 1 and _DIFFERENTIAL.fullmatch(self._meaning(name.text) or ""):
+            arguments = [_grouped(arguments[0])]
         numbered = {f"#{number}": tokens for number, tokens in enumerate(arguments, 1)}
         tokens: list[TexToken] = []
         for text, _, depth in macro.body:
@@ -90,26 +117,38 @@ class Expander:
             tokens += found
         return tokens
 
-    def _input(self, command: TexToken, stream: Stream, source: Passage) -> Iterator[Passage]:
-        stream.optional()
-        if stream.takes("{"):
-            names = "".join(token.text for token in stream.until("}"))
-        else:
-            names = stream.stack.pop().text if stream.stack else ""
-        for name in names.split(","):
+    def _input(
+        self, command: TexToken, stream: Stream, source: Passage, is_tex: bool
+    ) -> Iterator[Passage]:
+        suffix = _INPUTS[command.text]
+        for name in _names(command, stream):
             self.inputs_left -= 1
             if self.inputs_left < 0:
                 raise LimitError(f"More than {MAX_INPUTS} files are input. Does one input itself?")
-            is_package = _INPUTS[command.text] == ".sty"
             try:
-                loaded = self.load(name.strip(), _INPUTS[command.text])
+                loaded = self.load(name.strip(), suffix)
             except SymgradError as error:
                 self.inputs_left += 1
-                if not is_package:
+                if suffix == ".tex" and command.text != r"\InputIfFileExists":
                     yield _joined(source, [_failure(command, str(error))])
                 continue
-            pieces = list(self.expand(loaded))
-            yield from () if is_package else pieces
+            pieces = self.expand(loaded, is_tex or loaded.file.endswith((".tex", ".sty")))
+            yield from pieces if suffix == ".tex" else ()
+
+    def _document_command(self, stream: Stream) -> None:
+        """Of xparse's kinds of argument, only the mandatory one is known."""
+        name, kinds, body = stream.word(), stream.word().split(), stream.argument()
+        if set("".join(kinds)) <= {"m"}:
+            self.macros[name] = Macro(body, len("".join(kinds)))
+
+    def _hide(self, stream: Stream) -> None:
+        self.hidden.add(f"\\begin{{{stream.word()}}}")
+
+    def _show(self, stream: Stream) -> None:
+        self.hidden.discard(f"\\begin{{{stream.word()}}}")
+
+    def _newif(self, stream: Stream) -> None:
+        self.conditionals.switches[stream.word()] = False
 
     def _newcommand(self, stream: Stream) -> None:
         stream.takes("*")
@@ -135,7 +174,10 @@ class Expander:
     def _let(self, stream: Stream) -> None:
         name, other = stream.word(), stream.word()
         other = stream.word() if other == "=" else other
-        self.macros[name] = self.macros.get(other) or Macro([TexToken(other or " ", 0, -1)])
+        if other in self.conditionals.switches:
+            self.conditionals.switches[name] = self.conditionals.switches[other]
+        else:
+            self.macros[name] = self.macros.get(other) or Macro([TexToken(other or " ", 0, -1)])
 
     def _operator(self, stream: Stream) -> None:
         stream.takes("*")
@@ -175,12 +217,27 @@ def _signature_and_body(stream: Stream) -> Macro:
     return Macro(stream.argument(), arity, default)
 
 
+def _grouped(argument: list[TexToken]) -> list[TexToken]:
+    """With its braces, which alone tell how far a d before it reaches."""
+    is_long = len(atoms("".join(token.text for token in argument).strip())) > 1
+    return [*_fixed("{"), *argument, *_fixed("}")] if is_long else argument
+
+
+def _names(command: TexToken, stream: Stream) -> list[str]:
+    """The files that a command of `_INPUTS` asks for."""
+    stream.optional()
+    folder = stream.word().rstrip("/") + "/" if command.text.endswith("import") else ""
+    if stream.takes("{"):
+        return (folder + "".join(token.text for token in stream.until("}"))).split(",")
+    return stream.stack.pop().text.split()[:1] if stream.stack else []
+
+
 def _fixed(*texts: str) -> list[TexToken]:
     return [TexToken(text, 0, -1) for text in texts]
 
 
 def _failure(token: TexToken, reason: str) -> TexToken:
-    return TexToken(FAILURE + re.sub(r"[\\$%{}\n]", "", reason) + FAILURE, token.line, -1)
+    return TexToken(failure(reason), token.line, -1)
 
 
 def _joined(source: Passage, tokens: list[TexToken]) -> Passage:
@@ -204,13 +261,21 @@ _DEFINERS = {
     ),
     **dict.fromkeys((r"\newenvironment", r"\renewenvironment"), Expander._newenvironment),
     **dict.fromkeys((r"\def", r"\gdef", r"\edef"), Expander._def),
+    **dict.fromkeys((r"\NewDocumentCommand", r"\RenewDocumentCommand"), Expander._document_command),
+    **dict.fromkeys((r"\excludecomment", r"\lstnewenvironment"), Expander._hide),
+    r"\includecomment": Expander._show,
+    r"\newif": Expander._newif,
     r"\providecommand": Expander._providecommand,
     r"\let": Expander._let,
     r"\DeclareMathOperator": Expander._operator,
     r"\DeclarePairedDelimiter": Expander._delimiter,
     r"\DeclarePairedDelimiterX": Expander._delimiter_with_body,
 }
-_INPUTS = {r"\input": ".tex", r"\include": ".tex", r"\subfile": ".tex", r"\usepackage": ".sty"}
+_INPUTS = {
+    **dict.fromkeys(r"\input \include \subfile \import \subimport".split(), ".tex"),
+    **dict.fromkeys((r"\usepackage", r"\RequirePackage"), ".sty"),
+    r"\InputIfFileExists": ".tex",
+}
 
 
 def physics_derivative(name: TexToken, stream: Stream) -> list[TexToken]:

@@ -1,133 +1,159 @@
-"""Finding the maths and the headings in LaTeX and in Markdown."""
+"""Cutting a text into headings, labels, marked maths, bare maths and the prose between them."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 
-from symgrad.checking.scan.displays import rows, without_numbering
-from symgrad.checking.scan.passages import Kind, Passage, blanked, group_end
+from symgrad.checking.scan import plain
+from symgrad.checking.scan.delimiters import marked_maths
+from symgrad.checking.scan.displays import rows, without_layout
+from symgrad.checking.scan.passages import FAILURE, Kind, Passage, Span, blanked
+from symgrad.checking.scan.structure import Landmark, landmarks
 
-_DISPLAYS = (
-    "equation|align|aligned|gather|multline|flalign|eqnarray|displaymath|dmath|split"
-    "|alignat|IEEEeqnarray|empheq"
+_MASK = "\ue001"  # stands for each character of marked maths
+_FILL = "\xa0"  # stands for each character of markup; unlike spaces, it sets no remark apart
+
+_GROUP = r"\{(?:[^{}]|\{[^{}]*+\})*+\}"
+_SETTINGS = (
+    r"\\(?:begin|end|label|[a-z]*ref|cite[a-z]*|[hv]space|includegraphics|[a-z]*set(?:up)?"
+    rf"|(?:new)?geometry|setlength|setcounter|[a-z]*color)\*?(?:\[[^\]]{{0,400}}\]|{_GROUP})++"
 )
-_OPENER = re.compile(
-    rf"(?P<environment>\\begin\{{(?P<name>(?:{_DISPLAYS})\*?)\}}"
-    r"(?:(?:(?<=at\})|(?<=at\*\})|(?<=EEEeqnarray\})|(?<=EEEeqnarray\*\})|(?<=empheq\}))(?:\[[^\]\n]*\])?\{[^{}]*\})?)"
-    r"|(?P<delimiter>\$\$|\\\[|\\\(|\\begin\{math\})|(?P<dollar>\$)|(?P<group>\\ensuremath(?=\{))"
-    r"|(?P<section>\\(?:(?:sub)*(?:section|paragraph)|chapter|frametitle)\*?(?:\[[^\]\n]*\])?\s*(?=\{))"
-    r"|(?P<problem>\\(?:question|problem)\b|\\begin\{(?:problem|exercise|question|example)\*?\})"
-    r"|(?P<hashes>^ {0,3}#{1,6} .*$)|\\.",
-    re.MULTILINE,
+_COMMANDS = re.compile(rf"{_SETTINGS}|\\[A-Za-z@]+\*?|\\[^%&#_$]|(?<!\\)%(?=\s|$)|[{{}}~]")
+# What is no part of a formula that stands in the text without delimiters.
+_MARKUP = re.compile(
+    rf"{_SETTINGS}|\\[a-z]+\[[^\]=]{{0,80}}=[^\]]{{0,400}}\]|\\[a-z]+ *= *-?[\d.]+ *[a-z]{{2}}\b"
+    rf"|\\texttt{_GROUP}|\\(?:textbf|textit|emph|underline|fbox)\{{(?P<kept>[^{{}}]*)\}}"
+    r"|\\(?:noindent|indent|newline|par|hfill|hline|centering|(?:big|med|small)skip)\b"
+    rf"|\\[\\\[\]()]|(?<!\\)[$%](?<!\d%)|{FAILURE}[^{FAILURE}]*{FAILURE}"
 )
-_CLOSERS: dict[str, tuple[str, Kind]] = {
-    "$$": ("$$", "display"),
-    "\\[": ("\\]", "display"),
-    "\\(": ("\\)", "inline"),
-    "\\begin{math}": ("\\end{math}", "inline"),
-}
-# Inline maths ends with its paragraph, so that one stray $ cannot turn the rest inside out.
-_INLINE = re.compile(r"((?:\\(?:text|mbox)\{[^{}]*\}|\\.|[^$\\\n]|\n(?![ \t]*\n))++)\$", re.DOTALL)
-_PRICE = re.compile(r"\d(?=[^$]*\s[a-z]{2,}\b)[^\\=^_$]*\s")  # what lies between "$5 or $6"
-_COMMANDS = re.compile(
-    r"\\(?:begin|end|label|ref|eqref|cite[a-z]*|[hv]space\*?|includegraphics(?:\[[^\]\n]*\])?)"
-    r"\{[^{}]*\}|\\[A-Za-z@]+\*?|\\[^%&#_$]|(?<!\\)%(?=\s|$)|[{}~]"
-)
+_RELATION = re.compile(r"(?<![=!<>])=(?![=>])|[≈≤≥∈]|\\(?:approx|leq?|geq?)\b")
+_WORDS = re.compile(r"[^\W\d_]{2}")
 
 
-def passages(source: Passage) -> Iterator[Passage]:
-    """Cut up text whose macros are expanded. Each display's rows get its position as `block`."""
-    text, position, start, line = source.text, 0, 0, source.line
-    absent: set[str] = set()  # closers that do not come again
+def passages(source: Passage, is_marked: bool, is_tex: bool = False) -> Iterator[Passage]:
+    """Cut up text whose macros are expanded. The rows of one display share their `block`.
 
-    def take(kind: Kind, begin: int, end: int) -> Passage:
-        nonlocal start, line
-        line += text.count("\n", start, begin)
-        start = begin
-        return replace(source, text=text[begin:end], line=line).part(kind)
-
-    prose_start = 0
-    while opener := _OPENER.search(text, position):
-        found = _extent(text, opener, absent)
-        position = opener.end()
-        if found:
-            kind, begin, end, position = found
-            yield _words(take("prose", prose_start, opener.start()))
-            yield from _finished(replace(take(kind, begin, end), block=begin + 1))
-            prose_start = position
-    yield _words(take("prose", prose_start, len(text)))
+    `is_marked` says that the document puts its maths between delimiters. Maths without them then
+    counts only where it states a relation.
+    """
+    return _Cutter(source, is_marked, is_tex).passages()
 
 
-def _extent(
-    text: str, opener: re.Match[str], absent: set[str]
-) -> tuple[Kind, int, int, int] | None:
-    """What an opener starts: its kind, the span of its content, and where reading goes on."""
-    begin = opener.end()
-    match opener.lastgroup:
-        case "hashes" | "problem":
-            return "heading", opener.start(), begin, begin
-        case "section" | "group":
-            end = group_end(text, begin)
-            return "heading" if opener["section"] else "inline", begin + 1, end - 1, end
-        case "dollar":
-            inline = _INLINE.match(text, begin)
-            if inline and not _PRICE.fullmatch(inline[1]):
-                return "inline", begin, inline.end(1), inline.end()
-        case "environment" | "delimiter":
-            closer, kind = _CLOSERS.get(opener[0], (f"\\end{{{opener['name']}}}", "display"))
-            end = -1 if closer in absent else text.find(closer, begin)
-            if end >= 0:
-                return kind, begin, end, end + len(closer)
-            # What is never closed runs to the end of its paragraph.
-            absent.add(closer)
-            gap = _PARAGRAPH_END.search(text, begin)
-            end = gap.start() if gap else len(text)
-            return kind, begin, end, end
-    return None
+class _Cutter:
+    def __init__(self, source: Passage, is_marked: bool, is_tex: bool) -> None:
+        self.source, self.text, self.is_marked, self.is_tex = source, source.text, is_marked, is_tex
+        self.breaks = [found.start() for found in re.finditer("\n", self.text)]
+        self.maths = list(marked_maths(self.text)) if is_marked else []
+        self.starts = [span.start for span in self.maths]
+        letters = list(self.text)
+        for span in self.maths:
+            letters[span.start : span.stop] = _MASK * (span.stop - span.start)
+        self.masked = "".join(letters)
+
+    def passages(self) -> Iterator[Passage]:
+        position = 0
+        for mark in landmarks(self.masked):
+            yield from self._between(position, mark.start)
+            yield from self._landmark(mark)
+            position = mark.stop
+        yield from self._between(position, len(self.text))
+
+    def _cut(self, kind: Kind, inner: slice, text: str | None = None) -> Passage:
+        line = self.source.line + bisect_left(self.breaks, inner.start)
+        return replace(self.source, text=text or self.text[inner], line=line).part(kind)
+
+    def _maths_in(self, start: int, stop: int) -> list[Span]:
+        return self.maths[bisect_left(self.starts, start) : bisect_left(self.starts, stop)]
+
+    def _landmark(self, mark: Landmark) -> Iterator[Passage]:
+        """A heading may state the problem, so the maths in it follows it."""
+        text = mark.text if isinstance(mark.text, str) else self.text[mark.text]
+        words = " ".join(_COMMANDS.sub(" ", text).replace("$", "").strip("# \t").split())
+        found = replace(self._cut("prose", slice(mark.start, mark.stop)), text=words)
+        if mark.level is None:
+            yield found
+        else:
+            yield replace(found, kind="heading", text=words or "Problem", level=mark.level)
+        if isinstance(mark.text, slice):
+            inside = self._between(mark.text.start, mark.text.stop)
+            yield from (p for p in inside if p.kind != "prose" and _RELATION.search(p.text))
+
+    def _between(self, start: int, stop: int) -> Iterator[Passage]:
+        for span in self._maths_in(start, stop):
+            if span.kind == "display" and not self._is_in_sentence(span):
+                yield from self._running(start, span.start)
+                yield from self._formula(span)
+                start = span.stop
+        yield from self._running(start, stop)
+
+    def _is_in_sentence(self, span: Span) -> bool:
+        """Some kinds of Markdown write inline maths between double dollars too."""
+        content = self.text[span.inner]
+        if self.is_tex or self.text[span.start] != "$" or re.search(r"\n|\\\\|\\boxed", content):
+            return False
+        before = re.split(f"[\n{_MASK}]", self.masked[max(span.start - 40, 0) : span.start])[-1]
+        after = re.split(f"[\n{_MASK}{{]", self.masked[span.stop : span.stop + 40])[0]
+        sides = [_WORDS.search(before) and not before.rstrip().endswith(":"), _WORDS.search(after)]
+        return all(sides) or any(sides) and not _RELATION.search(content)
+
+    def _running(self, start: int, stop: int) -> Iterator[Passage]:
+        """Running text, with its inline maths."""
+        masked = self.masked[start:stop]
+        bare = _MARKUP.sub(_filled, masked) if self.is_marked else masked
+        position, block = start, 0
+        for span in plain.spans(bare) if not self.is_marked or _RELATION.search(bare) else ():
+            inner, text = slice(start + span.start, start + span.stop), bare[span.inner]
+            goes_on = span.block and span.block == block
+            is_stated = _states(text) and (span.block or not text.startswith("="))
+            if self.is_marked and (span.kind == "prose" or not (goes_on or is_stated)):
+                continue
+            if self.is_marked:
+                yield from self._marked(position, inner.start)
+                text = self._unmasked(text, inner)
+            found = self._cut(span.kind, inner, text)
+            yield replace(found, block=span.block and start + span.block, problem=span.problem)
+            position, block = inner.stop, span.block
+        if self.is_marked:
+            yield from self._marked(position, stop)
+
+    def _unmasked(self, bare: str, inner: slice) -> str:
+        """A formula of which only parts stand between dollars, as in `$f'(x)$ = 2x`."""
+        letters = list(bare.replace(_FILL, " "))
+        for span in reversed(self._maths_in(inner.start, inner.stop)):
+            letters[span.start - inner.start : span.stop - inner.start] = self.text[span.inner]
+        return without_layout(replace(self.source, text="".join(letters))).text
+
+    def _marked(self, start: int, stop: int) -> Iterator[Passage]:
+        for span in self._maths_in(start, stop):
+            yield _words(self._cut("prose", slice(start, span.start)))
+            yield from self._formula(span._replace(kind="inline"))
+            start = span.stop
+        yield _words(self._cut("prose", slice(start, stop)))
+
+    def _formula(self, span: Span) -> Iterator[Passage]:
+        found = list(rows(replace(self._cut("display", span.inner), block=span.inner.start + 1)))
+        if span.kind == "inline" and len(found) == 1:
+            found = [replace(found[0], kind="inline", block=0)]
+        for row in found:
+            if row.kind == "prose":
+                yield from passages(replace(row, block=0), True, self.is_tex)
+            else:
+                yield row
 
 
-_PARAGRAPH_END = re.compile(r"\n[ \t]*\n")
+def _filled(markup: re.Match[str]) -> str:
+    if not markup["kept"]:
+        return _FILL * len(markup[0])
+    return _FILL * (markup.start("kept") - markup.start()) + markup["kept"] + _FILL
 
 
-def _finished(passage: Passage) -> Iterator[Passage]:
-    if passage.kind == "heading":
-        words = _words(passage)
-        yield replace(words, text=words.text.strip("# ") or "Problem", block=0)
-    elif passage.kind == "inline" and not re.match(r"\\begin\{(align|split|gather)", passage.text):
-        yield replace(without_numbering(passage), block=0)
-    else:
-        for row in rows(passage):
-            yield from passages(replace(row, block=0)) if row.kind == "prose" else [row]
+def _states(text: str) -> bool:
+    """Whether bare text is a relation, and no setting or legend such as `fig.width=5`."""
+    is_setting = re.search(r"[A-Za-z]{4}=|=\s*[\"']|^[A-Za-z]{3,} = [a-z]{3,}(?:$|,)", text)
+    return bool(_RELATION.search(text) and re.search(rf"[\w{_MASK}]", text) and not is_setting)
 
 
 def _words(prose: Passage) -> Passage:
     text = re.sub(r"[ \t]+", " ", _COMMANDS.sub(blanked, prose.text))
     return replace(prose, text=text).part(prose.kind)
-
-
-_FENCE = re.compile(
-    r"^[ \t]*(?P<fence>`{3,}+|~{3,}+)[ \t]*(?P<info>[^\n]*)(?P<body>\n.*?)??"
-    r"(?:\n[ \t]*(?P=fence)[`~]*[ \t]*$|\Z)",
-    re.MULTILINE | re.DOTALL,
-)
-_NOT_TEXT = re.compile(r"<!--.*?(?:-->|\Z)|(?<![$`])`[^`\n]{1,400}`(?![$`])", re.DOTALL)
-# One such line in the middle of a paragraph may be a row that starts with "greater than".
-_QUOTATION = re.compile(r"(?m)(?:\A|(?<=\n\n)|^(?=>.*\n>))(?: {0,3}>.*(?:\n|\Z))+")
-_ESCAPES = {
-    "$`": "$", "`$": "$", "&lt;": "<", "&gt;": ">", "&amp;": "&", "\\_": "_", "\\*": "*",
-    "\\\\\\\\": "\\\\",
-}  # fmt: skip
-
-
-def without_markdown(text: str) -> str:
-    """Markdown as TeX would read it: no code, no comments, and math fences as displays."""
-
-    def fence(match: re.Match[str]) -> str:
-        if match["info"].strip(" {}") in ("math", "latex", "tex") and match["body"]:
-            marked = re.search(r"\$|\\\[", match["body"])
-            return match["body"] + "\n" if marked else f"$${match['body']}\n$$"
-        return blanked(match)
-
-    text = _QUOTATION.sub(lambda match: re.sub(r"(?m)^[ >]*>", "", match[0]), text)
-    text = _NOT_TEXT.sub(blanked, _FENCE.sub(fence, text))
-    return re.sub("|".join(map(re.escape, _ESCAPES)), lambda match: _ESCAPES[match[0]], text)

@@ -1,12 +1,15 @@
 """The pieces that a document is cut into."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 from symgrad.notation import closing_brace
 
 Kind = Literal["heading", "prose", "inline", "display"]
+FAILURE = "\ue000"  # encloses, in rewritten text, the reason why something is missing there
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Passage:
     block: int = 0  # the rows of one display share this number, and nothing else does
     cell: int | None = None  # in a notebook, from 1
     problem: str = ""  # why the text is incomplete and must not be judged
+    level: int = 0  # of a heading, from 1; 0 if its markup does not say
 
     def line_at(self, offset: int) -> int:
         return self.line + self.text.count("\n", 0, offset)
@@ -29,6 +33,43 @@ class Passage:
         text = self.text[start:end]
         indent = len(text) - len(text.lstrip())
         return replace(self, kind=kind, text=text.strip(), line=self.line_at(start + indent))
+
+
+class Original(NamedTuple):
+    """The text whose lines the passages of one file, or of one cell, count."""
+
+    file: str
+    cell: int | None
+    text: str
+
+
+class Document(list[Passage]):
+    """Passages in reading order, and what they were read from."""
+
+    def __init__(
+        self,
+        passages: Iterable[Passage] = (),
+        originals: Iterable[Original] = (),
+        paths: Iterable[Path] = (),
+    ) -> None:
+        super().__init__(passages)
+        self.originals, self.paths = tuple(originals), tuple(paths)
+
+
+class Span(NamedTuple):
+    """Where a passage lies in a text: from `start` to `stop`, with its content in `inner`."""
+
+    kind: Kind
+    start: int
+    stop: int
+    inner: slice
+    block: int = 0
+    problem: str = ""
+
+
+def failure(reason: str) -> str:
+    """What stands in the text for something that could not be read."""
+    return FAILURE + re.sub(r"[\\$%{}\n]", "", reason) + FAILURE
 
 
 def blanked(match: re.Match[str]) -> str:

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import groupby
+from itertools import accumulate, groupby
 
-from symgrad.checking.scan.passages import Passage
+from symgrad.checking.scan.passages import Kind, Span
 from symgrad.expr import FUNCTIONS
 from symgrad.notation import GREEK
 
@@ -15,8 +14,17 @@ _MATHS_WORDS = {
     *"grad nabla partial sum prod det trace diag ker span perp softmax logsumexp lim int".split(),
 }
 _SHORT_WORDS = set("is be to of we so if it as by on an or at in no do up us my".split())
-_WORD = re.compile(r"[(✓]?([A-Za-z][a-z'’-]+)\)?[.,:;!?]?|✓")
-_NUMBERING = re.compile(r"\(?\d+\)|[a-h]\)|\d+\.")
+_WORD = re.compile(r"[(✓]?([A-Za-z][a-z'’-]+(?:(?<=\w\w-)[A-Z][a-z]+)?)\)?[.,:;!?]?|[✓✔✅∎□]\ufe0f?")
+BORDER = "¦"  # stands between the cells of a table, and where code was
+UNSPACED = r"\u3000-\u9fff\uac00-\ud7af\uff0c\uff1a\uff1b\uff1f"  # words and marks of East Asia
+_TOKEN = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
+_FOREIGN_WORD = re.compile(rf"[{UNSPACED}]|\W*(?:[\u0400-\u06ff]|[A-Za-z]*[À-ÖØ-öø-ÿ])")
+_PUNCTUATION = re.compile(r"[.,:;]$|(?<![\s.])\.(?= +[^\s=+−*/^<>≤≥.,\])-])")
+_HAS_MATRIX_ROW = re.compile(r"[\[⎡⎢⎣][^\[\]=;]*[\]⎤⎥⎦]")
+_MATRIX_ROW = re.compile(  # with a relation, only if gaps set its entries apart
+    rf"(?:(?!.*=)|(?=\s*+\[[^\]]*  ))\s*+(?:{_HAS_MATRIX_ROW.pattern}[\sᵀ·×,.=+-]*+)++"
+)
+_STACKED = "it is part of a matrix that is drawn over several lines"
 _OPERATORS = tuple("=+-−*/^<>≤≥")
 _SET = re.compile(r"R\b|R\^|[ℝ{\[(]|ker|im\(|span")
 _REMARK = re.compile(r"(?<=[^\s=+−*/-])(?: {3,}|\t+| +(?=#))(?=[^\s=+−*/<>≤≥-])(?!with |where )")
@@ -24,49 +32,77 @@ _REMARK_BELOW = re.compile(r" {24,}[^\s=+−*/<>≤≥≈⇒·⊙-](?!.*   )")  
 _CASES = re.compile(r"\{[^{}]* if [^{}]*\}")
 
 
-def passages(source: Passage) -> Iterator[Passage]:
+def spans(text: str) -> Iterator[Span]:
     """A line that starts with a formula is a display row. Neighbouring rows share a block."""
-    block, unclosed = 0, 0
-    for number, text in enumerate(source.text.split("\n"), source.line):
-        line = replace(source, text=text, line=number)
-        if re.match(r"\s*#", text):
-            yield replace(line, kind="heading", text=text.strip("# \t"))
-            block = 0
+    lines = text.split("\n")
+    block, unclosed, stacked = 0, 0, _stacked(lines)
+    starts = accumulate((len(line) + 1 for line in lines), initial=0)
+    for number, (line, offset) in enumerate(zip(lines, starts, strict=False)):
+        if block and unclosed <= 0 and _REMARK_BELOW.match(line) and number not in stacked:
+            yield Span("prose", offset, offset + len(line), slice(offset, offset + len(line)))
             continue
-        if block and unclosed <= 0 and _REMARK_BELOW.match(text):
-            yield replace(line, kind="prose")
-            continue
-        unclosed = unclosed * bool(block) + sum(map(text.count, "([")) - sum(map(text.count, ")]"))
-        pieces = list(_pieces(line))
-        if pieces and pieces[0].kind == "inline" and any(s in pieces[0].text for s in _OPERATORS):
-            block = block or number
-            pieces[0] = replace(pieces[0], kind="display", block=block)
+        unclosed = unclosed * bool(block) + sum(map(line.count, "([")) - sum(map(line.count, ")]"))
+        pieces = list(_pieces(line, number not in stacked)) if line else []
+        kind, start, stop = pieces[0] if pieces else ("prose", 0, 0)
+        if kind == "inline" and any(sign in line[start:stop] for sign in _OPERATORS):
+            block, pieces[0] = block or offset + 1, ("display", start, stop)
         else:
             block = 0
-        yield from pieces
+        for kind, start, stop in pieces:
+            inner = slice(offset + start, offset + stop)
+            problem = _STACKED if number in stacked and kind != "prose" else ""
+            yield Span(kind, inner.start, inner.stop, inner, block * (kind == "display"), problem)
 
 
-def _pieces(line: Passage) -> Iterator[Passage]:
+def _stacked(lines: list[str]) -> set[int]:
+    """The lines that draw a matrix with one pair of brackets for each of its rows."""
+    found = set()
+    for number, line in enumerate(lines):
+        if _MATRIX_ROW.fullmatch(line):
+            beside = (n for n in (number - 1, number + 1) if 0 <= n < len(lines))
+            others = [n for n in beside if _HAS_MATRIX_ROW.search(lines[n])]
+            # A line above that has its own relation is the top row, and then none is below.
+            is_top = others[:1] == [number - 1] and "=" in lines[number - 1]
+            found.update(others and [number, *(others[:1] if is_top else others)])
+    return found
+
+
+def _pieces(line: str, has_remarks: bool) -> Iterator[tuple[Kind, int, int]]:
     """Runs of words and runs of maths. A remark far to the right of a formula is all prose."""
-    tokens = list(re.finditer(r"\S+", line.text))
-    cases = [range(*found.span()) for found in _CASES.finditer(line.text)]
+    tokens = list(_TOKEN.finditer(line))
+    cases = [range(*found.span()) for found in _CASES.finditer(line)]
     is_word = [
         word and not any(token.start() in span for span in cases)
         for token, word in zip(tokens, _words_among([token[0] for token in tokens]), strict=True)
     ]
     first = next((t for t, word in zip(tokens, is_word, strict=True) if not word), None)
-    remark = first and _REMARK.search(line.text, first.start())
-    end = remark.start() if remark and "=" in line.text[: remark.start()] else len(line.text)
+    remark = has_remarks and first and _REMARK.search(line, first.start())
+    end = remark.start() if remark and "=" in line[: remark.start()] else len(line)
     before = [pair for pair in zip(is_word, tokens, strict=True) if pair[1].start() < end]
     for word, group in groupby(before, key=lambda pair: pair[0]):
         run = [token for _, token in group]
-        stop = run[-1].end()
-        if not word and line.text[stop - 1] in ".,:;":
-            stop -= 1
-        yield line.part("prose" if word else "inline", run[0].start(), stop)
-        yield from [line.part("prose", stop, stop + 1)] if stop < run[-1].end() else ()
-    if end < len(line.text):
-        yield line.part("prose", end)
+        start, whole = run[0].start(), run[-1].end()
+        stop = whole if word else _before_aside(line, start, whole, end)
+        for mark in () if word else _PUNCTUATION.finditer(line, start, stop):
+            yield from [("inline", start, mark.start()), ("prose", *mark.span())]
+            start = mark.end()
+        if start < stop:
+            yield "prose" if word else "inline", start, stop
+        if stop < whole:
+            yield "prose", stop, whole
+    if end < len(line):
+        yield "prose", end, len(line)
+
+
+def _before_aside(line: str, start: int, stop: int, end: int) -> int:
+    """Where a formula ends, without a bracket that belongs to the words round it."""
+    text = line[start:stop].rstrip(".,:;")
+    surplus = text.count("(") - text.count(")")
+    opening = re.search(r"(?<![=+−*/-]) \([^()]*$", text[-200:])
+    if surplus > 0 and opening and ")" in line[stop:end]:
+        return start + len(text) - len(opening[0])
+    is_closing = surplus < 0 and text.endswith(")") and "(" in line[max(start - 200, 0) : start]
+    return start + len(text) - 1 if is_closing else stop
 
 
 def _words_among(tokens: list[str]) -> list[bool]:
@@ -80,9 +116,10 @@ def _words_among(tokens: list[str]) -> list[bool]:
 
 
 def _is_word(before: str, token: str, after: str) -> bool:
-    is_numbering = not before and _NUMBERING.fullmatch(token) and not after.startswith(_OPERATORS)
+    is_aligning = after.startswith(_OPERATORS) or before.endswith(_OPERATORS)
+    is_border = token == BORDER or token == "&" and not is_aligning
     is_described = before.endswith(",") and re.fullmatch("[A-Z] (?:is|has)", f"{token} {after}")
-    if is_numbering or is_described:
+    if is_border or is_described or _FOREIGN_WORD.match(token):
         return True
     match = _WORD.fullmatch(token)
     if not match or token.count("(") < token.count(")") and before.endswith(_OPERATORS):

@@ -5,9 +5,10 @@ from typing import NamedTuple
 from symgrad.checking.scan.passages import Passage
 from symgrad.notation import lexer
 
-FAILURE = "\ue000"  # encloses, in expanded text, the reason why something is missing there
-
-_UNREAD = "verbatim|Verbatim|comment|lstlisting|minted|tikzpicture|algorithmic|thebibliography"
+_UNREAD = (
+    "[BL]?[Vv]erbatim|comment|lstlisting|minted|alltt|filecontents|pycode|python|tikzpicture"
+    "|algorithmic|thebibliography"
+)
 _PHRASES = {
     "running_text": r"[^\\{}\[\]*\n#%]+",
     "parameter": r"#{1,4}\d",
@@ -18,7 +19,9 @@ _PHRASES = {
 _LEXER = lexer(**_PHRASES)
 _TEX_LEXER = lexer(
     unread=rf"%[^\n]*|\\begin\{{(?P<env>{_UNREAD})\*?\}}.*?(?:\\end\{{(?P=env)\*?\}}|\Z)"
-    r"|\\iffalse\b.*?(?:\\fi\b|\\else\b|\Z)|\\verb\*?(?P<mark>[^\w\s])[^\n]{0,200}?(?P=mark)",
+    r"|\\(?:url|href|path|nolinkurl)\{[^{}\n]{0,2000}\}"
+    r"|\\(?:verb\*?|lstinline(?:\[[^\]\n]{0,200}\])?|mint(?:inline)?\{\w+\})"
+    r"(?:\{[^{}\n]{0,400}\}|(?P<mark>[^\w\s])[^\n]{0,400}?(?P=mark))",
     **_PHRASES,
 )
 
@@ -35,7 +38,7 @@ class Stream:
     def __init__(self, source: Passage, is_tex: bool) -> None:
         self.stack: list[TexToken] = []
         line = source.line
-        for match in (_TEX_LEXER if is_tex else _LEXER).finditer(source.text.replace(FAILURE, "")):
+        for match in (_TEX_LEXER if is_tex else _LEXER).finditer(source.text):
             # The % stays, so that a line of comment is not taken for a blank one.
             text = "%" if is_tex and match["unread"] else match[0].replace("\n", " ")
             self.stack.append(TexToken(text.replace(" {", "{"), line))
@@ -79,6 +82,10 @@ class Stream:
                 self.stack.append(token._replace(text=text[1:] or " "))
                 return [token._replace(text=text[0])]
         return []
+
+    def skip_past(self, text: str) -> None:
+        while self.stack and self.stack.pop().text != text:
+            pass
 
     def word(self) -> str:
         return "".join(token.text for token in self.argument()).strip()
