@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from symgrad.checking.scan import read_file, read_text
+from symgrad.checking.scan import read_file, read_preamble, read_text
 from symgrad.errors import LimitError, SymgradError
 
 
@@ -321,7 +321,8 @@ def test_double_dollars_in_a_sentence_are_inline():
 
 
 @pytest.mark.parametrize(
-    "text", ["A = [1 2]\n    [3 4]", "$y = 2 + `r b`$", "$a$\n```python\nx\n\n$y = 1$", "$a$ <!-- $y$"]
+    "text",
+    ["A = [1 2]\n    [3 4]", "$y = 2 + `r b`$", "$a$\n```python\nx\n\n$y = 1$", "$a$ <!-- $y$"],
 )
 def test_what_cannot_be_read_whole_says_so(text):
     assert read_text(text, "md")[-1].problem
@@ -342,12 +343,22 @@ def test_the_ways_to_input_a_file(tmp_path):
     document = read_file(tmp_path / "main.tex")
     assert [text for _, text in maths(document)][:3] == ["a", "b", "b"]
     assert not any(passage.problem for passage in document)
-    assert [original.file for original in document.originals] == ["main.tex", "parts/a.tex", "b.tex"]
+    assert [original.file for original in document.originals] == [
+        "main.tex",
+        "parts/a.tex",
+        "b.tex",
+    ]
 
 
 def test_a_preamble_gives_macros_that_the_document_may_replace():
-    document = read_text(r"$\def\b{3}$ $\a + \b$", preambles=[r"\def\a{1}\def\b{2} $x = y$"])
-    assert maths(document) == [(1, "1+3")]
+    macros = read_preamble(r"\def\a{1}\def\b{2}").macros
+    assert maths(read_text(r"$\def\b{3}$ $\a + \b$", macros=macros)) == [(1, "1+3")]
+
+
+def test_a_preamble_that_hides_solutions_hides_no_work():
+    macros = read_preamble(r"\def\key{0} \newcommand{\solution}[1]{}").macros
+    document = read_text(r"\solution{$a$} \ifnum\key=1 $b$ \fi", "tex", macros)
+    assert maths(document) == [(1, "a"), (1, "b")]
 
 
 def test_quarto(tmp_path):

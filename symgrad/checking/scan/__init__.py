@@ -1,5 +1,5 @@
 """A document as passages of prose and maths that know their source lines."""
 
-from symgrad.checking.scan.documents import read_file, read_text
+from symgrad.checking.scan.documents import Document, read_file, read_preamble, read_text
 from symgrad.checking.scan.files import SUFFIXES, file_text
-from symgrad.checking.scan.passages import Document, Original, Passage
+from symgrad.checking.scan.passages import Original, Passage

@@ -8,7 +8,8 @@ from symgrad.checking.scan.tokens import Stream
 
 _TEST = re.compile(r"\\if(?!f$)[A-Za-z@]*")
 _SETTING = re.compile(r"\\([A-Za-z@]+)(true|false)")
-_COMPARISON = re.compile(r"\s*(-?\d{1,9})\s*([<=>])\s*(-?\d{1,9})")
+_NUMBER = r"-?\d{1,9}"
+_COMPARISON = re.compile(rf"\s*({_NUMBER}|\\\w+)\s*([<=>])\s*({_NUMBER}|\\\w+)")
 _SIGNS = {"<": operator.lt, "=": operator.eq, ">": operator.gt}
 
 
@@ -49,11 +50,19 @@ class Conditionals:
             return True if self.meaning(stream.word()) is not None else None
         if command == r"\if":
             return stream.word() == stream.word()
-        if command == r"\ifnum":
-            ahead = (self.meaning(token.text) or token.text for token in stream.stack[:-6:-1])
-            found = _COMPARISON.match("".join(ahead))
-            return found and _SIGNS[found[2]](int(found[1]), int(found[3]))
-        return self.switches.get(command)
+        if command == r"\ifx":
+            stream.word(), stream.word()
+        return self._compared(stream) if command == r"\ifnum" else self.switches.get(command)
+
+    def _compared(self, stream: Stream) -> bool | None:
+        ahead = stream.stack[:-5:-1]
+        found = _COMPARISON.match("".join(token.text for token in ahead))
+        if found is None:
+            return None
+        stream.drop(found.end())
+        left, right = ((self.meaning(side) or side).strip() for side in (found[1], found[3]))
+        is_known = all(re.fullmatch(_NUMBER, side) for side in (left, right))
+        return _SIGNS[found[2]](int(left), int(right)) if is_known else None
 
     def _skip(self, stream: Stream, ends: tuple[str, ...]) -> None:
         depth = 0

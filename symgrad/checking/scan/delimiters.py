@@ -9,7 +9,9 @@ from symgrad.checking.scan.plain import UNSPACED
 
 _REACH = 5_000  # characters within which the dollars of a paragraph are counted
 
-_DISPLAYS = "equation|align|aligned|gather|gathered|multline|flalign|eqnarray|displaymath|dmath|split"
+_DISPLAYS = (
+    "equation|align|aligned|gather|gathered|multline|flalign|eqnarray|displaymath|dmath|split"
+)
 _WITH_ARGUMENT = "alignat|xalignat|IEEEeqnarray|empheq"
 _OPENER = re.compile(
     rf"\\begin\{{(?P<display>(?:{_DISPLAYS})\*?)\}}"

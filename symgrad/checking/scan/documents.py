@@ -2,20 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from symgrad.checking.scan import markup
 from symgrad.checking.scan.files import SUFFIXES, originals
-from symgrad.checking.scan.macros import PHYSICS, Expander
+from symgrad.checking.scan.macros import PHYSICS, Expander, Macros
 from symgrad.checking.scan.markdown import has_marked_maths, without_markdown
-from symgrad.checking.scan.passages import FAILURE, Document, Original, Passage
+from symgrad.checking.scan.passages import FAILURE, Original, Passage
 from symgrad.errors import LimitError, SymgradError
 
 MAX_CHARACTERS = 2_000_000  # some 600 pages
-
-Source = Path | str  # a file, or the text itself
 
 _LOOKS_LIKE_TEX = re.compile(
     r"\\(?:documentclass|usepackage|(?:sub)*section|input|item|iffalse|verb)\b|(?:^|[^\d\s] +)%"
@@ -27,51 +25,52 @@ _DELIMITER = re.compile(r"\$|\\\[|\\\(|\\begin\{(?!.?matrix|cases)")
 _OWN_MARKS = re.compile("[\ue000-\ue003]")  # which the scanner puts into a text
 
 
-def read_file(path: Path, preambles: Sequence[Source] = (), encoding: str | None = None) -> Document:
-    """The suffix tells the format. \\input is followed only inside the file's own folder.
+class Document(list[Passage]):
+    """Passages in reading order, and what they were read from."""
 
-    Of `preambles`, only the macros are taken. The document may define them anew.
-    """
-    return _Reader(preambles, encoding).read(path)
+    originals: tuple[Original, ...] = ()
+    paths: tuple[Path, ...] = ()  # every file that was opened
+    macros: Macros = {}  # as they stand at its end
 
 
-def read_text(text: str, kind: str | None = None, preambles: Sequence[Source] = ()) -> Document:
+def read_file(path: Path, macros: Macros | None = None, encoding: str | None = None) -> Document:
+    """The suffix tells the format. \\input is followed only inside the file's own folder."""
+    return _Reader(macros, encoding).read(path, SUFFIXES.get(path.suffix.lower()))
+
+
+def read_text(text: str, kind: str | None = None, macros: Macros | None = None) -> Document:
     """`kind` is "tex", "md" or "plain". No file is opened, whatever the text says."""
-    return _Reader(preambles, None).read(text, kind)
+    return _Reader(macros, None).read(text, kind)
+
+
+def read_preamble(source: Path | str, encoding: str | None = None) -> Document:
+    """A file, or a text, whose macros are wanted. It is TeX unless its suffix says otherwise."""
+    kind = SUFFIXES.get(source.suffix.lower()) if isinstance(source, Path) else None
+    return _Reader(None, encoding).read(source, kind or "tex")
 
 
 class _Reader:
-    def __init__(self, preambles: Sequence[Source], encoding: str | None) -> None:
-        self.encoding, self.expander = encoding, Expander(self._load)
+    def __init__(self, macros: Macros | None, encoding: str | None) -> None:
+        self.encoding, self.expander = encoding, Expander(self._load, macros or {})
         self.folder: Path | None = None
         self.paths: list[Path] = []
         self.originals: list[Original] = []
-        for preamble in preambles:
-            self._pieces(preamble, None if isinstance(preamble, Path) else "tex")
-            self.expander.ended = False
-        self.originals.clear()
 
-    def read(self, source: Source, kind: str | None = None) -> Document:
-        pieces, kind = self._pieces(source, kind)
-        is_marked = kind == "tex" or any(
-            FAILURE in piece.text or _DELIMITER.search(piece.text) for piece in pieces
-        )
-        groups = (markup.passages(piece, is_marked, kind == "tex") for piece in pieces)
-        return Document(_numbered(groups), dict.fromkeys(self.originals), self.paths)
-
-    def _pieces(self, source: Source, kind: str | None) -> tuple[list[Passage], str]:
-        """The text that is typeset, with its macros expanded, and its format."""
+    def read(self, source: Path | str, kind: str | None) -> Document:
         if isinstance(source, Path):
-            self.folder, texts = source.parent, self._opened(source, source.name)
-            is_package = source.suffix in (".sty", ".cls")
-            kind = "tex" if is_package else SUFFIXES.get(source.suffix.lower())
+            self.folder, pieces = source.parent, self._opened(source, source.name)
         else:
-            self.folder, texts = None, self._kept([Original("", None, source)])
-        kind = kind or _guess(texts[0].text)
-        if kind == "plain":
-            return texts, kind
-        texts = _from_markdown(texts) if kind == "md" else texts
-        return [piece for text in texts for piece in self.expander.expand(text, kind == "tex")], kind
+            pieces = self._kept([Original("", None, source)])
+        kind = kind or _guess(pieces[0].text)
+        is_tex = kind == "tex"
+        if kind != "plain":
+            texts = pieces if is_tex else _from_markdown(pieces)
+            pieces = [piece for text in texts for piece in self.expander.expand(text, is_tex)]
+        is_marked = is_tex or any(FAILURE in p.text or _DELIMITER.search(p.text) for p in pieces)
+        document = Document(_numbered(markup.passages(p, is_marked, is_tex) for p in pieces))
+        document.originals, document.paths = tuple(dict.fromkeys(self.originals)), tuple(self.paths)
+        document.macros = dict(self.expander.macros)
+        return document
 
     def _opened(self, path: Path, name: str) -> list[Passage]:
         self.paths.append(path.resolve())

@@ -46,7 +46,9 @@ def file_text(path: Path, encoding: str | None = None) -> str:
     except OSError as error:
         raise SymgradError(f"Cannot read {path}: {error.strerror}.") from None
     if data.startswith(b"%PDF"):
-        raise SymgradError(f"{path.name} is a PDF, not text. Give the source that it was made from.")
+        raise SymgradError(
+            f"{path.name} is a PDF, not text. Give the source that it was made from."
+        )
     if reader := _PANDOC_READERS.get(path.suffix.lower()):
         return _converted(data, reader, path.name)
     return decode(data, path.name, encoding).text

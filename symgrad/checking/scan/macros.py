@@ -1,7 +1,8 @@
 """Expanding a document's macros and inputs, so that every formula stays on its source line."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -32,16 +33,21 @@ class Macro(NamedTuple):
     starred: bool = False  # whether a * may follow the name
 
 
+Macros = Mapping[str, Macro]
+
+
 class Expander:
     """Macros are shared by all the sources that one expander reads.
 
     `load` gives the source that an \\input names, or raises a SymgradError.
     """
 
-    def __init__(self, load: Callable[[str, str], Passage]) -> None:
+    def __init__(self, load: Callable[[str, str], Passage], shared: Macros) -> None:
         self.load = load
-        self.macros: dict[str, Macro] = {}
-        self.conditionals = Conditionals(self._meaning)
+        # A course's macro that drops its argument, as for hidden solutions, must not hide work.
+        kept = {name: m for name, m in shared.items() if not m.arity or "#" in _text(m.body)}
+        self.macros = ChainMap({}, kept)
+        self.conditionals = Conditionals(self._own_meaning)
         self.hidden: set[str] = set()  # the beginnings of environments that are not typeset
         self.endless: set[str] = set()
         self.ended = False
@@ -82,9 +88,9 @@ class Expander:
                 written.append(token)
         return [*pieces, _joined(source, written)]
 
-    def _meaning(self, name: str) -> str | None:
-        macro = self.macros.get(name)
-        return macro and "".join(token.text for token in macro.body)
+    def _own_meaning(self, name: str) -> str | None:
+        macro = self.macros.maps[0].get(name)
+        return _text(macro.body) if macro else None
 
     def _call(self, name: TexToken, stream: Stream) -> list[TexToken]:
         if name.depth > MAX_NESTING:
@@ -99,7 +105,7 @@ class Expander:
             given = stream.optional()
             arguments.append(macro.default if given is None else given)
         arguments += [stream.argument() for _ in range(macro.arity - len(arguments))]
-        if macro.arity == 1 and _DIFFERENTIAL.fullmatch(self._meaning(name.text) or ""):
+        if macro.arity == 1 and _DIFFERENTIAL.fullmatch(_text(macro.body)):
             arguments = [_grouped(arguments[0])]
         numbered = {f"#{number}": tokens for number, tokens in enumerate(arguments, 1)}
         tokens: list[TexToken] = []
@@ -208,7 +214,7 @@ def _delimited(
 
 
 def _arity(stream: Stream) -> int:
-    digits = "".join(token.text for token in stream.optional() or ()).strip()
+    digits = _text(stream.optional() or []).strip()
     return int(digits) if re.fullmatch("[0-9]", digits) else 0
 
 
@@ -217,9 +223,13 @@ def _signature_and_body(stream: Stream) -> Macro:
     return Macro(stream.argument(), arity, default)
 
 
+def _text(tokens: list[TexToken]) -> str:
+    return "".join(token.text for token in tokens)
+
+
 def _grouped(argument: list[TexToken]) -> list[TexToken]:
     """With its braces, which alone tell how far a d before it reaches."""
-    is_long = len(atoms("".join(token.text for token in argument).strip())) > 1
+    is_long = len(atoms(_text(argument).strip())) > 1
     return [*_fixed("{"), *argument, *_fixed("}")] if is_long else argument
 
 
@@ -228,7 +238,7 @@ def _names(command: TexToken, stream: Stream) -> list[str]:
     stream.optional()
     folder = stream.word().rstrip("/") + "/" if command.text.endswith("import") else ""
     if stream.takes("{"):
-        return (folder + "".join(token.text for token in stream.until("}"))).split(",")
+        return (folder + _text(stream.until("}"))).split(",")
     return stream.stack.pop().text.split()[:1] if stream.stack else []
 
 

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 _CODE = "\ue002"  # stands for a span of code
 _FORMULA = "\ue003"  # stands for marked maths, followed by its number
 
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=\s*[\w-]+ *:).*?\n(?:---|\.\.\.)[ \t]*$", re.S | re.M)
+_FRONT_MATTER = re.compile(
+    r"\A\s*---[ \t]*\n(?=\s*[\w-]+ *:).*?\n(?:---|\.\.\.)[ \t]*$", re.S | re.M
+)
 _DEFINITION = re.compile(r"\\(?:(?:re|provide)?(?:new)?command|def|DeclareMathOperator)\b.*\}")
 _CODE_OR_COMMENT = re.compile(
     r"\$`(?P<maths>[^`\n]+)`\$|(?<![`\\])(?P<ticks>`++)(?P<code>[^\n]{1,1000}?)(?<!`)(?P=ticks)(?!`)"
@@ -61,7 +63,8 @@ _INLINE_MARKUP = [
     )
 ]
 _ESCAPES = {
-    "&lt;": "<", "&gt;": ">", "&amp;": "&", "\\_": "_", "\\*": "*", "\\\\\\\\": "\\\\",
+    "&lt;": "<", "&gt;": ">", "&amp;": "&", "\\_": "_", r"\underline{\ }": r"\_",
+    "\\*": "*", "\\\\\\\\": "\\\\",
     _CODE: failure("part of it is computed by code"),
 }  # fmt: skip
 _ESCAPE = re.compile("|".join(map(re.escape, _ESCAPES)))
@@ -78,7 +81,9 @@ def without_markdown(text: str, is_marked: bool) -> str:
     lines = text.split("\n")
     for fence in (token for token in blocks if token.type == "fence"):
         _open_fence(fence, lines, is_marked)
-    lines = _CODE_OR_COMMENT.sub(lambda found: _span(found, is_marked), "\n".join(lines)).split("\n")
+    lines = _CODE_OR_COMMENT.sub(lambda found: _span(found, is_marked), "\n".join(lines)).split(
+        "\n"
+    )
     # CommonMark knows no maths, and takes a row such as "- b" or "> 0" for a block of its own.
     inside = _inside_maths(lines)
     for block in (b for b in blocks if b.type == "code_block" and _lines(b)[0] not in inside):
@@ -108,7 +113,9 @@ def _definitions_only(front_matter: re.Match[str]) -> str:
 
 def _is_maths(code: str, is_marked: bool) -> bool:
     """People also use code's markup for maths, to keep its spaces and stars."""
-    return not _PROGRAM.search(code) and (not is_marked or bool("=" in code and _BY_HAND.search(code)))
+    return not _PROGRAM.search(code) and (
+        not is_marked or bool("=" in code and _BY_HAND.search(code))
+    )
 
 
 def _open_fence(fence: "Token", lines: list[str], is_marked: bool) -> None:
@@ -117,7 +124,9 @@ def _open_fence(fence: "Token", lines: list[str], is_marked: bool) -> None:
     is_closed = len(place) > content.count("\n") + 2
     if language in ("math", "latex", "tex") and not has_marked_maths(content.split("\\text")[0]):
         content = rf"\[{content}\]"
-    elif language in ("", "text", "txt", "plain") and (_is_maths(content, is_marked) or not is_closed):
+    elif language in ("", "text", "txt", "plain") and (
+        _is_maths(content, is_marked) or not is_closed
+    ):
         content = content.replace("`", " ")
     elif language not in ("math", "latex", "tex"):
         content = "" if is_closed else failure("the code that starts here is never closed")
@@ -138,7 +147,8 @@ def _span(found: re.Match[str], is_marked: bool) -> str:
 
 def _inside_maths(lines: list[str]) -> set[int]:
     """The lines that begin within a formula."""
-    text, inside, position, line = "\n".join(lines), set(), 0, 0
+    text, position, line = "\n".join(lines), 0, 0
+    inside: set[int] = set()
     for span in marked_maths(text):
         first = line + text.count("\n", position, span.start)
         line, position = first + text.count("\n", span.start, span.stop), span.stop

@@ -1,9 +1,7 @@
 """The pieces that a document is cut into."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from symgrad.notation import closing_brace
@@ -41,19 +39,6 @@ class Original(NamedTuple):
     file: str
     cell: int | None
     text: str
-
-
-class Document(list[Passage]):
-    """Passages in reading order, and what they were read from."""
-
-    def __init__(
-        self,
-        passages: Iterable[Passage] = (),
-        originals: Iterable[Original] = (),
-        paths: Iterable[Path] = (),
-    ) -> None:
-        super().__init__(passages)
-        self.originals, self.paths = tuple(originals), tuple(paths)
 
 
 class Span(NamedTuple):

@@ -14,7 +14,9 @@ _MATHS_WORDS = {
     *"grad nabla partial sum prod det trace diag ker span perp softmax logsumexp lim int".split(),
 }
 _SHORT_WORDS = set("is be to of we so if it as by on an or at in no do up us my".split())
-_WORD = re.compile(r"[(✓]?([A-Za-z][a-z'’-]+(?:(?<=\w\w-)[A-Z][a-z]+)?)\)?[.,:;!?]?|[✓✔✅∎□]\ufe0f?")
+_WORD = re.compile(
+    r"[(✓]?([A-Za-z][a-z'’-]+(?:(?<=\w\w-)[A-Z][a-z]+)?)\)?[.,:;!?]?|[✓✔✅∎□]\ufe0f?"
+)
 BORDER = "¦"  # stands between the cells of a table, and where code was
 UNSPACED = r"\u3000-\u9fff\uac00-\ud7af\uff0c\uff1a\uff1b\uff1f"  # words and marks of East Asia
 _TOKEN = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
@@ -84,7 +86,8 @@ def _pieces(line: str, has_remarks: bool) -> Iterator[tuple[Kind, int, int]]:
         start, whole = run[0].start(), run[-1].end()
         stop = whole if word else _before_aside(line, start, whole, end)
         for mark in () if word else _PUNCTUATION.finditer(line, start, stop):
-            yield from [("inline", start, mark.start()), ("prose", *mark.span())]
+            yield "inline", start, mark.start()
+            yield "prose", mark.start(), mark.end()
             start = mark.end()
         if start < stop:
             yield "prose" if word else "inline", start, stop

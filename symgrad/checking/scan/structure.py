@@ -18,7 +18,8 @@ _ENVIRONMENTS = (
 _STYLE = r"(?:\\(?:noindent|textbf|textit|emph|underline|bf|[Ll]arge)\b|[ \t{])*+"
 _MARK = re.compile(
     rf"\\(?P<section>{'|'.join(_LEVELS)}|frametitle)\*?(?:\[[^\]\n]*\])?\s*(?=\{{)"
-    rf"|\\begin\{{(?P<environment>{_ENVIRONMENTS})\*?\}}(?:[\[{{](?P<name>[\w .()-]{{1,60}})[\]}}])?"
+    rf"|\\begin\{{(?P<environment>{_ENVIRONMENTS})\*?\}}"
+    r"(?:[\[{](?P<name>[\w .()-]{1,60})[\]}])?"
     r"|\\(?P<command>question|problem|exercise)\b"
     r"|\\(?P<edge>begin|end)\{(?P<list>enumerate|itemize|description|parts|subparts)\}"
     r"(?:\[[^\]\n]*\])?"

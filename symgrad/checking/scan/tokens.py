@@ -87,5 +87,12 @@ class Stream:
         while self.stack and self.stack.pop().text != text:
             pass
 
+    def drop(self, characters: int) -> None:
+        while characters > 0:
+            token = self.stack.pop()
+            if len(token.text) > characters:
+                self.stack.append(token._replace(text=token.text[characters:]))
+            characters -= len(token.text)
+
     def word(self) -> str:
         return "".join(token.text for token in self.argument()).strip()

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any, get_args
 
 from symgrad.checking import Finding, Proofreading, Status, Verdict
@@ -68,6 +69,10 @@ class Report(Printable):
             "first_error": self.first_error and _as_dict(self.first_error),
             "final_answer_right": self.final_answer_right,
             "findings": [_as_dict(finding) for finding in self.findings],
+            "passed_over": [_as_dict(finding) for finding in self.proofreading.passed_over],
+            "assumptions": [_as_dict(finding) for finding in self.proofreading.assumptions],
+            "answers": [asdict(answer) for answer in self.proofreading.answers],
+            "hints": [asdict(hint) for hint in self.proofreading.hints],
         }
 
     def titled_page(self) -> Page:
