@@ -97,6 +97,14 @@ def float_value(text: str) -> Any:
     return lambdify(_value(text))()
 
 
+def interval(text: str) -> tuple[float | None, float | None]:
+    """Text such as "0:1". An end that is left empty is None."""
+    if text.count(":") != 1:
+        raise SymgradError("Write the two ends round a colon, as in 0:1, 0: or :1.")
+    low, high = (float_value(end) if end.strip() else None for end in text.split(":"))
+    return low, high
+
+
 def is_array_file(text: str) -> bool:
     return text.lower().endswith((".csv", ".tsv", ".txt", ".dat", ".npy"))
 

@@ -3,6 +3,7 @@
 from symgrad.calculus.derivatives import change, derivative, evaluate_derivatives, pattern_of
 from symgrad.calculus.integrals import differentiated, integrations, work_integrals
 from symgrad.calculus.methods import (
+    METHODS,
     directional,
     gradient,
     hessian,
@@ -15,5 +16,5 @@ from symgrad.calculus.methods import (
 from symgrad.calculus.moving_variables import Motion
 from symgrad.calculus.naming import shown
 from symgrad.calculus.preparation import logarithm
-from symgrad.calculus.step_recorder import Script
+from symgrad.calculus.step_recorder import DETAILS, Script
 from symgrad.calculus.validity import conditions

@@ -3,7 +3,7 @@
 from symgrad.fitting.arguments import Request
 from symgrad.fitting.bands import Band, band
 from symgrad.fitting.estimation import estimate
-from symgrad.fitting.losses import LOSSES
+from symgrad.fitting.losses import LINKS, LOSSES
 from symgrad.fitting.procedure import fitted
 from symgrad.fitting.reading import Source
 from symgrad.fitting.regression import Regression

@@ -4,7 +4,7 @@
 `StatedProblem` makes both from a problem and its arrays. A fit makes them from a `RowCost`.
 """
 
-from symgrad.minimise.backends.choice import from_start, read_options
+from symgrad.minimise.backends.choice import BACKENDS, from_start, read_options
 from symgrad.minimise.backends.descent import first_steps
 from symgrad.minimise.costs.checked_derivatives import checked_derivative
 from symgrad.minimise.costs.cost import Blend, Cost, Local

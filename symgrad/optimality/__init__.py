@@ -3,6 +3,7 @@
 from symgrad.optimality.curvature import convexity
 from symgrad.optimality.least_squares import design_of
 from symgrad.optimality.matrix_form import use_matrices
+from symgrad.optimality.points import METHODS as NORMAL_EQUATION_METHODS
 from symgrad.optimality.points import normal_equations, stationary_points
 from symgrad.optimality.restated_cost import Restatement, cost_of, specialised
 from symgrad.optimality.squares import squares_of

@@ -1,6 +1,12 @@
 from .figures.canvas import axes as axes
 from .formats.html import html as html
 from .formats.html import stylesheet as stylesheet
+from .formats.markdown import markdown as markdown
+from .formats.pictures import PLOT_FORMATS as PLOT_FORMATS
+from .formats.pictures import image as image
+from .formats.tex import tex as tex
+from .formats.typeset import WIDTHS as WIDTHS
+from .formats.typeset import room_for as room_for
 from .page import Block as Block
 from .page import Display as Display
 from .page import Grid as Grid
@@ -19,7 +25,9 @@ from .results.gradebook import MARKS as MARKS
 from .results.gradebook import Gradebook as Gradebook
 from .results.gradebook import Mark as Mark
 from .results.gradebook import pages_folder as pages_folder
+from .results.printable import FORMATS as FORMATS
 from .results.printable import Printable as Printable
+from .results.printable import files_of as files_of
 from .results.report import Report as Report
 from .results.report import explanation as explanation
 from .results.solution import Solution as Solution

@@ -1,83 +1,83 @@
-"""What the page asks for. Every field is text that is parsed, and none is ever a path."""
+"""What the page asks for: a job's result, typeset for the room that it has, or as a file."""
 
-import io
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
 
 from symgrad import requests
-from symgrad.errors import DataError, Option, SymgradError, Unsupported, on_command_line
+from symgrad.errors import DataError, SymgradError
+from symgrad.fits import fit
 from symgrad.notation import Style
-from symgrad.output import Grid, Page, Picture, Printable, html, reading
+from symgrad.output import Fit, Grid, Page, Picture, Printable, html, reading, room_for
 from symgrad.problem import Problem
+from symgrad.tables import open_table
+from symgrad.web import controls
+from symgrad.web.controls import Control
+from symgrad.web.exports import Whole
+from symgrad.web.form import Form, Upload
+from symgrad.web.refusals import refusal
 
 Reply = dict[str, Any]
 
-_LABELS = {
-    "wrt": "Variables",
-    "let": "Assume",
-    "at": "Put in numbers",
-    "method": "Method",
-    "detail": "Detail",
-    "loss": "Loss",
-    "start": "Start",
-}
+_PREVIEWED_ROWS, _PREVIEWED_COLUMNS = 5, 40
 
 
-class Upload(NamedTuple):
-    name: str
-    content: bytes
-
-
-class Form:
-    """The fields of a request. `blamed` is the one beside which an error belongs."""
-
-    def __init__(self, fields: dict[str, str], file: Upload | None) -> None:
-        self._fields, self.file, self.blamed = fields, file, ""
-
-    def text(self, name: str) -> str:
-        return self._fields.get(name, "").replace("\r\n", "\n")
-
-    def choice(self, name: str) -> str | None:
-        return self.text(name).strip() or None
-
-    def values(self, name: str, read: Callable[[str], Any]) -> dict[str, Any] | None:
-        """From "x = [1, 2]; λ = 0.1". Each name starts a new value."""
-        texts = re.split(r"[;,\n](?=[^;,=\n]*=)", self.text(name))
-        with self.blaming(name):
-            return requests.assignments(filter(str.strip, texts), read) or None
-
-    @contextmanager
-    def blaming(self, name: str) -> Iterator[None]:
-        before, self.blamed = self.blamed, name
-        yield
-        self.blamed = before
-
-
-def answer(job: str, fields: dict[str, str], file: Upload | None) -> Reply:
-    form = Form(fields, file)
+def answer(
+    job: str,
+    fields: Mapping[str, str],
+    files: Mapping[str, Upload] | None = None,
+    view: Mapping[str, str] | None = None,
+) -> Reply:
+    """`view` holds the style, the `room` on the screen in em, and any file to `save`."""
+    form = Form(frozenset(fields.items()), frozenset((files or {}).items()))
+    viewing = Form(frozenset((view or {}).items()))
     try:
-        return JOBS[job](form)
+        if job in GLANCES:
+            return GLANCES[job](form, room_for(viewing.choice("room")))
+        if job == "check":
+            return _check(form)
+        return _shown(_result(job, form), viewing)
     except SymgradError as error:
-        return {"error": error.worded(_on_page), "code": error.code, "field": form.blamed}
+        return refusal(error, form, _controls(job, form))
 
 
-def _on_page(option: Option) -> str:
-    if option.name not in _LABELS:
-        return f"{on_command_line(option)} on the command line"
-    return f"“{_LABELS[option.name]}”" + ("" if option.value is None else f" = {option.value}")
+@lru_cache(maxsize=3)
+def _result(job: str, form: Form) -> Whole:
+    """Kept, so that saving a long fit, or fitting it to a new width, does not run it again."""
+    return Whole(JOBS[job](form))
 
 
-def _fragment(page: Page) -> str:
-    return html(page, Style(), document=False)
+def _controls(job: str, form: Form) -> list[Control]:
+    if job in ("fit", "preview"):
+        return controls.of_fit()
+    if job == "check":
+        return [controls.ASSUME]
+    return [controls.VARIABLES, controls.ASSUME, *controls.findings().get(_find(form), [])]
 
 
-def _copies(result: Printable) -> dict[str, str]:
-    copies = {"LaTeX": result.latex(), "Markdown": result.markdown()}
-    with suppress(Unsupported):
-        copies["NumPy"] = result.python()
-    return copies
+def _shown(whole: Whole, view: Form) -> Reply:
+    options = view.options(controls.of_style())
+    saved_room, style = room_for(options.pop("width", None)), Style(**options)
+    if name := view.choice("save"):
+        return {"file": whole.download(name, style, saved_room)}
+    page = _answer_first(whole.page()) if isinstance(whole.result, Fit) else whole.titled_page()
+    return {
+        "html": html(page, style, document=False, room=room_for(view.choice("room"))),
+        "copies": whole.copies(style, saved_room),
+        "downloads": whole.downloads(),
+    }
+
+
+def _answer_first(page: Page) -> Page:
+    """The estimates and the plot, to be seen without scrolling."""
+    kinds = [[block for block in page if isinstance(block, kind)] for kind in (Grid, Picture)]
+    leading = [blocks[0] for blocks in kinds if blocks]
+    return [*leading, *(block for block in page if block not in leading)]
+
+
+def _fragment(page: Page, room: float | None = None) -> str:
+    return html(page, Style(), document=False, room=room)
 
 
 def _problem(form: Form) -> Problem:
@@ -86,16 +86,26 @@ def _problem(form: Form) -> Problem:
         return Problem(form.text("cost"), variables, filter(str.strip, [form.text("let")]))
 
 
-def _read(form: Form) -> Reply:
-    return {"html": _fragment(reading(_problem(form).given))}
+def _read(form: Form, room: float | None) -> Reply:
+    return {"html": _fragment(reading(_problem(form).given), room)}
 
 
-def _derive(form: Form) -> Reply:
-    problem, at = _problem(form), form.values("at", requests.exact_value)
-    options = {name: form.choice(name) for name in ("method", "detail")}
-    find = form.choice("formula") or form.choice("find") or "gradient"
-    derivation = requests.derivation(problem, find, at=at, **options)
-    return {"html": _fragment(derivation.titled_page()), "copies": _copies(derivation)}
+def _find(form: Form) -> str:
+    return form.choice("find") or ("formula" if form.choice("formula") else "gradient")
+
+
+def _derive(form: Form) -> Printable:
+    problem, find, findings = _problem(form), _find(form), controls.findings()
+    if find not in findings:
+        raise SymgradError(f"Cannot find {find[:60]!r}. Choose from {', '.join(findings)}.")
+    if find == "solve":
+        in_floats = [c._replace(kind="floats") if c.name == "at" else c for c in findings[find]]
+        options = form.options(in_floats)
+        return problem.solve(options.pop("at", None), **options)
+    options = form.options(findings[find])
+    if find == "answer":
+        return problem.check(**options)
+    return requests.derivation(problem, options.pop("formula", find), **options)
 
 
 def _check(form: Form) -> Reply:
@@ -111,34 +121,40 @@ def _check(form: Form) -> Reply:
     return {"html": _fragment(report.page()), "lines": lines, "verdict": report.verdict}
 
 
-def _fit(form: Form) -> Reply:
-    from symgrad.fits import fit
-
-    name, content = form.file or Upload("the table", form.text("table").encode())
-    if not content.strip():
+def _table(form: Form) -> Upload:
+    table = form.file("file") or Upload("the table", form.text("table").encode())
+    if not table.content.strip():
         form.blamed = "table"
-        raise DataError("Paste a table with a header row here, or drop in a file.")
-    table = io.BytesIO(content)
-    table.name = name
-    start = form.values("start", requests.float_value)
+        raise DataError("Paste a table with a header row, or choose a file that holds one.")
+    return table
+
+
+def _preview(form: Form, _: float | None) -> Reply:
+    """The first rows of a table, under the headers that were found."""
+    words, options = re.findall(r"\w+", form.text("model")), form.options(controls.of_table())
+    table = open_table(_table(form).opened(), words, **options)
+    columns = [table.cells(at) for at in range(min(len(table.headers), _PREVIEWED_COLUMNS))]
+    first = [map(_cell_text, column[:_PREVIEWED_ROWS]) for column in columns]
+    return {
+        "caption": f"{table.name}: {len(columns[0]):,} rows, {len(table.headers):,} columns",
+        "header": table.headers[:_PREVIEWED_COLUMNS],
+        "rows": [*zip(*first, strict=False)],
+    }
+
+
+def _cell_text(cell: Any) -> str:
+    return "" if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell)[:60]
+
+
+def _fit(form: Form) -> Printable:
+    table, options = _table(form), form.options(controls.of_fit())
     try:
-        solution = fit(
-            form.text("model"), table, start=start, loss=form.choice("loss") or "squared"
-        )
+        return fit(form.text("model"), table.opened(), **options)
     except SymgradError as error:
         form.blamed = "table" if isinstance(error, DataError) else "model"
         raise
-    _, *page = solution.titled_page()
-    # The estimates and the plot come first, to be seen without scrolling.
-    kinds = [[block for block in page if isinstance(block, kind)] for kind in (Grid, Picture)]
-    leading = [blocks[0] for blocks in kinds if blocks]
-    page = [*leading, *(block for block in page if block not in leading)]
-    return {"html": _fragment(page), "copies": _copies(solution)}
 
 
-JOBS: dict[str, Callable[[Form], Reply]] = {
-    "read": _read,
-    "derive": _derive,
-    "check": _check,
-    "fit": _fit,
-}
+JOBS: dict[str, Callable[[Form], Any]] = {"derive": _derive, "check": _check, "fit": _fit}
+# Asked while the user types, of a process that no long job holds up.
+GLANCES: dict[str, Callable[[Form, float | None], Reply]] = {"read": _read, "preview": _preview}

@@ -1,26 +1,31 @@
 """A Flask app that answers only its own page, on this computer."""
 
+import io
 import logging
+import mimetypes
 import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Thread
 
-from flask import Flask, Response, abort, jsonify, request
+from flask import Flask, Response, abort, jsonify, render_template, request, send_file
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from symgrad.errors import SymgradError
 from symgrad.isolation import Worker
 from symgrad.output import stylesheet
-from symgrad.web import jobs
+from symgrad.web import controls, jobs
+from symgrad.web.form import OWN_FORMULA, Upload, formula_field
 
 HOST = "127.0.0.1"
 MAX_BYTES = 20_000_000  # of a request
 MAX_TEXT_BYTES = 1_000_000  # of what is typed or pasted
-JOB_SECONDS, READING_SECONDS = 30, 10
+JOB_SECONDS = 30
 
+# Windows may have these registered as plain text, which a browser refuses to run or apply.
+_TYPES = {".js": "text/javascript", ".css": "text/css"}
 _HEADERS = {
     # The MathML carries style attributes, and plots are data: addresses.
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -34,15 +39,24 @@ _HEADERS = {
 
 def create_app(worker: Worker, reader: Worker) -> Flask:
     """The `reader` has its own process, so that typing is answered while a fit runs."""
+    for suffix, kind in _TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=MAX_BYTES, MAX_FORM_MEMORY_SIZE=MAX_TEXT_BYTES)
+    app.json.sort_keys = False  # type: ignore[attr-defined]
     app.before_request(_refuse_strangers)
     app.after_request(_harden)
     app.register_error_handler(HTTPException, _as_json)
 
     @app.get("/")
-    def page() -> Response:
-        return app.send_static_file("index.html")
+    def page() -> str:
+        return render_template(
+            "index.html",
+            **controls.on_page(),
+            title=controls.title,
+            own_formula=OWN_FORMULA,
+            formula_field=formula_field,
+        )
 
     @app.get("/results.css")
     def results_style() -> Response:
@@ -50,16 +64,22 @@ def create_app(worker: Worker, reader: Worker) -> Flask:
 
     @app.post("/<job>")
     def answer(job: str) -> tuple[Response, int]:
-        if job not in jobs.JOBS:
+        if job not in {*jobs.JOBS, *jobs.GLANCES}:
             abort(404)
-        upload = request.files.get("file")
-        file = jobs.Upload(upload.filename or "table", upload.read()) if upload else None
+        files = {
+            field: Upload(file.filename, file.read())
+            for field, file in request.files.items()
+            if file.filename
+        }
         try:
-            reply = (reader if job == "read" else worker).call(
-                jobs.answer, job, request.form.to_dict(), file
+            reply = (reader if job in jobs.GLANCES else worker).call(
+                jobs.answer, job, request.form.to_dict(), files, request.args.to_dict()
             )
         except SymgradError as error:
             reply = {"error": str(error)}
+        if "file" in reply:
+            name, content = reply["file"]
+            return send_file(io.BytesIO(content), as_attachment=True, download_name=name), 200
         return jsonify(reply), 422 if "error" in reply else 200
 
     return app
@@ -91,7 +111,7 @@ def _as_json(error: HTTPException) -> tuple[Response, int]:
 
 def _warm_up(worker: Worker) -> None:
     with suppress(SymgradError):
-        worker.call(jobs.answer, "derive", {"cost": "f(x) = x^2"}, None)
+        worker.call(jobs.answer, "derive", {"cost": "f(x) = x^2"})
 
 
 @contextmanager
@@ -103,7 +123,7 @@ def listening(port: int) -> Iterator[BaseWSGIServer]:
         cause = os.strerror(error.errno or 0)
         raise SymgradError(f"Cannot listen on port {port}: {cause}. Try --port 0.") from None
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    workers = Worker(JOB_SECONDS), Worker(READING_SECONDS)
+    workers = Worker(JOB_SECONDS), Worker(JOB_SECONDS)
     with listener:
         server = make_server(HOST, port, create_app(*workers), threaded=True, fd=listener.fileno())
     for worker in workers:

@@ -82,7 +82,7 @@ def test_files_follow_their_suffix_and_style(run):
         (f"derive {LEAST_SQUARES} --wrt", "needs a value"),
         (f"derive {LEAST_SQUARES} --metod chain", "--method"),
         (f"derive {LEAST_SQUARES} --bold", "-o FILE"),
-        (f"derive {LEAST_SQUARES} -o out.docx", ".tex"),
+        (f"derive {LEAST_SQUARES} -o out.odt", ".tex"),
         (f"derive {LEAST_SQUARES} -o nowhere/out.md", "Cannot write"),
     ],
 )

@@ -1,14 +1,30 @@
+import inspect
 import io
+import mimetypes
+import re
 import socket
+from collections.abc import Sequence
+from pathlib import Path
 from types import SimpleNamespace
+from zipfile import ZipFile
 
+import numpy as np
 import pytest
 
+import symgrad as sg
+from symgrad import requests
 from symgrad.errors import LimitError, SymgradError
-from symgrad.web import create_app, listening, server
+from symgrad.output import FORMATS
+from symgrad.web import controls, create_app, listening, server
 
 IN_PROCESS = SimpleNamespace(call=lambda function, *arguments: function(*arguments))
 TABLE = "x,y\n0,1\n1,3\n2,5.5\n"
+# For ‖Ax − b‖² at the values in the test of every find.
+BY_HAND = {
+    "cost": 26, "gradient": [12, 34], "partial": 34, "directional_derivative": 12,
+    "hessian": [[6, 12], [12, 28]], "jacobian": [12, 34], "update": [-5, -16],
+    "solve": [4, -1.5],
+}  # fmt: skip
 
 
 @pytest.fixture
@@ -81,6 +97,92 @@ def test_an_error_names_its_field(client, job, fields, blamed):
 def test_values_may_hold_commas_and_semicolons(client):
     fields = {"cost": "f(x) = x^T A x", "at": "A = [1, 2; 3, 4], x = 1, 0"}
     assert r"2 \\ 5" in client.post("/derive", data=fields).json["copies"]["LaTeX"]
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_says():
+    mimetypes.add_type("text/plain", ".js")
+    client = create_app(IN_PROCESS, IN_PROCESS).test_client()
+    assert client.get("/static/page.js").mimetype == "text/javascript"
+
+
+def test_a_new_operation_appears_with_its_options(client, monkeypatch):
+    def twice(problem, names: Sequence[str] = (), *, times: int = 2, notes: Path | None = None):
+        asked.append((names, times, notes))
+        return problem.gradient()
+
+    asked = []
+    monkeypatch.setitem(requests.FINDINGS, "once-more", twice)
+    page = client.get("/").text
+    assert ">Once more</option>" in page and 'name="times"' in page and 'name="notes"' not in page
+    fields = {"cost": "x^2", "find": "once-more", "names": "a, b", "times": "3", "notes": "/"}
+    assert client.post("/derive", data=fields).status_code == 200
+    assert asked == [(["a", "b"], 3, None)]
+
+
+def test_every_option_that_a_remedy_names_is_on_the_page(client):
+    source = "".join(path.read_text("utf-8") for path in Path(sg.__path__[0]).rglob("*.py"))
+    named = set(re.findall(r'Option\("(\w+)"', source))
+    assert len(named) > 10
+    assert named - set(re.findall(r'name="(\w+)"', client.get("/").text)) == set()
+
+
+@pytest.mark.parametrize(
+    ("job", "fields", "ends_in"),
+    [
+        (
+            "fit",
+            {"model": "y = a + b*x", "table": TABLE + "3,oops\n4,9\n"},
+            {"drop_bad_rows": "on"},
+        ),
+        ("fit", {"model": "y = a*x", "table": "0,1\n1,3\n2,5\n"}, {"columns": "x, y"}),
+        (
+            "derive",
+            {"cost": "x^2", "find": "update", "at": "x = 1", "steps": "5000"},
+            {"find": "solve"},
+        ),
+    ],
+)
+def test_a_remedy_mends_its_error(client, job, fields, ends_in):
+    action, *_ = client.post(f"/{job}", data=fields).json["actions"]
+    assert action["set"] == ends_in
+    assert client.post(f"/{job}", data=fields | ends_in).status_code == 200
+
+
+@pytest.mark.parametrize("find", controls.findings())
+def test_every_find_gives_clean_mathml_and_code_that_runs(client, find):
+    fields = {"cost": "f(x) = ||A x - b||^2", "find": find, "formula": "grad f(x)"}
+    fields |= {"answer": "2 A^T (A x - b)"}
+    fields |= {"at": "A = [1, 1; 1, 2; 1, 3], b = [3, 0, 0]"} if find == "solve" else {}
+    reply = client.post("/derive", data=fields).json
+    assert re.findall(r"\\|\[1ex\]|merror", re.sub("<(?!merror)[^>]*>", "", reply["html"])) == []
+    assert ("NumPy" in reply["copies"]) == (find != "answer")
+    module = {}
+    exec(reply["copies"].get("NumPy", ""), module)
+    values = {"A": [[1, 1], [1, 2], [1, 3]], "b": [3, 0, 0], "x": [1, 1], "u": [1, 0], "k": 2}
+    values["alpha"] = 0.5
+    for name, expected in (
+        BY_HAND | {"result": 41 if find == "taylor" else BY_HAND["solve"]}
+    ).items():
+        if name in module:
+            takes = inspect.signature(module[name]).parameters
+            value = module[name](**{key: values[key] for key in takes if key in values})
+            np.testing.assert_allclose(value, expected, rtol=1e-6)
+    assert find == "answer" or len(BY_HAND.keys() & module) >= 2
+
+
+def test_every_file_on_offer_is_made_or_refused_with_a_reason(client):
+    fields = {"model": "y = a + b*x", "table": TABLE}
+    downloads = client.post("/fit", data=fields).json["downloads"]
+    saved = {}
+    for name in [*downloads["Document"].values(), *downloads["Plot: residuals"].values()]:
+        reply = client.post("/fit", data=fields, query_string={"save": name})
+        assert reply.status_code == 200 or reply.json["code"] == "not-installed"
+        saved[name] = reply.data
+    assert {Path(name).suffix for name in saved} == {*FORMATS, ".json", ".png", ".svg"}
+    assert b"<svg" in saved["residuals.svg"] and b"def cost" in saved["fit.py"]
+    with ZipFile(io.BytesIO(saved["fit.md"])) as archive:
+        assert archive.namelist() == ["fit-fit.png", "fit-residuals.png", "fit.md"]
+    assert client.post("/fit?save=../fit.md", data=fields).status_code == 422
 
 
 def test_size_is_limited(client):

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from symgrad.output.page import Picture
 
 _TIMELESS = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
+PLOT_FORMATS = tuple(_TIMELESS)
 _DOTS_PER_INCH = 150
 _ADDRESSES: WeakKeyDictionary[Picture, str] = WeakKeyDictionary()  # drawing is the slow part
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from symgrad.errors import Option, Remedy, SymgradError
@@ -140,13 +140,13 @@ class Typeset(Writer, Setter):
 
     def narrow_grids(self, block: Grid) -> list[Grid]:
         """A table that is too wide becomes several, each with the first column."""
-        first, *others = [least + CELL_GAP for least, _ in self.column_widths(block)]
-        groups, free = [[0]], self.room - first
-        for at, needed in enumerate(others, 1):
-            if needed > free and len(groups[-1]) > 1:
-                groups, free = [*groups, [0]], self.room - first
-            groups[-1].append(at)
-            free -= needed
+        widths = [least + CELL_GAP for least, _ in self.column_widths(block)]
+        others = len(widths) - 1
+        for count in range(1, max(others, 1) + 1):
+            ends = [1 + others * part // count for part in range(count + 1)]
+            groups = [[0, *range(start, end)] for start, end in pairwise(ends)]
+            if all(sum(widths[at] for at in kept) <= self.room for kept in groups):
+                break
         return [
             Grid(
                 [block.header[at] for at in kept], [[row[at] for at in kept] for row in block.rows]

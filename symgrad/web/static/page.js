@@ -1,183 +1,122 @@
+// The three jobs, each a form and its results, and the way between them and the browser's history.
+import { button } from "./elements.js";
 import { EXAMPLES } from "./examples.js";
+import { previewFiles, readWhileTyping } from "./glances.js";
+import { Inputs, sameWork } from "./inputs.js";
+import { entryIn, recalled, remember } from "./memory.js";
+import { Results } from "./results.js";
 
-const SIGNS = { "wrong": "✗", "not checked": "?", "holds": "✓" }; // the worst first
-const TYPING_PAUSE = 200; // ms
+class Tab {
+  #ran = false; // whether the work in the form was run as it stands
+  #example = { fields: {}, files: {} }; // what the form holds if nothing in it is the user's
+  #replaced; // the user's work, which an example took the place of
 
-function element(tag, className = "", text = "") {
-  return Object.assign(document.createElement(tag), { className, textContent: text });
-}
-
-function button(text, action) {
-  const made = Object.assign(element("button", "", text), { type: "button" });
-  made.addEventListener("click", () => action(made));
-  return made;
-}
-
-async function ask(job, form) {
-  try {
-    const response = await fetch(`/${job}`, { method: "POST", body: new FormData(form) });
-    return await response.json();
-  } catch {
-    return { error: "symgrad does not answer. Is “symgrad serve” still running?" };
-  }
-}
-
-// One request at a time. What is asked meanwhile is asked once, afterwards, and only that counts.
-function latestOnly(request, show) {
-  let running = false;
-  let stale = false;
-  return async () => {
-    stale = true;
-    if (running) return;
-    running = true;
-    let reply;
-    while (stale) {
-      stale = false;
-      reply = await request();
+  constructor(main) {
+    const [form, section] = main.children;
+    this.main = main;
+    this.job = main.dataset.job;
+    this.inputs = new Inputs(form);
+    this.results = new Results(section, this);
+    form.addEventListener("input", () => this.#changed());
+    form.addEventListener("filechosen", () => this.run());
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      this.run();
+    });
+    form.addEventListener("keydown", (event) => {
+      if (!event.ctrlKey && !event.metaKey) return;
+      if (event.key === "Enter") form.requestSubmit();
+      if (event.key === "z" && this.#replaced && this.#holdsExample) {
+        event.preventDefault();
+        this.#undo();
+      }
+    });
+    main.querySelector(".undo button").addEventListener("click", () => this.#undo());
+    for (const [name, fields] of Object.entries(EXAMPLES[this.job])) {
+      form.querySelector(".examples").append(button(name, () => this.#tryExample(fields)));
     }
-    running = false;
-    show(reply);
-  };
-}
-
-function showError(form, { error, field }) {
-  form.querySelector(".error")?.remove();
-  if (!error) return;
-  const note = element("pre", "error", error);
-  note.setAttribute("role", "alert");
-  const label = field && form.elements[field].closest("label");
-  if (label) (label.closest(".pair") ?? label).after(note);
-  else form.querySelector(".go").before(note);
-}
-
-function copyBar(copies) {
-  const bar = element("p", "copies");
-  for (const [name, text] of Object.entries(copies)) {
-    bar.append(button(`Copy ${name}`, async (pressed) => {
-      const copied = await navigator.clipboard.writeText(text).then(() => true, () => false);
-      pressed.textContent = copied ? "Copied ✓" : "The browser refused";
-      setTimeout(() => (pressed.textContent = `Copy ${name}`), 1500);
-    }));
   }
-  return bar;
-}
 
-function markedLines(lines) {
-  const list = element("ol", "lines");
-  for (const { text, marks } of lines) {
-    const status = Object.keys(SIGNS).find((each) => marks.some((mark) => mark.status === each));
-    const sign = element("span", "sign", SIGNS[status]);
-    sign.title = status ?? "claims nothing";
-    const item = element("li", status?.replace(" ", "-"));
-    item.append(sign, element("code", "", text));
-    for (const mark of marks.filter((each) => each.status !== "holds")) {
-      item.append(element("small", "", mark.message));
-    }
-    list.append(item);
+  fill(entry) {
+    this.inputs.work = entry;
+    this.#ran = entry.ran;
+    this.results.reconsider();
+    this.inputs.form.dispatchEvent(new Event("filled"));
   }
-  return list;
-}
 
-function showResult(section, { html, copies, lines }) {
-  section.innerHTML = html; // escaped by symgrad's HTML printer
-  if (lines) section.prepend(markedLines(lines));
-  if (copies) section.prepend(copyBar(copies));
-}
-
-function setUp(main) {
-  const job = main.dataset.job;
-  const [form, section] = main.children;
-  const run = latestOnly(() => ask(job, form), (reply) => {
-    section.setAttribute("aria-busy", false);
-    section.classList.toggle("outdated", Boolean(reply.error));
-    showError(form, reply);
-    if (!reply.error) showResult(section, reply);
-  });
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    section.setAttribute("aria-busy", true);
-    run();
-  });
-  form.addEventListener("input", () => section.classList.add("outdated"));
-  form.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
-  });
-  for (const field of form.querySelectorAll("input, textarea")) {
-    Object.assign(field, { spellcheck: false, autocapitalize: "off", autocomplete: "off" });
+  open() {
+    this.#remember();
+    if (this.#ran && !this.results.isCurrent) this.run();
   }
-  for (const [name, fields] of Object.entries(EXAMPLES[job])) {
-    form.querySelector(".examples").append(button(name, () => {
-      form.reset();
-      for (const [field, value] of Object.entries(fields)) form.elements[field].value = value;
-      form.dispatchEvent(new Event("input"));
-      form.requestSubmit();
-    }));
+
+  run() {
+    this.#ran = true;
+    this.#remember();
+    this.results.show(this.inputs.work);
   }
-  return form;
+
+  // A remedy's button.
+  act({ set, fill }) {
+    if (fill) return this.inputs.leadTo(this.inputs.field(fill));
+    this.inputs.assign(set);
+    this.inputs.form.dispatchEvent(new Event("input"));
+    this.inputs.form.requestSubmit();
+  }
+
+  #remember(anew = false) {
+    remember({ job: this.job, ...this.inputs.work, ran: this.#ran }, anew);
+  }
+
+  // Work that was run keeps its place in the history, and the edit starts a new one.
+  #changed() {
+    const anew = this.#ran;
+    this.#ran = false;
+    this.#remember(anew);
+    this.results.reconsider();
+  }
+
+  get #holdsExample() {
+    return sameWork(this.inputs.work, this.#example);
+  }
+
+  #replace(entry, replaced) {
+    this.#replaced = replaced;
+    this.main.querySelector(".undo").hidden = !replaced;
+    this.fill(entry);
+    this.#remember(true);
+    this.open();
+  }
+
+  #tryExample(fields) {
+    const { work } = this.inputs;
+    const isOwn = !this.#holdsExample && Object.keys({ ...work.fields, ...work.files }).length > 0;
+    this.#replace({ fields, files: {}, ran: true }, isOwn ? { ...work, ran: this.#ran } : this.#replaced);
+    this.#example = this.inputs.work;
+  }
+
+  #undo() {
+    this.#replace(this.#replaced, null);
+  }
 }
 
-function readWhileTyping(form) {
-  const place = form.querySelector(".reading");
-  const request = () => (form.elements.cost.value.trim() ? ask("read", form) : {});
-  const read = latestOnly(request, (reply) => {
-    place.innerHTML = reply.html ?? "";
-    if (reply.error) showError(form, reply);
-  });
-  let timer;
-  form.addEventListener("input", () => {
-    showError(form, {});
-    clearTimeout(timer);
-    timer = setTimeout(read, TYPING_PAUSE);
-  });
-}
+const tabs = [...document.querySelectorAll("main")].map((main) => new Tab(main));
+readWhileTyping(tabs[0]);
+tabs.forEach(previewFiles);
 
-function offerWhatApplies(form) {
-  const update = () => {
-    for (const label of form.querySelectorAll("[data-for]")) {
-      const applies = label.dataset.for.split(" ").includes(form.elements.find.value);
-      label.hidden = label.control.disabled = !applies;
-    }
-  };
-  form.addEventListener("input", update);
-  update();
-}
-
-// The table is either the text or the file, whichever was given last.
-function acceptFiles(form) {
-  const { table, file, model } = form.elements;
-  table.addEventListener("input", () => (file.value = ""));
-  file.addEventListener("change", () => {
-    table.value = "";
-    if (model.value) form.requestSubmit();
-    else model.focus();
-  });
-  const main = form.parentElement;
-  main.addEventListener("dragover", (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    table.classList.add("target");
-  });
-  main.addEventListener("dragleave", () => table.classList.remove("target"));
-  main.addEventListener("drop", (event) => {
-    table.classList.remove("target");
-    if (!event.dataTransfer.files.length) return;
-    event.preventDefault();
-    file.files = event.dataTransfer.files;
-    file.dispatchEvent(new Event("change"));
-  });
-}
-
-function showJob() {
-  const job = Object.keys(EXAMPLES).find((each) => location.hash === `#${each}`) ?? "derive";
-  for (const main of document.querySelectorAll("main")) main.hidden = main.dataset.job !== job;
+function openAddress() {
+  const entry = history.state ?? entryIn(location.hash);
+  const current = tabs.find((tab) => tab.job === entry.job) ?? tabs[0];
+  for (const tab of tabs) tab.main.hidden = tab !== current;
   for (const link of document.querySelectorAll("nav a")) {
-    link.setAttribute("aria-current", link.hash === `#${job}`);
+    link.setAttribute("aria-current", link.hash === `#${current.job}`);
   }
+  if (entry.fields) current.fill(entry);
+  current.open();
 }
 
-const [derive, , fit] = [...document.querySelectorAll("main")].map(setUp);
-readWhileTyping(derive);
-offerWhatApplies(derive);
-acceptFiles(fit);
-addEventListener("hashchange", showJob);
-showJob();
+for (const tab of tabs) {
+  const entry = recalled(tab.job);
+  if (entry.fields) tab.fill(entry);
+}
+addEventListener("popstate", openAddress);
+openAddress();
