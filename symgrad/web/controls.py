@@ -49,6 +49,8 @@ _DESCRIBED: dict[str, dict[str, Any]] = {
     "encoding": {"example": "cp1251"},
     "decimal": {"label": "Decimal mark", "choices": (".", ",")},
     "date_order": {"choices": ("dmy", "mdy")},
+    "interval": {"label": "Level of the band"},
+    "band": {"choices": ("prediction", "confidence")},
     "bold": {"label": "Bold vectors"},
     "transpose": {"choices": ("top", "T", "sans", "intercal")},
     "shapes": {"label": "Shapes under factors"},
@@ -133,6 +135,10 @@ def of_table() -> list[Control]:
     return [c for c in of_fit() if c.name in signature(open_table).parameters]
 
 
+def of_prediction() -> list[Control]:
+    return controls_of(output.Fit.with_predictions, 2)
+
+
 def of_style() -> list[Control]:
     return [c for c in controls_of(output.Printable.save, 2) if c.name != "document"]
 
@@ -155,6 +161,7 @@ def on_page() -> dict[str, Any]:
         "usual": usual,
         "table": table,
         "model": [c for c in fitted if c not in usual + table + solver],
+        "prediction": of_prediction(),
         "style": of_style(),
     }
 

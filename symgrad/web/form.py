@@ -41,6 +41,11 @@ class Form:
     def file(self, name: str) -> Upload | None:
         return dict(self.files).get(name)
 
+    def table(self, name: str, file: str, called: str) -> Upload | None:
+        """The chosen file, or else what was pasted, if anything was."""
+        pasted = Upload(called, self.text(name).encode()) if self.choice(name) else None
+        return self.file(file) or pasted
+
     def options(self, controls: Iterable[Control]) -> dict[str, Any]:
         """By name. What is empty, or still at its default, is left out."""
         chosen = {}

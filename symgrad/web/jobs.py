@@ -50,7 +50,7 @@ def _result(job: str, form: Form) -> Whole:
 
 def _controls(job: str, form: Form) -> list[Control]:
     if job in ("fit", "preview"):
-        return controls.of_fit()
+        return [*controls.of_fit(), *controls.of_prediction()]
     if job == "check":
         return [controls.ASSUME]
     return [controls.VARIABLES, controls.ASSUME, *controls.findings().get(_find(form), [])]
@@ -122,8 +122,7 @@ def _check(form: Form) -> Reply:
 
 
 def _table(form: Form) -> Upload:
-    table = form.file("file") or Upload("the table", form.text("table").encode())
-    if not table.content.strip():
+    if (table := form.table("table", "file", "the table")) is None:
         form.blamed = "table"
         raise DataError("Paste a table with a header row, or choose a file that holds one.")
     return table
@@ -149,10 +148,14 @@ def _cell_text(cell: Any) -> str:
 def _fit(form: Form) -> Printable:
     table, options = _table(form), form.options(controls.of_fit())
     try:
-        return fit(form.text("model"), table.opened(), **options)
+        fitted = fit(form.text("model"), table.opened(), **options)
     except SymgradError as error:
         form.blamed = "table" if isinstance(error, DataError) else "model"
         raise
+    if (rows := form.table("rows", "rows_file", "the new rows")) is None:
+        return fitted
+    with form.blaming("rows"):
+        return fitted.with_predictions(rows.opened(), **form.options(controls.of_prediction()))
 
 
 JOBS: dict[str, Callable[[Form], Any]] = {"derive": _derive, "check": _check, "fit": _fit}
