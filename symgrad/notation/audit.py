@@ -288,6 +288,14 @@ def derivatives_have_a_subject(sketch: Sketch) -> Faults:
         body, variable = (n.base if isinstance(n, ex.Part) else n for n in node.args[:2])
         are_names = isinstance(body, ex.Name) and isinstance(variable, ex.Name)
         is_tied = any(body in equation.free for equation in sketch.scope.equations)
+        if (
+            are_names
+            and body is variable
+            and not at.written.args[1:]
+            and at.written.text == "nabla"
+        ):
+            cause = f"I do not read differences of {body}. Write them as a matrix times {body}."
+            yield Fault(at.written, cause, OutOfReach)
         if are_names and body is not variable and not is_tied:
             cause = f"Nothing says how {body} depends on {variable}. Define it: {body.text} = …"
             yield Fault(at.written, cause, OutOfReach)

@@ -88,12 +88,10 @@ def i_is_identity(sketch: Sketch, text: str) -> bool:
 
 @convention("f(V) = V^2/R + I V", "f(A) = tr(I A)", Genre.PROBLEM)
 def i_is_factor(survey: LetterUsage) -> bool:
-    """I is data as I₀ or Iᵢⱼ, and where it multiplies or has no capital beside it among scalars."""
+    """I is data as I₀ or Iᵢⱼ, and where it is added to no capital and nothing is an array."""
     if "I" in survey.indexed or "I_0" in survey.whole:
         return True
-    is_alone = all(letter == "I" or not letter[0].isupper() for letter in survey.letters)
-    multiplies = any(factor.spelling == "I" for factor in survey.leading)
-    return not survey.has_arrays and (is_alone or multiplies)
+    return not (survey.has_arrays or survey.shifts_matrix)
 
 
 @convention("f(x) = pi x^2", "f(x) = sum_i pi_i x_i + ||pi||")
@@ -104,8 +102,10 @@ def pi_is_constant(sketch: Sketch, text: str) -> bool:
 
 @convention("f(x) = e^x", "f(x) = e x^2", tells="{} is Euler's number")
 def e_is_constant(sketch: Sketch, text: str) -> bool:
-    """e is 2.718…, if it is raised to a power somewhere."""
-    return text == "e" and "e^" in sketch.survey.letters
+    """e is 2.718…, if it is raised to a power or follows π, or stands beside exp among scalars."""
+    survey = sketch.survey
+    is_beside_exp = survey.has_exp and not (survey.has_arrays or survey.letters & {"c", "d"})
+    return text == "e" and ("e^" in survey.letters or (is_beside_exp and "e" not in survey.indexed))
 
 
 @convention("f(x) = e_1^T x", "e in R^n; f(x) = e_1 x^2", ~Genre.MODEL, tells="{} is a unit vector")
@@ -193,8 +193,17 @@ def square_of_vector_is_length(power: Syntax, survey: LetterUsage) -> bool:
     """Where only a scalar fits, (Ax − b)² is ‖Ax − b‖², and so is the w² beside a norm."""
     base = power.args[0].bare
     has_matrix = base.op == "plus" and any(letter[0].isupper() for letter in base.letters)
-    is_vector = has_matrix or (base.op == "name" and survey.array_signs > survey.has_totals)
+    is_bold = any(part.font == "bold" for part in base.walk())
+    is_vector = (
+        has_matrix or is_bold or (base.op == "name" and survey.array_signs > survey.has_totals)
+    )
     return is_vector and power.args[1].is_number("2") and power.text != "⊙"
+
+
+@convention("f(X) = tr(X^(1/2))", "f(X) = tr(X^2)", Genre.PROBLEM)
+def rooted_matrix_is_definite(power: Syntax) -> bool:
+    """The X of X^(1/2) is positive definite, or it would have no one root."""
+    return power.args[1].bare.unsigned.op == "over" and not power.args[1].letters
 
 
 # Working, which leaves more unsaid than a problem does

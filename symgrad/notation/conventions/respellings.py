@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from symgrad.notation.conventions.meanings import is_code
 from symgrad.notation.conventions.table import (
     AT_SITE,
     Convention,
@@ -76,9 +77,20 @@ def _is_row_before(row: Syntax, vector: Syntax, usage: LetterUsage) -> bool:
 
 def _are_dotted(weights: Syntax, sample: Syntax, usage: LetterUsage) -> bool:
     text = weights.spelling
-    is_vector = text in _WEIGHTS and (text in usage.normed or (text, 1) in usage.running)
+    is_plain = weights.font == "bold" or text in usage.normed or (text, 1) in usage.running
+    is_vector = text in _WEIGHTS and is_plain
     is_entry = len(sample.scripts) > 1 or any(s.op == "number" for s in sample.scripts)
     return is_vector and sample.stem.spelling == "x" and not is_entry
+
+
+@respelling("apply", "f(X) = tr(sqrt(X))", "f(X) = sqrt(tr(X))")
+def root_in_trace_is_of_matrix(syntax: Syntax, usage: LetterUsage) -> Syntax | None:
+    """The root in tr √X is the matrix whose square is X, unless it is code."""
+    root = syntax.args[0].bare
+    if (syntax.text, root.op, root.text) != ("tr", "apply", "sqrt") or is_code(root):
+        return None
+    half = root.over("over", root.over("number", text="1"), root.over("number", text="2"))
+    return syntax.with_args(root.over("power", *root.args, half))
 
 
 @respelling("times", "f(x) = x^H A x", "f(p) = p^H (1 - p)^n")

@@ -167,7 +167,7 @@ def lone_letter_is_intercept(at: Place) -> bool:
                 continue
             if matrix in _DESIGNS:
                 return has_target or (matrix == "X" and at.written.op != "negative")
-            is_trivial = text in scope.variables and len(others) > 1  # b = y − Ax fits exactly
+            is_trivial = text in scope.variables and any(t.spelling for t in others)  # b = y − Ax
             return is_trivial and term.args[0].stem.text not in _WEIGHTS
     has_capitals = any(letter[0].isupper() for term in others for letter in term.letters)
     slopes = [term for term in others if term.op in PRODUCTS and not term.has("transpose")]
@@ -271,7 +271,8 @@ def summed_data_multiply_entrywise(at: Place) -> bool:
         f.scripts or f.op in ("transpose", "prime") or f.spelling[:1].isupper() for f in factors
     ):
         return False
-    letters = _DATA_LETTERS if here.is_operand_of("total", "mean") else _DATA_LETTERS - {"w"}
+    is_whole = here.is_operand_of("total", "mean")
+    letters = _DATA_LETTERS | {*"gt"} if is_whole else _DATA_LETTERS - {"w"}
     data = [factor for factor in factors if factor.letters & letters]
     return len(data) > 1 and at.written in data
 
@@ -297,6 +298,8 @@ def weights_dot_vector(at: Place) -> bool:
     last = left.args[-1] if left.op == "times" else left
     if last.spelling and last.stem.text == right.stem.text == "x" and right.scripts:
         return all(script.op == "name" for script in right.scripts) and last != right
+    if left.stem.spelling == "x" and left.scripts:
+        left, right = right, left
     return left.spelling in ("w", "theta", "beta") and bool(right.spelling)
 
 

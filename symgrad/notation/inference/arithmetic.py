@@ -8,6 +8,7 @@ from symgrad import expr as ex
 from symgrad.errors import LimitError
 from symgrad.expr import Node
 from symgrad.notation.conventions import Place, meanings, shapes
+from symgrad.notation.declarations import assuming
 from symgrad.notation.inference.axes import Axes, merge
 from symgrad.notation.inference.kinds import (
     ANY,
@@ -23,6 +24,7 @@ from symgrad.notation.inference.kinds import (
     table,
 )
 from symgrad.notation.inference.sketch import Draft, Sketch, rule
+from symgrad.notation.inference.symbols import Symbol
 from symgrad.notation.syntax import Syntax
 
 MAX_MAGNITUDE = 10**6  # of an exponent that is a plain number
@@ -195,6 +197,9 @@ def _power(sketch: Sketch, syntax: Syntax) -> Draft:
     def measure_square() -> None:
         if is_matrix_power() and (inverts or (not sketch.survey.has_totals and is_algebra())):
             base.axes[0].merge(base.axes[1])
+        is_open = is_matrix_power() and isinstance(base, Symbol) and not base.declared.traits
+        if is_open and sketch.guesses.follows(meanings.rooted_matrix_is_definite, syntax):
+            base.declared |= assuming(ex.Trait.POSITIVE_DEFINITE)
 
     def build() -> Node:
         _check_magnitude(exponent.node)

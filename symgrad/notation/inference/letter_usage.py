@@ -27,6 +27,8 @@ class LetterUsage:
         self.counts: Counter[str] = Counter()
         self.before_bracket: Counter[str] = Counter()
         self.has_arrays = self.has_totals = self.has_norms = False
+        self.has_exp = False
+        self.shifts_matrix = False  # as in A − λI
         self.array_signs = 0  # how many transposes, norms and the like there are
         self.leading: set[Syntax] = set()  # factors that another follows
         self.complemented: set[str] = set()  # the p of 1 − p
@@ -74,6 +76,13 @@ class LetterUsage:
             self.leading.update(args[:-1])
         if op == "plus" and any(term.is_number("1") for term in args):
             self.complemented |= {term.args[0].spelling for term in args if term.op == "negative"}
+        if op == "plus" and any("I" in term.letters for term in args):
+            others = [term for term in args if "I" not in term.letters]
+            has_capital = [any(n[0].isupper() for n in term.letters) for term in others]
+            is_budget = len(others) > 1 and all(term.letters & {*"xy"} for term in others)
+            self.shifts_matrix |= any(has_capital) and not is_budget
+        if op == "apply" and syntax.text == "exp":
+            self.has_exp = True
         if op == "indicator":
             self.compared.update(side.spelling for test in args for side in test.args)
         if op == "apply" and syntax.text in ("softmax", "logsumexp"):
@@ -83,6 +92,7 @@ class LetterUsage:
         if op == "over":
             self.divisors += [n for side in args for n in "nmN" if side.letters == {n}]
         for factor, after in zip(args, args[1:], strict=False) if op == "times" else ():
+            self.letters |= {"e^"} if (factor.spelling, after.spelling) == ("pi", "e") else set()
             self.before_bracket[factor.spelling] += after.source[after.at] == "("
         if syntax.spelling:
             self._name(syntax, bound, computed)

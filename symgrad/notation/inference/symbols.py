@@ -217,6 +217,8 @@ def named(sketch: Sketch, text: str, place: Syntax) -> Draft:
     """What a name stands for here."""
     scope = sketch.scope
     if text in sketch.locals:
+        if sketch.locals[text] in sketch.symbols:  # a variable of the cost
+            sketch.guess("mention", place, sketch.locals[text])
         return sketch.locals[text]
     text = scope.alias(text)
     is_size = text in sketch.survey.sizes or text in scope.sizes
