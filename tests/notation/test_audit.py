@@ -135,7 +135,7 @@ def test_a_variable_may_stand_in_the_constraints_alone_which_hold_for_every_inde
         ("f(w) = sigma(w^T x)", "σ is the logistic function"),
         ("f(x) = (1 - e^2) x^2", "e is Euler's number"),
         ("f(x) = e_1^T x", "e₁ is a unit vector"),
-        ("f(s) = -s_y + log sum_j exp(s_j)", "y is an index"),
+        ("f(s) = -s_y + log sum_j exp(s_j)", "y is an index from 1 to n"),
         ("f(x) = x^2; g(x) = x^3", "the cost is g"),
     ],
 )

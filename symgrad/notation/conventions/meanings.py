@@ -144,7 +144,6 @@ def sigma_is_sigmoid(applied: Syntax) -> bool:
     "f(v) = -u_o^T v + log sum_w exp(u_w^T v)",
     "f(v) = -u_o^T v + log sum_k exp(w_k^T v)",
     Genre.PROBLEM,
-    tells="{} is an index",
 )
 def subscript_is_label(survey: LetterUsage, letter: str) -> bool:
     """A letter below a name with a running index elsewhere is an index, if it is nothing else."""

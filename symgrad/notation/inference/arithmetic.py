@@ -7,7 +7,8 @@ from math import log10
 from symgrad import expr as ex
 from symgrad.errors import LimitError
 from symgrad.expr import Node
-from symgrad.notation.conventions import Place, meanings, shapes
+from symgrad.notation.conventions import Place, meanings
+from symgrad.notation.conventions.terms import lone_letter_is_intercept
 from symgrad.notation.declarations import assuming
 from symgrad.notation.inference.axes import Axes, merge
 from symgrad.notation.inference.kinds import (
@@ -102,7 +103,7 @@ def _plus(sketch: Sketch, syntax: Syntax) -> Draft:
         n
         for n, term in enumerate(syntax.args)
         if n and guesses.applies(meanings.bias_is_spread, sketch.scope, batch, term)
-        if not guesses.applies(shapes.lone_letter_is_intercept, Place(sketch, term, ()))
+        if not guesses.applies(lone_letter_is_intercept, Place(sketch, term, ()))
     ]
 
     def side(bias: Draft) -> int:

@@ -76,7 +76,7 @@ class LetterUsage:
             self.leading.update(args[:-1])
         if op == "plus" and any(term.is_number("1") for term in args):
             self.complemented |= {term.args[0].spelling for term in args if term.op == "negative"}
-        if op == "plus" and any("I" in term.letters for term in args):
+        if op == "plus" and any({n for n in t.letters if n[0].isupper()} == {"I"} for t in args):
             others = [term for term in args if "I" not in term.letters]
             has_capital = [any(n[0].isupper() for n in term.letters) for term in others]
             is_budget = len(others) > 1 and all(term.letters & {*"xy"} for term in others)

@@ -124,10 +124,7 @@ def _could_index(sketch: Sketch, script: Syntax, known: bool, is_pair: bool = Fa
         if letter in scope.ranges or letter in scope.indices:
             return True
         is_open = known and letter not in scope
-        is_usual = letter in "ijk"
-        if is_open and follows(
-            meanings.subscript_is_label, survey, letter, of=letter * (not is_usual)
-        ):
+        if is_open and follows(meanings.subscript_is_label, survey, letter):
             return True
         if is_open and (letter in survey.indices or letter in (*"ijklmn", "ell")):
             return True

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from symgrad.expr import Given, Name, Node, Prose, Row, Trait, Transpose, equation, walk
+from symgrad.expr import Given, Index, Name, Node, Prose, Row, Trait, Transpose, equation, walk
 from symgrad.notation import declaration, statement
 from symgrad.output.page import Page, Paragraph, Stated
 
@@ -15,7 +15,7 @@ def reading(given: Given, values: Iterable[tuple[Name, Node]] = ()) -> Page:
     groups = [_declared(stated), _declared(inferred, " (inferred)")]
     names = Prose.listing([group for group in groups if group], "; ")
     notes = [*_traits(given), *_rows(given), *(Prose("{}", fact) for fact in given.facts)]
-    notes += given.remarks
+    notes += [*_free_indices(given), *given.remarks]
     if notes:
         names = Prose("{}, where {}" if names else "{}{}", names, Prose.listing(notes))
     page: Page = []
@@ -46,6 +46,15 @@ def _traits(given: Given) -> list[Prose]:
         )
         for name in given.names
         for trait in declaration(name)[1]
+    ]
+
+
+def _free_indices(given: Given) -> list[Prose]:
+    free = {name for definition in given.definitions for name in definition.body.free}
+    return [
+        Prose("{} is an index from {} to {}", index, index.first, index.last)
+        for index in sorted(free, key=repr)
+        if isinstance(index, Index)
     ]
 
 

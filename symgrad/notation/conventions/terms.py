@@ -1,0 +1,80 @@
+"""Conventions about the shapes of terms: they are alike, but for an intercept or a shift."""
+
+import re
+
+from symgrad.notation.conventions.shapes import COEFFICIENTS, shape
+from symgrad.notation.conventions.table import Genre, Place
+from symgrad.notation.inference import kinds
+from symgrad.notation.inference.kinds import COLUMN, SCALAR, Rank
+from symgrad.notation.inference.occurrences import PRODUCTS, operation
+from symgrad.notation.syntax import Syntax
+
+_INTERCEPTS = re.compile(r"[abc]|alpha|mu|bias|intercept|(b|w|beta|theta)_?0")
+_DESIGNS = ("X", "Phi", "K")  # matrices with a row for each sample
+_WEIGHTS = ("W", "V", "U", "Theta")
+
+
+def _other_terms(at: Place) -> list[Syntax]:
+    whole = at.sketch.here
+    terms = whole.written.args if whole and whole.written.op == "plus" else ()
+    return [term.unsigned.bare for term in terms if term is not at.written]
+
+
+@shape(
+    "term",
+    Rank.CLOSED,
+    SCALAR,
+    "f(w) = ||X w + b - y||^2",
+    "f(W) = ||W x + b - y||^2",
+    Genre.PROBLEM,
+)
+def lone_letter_is_intercept(at: Place) -> bool:
+    """The b of Xw + b − y or ax + b − y, and the μ of Σ(x − μ)², is one number for all samples."""
+    text, others, scope = at.written.unsigned.spelling, _other_terms(at), at.scope
+    if not _INTERCEPTS.fullmatch(text) or text in scope.defined or text in at.survey.indexed:
+        return False
+    if not scope.declaration(text).kinds & SCALAR:
+        return False
+    has_target = len(others) > 1 or "y" in at.survey.letters
+    for term in others:
+        if operation(term) in PRODUCTS and len(term.args) == 2:
+            matrix, vector = (factor.spelling for factor in term.args)
+            is_vector = vector[:1].islower() and scope.declaration(vector).kinds & COLUMN
+            if not is_vector or not matrix[:1].isupper() or matrix in scope.variables:
+                continue
+            if matrix in _DESIGNS:
+                return has_target or (matrix == "X" and at.written.op != "negative")
+            is_trivial = text in scope.variables and any(t.spelling for t in others)  # b = y − Ax
+            return is_trivial and term.args[0].stem.text not in _WEIGHTS
+    has_capitals = any(letter[0].isupper() for term in others for letter in term.letters)
+    slopes = [term for term in others if term.op in PRODUCTS and not term.has("transpose")]
+    has_slope = any(term.letters & {"x", "t"} for term in slopes)
+    is_mean = text == "mu" and at.survey.has_totals and not at.survey.has_norms
+    is_mean &= [term.spelling for term in others] in (["x"], ["y"])
+    return not has_capitals and (is_mean or (has_slope and "y" in at.survey.whole))
+
+
+@shape(
+    "term",
+    Rank.CLOSED,
+    SCALAR,
+    "f(x) = x^T (A + lambda) x",
+    "f(x) = ||A x + lambda||",
+    Genre.PROBLEM,
+)
+def shift_of_square_is_scalar(at: Place) -> bool:
+    """The λ of xᵀ(A + λ)x and of (XᵀX + λ)⁻¹ is a scalar."""
+    whole, letters = at.sketch.here, at.written.letters
+    has_capitals = any(letter[0].isupper() for term in _other_terms(at) for letter in term.letters)
+    is_shift = bool(letters) and letters <= COEFFICIENTS and has_capitals
+    return is_shift and at.survey.has_arrays and whole is not None and whole.must_be_square
+
+
+@shape("term", Rank.MATCHED, kinds.SAME, "f(x) = x^T x + c", "c in R; f(x) = x^T x + c")
+def terms_are_alike(at: Place) -> bool:
+    """Terms have one shape, unless they are numbers or declared scalars."""
+    term = at.written.unsigned
+    is_number = not term.letters and not term.has("ones", "zeros", "list", "matrix")
+    rows = (lone_letter_is_intercept, shift_of_square_is_scalar)
+    is_scalar = any(at.sketch.guesses.applies(row, at) for row in rows)
+    return not (is_number or is_scalar or at.scope.is_scalar(term.spelling))
