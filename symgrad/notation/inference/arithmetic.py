@@ -198,9 +198,9 @@ def _power(sketch: Sketch, syntax: Syntax) -> Draft:
     def measure_square() -> None:
         if is_matrix_power() and (inverts or (not sketch.survey.has_totals and is_algebra())):
             base.axes[0].merge(base.axes[1])
-        is_open = is_matrix_power() and isinstance(base, Symbol) and not base.declared.traits
-        if is_open and sketch.guesses.follows(meanings.rooted_matrix_is_definite, syntax):
-            base.declared |= assuming(ex.Trait.POSITIVE_DEFINITE)
+        if is_matrix_power() and isinstance(base, Symbol) and not base.declared.traits:
+            is_rooted = sketch.guesses.follows(meanings.rooted_matrix_is_definite, syntax)
+            base.declared |= assuming(ex.Trait.POSITIVE_DEFINITE) if is_rooted else assuming()
 
     def build() -> Node:
         _check_magnitude(exponent.node)
