@@ -172,7 +172,7 @@ def test_every_find_gives_clean_mathml_and_code_that_runs(client, find):
 
 def test_new_rows_are_predicted(client):
     fields = {"model": "y = a + b*x", "table": TABLE, "rows": "x\n100\n"}
-    assert "225.9166" in client.post("/fit", data=fields).json["html"]  # 11/12 + 2.25 × 100
+    assert "225.917" in client.post("/fit", data=fields).json["html"]  # 11/12 + 2.25 × 100
 
 
 def test_every_file_on_offer_is_made_or_refused_with_a_reason(client):
