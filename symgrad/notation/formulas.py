@@ -8,7 +8,7 @@ from typing import Any
 from symgrad.errors import NotationError
 from symgrad.expr import Given, Name, Node, Relation, substitute
 from symgrad.notation.audit import audit_formulas, audit_words
-from symgrad.notation.conventions import Genre, refuse_ambiguities
+from symgrad.notation.conventions import Genre, Guesses, refuse_ambiguities, respelt
 from symgrad.notation.inference.axes import merge
 from symgrad.notation.inference.kinds import SAME, Rank
 from symgrad.notation.inference.letter_usage import LetterUsage
@@ -30,7 +30,7 @@ def formula_with_guesses(
 ) -> tuple[Node, frozenset[str]]:
     """The same, with the names of the conventions that the reading rests on."""
     scope = Scope.of(given)
-    syntax = _single(text, scope.vocabulary)
+    syntax = _in_scope(text, scope)
     survey = LetterUsage([syntax])
     if syntax.text == "in" and syntax.args[1].op == "set":
         scope.declare(syntax, survey)
@@ -49,7 +49,7 @@ def formula_with_guesses(
 def read_question(text: str, given: Given) -> tuple[Given, Node]:
     """The problem with any sizes that a formula to work out fixes, and that formula."""
     scope = Scope.of(given, Genre.QUESTION)
-    syntax = _single(text, scope.vocabulary)
+    syntax = _in_scope(text, scope)
     if syntax.text == "in":
         return given, read_formula(text, given)
     sketch = Sketch(scope, LetterUsage([syntax]))
@@ -140,6 +140,11 @@ def _is_taken_apart(word: str) -> bool:
 
 def _has_maths(word: str) -> bool:
     return bool(re.search("[\u02b0-\u02ff\u0370-\u03ff\u1d2c-\u1dbf\u2070-\u209f]", word))
+
+
+def _in_scope(text: str, scope: Scope) -> Syntax:
+    syntax = _single(text, scope.vocabulary)
+    return respelt(syntax, LetterUsage([syntax]), Guesses(scope.conventions))
 
 
 def _single(text: str, vocabulary: Vocabulary) -> Syntax:

@@ -252,6 +252,7 @@ class _Problem:
         for text, shape in shapes.items():
             text = self.as_written(text)
             used = text in self.survey.letters or text.lower() in self.survey.indexed
+            used &= text not in self.survey.labels
             if used and text not in self.stated and text not in self.scope.defined:
                 many = tuple(length > 1 for length in shape)
                 kinds = _KINDS_OF_ARRAYS.get(many, SCALAR | COLUMN | MATRIX)

@@ -10,6 +10,7 @@ from symgrad.expr import (
     Column,
     Definition,
     Given,
+    Index,
     Look,
     Name,
     Node,
@@ -75,6 +76,8 @@ class Scope:
         for name in (*given.names, *(found.label for found in given.definitions)):
             for letter in (name.look.row, name.look.column, name.look.entry):
                 scope.aliases_of_parts |= {letter: name.text} if letter else {}
+        free = {name for found in given.definitions for name in found.body.free}
+        scope.indices = {name.text for name in free if isinstance(name, Index)}
         for node in walk(*roots):
             scope.sizes |= {n.text for n in node.free if n.assumed(Trait.SIZE)}
             if isinstance(node, Part):

@@ -124,6 +124,18 @@ def test_the_gradient_by_scores_has_the_term_of_the_true_class():
     assert gradient({"s": p, "y": 2}) == pytest.approx(np.exp(p) / np.exp(p).sum() - np.eye(5)[1])
 
 
+@pytest.mark.parametrize("label", ["y", "{y_i}"])
+def test_an_answer_may_use_the_label_of_the_problem(label):
+    problem = Problem(f"L(s) = -s_{label} + log sum_j exp(s_j)")
+    assert problem.check(f"softmax(s) - e_{label}").verdict == "correct"
+    assert problem.check(f"softmax(s) + e_{label}").verdict == "wrong"
+
+
+def test_a_label_that_is_given_a_value_stays_an_index():
+    found = Problem("L(s) = -s_y + sum_j s_j^2").gradient(at={"y": 2, "s": [1, 1]})
+    assert found.lambdify()({}) == pytest.approx([2, 1])
+
+
 def test_a_variable_may_stand_in_the_constraints_alone_which_hold_for_every_index():
     given = read_problem("minimise ||w||^2 subject to y_i (w^T x_i + b) >= 1", wrt="w, b")
     assert {name.text for name in given.names} == {"w", "b", "X", "y"}

@@ -35,8 +35,10 @@ def respelt(syntax: Syntax, usage: LetterUsage, guesses: Guesses) -> Syntax:
     return syntax.with_args(*(respelt(arg, usage, guesses) for arg in syntax.args))
 
 
-def respelling(op: str, fires: str, spares: str) -> Callable[[Trigger], Convention]:
-    return convention(fires, spares, Genre.PROBLEM, site=f"written {op}")
+def respelling(
+    op: str, fires: str, spares: str, genres: Genre = Genre.PROBLEM
+) -> Callable[[Trigger], Convention]:
+    return convention(fires, spares, genres, site=f"written {op}")
 
 
 @respelling("sub", "f(x) = |x|_1", "f(x) = sum_i |x|_i")
@@ -161,6 +163,7 @@ def t_is_exponent(syntax: Syntax, usage: LetterUsage) -> Syntax | None:
     "sub",
     "f(s) = -s_{y_i} + log sum_j exp(s_j)",
     "f(s) = -y_i + log sum_j exp(s_j)",
+    Genre.PROBLEM | Genre.ANSWER | Genre.QUESTION,
 )
 def label_of_one_sample_is_letter(syntax: Syntax, usage: LetterUsage) -> Syntax | None:
     """Where no sum runs over i, the yᵢ of s_{yᵢ} is one index."""
