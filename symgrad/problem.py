@@ -125,11 +125,11 @@ class Problem:
 
         return self._point(lambda given: update(given, method, at, steps), at, projects=True)
 
-    def taylor(self, *, at: Values | None = None) -> Derivation:
-        """The expansion to second order."""
+    def taylor(self, order: int = 2, *, at: Values | None = None) -> Derivation:
+        """The Taylor polynomial. Beyond second order, it needs one scalar variable."""
         from symgrad.optimality import taylor
 
-        return verified(taylor(self._settled(at), at))
+        return verified(taylor(self._settled(at), at, order))
 
     def convexity(self, *, at: Values | None = None) -> Derivation:
         """What the form of the Hessian shows."""

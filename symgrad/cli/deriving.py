@@ -32,6 +32,7 @@ from symgrad.cli.program import Command
 @click.option("--direction", metavar="U", help='Of a directional derivative: u, "[3, 4]".')
 @click.option("--unit", is_flag=True, help="Scale the direction to length 1.")
 @click.option("--steps", type=int, metavar="N", help="How many updates to work out with --at.")
+@click.option("--order", type=int, metavar="N", help="Of a Taylor expansion; 2 by default.")
 @click.option("--detail", type=click.Choice(["brief", "normal", "full"]), help="How many lines.")
 @click.option("--layout", type=click.Choice(["column", "row"]), help="Row is numerator layout.")
 @output_options

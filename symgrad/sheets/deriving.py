@@ -25,6 +25,7 @@ _OPTIONS = {
     "direction": VALUE,
     "unit": FLAG,
     "steps": WHOLE,
+    "order": WHOLE,
     "detail": TEXT,
     "layout": TEXT,
 }

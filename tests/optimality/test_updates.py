@@ -75,3 +75,9 @@ def test_a_rate_that_is_too_large_is_pointed_out(rate, diverges):
     step = Problem("J(w) = (w - 3)^2").update(at={"w": 0, "alpha": rate})
     assert ("too large" in str(step)) == diverges
     assert any(line.reason == "multiply and subtract" for line in step.steps)
+
+
+@pytest.mark.parametrize(("order", "value"), [(1, 2), (3, 2 - 2 + 8 / 3), (5, 8 / 3 - 4 + 32 / 5)])
+def test_a_taylor_polynomial_of_any_order(order, value):
+    polynomial = Problem("f(x) = log(x)").taylor(order, at={"x": 1})
+    assert polynomial.lambdify()(h=2) == pytest.approx(value)
