@@ -31,6 +31,8 @@ def obstacle(cost: Node, variables: Collection[ex.Name]) -> Node | None:
 def _gap(cost: Node, variables: Collection[ex.Name]) -> Node | None:
     """A part that may keep the domain from being convex. A straight edge does not."""
     for place in domain(cost, variables):
+        if place.is_odd_root:
+            return place.node
         if place.kind != "edge" or place.zero is None or degree(place.zero, variables) > 1:
             return place.node
     return None

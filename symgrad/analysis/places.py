@@ -26,6 +26,13 @@ class Place(NamedTuple):
         """The condition that keeps clear of the place."""
         return ex.Prose(*self.words)
 
+    @property
+    def is_odd_root(self) -> bool:
+        """Whether a textbook would go on past this edge, as it does for (−8)^(2/3)."""
+        root = self.node.exponent if isinstance(self.node, ex.Power) else None
+        odd = isinstance(root, ex.Number) and root.value.denominator % 2 == 1
+        return self.kind == "edge" and odd
+
 
 def smoothness(root: Node, variables: Collection[ex.Name]) -> Answer:
     """The answer is "smooth" if the formula is differentiable wherever the variables may lie."""

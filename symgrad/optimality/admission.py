@@ -41,15 +41,12 @@ def _objections(form: Restatement, point: Point, stages: Sequence[Stage]) -> Ite
             yield ex.Prose("the problem says that {}", declared)
     for place in _places(form):
         if fails(_inside(place)):
-            if _is_odd_root(place.node) and fails(ex.Relation(place.node.args[0], ">=", ex.ZERO)):
+            if place.is_odd_root and fails(ex.Relation(place.node.args[0], ">=", ex.ZERO)):
                 raise Unsupported(
                     f"A stationary point may lie where the base of {place.node} is negative, and "
                     "symgrad takes no root of a negative number. Write the power with abs."
                 )
             yield ex.Prose("{} needs {}", place.node, _inside(place))
-    for move in (move for stage in stages for move in stage.moves):
-        if any(map(fails, ex.assumed_in(move.conditions))):
-            yield ex.Prose("it needs {}", ex.Prose.listing([*move.conditions]))
     if all(map(numbers_in, point.values())):
         if value_at(form.body, point) is None:
             yield ex.Prose("the cost has no value there")
@@ -57,6 +54,9 @@ def _objections(form: Restatement, point: Point, stages: Sequence[Stage]) -> Ite
             gap = value_at(ex.minus(*stage.start.args), point)
             if gap is None or oracle.compare(gap, ex.zeros(gap.shape)).different:
                 yield ex.Prose("it does not solve {}", stage.start)
+    for move in (move for stage in stages for move in stage.moves):
+        if any(map(fails, ex.assumed_in(move.conditions))):
+            yield ex.Prose("it needs {}", ex.Prose.listing([*move.conditions]))
 
 
 def requirements(form: Restatement, point: Point) -> list[tuple[ex.Prose, list[ex.Relation]]]:
@@ -93,12 +93,6 @@ def requirements(form: Restatement, point: Point) -> list[tuple[ex.Prose, list[e
         if inside.free.isdisjoint(point) and not is_open_root(inside.left):
             need(None, inside)
     return found
-
-
-def _is_odd_root(node: Node) -> bool:
-    """A textbook gives (−8)^(2/3) a value."""
-    exponent = node.exponent if isinstance(node, ex.Power) else None
-    return isinstance(exponent, ex.Number) and exponent.value.denominator % 2 == 1
 
 
 def _at(relation: ex.Relation, point: Point) -> ex.Relation:

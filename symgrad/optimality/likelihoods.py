@@ -67,7 +67,7 @@ def _is_concave(form: Restatement) -> bool:
 
 
 def _is_likelihood(body: Node) -> bool:
-    """A product of powers or exponentials over the samples, or a sum of logs of probabilities."""
+    """A product of powers or decays over the samples, or a sum of logs of probabilities."""
     term = factorise(body)
     for base, exponent in term.factors:
         if isinstance(base, ex.Product):
@@ -77,7 +77,10 @@ def _is_likelihood(body: Node) -> bool:
 
 def _is_density_like(node: Node) -> bool:
     in_letters = isinstance(node, ex.Power) and bool(node.exponent.free)
-    return in_letters or exponent_of(node) is not None or _is_probability(node)
+    exponent = exponent_of(node)
+    if exponent is not None:
+        return any(map(is_negative, terms_of(exponent)))
+    return in_letters or _is_probability(node)
 
 
 def _is_probability(node: Node) -> bool:

@@ -65,7 +65,9 @@ def write_solutions(
     elif not (_is_flat(form) and write_global_verdict(script, form.given, candidate)):
         _write_cost(form, point)
         if not Classifier(script, problem).write_constrained(point, candidate):
-            script.remarks.append(ex.Prose("Whether this is a minimum or a maximum is not shown."))
+            script.remarks.append(
+                ex.Prose("Whether this is a minimum or a maximum or neither is not shown.")
+            )
     return [line for line in lines if line.left in form.variables]
 
 

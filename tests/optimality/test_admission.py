@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from symgrad import Problem, oracle
-from symgrad.errors import NoSolution
+from symgrad.errors import NoSolution, Unsupported
 
 
 @pytest.mark.parametrize(
@@ -31,6 +31,12 @@ def test_numbers_that_the_general_formula_does_not_cover():
     assert Problem("f(x) = x^4 - a x^2").stationary_points(at={"a": -2}).result == 0
 
 
+def test_nothing_global_is_said_across_an_odd_root():
+    assert "global" not in str(Problem("f(x) = (x - 1) x^(2/3)").stationary_points())
+    with pytest.raises(Unsupported, match="takes no root of a negative number"):
+        Problem("f(x) = (x + 1) x^(2/3)").stationary_points()
+
+
 def test_the_domain_becomes_a_condition():
     assert "−a > 0" in Problem("f(x) = a log(x) + x").stationary_points().conditions
 
@@ -48,6 +54,7 @@ def test_likelihoods():
     [
         ("l(w) = sum_{i=1}^n log(sigmoid(y_i x_i^T w))", "Gradient ascent"),
         ("l(w) = -sum_{i=1}^n log(sigmoid(y_i x_i^T w))", "Gradient descent"),
+        ("l(r) = prod_{i=1}^n exp((x_i - r)^2)", "Gradient descent"),
         ("l(r) = n log(r) - r sum_{i=1}^n x_i", "Gradient ascent"),
         ("l(r) = sum_{i=1}^n log(1 + (x_i - r)^2)", "Gradient descent"),
     ],
