@@ -76,7 +76,7 @@ def test_implicit_differentiation():
     assert folium.work_out("dy/dx").lambdify()(x=4 / 3, y=8 / 3) == pytest.approx(0.8)
     assert folium.work_out("dy/dx", at={"x": 3, "y": 3}).result == -1
     for problem, formula in ((folium, "d/dx (x y)"), (Problem("f(x, y) = x y"), "dy/dx")):
-        with pytest.raises(SymgradError, match="cannot find"):
+        with pytest.raises(SymgradError, match="cannot find|how y depends on x"):
             problem.work_out(formula)
 
 
