@@ -24,7 +24,7 @@ def _signs() -> str:
 
 
 KINDS = {
-    "space": r"[ \t\r\u00a0\u2000-\u200b\u202f]+",
+    "space": r"[ \t\r\u00a0\u2000-\u200b\u202f\u2061\u2062\ufeff]+",
     "newline": r"\n",
     "number": r"[0-9]+(?:\.[0-9]+)?|\.[0-9]+",
     "word": "[A-Za-z]+",

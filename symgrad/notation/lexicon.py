@@ -5,6 +5,8 @@ import re
 from symgrad.expr import FUNCTIONS, Trait
 from symgrad.notation.symbol_table import PRODUCT_NAMED
 
+MAX_DIGITS = 1000  # of a number
+
 
 def _spellings(table: dict[str, str]) -> dict[str, str]:
     return {other: usual for usual, others in table.items() for other in [usual, *others.split()]}

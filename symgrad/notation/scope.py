@@ -43,6 +43,7 @@ class Scope:
     def __init__(self, genre: Genre, spelling: str = "mixed") -> None:
         self.spelling = spelling  # see Vocabulary
         self.conventions = conventions_of(genre)
+        self.is_lenient = genre in Genre.DOCUMENT | Genre.ANSWER
         self.declared: dict[str, Declaration] = {}
         self.defined: dict[str, Defined] = {}
         self.ranges: dict[str, tuple[Syntax, ...]] = {}
@@ -115,6 +116,7 @@ class Scope:
             frozenset(self.sizes),
             self.spelling,
             differentials=meanings.d_is_differential in self.conventions,
+            lenient=self.is_lenient,
         )
 
     def declaration(self, text: str) -> Declaration:

@@ -59,6 +59,7 @@ _TABLE = {
         Symbol("\\\\", "", "", r"\cr"),
         Symbol(r"\frac", "", "", r"\dfrac \tfrac \cfrac \nicefrac \sfrac"),
         Symbol(r"\over", "", ""),
+        Symbol(r"\choose", "", ""),
         Symbol(r"\binom", "", "", r"\dbinom \tbinom"),
         Symbol(r"\underbrace", "", "", r"\overbrace"),
     ],
@@ -157,13 +158,13 @@ _TABLE = {
         Symbol("∫", "∫", r"\int"),
     ],
     Role.OPENING: [
-        Symbol("(", "(", "(", r"\lparen"),
+        Symbol("(", "(", "(", "\\lparen 〖"),
         Symbol("[", "[", "[", r"\lbrack"),
         Symbol(r"\{", "{", r"\lbrace"),
         Symbol("⟨", "⟨", r"\langle", "\u3008"),
     ],
     Role.CLOSING: [
-        Symbol(")", ")", ")", r"\rparen"),
+        Symbol(")", ")", ")", "\\rparen 〗"),
         Symbol("]", "]", "]", r"\rbrack"),
         Symbol(r"\}", "}", r"\rbrace"),
         Symbol("⟩", "⟩", r"\rangle", "\u3009"),

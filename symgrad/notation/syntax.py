@@ -24,10 +24,11 @@ class Syntax:
     at: int = field(default=0, compare=False, repr=False)
     font: str = field(default="", compare=False, repr=False)  # "bold", or a LaTeX command
     word: str = field(default="", compare=False, repr=False)  # how a function's name was spelt
+    language: str = field(default="", compare=False, repr=False)  # if it is pasted code
 
     def over(self, op: str, *args: Syntax, text: str = "") -> Syntax:
         """Another operation at the same place."""
-        return Syntax(op, args, text, self.source, self.at)
+        return Syntax(op, args, text, self.source, self.at, language=self.language)
 
     def with_args(self, *args: Syntax) -> Syntax:
         return replace(self, args=args)

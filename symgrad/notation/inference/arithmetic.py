@@ -203,7 +203,7 @@ def _power(sketch: Sketch, syntax: Syntax) -> Draft:
             base.declared |= assuming(ex.Trait.POSITIVE_DEFINITE) if is_rooted else assuming()
 
     def build() -> Node:
-        _check_magnitude(exponent.node)
+        check_magnitude(exponent.node)
         if is_matrix_power() and (inverts or base.shape[0] is base.shape[1]):
             return ex.MatrixPower(base.node, exponent.node)
         if (base.kind, result.kind) == (COLUMN, SCALAR):
@@ -223,7 +223,7 @@ def _power(sketch: Sketch, syntax: Syntax) -> Draft:
     return result
 
 
-def _check_magnitude(exponent: Node) -> None:
+def check_magnitude(exponent: Node) -> None:
     if not exponent.free and _digits(exponent) > log10(MAX_MAGNITUDE):
         raise LimitError(f"An exponent is over {MAX_MAGNITUDE:,}. Keep it as a letter.")
 

@@ -4,6 +4,7 @@ from symgrad.notation.inference import (  # noqa: F401
     arithmetic,
     calculus,
     calls,
+    code,
     functions,
     indices,
     matrices,

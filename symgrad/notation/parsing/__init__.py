@@ -4,6 +4,9 @@ from symgrad.notation.parsing import brackets, operators, scripts, sets, words
 from symgrad.notation.parsing.cursor import Vocabulary
 from symgrad.notation.parsing.grammar import Parser
 from symgrad.notation.parsing.statements import statements
+from symgrad.notation.parsing.tokens import check_length
+from symgrad.notation.parsing.wrappers import without_margins
+from symgrad.notation.pasted import Listing, language_of
 from symgrad.notation.syntax import Syntax
 
 Parser.forms.update(brackets.FORMS | operators.FORMS | sets.FORMS | words.FORMS)
@@ -11,4 +14,15 @@ Parser.suffixes.update(scripts.SUFFIXES | {".method": words.method})
 
 
 def parse(text: str, vocabulary: Vocabulary = Vocabulary()) -> list[Syntax]:  # noqa: B008
-    return statements(Parser(text, vocabulary))
+    """The statements of a text. Those in a programming language are read by its rules."""
+    check_length(text)
+    if vocabulary.lenient:
+        return statements(Parser(text, vocabulary))
+
+    def written(stretch: str) -> list[Syntax]:
+        return statements(Parser(text, vocabulary, shown=without_margins(stretch)))
+
+    language = vocabulary.spelling == "mixed" and language_of(text, vocabulary.functions)
+    if language:
+        return Listing(text, language, vocabulary.functions).statements(written)
+    return written(text)

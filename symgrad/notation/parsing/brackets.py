@@ -1,12 +1,12 @@
 """Forms with an opening and a closing mark: groups, norms, matrices, cases and fractions."""
 
 from symgrad.errors import LimitError
+from symgrad.notation.lexicon import MAX_DIGITS
+from symgrad.notation.parsing import reach
 from symgrad.notation.parsing.grammar import Form, Parser
 from symgrad.notation.parsing.scripts import argument, lowered, superscript
 from symgrad.notation.parsing.tokens import TOUCHING
 from symgrad.notation.syntax import Syntax
-
-MAX_DIGITS = 1000
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "\\{": "\\}"}
 _MATRICES = ("matrix", "pmatrix", "bmatrix", "Bmatrix", "smallmatrix", "array", "vmatrix")
@@ -94,6 +94,8 @@ def _cell(parser: Parser) -> Syntax:
     value = parser.relation()
     if parser.takes("\\over"):
         return value.over("over", value, parser.expression())
+    if parser.takes("\\choose"):
+        return _chosen(value, parser.expression())
     return _case(parser, value) if parser.sees("if", "otherwise") else value
 
 
@@ -138,7 +140,7 @@ def bars(parser: Parser) -> Syntax:
     if opener.text == "|":
         return parser.make("bars", opener, body)
     if parser.peek().kind == "number" and parser.peek().gap == TOUCHING:
-        raise parser.error("Write ||x||^2 for a square, or ||x||_2 for a kind of norm.")
+        return _flattened_norm(parser, parser.make("norm", opener, body))
     norm = parser.make("norm", opener, body)
     powered = superscript(parser, norm) if parser.sees("^") else norm
     if parser.takes("_"):
@@ -146,12 +148,26 @@ def bars(parser: Parser) -> Syntax:
     return powered.with_args(norm, *powered.args[1:]) if powered.op != "norm" else norm
 
 
+def _flattened_norm(parser: Parser, norm: Syntax) -> Syntax:
+    """Out of a PDF, ‖x‖₂² comes as ‖x‖22 or ‖x‖2 2, and ‖x‖₁ as ‖x‖1. ‖x‖2 could be either."""
+    first = parser.advance()
+    scripts = first.text
+    if scripts == "2" and parser.peek().text in ("2", "F") and not parser.sees("^", "/", ahead=1):
+        scripts += parser.advance().text
+    if scripts not in ("1", "22", "2F") or parser.sees("/", "^"):
+        raise parser.error("Write ||x||^2 for a square, or ||x||_2 for a kind of norm.", first)
+    order = parser.make("name" if "F" in scripts else "number", first, text=scripts[-1])
+    norm = norm.with_args(*norm.args, order)
+    return norm.over("power", norm, norm.over("number", text="2")) if scripts[1:] else norm
+
+
 def _order(parser: Parser) -> Syntax:
     token = parser.peek()
     if token.kind == "word" and token.text[0] == "F":
         parser.cut(3 if token.text.startswith("Fro") else 1, "name")
     if parser.sees("*") or parser.sees("*", ahead=parser.sees("{")):
-        raise parser.error("I do not read the nuclear norm.")
+        parser.skip_bracket()
+        return parser.make("name", token, text="*")
     if parser.sees("{") and parser.peek(1).text.lower() in ("fro", "inf"):
         return parser.make("name", token, text=lowered(parser)[1][1:])
     return argument(parser)
@@ -229,14 +245,18 @@ def root(parser: Parser) -> Syntax:
     body = parser.atom()
     while parser.sees("_") and parser.peek().gap == TOUCHING:
         body = parser.suffixes["_"](parser, body)
+    body = reach.of_root(parser, body) if parser.is_strict else body
     return parser.make("apply", sign, body, text="sqrt")
 
 
 def binomial(parser: Parser) -> Syntax:
-    sign = parser.advance()
-    n, k = command_argument(parser), command_argument(parser)
+    parser.advance()
+    return _chosen(command_argument(parser), command_argument(parser))
+
+
+def _chosen(n: Syntax, k: Syntax) -> Syntax:
     rest = n.over("plus", n, k.over("negative", k))
-    top, left, right = (parser.make("apply", sign, part, text="factorial") for part in (n, k, rest))
+    top, left, right = (n.over("apply", part, text="factorial") for part in (n, k, rest))
     return top.over("over", top, top.over("times", left, right))
 
 

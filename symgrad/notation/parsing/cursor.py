@@ -9,6 +9,8 @@ from symgrad.notation.parsing.tokens import TOUCHING, Token, tokenize
 from symgrad.notation.symbol_table import GREEK, NESTING
 from symgrad.notation.syntax import Syntax
 
+_UNSPACED = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "log", "ln", "exp", "sqrt")
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -20,20 +22,28 @@ class Vocabulary:
     # "letters": every run of letters is a product, as in LaTeX. "words": none is.
     spelling: str = "mixed"
     differentials: bool = False  # dX is a differential, not d times X
+    lenient: bool = False  # what is ambiguous gets its usual reading, and is not refused
 
     def __contains__(self, text: str) -> bool:
         return text in self.values or text in self.functions or text in self.sizes
 
 
 class Cursor:
-    """`contrary` numbers the ambiguous places that are to be read in the less usual way."""
+    """`contrary` numbers the ambiguous places that are to be read in the less usual way.
 
-    def __init__(self, source: str, vocabulary: Vocabulary, contrary: frozenset[int]) -> None:
+    `shown` is the source with blanks in place of what is not to be read.
+    """
+
+    def __init__(
+        self, source: str, vocabulary: Vocabulary, contrary: frozenset[int], shown: str | None
+    ) -> None:
         self.source = source
+        self.shown = source if shown is None else shown
+        self.is_strict = not vocabulary.lenient
         self.vocabulary = vocabulary
         self.contrary = contrary
         self.ambiguities = 0
-        self.tokens = tokenize(source)
+        self.tokens = tokenize(source, self.shown)
         self.position = 0
 
     def choose(self, usual: bool) -> bool:
@@ -70,12 +80,42 @@ class Cursor:
     def _first_name(self, word: str) -> int:
         if len(word) == 1 or self.vocabulary.spelling == "words" or self._is_word(word):
             return len(word)
+        if self.is_strict and (count := self._unspaced(word)):
+            return count
         if self.vocabulary.spelling == "mixed" and re.fullmatch("[A-Z]?[a-z]{3,}", word):
             prefixed = (word[0] == "d" or word[0].isupper()) and self._is_word(word[1:])
             spelt_out = all(letter in self.vocabulary for letter in word)
             return 1 if prefixed or spelt_out else len(word)
         starts = (n for n in range(min(len(word), 20), 2, -1) if self._is_word(word[:n]))
         return next(starts, 1)
+
+    def _unspaced(self, word: str) -> int:
+        """Where the first name ends in sinx, xlogx, xyz or Foo(, and 0 for any other word."""
+        letters = {*"xyz", *(text for text in self.vocabulary.values if len(text) == 1)}
+        is_called = self.sees("(", "[", ahead=1) and self.peek(1).gap == TOUCHING
+        if word == "cost":
+            return 0
+        if is_called and word.lower() in _UNSPACED:
+            return len(word)
+        for start in (0, 1) if word[0] in letters else (0,):
+            for end in range(min(len(word), 12), start + 1, -1):
+                rest = word[end:]
+                is_operand = rest in letters or rest in GREEK or (not rest and start)
+                if word[start:end] in _UNSPACED and is_operand:
+                    return start or end
+        if is_called and re.fullmatch("(?:[A-Z][a-z]{2,})+", word) and not self._is_word(word[1:]):
+            return len(word)
+        if not re.fullmatch("[a-z]{3,4}", word):
+            return 0
+        if word in "abcd uvwxyz pqr" or set(word) <= set("xyz"):
+            return 1
+        alone = [c for c in word if c in self.vocabulary or re.search(rf"\b{c}\b", self.shown)]
+        if alone and len(set(alone)) < len(word) and not re.search("[aeiou]|^l|std|wt", word):
+            raise self.error(
+                f"{word} may be one name or a product. "
+                f"Write {' '.join(word)} for the product, or `{word}` for the name."
+            )
+        return 0
 
     def _is_word(self, word: str) -> bool:
         if word in self.vocabulary or word in FUNCTION_WORDS and word not in ("im", "Im"):

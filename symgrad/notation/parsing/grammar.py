@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import ClassVar
 
 from symgrad.errors import LimitError
+from symgrad.notation.parsing import reach
 from symgrad.notation.parsing.cursor import Cursor, Vocabulary, nesting
 from symgrad.notation.parsing.tokens import FAR, MAX_NESTING, TOUCHING, Token
 from symgrad.notation.symbol_table import ARRAY_PRODUCTS, RELATIONS
@@ -25,11 +26,16 @@ class Parser(Cursor):
     suffixes: ClassVar[dict[str, Callable[[Parser, Syntax], Syntax]]] = {}
 
     def __init__(
-        self, source: str, vocabulary: Vocabulary, contrary: frozenset[int] = frozenset()
+        self,
+        source: str,
+        vocabulary: Vocabulary,
+        contrary: frozenset[int] = frozenset(),
+        shown: str | None = None,
     ) -> None:
-        super().__init__(source, vocabulary, contrary)
+        super().__init__(source, vocabulary, contrary, shown)
         self.depth = 0
         self.inside = ""  # the innermost open bracket
+        self.is_raised = False  # within the exponent of a tower, such as e^-x^2
         self.integrals = 0  # how many are waiting for their dx
         # What * may multiply entry by entry: any arrays, as in NumPy, or vectors that are totalled.
         self.starred = (
@@ -143,12 +149,21 @@ class Parser(Cursor):
                 self.check_depth(fractions := fractions + 1)
                 top = _joined("times", factors)
                 factors = [top.over("over", top, self.denominator(top))]
+            elif self._sees_times_ten(factors[-1]):
+                self.advance()
+                factors.append(self.factor())
             elif self.starts_factor():
                 factors.append(self.juxtaposed(factors[-1]))
                 if factors[0].is_number("1") and factors[1].op == "transpose":
                     factors[0] = factors[0].over("one")  # XW + 1 bᵀ
             else:
                 return _joined("times", factors)
+
+    def _sees_times_ten(self, before: Syntax) -> bool:
+        """The x of 3 x 10^-2 is a cross."""
+        is_ten = self.peek(1).text == "10" and self.sees("^", ahead=2)
+        is_cross = self.peek().text == "x" and "x" not in self.vocabulary
+        return before.op == "number" and is_cross and is_ten
 
     def multiplied(self, factors: list[Syntax]) -> list[Syntax]:
         """The factors with one more after a sign, which in code may mean another product."""
@@ -165,8 +180,13 @@ class Parser(Cursor):
     def juxtaposed(self, before: Syntax) -> Syntax:
         token = self.peek()
         factor = self.factor()
-        if before.op == factor.op == "number" and not (token.font or factor.text == "1"):
+        is_ones = factor.text == "1" and not (self.is_strict and self.sees("/"))
+        if before.op == factor.op == "number" and not (token.font or is_ones):
             raise self.error("Two numbers stand side by side. Put a sign between them.", token)
+        is_last = not (self.starts_factor() or self.sees("/", "*", "·", "×"))
+        if self.is_strict and factor.op == "number" and factor.text in "23" and is_last:
+            cause = f"Write ^{factor.text} for a power, or * {factor.text} for a factor."
+            raise self.error(f"A superscript may be lost here. {cause}", token)
         return factor.over("one") if factor.is_number("1") and before.op != "number" else factor
 
     def denominator(self, top: Syntax) -> Syntax:
@@ -175,7 +195,10 @@ class Parser(Cursor):
         if not self.starts_factor():
             return factors[0]
         token = self.token
+        if self.is_strict and factors[0].op not in ("transpose", "prime"):
+            reach.of_denominator(self, factors[0])
         touching = token.gap == TOUCHING and token.kind == "name" and not self.sees("(", ahead=1)
+        touching &= not reach.sees_array_factor(self)
         if factors[0].op == "number" and top.op == "number":
             touching &= token.text in ("n", "m", "N", "M", "pi", "sigma")
             touching &= self.peek(1).kind != "word" or self.peek(1).gap != TOUCHING

@@ -213,7 +213,8 @@ def sees_slashed_derivative(parser: Parser) -> bool:
         scripted = parser.sees("^", "_", ahead=ahead - 1)
         if token.kind == "sign" and token.text not in ("^", "_", "(", "{", "["):
             return False
-        if ahead > 1 and token.gap != TOUCHING and not scripted:
+        is_after_order = parser.sees("^", ahead=1) and ahead == parser.closing(2) + 1
+        if ahead > 1 and token.gap != TOUCHING and not (scripted or is_after_order):
             return False
         ahead += parser.closing(ahead) - ahead + 1
     named = parser.peek(ahead + 2).kind in ("word", "name") or parser.peek(ahead + 1).text[1:]

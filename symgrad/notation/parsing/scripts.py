@@ -2,6 +2,7 @@
 
 import re
 
+from symgrad.notation.parsing import reach
 from symgrad.notation.parsing.grammar import Parser
 from symgrad.notation.parsing.tokens import TOUCHING
 from symgrad.notation.symbol_table import GREEK
@@ -154,7 +155,9 @@ def _transposes(parser: Parser, ahead: int = 0) -> bool:
 
 
 def superscript(parser: Parser, base: Syntax) -> Syntax:
-    entrywise = parser.advance().text == ".^"
+    sign = parser.advance()
+    is_code = sign.text == ".^" or parser.source.startswith("**", sign.at)
+    entrywise = sign.text == ".^" or (is_code and parser.starred == "arrays")
     for ahead in (0, 1):  # the T of x^TAx and of A^-Tb
         token = parser.peek(ahead)
         if token.kind == "word" and token.text[0] == "T" and (not ahead or parser.sees("-")):
@@ -177,18 +180,23 @@ def superscript(parser: Parser, base: Syntax) -> Syntax:
     elif not braced and (mark := _mark(parser, base, braced)) is not None:
         return mark
     simple = not parser.sees("{", "(")
+    is_signed_bracket = parser.sees("(", "{", ahead=1) and parser.sees("-")
     exponent = argument(parser)
     if simple and parser.sees("^") and not _transposes(parser, 1 + parser.sees("{", ahead=1)):
         exponent = _tower(parser, exponent)
     elif simple and parser.sees("_") and base.text == "e":
         exponent = _under_sign(exponent, subscript(parser, exponent.unsigned))
+    if simple and parser.is_strict and not (is_code or is_signed_bracket or parser.is_raised):
+        exponent = reach.of_exponent(parser, base, exponent)
     return base.over("power", base, exponent, text="⊙" if entrywise else "")
 
 
 def _tower(parser: Parser, exponent: Syntax) -> Syntax:
     parser.depth += 1
     parser.check_depth()
+    outer, parser.is_raised = parser.is_raised, True
     exponent = _under_sign(exponent, superscript(parser, exponent.unsigned))
+    parser.is_raised = outer
     parser.depth -= 1
     return exponent
 

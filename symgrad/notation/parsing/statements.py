@@ -4,19 +4,18 @@ import re
 
 from symgrad.errors import LimitError
 from symgrad.notation.parsing.cursor import nesting
+from symgrad.notation.parsing.flattened import restore_scripts
 from symgrad.notation.parsing.grammar import Parser
 from symgrad.notation.parsing.scripts import argument
-from symgrad.notation.parsing.tokens import FAR, SPACED, Token
+from symgrad.notation.parsing.tokens import FAR, SPACED
+from symgrad.notation.parsing.wrappers import unwrapped
 from symgrad.notation.patterns import without_dots
-from symgrad.notation.symbol_table import RELATIONS
 from symgrad.notation.syntax import Syntax
 
 MAX_STATEMENTS = 1000
 
 _GOALS = {"min", "max", "minimise", "minimize", "maximise", "maximize", "argmin", "argmax"}
-_BINARY = {"+", "*", "×", "·", "/", "⊙", "⊘", *RELATIONS}
 _DECIMAL_COMMA = re.compile(r"(?<=\d),\d+ ?[*(|‖\w](?<!\d)")
-_LAYOUTS = {"aligned", "align", "gather", "gathered", "equation", "split"}
 
 
 def statements(parser: Parser) -> list[Syntax]:
@@ -25,7 +24,9 @@ def statements(parser: Parser) -> list[Syntax]:
     described(subject, quality…) is "A is symmetric", goal(formula[, variables]) is "minimise …",
     constraint(relation) follows "subject to", and range(index, first, last) is "i = 1, …, n".
     """
-    parser.tokens = _without_layout(parser.tokens)
+    parser.tokens = unwrapped(parser)
+    if parser.is_strict and parser.vocabulary.spelling == "mixed":
+        restore_scripts(parser)
     found: list[Syntax] = []
     constrained = False
     while parser.peek().kind != "stop":
@@ -48,26 +49,6 @@ def statements(parser: Parser) -> list[Syntax]:
 def _ends_statement(parser: Parser) -> bool:
     separators = (";", "\n", "\\\\", ",", ".", "and", "for", "where", "subject to")
     return parser.peek().kind == "stop" or parser.peek().gap == FAR or parser.sees(*separators)
-
-
-def _without_layout(tokens: list[Token]) -> list[Token]:
-    """Drop alignment marks, and the line ends that fall inside a formula."""
-    kept: list[Token] = []
-    depth = 0
-    for token, after in zip(tokens, [*tokens[1:], tokens[-1]], strict=True):
-        if token.kind in ("begin", "end") and token.text in _LAYOUTS:
-            continue
-        depth += nesting(token)
-        if token.kind == "sign" and token.text == "&" and depth == 0:
-            continue
-        if token.kind == "sign" and token.text == "\n":
-            unfinished = kept and kept[-1].kind == "sign" and kept[-1].text in (*_BINARY, "-")
-            if depth > 0 or unfinished or (after.kind == "sign" and after.text in _BINARY):
-                continue
-        if token.gap == FAR and (depth > nesting(token) or (kept and kept[-1].text in _BINARY)):
-            token = token._replace(gap=SPACED)
-        kept.append(token)
-    return kept
 
 
 def _listed(parser: Parser) -> list[Syntax]:
@@ -118,7 +99,19 @@ def _range(parser: Parser, statement: Syntax) -> Syntax | None:
     return index.over("range", index, items[0], items[-1])
 
 
+def _skip_solution(parser: Parser) -> None:
+    """The ŵ = of ŵ = argmin … only names the answer to the problem that follows."""
+    ahead = 1
+    while parser.sees("^", "_", ahead=ahead):
+        ahead = parser.closing(ahead + 1) + 1
+    is_named = parser.peek().kind in ("word", "name") and parser.sees("=", ":=", "in", ahead=ahead)
+    if is_named and parser.peek(ahead + 1).text in ("arg", "argmin", "argmax"):
+        parser.position += ahead + 1
+
+
 def _goal(parser: Parser) -> Syntax | None:
+    if parser.is_strict:
+        _skip_solution(parser)
     ahead = int(parser.peek().text == "arg")
     token = parser.peek(ahead)
     if token.text.lower() not in _GOALS or token.text in parser.vocabulary:

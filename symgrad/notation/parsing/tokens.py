@@ -42,12 +42,15 @@ _LEXER = lexer(
     accented=r"[A-Za-z]++_(?:hat|bar|tilde|star)(?![A-Za-z])",
     thin=r"\\mkern[-0-9.]+mu|\\(?:neg)?(?:thin|med|thick)space"
     r"|(?<=\\\\)\[-?[0-9.]+ ?[a-z][a-z]\]|\\[,;:!> \n]|~|\$",
-    transposed=r"\.T(?![A-Za-z])|⁻?ᵀ",
+    delimiter=r"\\[][()]",
+    italic="[𝑎-𝑧ℎ]{2,}|[ﬀ-ﬄ]",
+    transposed=r"\.T(?![A-Za-z])|\.'|⁻?ᵀ",
     fraction="[½⅓⅔¼¾⅕⅙⅛]",
 )
 _ARGUMENT = re.compile(r"\s*(\\[A-Za-z]+|[^\s}])")
 _STOP_AS_DOT = re.compile(r"(?<=[\w)])\.(?:\(|[^\W\d_](?![a-z.]))")  # w.x
 _SIZED = re.compile(r"left|right|middle|[bB]igg?[lrm]?")
+_FENCES = {"norm": "‖‖", "abs": "||"}
 _BOLD = set("mathbf boldsymbol bm pmb vec bold symbf mathbfit underline vect mat".split())
 _DECORATIVE = {"mathcal", "mathscr", "mathfrak", "mathbb", "mathbbm", "mathds", "Bbb"}
 _UPRIGHT = {"mathrm", "operatorname", "mathsf", "mathit", "mathtt", "mathop"}
@@ -62,12 +65,21 @@ _UNSEEN_WITH_ARGUMENT = set(
 )
 
 
-def tokenize(source: str) -> list[Token]:
+def check_length(source: str) -> None:
     if len(source) > MAX_LENGTH:
         raise LimitError(f"The text has more than {MAX_LENGTH:,} characters. Split it up.")
-    scanner = _Scanner(source)
-    scanner.scan(0, len(source))
-    return [*scanner.tokens, Token("stop", "", len(source.rstrip()), SPACED)]
+
+
+def tokenize(source: str, shown: str | None = None) -> list[Token]:
+    """`shown` is the source with blanks in place of what is not to be read."""
+    check_length(source)
+    shown = source if shown is None else shown
+    scanner = _Scanner(shown)
+    try:
+        scanner.scan(0, len(shown))
+    except NotationError as error:
+        raise NotationError(error.cause, source, error.position) from None
+    return [*scanner.tokens, Token("stop", "", len(shown.rstrip()), SPACED)]
 
 
 @lru_cache(maxsize=1024)
@@ -105,7 +117,16 @@ class _Scanner:
     def read_space(self, text: str, at: int) -> None:
         self.gap = max(self.gap, SPACED)
 
-    read_module = read_space
+    read_module = read_delimiter = read_space
+
+    def read_italic(self, text: str, at: int) -> None:
+        """An equation editor sets the letters of sin and log as it does x and y."""
+        word = unicodedata.normalize("NFKC", text)
+        if word in FUNCTION_WORDS or len(text) == 1:
+            self.add("word", word, at)
+            return
+        for n, letter in enumerate(word):
+            self.add("name", letter, at + n)
 
     def read_thin(self, text: str, at: int) -> None:
         self.gap = max(self.gap, SPACED if text in ("\\!", "$") else APART)
@@ -215,16 +236,34 @@ class _Scanner:
             self.add("name", name, at, "\\mathbb")
         elif name.removeprefix("var") in GREEK:
             self.add("name", name.removeprefix("var"), at)
-        elif name in FUNCTION_WORDS or name in ("lim", "arg"):
+        elif name in (*FUNCTION_WORDS, "lim", "arg") and not self.is_fence(name, after):
             self.add("name", name, at, "upright")
         elif _SIZED.fullmatch(name):
             sides = {"left": "left", "right": "right", "l": "left", "r": "right"}
             self.side = sides.get(name) or sides.get(name[-1], "")
             self.side = self.side or "any" * self.source.startswith(("<", ">"), after)
+        elif self.is_fence(name, after) or name == "underset":
+            return self.rearranged(name, at, after)
         elif name in ("quad", "qquad", "enspace", "hfill"):
             self.gap = FAR
         elif name not in _UNSEEN:
             return self.command_with_argument(name, at, after)
+        return after
+
+    def is_fence(self, name: str, after: int) -> bool:
+        return name in _FENCES and self.source.startswith(("{", "*{"), after)
+
+    def rearranged(self, name: str, at: int, after: int) -> int:
+        r"""\norm{x} is ‖x‖, and \underset{w}{\min} is \min_{w}."""
+        start, end, after = self.argument(at, after + self.source.startswith("*", after))
+        if name == "underset":
+            *operator, after = self.argument(at, after)
+            self.scan(*operator)
+            self.add("sign", "_", at)
+        opener, closer = _FENCES.get(name, "{}")
+        self.add("sign", opener, at, "left")
+        self.scan(start, end)
+        self.add("sign", closer, end, "right")
         return after
 
     def command_with_argument(self, name: str, at: int, after: int) -> int:
@@ -235,7 +274,7 @@ class _Scanner:
         content = self.source[start:end].strip()
         if name in ("begin", "end"):
             self.add(name, content.rstrip("*"), at)
-            if name == "begin" and content == "array":
+            if name == "begin" and content.rstrip("*") in ("array", "alignat", "alignedat"):
                 return self.argument(at, after)[2]
         elif name in _TEXT or name in _UPRIGHT:
             self.upright(content, at, start, end, is_text=name in _TEXT)

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from symgrad.notation.lexicon import FUNCTION_WORDS, OPERATOR_WORDS
-from symgrad.notation.parsing import operators
+from symgrad.notation.parsing import operators, reach
 from symgrad.notation.parsing.brackets import indicator
 from symgrad.notation.parsing.grammar import Form, Parser
 from symgrad.notation.parsing.scripts import argument, glued_digits, lowered
@@ -15,6 +15,7 @@ _OPENERS = ("(", "[", "{", "\\{")
 _CODE_INDEX = re.compile(r"\[(\d+|[ijk](?: ?[-+] ?1)?(?:, ?[ijk])?)\]")
 _NO_SUM = re.compile(r"sum|∑|Σ[_ᵢⱼₖ^⁻]|[Tᵀ⊤'] ?Σ")
 _GLUED_TRANSPOSE = re.compile(r"[uvwxyX]T[A-Z]?[A-Za-z](?![A-Za-z(])")  # xTAx
+_CAPITALISED = "sin cos tan sinh cosh tanh exp log ln sqrt abs".split()
 _GREEDY = ("sin", "cos", "tan", "tr")  # sin ωt and tr AB take the whole product
 
 
@@ -40,6 +41,14 @@ def name(parser: Parser) -> Syntax:
         parser.advance()
         parser.tokens[parser.position] = token._replace(text="arg" + parser.peek().text)
         return _function(parser)
+    if (
+        parser.is_strict
+        and text.lower() in _CAPITALISED
+        and parser.sees("(", ahead=1)
+        and not taken
+    ):
+        text = text.lower()
+        parser.tokens[parser.position] = token._replace(text=text)
     if text in FUNCTION_WORDS and text not in parser.vocabulary.functions and _applies(parser):
         return _function(parser)
     parser.advance()
@@ -153,6 +162,10 @@ def _function(parser: Parser) -> Syntax:
     is_glued = parser.peek().gap == TOUCHING and parser.sees("(", ahead=1)
     if function == "log" and is_glued and parser.peek().text in ("2", "10"):
         function += parser.advance().text
+    if function == "log" and re.match(r"log1p\b", parser.source[token.at : token.at + 6]):
+        parser.position += 2
+        one = parser.make("number", token, text="1")
+        return one.over("apply", one.over("plus", one, parser.atom().bare), text="log")
     if function in ("min", "max", "argmin", "argmax") and parser.sees("_"):
         parser.advance()
         over = parser.atom() if parser.sees("{", "(") else argument(parser)
@@ -177,13 +190,25 @@ def _function(parser: Parser) -> Syntax:
             raise parser.error(f"I do not know the inverse of {token.text}.", token)
         exponent = None
     word = token.text if parser.sees("(") else ""
-    result = parser.make("apply", token, *_operands(parser, function), text=function)
-    result = replace(result, word=word)
+    operands = _operands(parser, function)
+    if function == "log" and parser.is_strict and (inside := _of_gamma(parser, operands[0])):
+        function, operands = "lgamma", (inside, *operands[1:])
+    elif function == "log" and len(operands) == 2 and operands[1].op == "number" and not base:
+        operands, base = operands[:1], operands[1]
+    result = replace(parser.make("apply", token, *operands, text=function), word=word)
     if base:
         result = _with_subscript(result, base)
     for _ in range(primes):
         result = result.over("slope", result)
     return result.over("power", result, exponent, text="⊙") if exponent else result
+
+
+def _of_gamma(parser: Parser, operand: Syntax) -> Syntax | None:
+    """The α of Γ(α), where Γ is no name of the user's."""
+    match operand:
+        case Syntax("times", (Syntax("name", text="Gamma"), Syntax("group", (inside,)))):
+            return None if "Gamma" in parser.vocabulary else inside
+    return None
 
 
 def _with_subscript(applied: Syntax, script: Syntax) -> Syntax:
@@ -204,7 +229,11 @@ def _operands(parser: Parser, function: str) -> tuple[Syntax, ...]:
         if powered and parser.choose(False):  # log(1 − p)ⁿ may mean log((1 − p)ⁿ)
             return (parser.factor(),)
         return operators.arguments(parser)
+    if parser.is_strict and function == "exp" and parser.sees("-"):
+        return (parser.signed(parser.product),)
     factors = [parser.signed(parser.factor)]
+    if parser.is_strict and factors[0].spelling == "Gamma" and parser.sees("("):
+        return (factors[0].over("times", factors[0], parser.factor()),)
     while parser.starts_factor() and parser.token.kind == "name":
         token = parser.token
         if token.gap >= APART or token.text in FUNCTION_WORDS and _applies(parser):
@@ -216,7 +245,10 @@ def _operands(parser: Parser, function: str) -> tuple[Syntax, ...]:
         if not parser.choose(joined or (simple and token.gap == TOUCHING)):
             break
         factors.append(parser.factor())
-    return (factors[0].over("times", *factors) if factors[1:] else factors[0],)
+    operand = factors[0].over("times", *factors) if factors[1:] else factors[0]
+    if parser.is_strict:
+        reach.of_function(parser, function, operand)
+    return (operand,)
 
 
 def _called(parser: Parser, head: Syntax) -> Syntax:

@@ -1,0 +1,53 @@
+"""One statement of code, and what all the languages' readers share."""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+
+from symgrad.errors import LimitError
+from symgrad.notation.lexicon import MAX_DIGITS
+from symgrad.notation.pasted import terms as t
+from symgrad.notation.pasted.library import called
+from symgrad.notation.symbol_table import letter_name
+from symgrad.notation.syntax import Syntax
+
+
+class NotCode(Exception):
+    """The statement is not in the language, so it is left to the grammar of written maths."""
+
+
+@dataclass(frozen=True)
+class Line:
+    source: str  # the whole text
+    start: int
+    text: str  # this stretch of it, with comments blanked
+    language: str
+    functions: Container[str]  # the user's own
+
+    def make(self, op: str, at: int, *args: Syntax, text: str = "") -> Syntax:
+        return Syntax(op, args, text, self.source, self.start + at, language=self.language)
+
+    def name(self, identifier: str, at: int) -> Syntax:
+        """λ and lambda_ are both lambda, but y_ stays apart from a y."""
+        bare = identifier.rstrip("_")
+        is_taken = bare != "lambda" and re.search(rf"(?<![\w.]){bare}\b", self.source)
+        text = identifier if is_taken or not bare else bare
+        return self.make("name", at, text="".join(map(letter_name, text)))
+
+    def number(self, digits: str, at: int) -> Syntax:
+        exponent = digits.lower().partition("e")[2]
+        if len(digits) > MAX_DIGITS or abs(int(exponent or 0)) > MAX_DIGITS:
+            raise LimitError(f"A number has more than {MAX_DIGITS:,} digits. Keep it as a letter.")
+        return self.make("number", at, text=re.sub(r"(?<=\d)\.0*$", "", digits))
+
+    def call(self, head: Syntax, args: list[Syntax]) -> Syntax:
+        if head.text in self.functions:
+            return head.over("call", head, *args)
+        return called(head, "", args, {})
+
+
+def sliced(base: Syntax, skipped: int, dropped: int) -> Syntax:
+    """A vector without so many entries at its start and at its end."""
+    if dropped < 0:
+        raise base.error("This slice goes past the end.")
+    return base.over("slice", base, t.number(base, skipped), t.number(base, dropped))

@@ -1,0 +1,212 @@
+"""A pasted listing: which language it is in, its statements, and what its names stand for."""
+
+import re
+from collections.abc import Callable, Container, Iterator
+from dataclasses import replace
+
+from symgrad.errors import LimitError, NotationError
+from symgrad.notation.lexicon import FUNCTION_WORDS
+from symgrad.notation.pasted import python
+from symgrad.notation.pasted import terms as t
+from symgrad.notation.pasted.infix import Mathematica, Matlab
+from symgrad.notation.pasted.library import size
+from symgrad.notation.pasted.lines import Line, NotCode
+from symgrad.notation.syntax import Syntax
+
+MAX_PARTS = 20_000  # of one statement, once its names are written out
+
+# What only that language writes. ** and .T alone do not count: with them, people mean A*x as Ax.
+_SIGNS = {
+    "python": rf"\b(?:{'|'.join(python.MODULES)}|self)\.[A-Za-z_]{{2}}|\bself\.\w|(?<![=\s])\s*@"
+    r"|[\w)\]]\.[a-z_]{3,}\(|\.shape\b|^\s*(?:def|return) |\blen\(|= *lambda [\w, ]+:",
+    "mathematica": r"\b(?!Var|Cov|Pr\b)[A-Z][a-z]\w*\[|\w\[\w+_[],]|\w\[\[\d|\b\w\.[A-Z]\.\w\b",
+    "matlab": r"(?<!\.)\.[*/^']|' ?\*|= *@\(|[A-Z)] ?\\ ?(?:[A-Za-z]\b|\(\w.*\))(?!.*\\\))"
+    r"|\b(?:length|numel|size)\(|\(\d:end",
+}
+_NUMBERED = re.compile(r"\b([a-z]\w*)\(1\).*\b\1\(2\)|\b([a-z]\w*)\(2\).*\b\2\(1\)", re.DOTALL)
+_UNSEEN = {
+    "python": r'#.*|"""[\s\S]*?"""|'
+    r"'''[\s\S]*?'''|\\\n|^ *(?:import|from) .*|^ *(?:>>>|@[\w.]+$)",
+    "matlab": r"\.\.\.(?: .*)?\n|[%#].*|^ *(?:function .*|end(?:function)? *$|>>)",
+    "mathematica": r"\(\*[\s\S]*?\*\)|(?<=\w)_(?=[],])",
+}
+_READERS: dict[str, Callable[[Line], Syntax]] = {
+    "python": python.expression,
+    "matlab": lambda line: Matlab(line).whole(),
+    "mathematica": lambda line: Mathematica(line).whole(),
+}
+_DEF = re.compile(r"\s*def +(\w+) *\((.*?)\)\s*(?:->[^:]+)?:", re.DOTALL)
+_RETURN = re.compile(r"\s*return\b")
+_ASSIGNED = re.compile(
+    r"\s*((?:self\.)?\w+(?:\([\w, ]+\)|\[[A-Za-z][\w, ]*\])?|\w+, *\w+)\s*([-+*/:]?)=(?!=)"
+)
+_CONTROL = re.compile(r"\s*(?:(?:for|while|if|elif|else|try|with|class)\b.*:\s*$|for \w+ *= *\w+:)")
+_UPDATES = {"+": t.plus, "-": t.minus, "*": t.multiplied, "/": t.over}
+
+
+def language_of(source: str, functions: Container[str]) -> str:
+    """The programming language of a text, if it has one."""
+    for language, signs in _SIGNS.items():
+        if re.search(signs, source, re.MULTILINE):
+            is_maths = language != "python" and re.search(r"_[ijk]\b|_\{|\\[a-z]{3}", source)
+            return "" if is_maths else language
+    numbered = _NUMBERED.search(source[:2000])
+    name = numbered and (numbered[1] or numbered[2])
+    is_array = name and name not in functions and name not in FUNCTION_WORDS
+    return "matlab" if is_array and not re.search(rf"\b{name}\([a-z]", source) else ""
+
+
+class Listing:
+    """Statements of code, among which may stand declarations and other written maths."""
+
+    def __init__(self, source: str, language: str, functions: Container[str]) -> None:
+        self.source, self.language = source, language
+        unseen = re.compile(f"{_UNSEEN[language]}|```\\w*", re.MULTILINE)
+        self.code = unseen.sub(lambda found: " " * len(found[0]), source)
+        used = {word for word in re.findall(r"\w+", self.code) if word in functions}
+        self.functions = used | {*re.findall(r"\bdef +(\w+)", self.code)}
+        self.found: list[Syntax] = []
+        self.values: dict[str, Syntax] = {}  # of the names that are written out where they stand
+        self.head: Syntax | None = None  # of the def that is being read
+        self.outer: dict[str, Syntax] = {}  # the values outside it
+        self.is_local = False  # whether that is a helper, whose names end with it
+
+    def statements(self, written: Callable[[str], list[Syntax]]) -> list[Syntax]:
+        """`written` reads a stretch that is no code, from a text in which all else is blank."""
+        for start, end in self._stretches():
+            try:
+                self._take(start, end)
+            except NotCode:
+                self.found += written(" " * start + self.code[start:end])
+            except RecursionError:
+                raise LimitError("The formula nests too deeply. Name some of its parts.") from None
+        if self.head:
+            raise self.head.error(f"{self.head.args[0].text} returns nothing.")
+        return [_broadcasting(statement, self.found) for statement in self.found]
+
+    def _stretches(self) -> Iterator[tuple[int, int]]:
+        depth = start = 0
+        for mark in re.finditer(r"[-+*/=,][ \t]*\n|[][(){};\n]|\Z", self.code):
+            depth += (mark[0] in ("(", "[", "{")) - (mark[0] in (")", "]", "}"))
+            goes_on = mark[0] == "\n" and re.match(r"[ \t]*[+*/]|[ \t]+- ", self.code[mark.end() :])
+            if (mark[0] in (";", "\n") and depth <= 0 and not goes_on) or not mark[0]:
+                if self.code[start : mark.start()].strip():
+                    yield start, mark.start()
+                start = mark.end()
+
+    def _line(self, start: int, end: int) -> Line:
+        return Line(self.source, start, self.code[start:end], self.language, self.functions)
+
+    def _read(self, start: int, end: int) -> Syntax:
+        return _put(_READERS[self.language](self._line(start, end)), self.values)
+
+    def _take(self, start: int, end: int) -> None:
+        line = self._line(start, end)
+        if _CONTROL.match(line.text):
+            cause = "I do not read loops, branches or classes. Write the cost with whole arrays."
+            raise NotationError(cause, self.source, end - len(line.text.lstrip()))
+        if found := _DEF.match(line.text):
+            self._open(line, found)
+            if line.text[found.end() :].strip():
+                self._take(start + found.end(), end)
+        elif found := _RETURN.match(line.text):
+            self._close(self._read(start + found.end(), end))
+        elif found := _ASSIGNED.match(line.text):
+            self._assign(line, found, self._read(start + found.end(), end))
+        else:
+            self.found.append(self._read(start, end))
+
+    def _open(self, line: Line, found: re.Match[str]) -> None:
+        name = line.name(found[1], found.start(1))
+        listed = re.findall(r"(?:^|,)\s*(\w+)", re.sub(r"\[.*?\]", "", found[2]))
+        parameters = [line.name(text, found.start(2)) for text in listed if text != "self"]
+        self.head = name.over("call", name, *parameters)
+        later = self.code[line.start + found.end() :]
+        self.is_local = bool(re.search(rf"\bdef |\b{found[1]}\(", later))
+        self.outer = dict(self.values)
+
+    def _close(self, value: Syntax) -> None:
+        if value.op == "list":
+            raise value.refusal("Several values are returned. Keep the one to work on.")
+        head, self.head = self.head, None
+        last = self._definition(value.spelling)
+        if last and not head:
+            return
+        if last and last is self.found[-1]:
+            value = self.found.pop().args[1]
+        if self.is_local:
+            self.values, self.is_local = self.outer, False
+        if head and (self._definition(head.args[0].text) or not head.args[1:]):
+            raise head.error("Give this function a name of its own, and its arguments.")
+        self.found.append(head.over("relation", head, value, text="=") if head else value)
+
+    def _definition(self, text: str) -> Syntax | None:
+        named = (s for s in self.found if s.op == "relation" and s.text == "=")
+        return next((s for s in named if text and s.args[0].spelling == text), None)
+
+    def _assign(self, line: Line, found: re.Match[str], value: Syntax) -> None:
+        words = re.findall(r"\w+", found[1].removeprefix("self."))
+        name, *rest = (line.name(word, found.start(1)) for word in words)
+        if value.op == "shape" and len(rest) == 1:  # m, n = X.shape
+            for axis, target in enumerate([name, *rest]):
+                self.values[target.text] = size(value.args[0], t.number(value, axis))
+            return
+        if value.op == "lambda":
+            value, *rest = value.args
+        elif rest and (found[1][-1] not in ")]" or any(p.text.isdigit() for p in rest)):
+            raise name.refusal("Assign to one whole name at a time.")
+        if found[2] in _UPDATES:
+            value = _UPDATES[found[2]](self.values.get(name.text, name), value)
+        if rest:
+            self.found.append(
+                name.over("relation", name.over("call", name, *rest), value, text="=")
+            )
+        else:
+            self._bind(name, value)
+
+    def _bind(self, name: Syntax, value: Syntax) -> None:
+        """A name that is assigned again stands, in what came before, for its earlier value."""
+        if earlier := self._definition(name.text):
+            old = {name.text: earlier.args[1]}
+            self.found = [_put(s, old) for s in self.found if s is not earlier]
+            self.values = {text: _put(body, old) for text, body in self.values.items()}
+            value = _put(value, old)
+        if self.is_local or name.text in value.letters or value.op == "length":
+            self.values[name.text] = value
+        else:
+            self.values.pop(name.text, None)
+            self.found.append(name.over("relation", name, value, text="="))
+
+
+def _put(syntax: Syntax, values: dict[str, Syntax]) -> Syntax:
+    """The formula with these names written out."""
+    if not syntax.letters & values.keys():
+        return syntax
+    if syntax.op == "name":
+        return values[syntax.text]
+    result = syntax.with_args(*(_put(arg, values) for arg in syntax.args))
+    if any(count > MAX_PARTS for count, _ in enumerate(result.walk())):
+        raise LimitError(f"Written out, the code has over {MAX_PARTS:,} parts. Use new names.")
+    return result
+
+
+def _broadcasting(statement: Syntax, statements: list[Syntax]) -> Syntax:
+    """Sums and quotients that may spread a vector over a matrix, because it came from one."""
+    reduced: set[str] = set()
+
+    def spreads(syntax: Syntax) -> bool:
+        return syntax.has("along", "kept", "columnwise") or bool(syntax.letters & reduced)
+
+    for other in statements:
+        if other.op == "relation" and spreads(other):
+            reduced.add(other.args[0].spelling)
+
+    def rewritten(syntax: Syntax) -> Syntax:
+        if not spreads(syntax):
+            return syntax
+        args = [rewritten(arg) for arg in syntax.args]
+        if syntax.op in ("plus", "over") and syntax.language:
+            return replace(syntax, op="broadcast", args=tuple(args), text="+/"[syntax.op == "over"])
+        return syntax.with_args(*args)
+
+    return rewritten(statement)
