@@ -198,7 +198,11 @@ def function_of_square_matrix(at: Occurrence, sketch: Sketch) -> str:
         return ""
     after = at.neighbour(1)
     is_flow = name == "exp" and after and after.spelling and "t" in written.letters  # exp(At)x
-    if not (at.is_square or is_flow) or written.source[: written.at].endswith("."):
+    if (
+        not (at.is_square or is_flow)
+        or written.language
+        or written.source[: written.at].endswith(".")
+    ):
         return ""
     matrix = "Write M^(1/2) for the matrix root" if name == "sqrt" else "I do not read the latter"
     return (

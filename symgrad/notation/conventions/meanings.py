@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def is_code(syntax: Syntax) -> bool:
-    return "np." in syntax.source or "@" in syntax.source
+    return bool(syntax.language) or "np." in syntax.source or "@" in syntax.source
 
 
 _WORKING = Genre.DOCUMENT | Genre.ANSWER | Genre.QUESTION
@@ -129,10 +129,7 @@ def delta_is_kronecker(scope: Scope, text: str, indices: Sequence[Syntax]) -> bo
 def bias_is_spread(scope: Scope, batch: Syntax, term: Syntax) -> bool:
     """The b of XW + b is added to each row, and that of WX + b to each column."""
     name = (term.args[0] if term.op == "transpose" else term).stem.text
-    is_product = batch.op in ("times", "star", "matmul") or (batch.op, batch.text) == (
-        "apply",
-        "dot",
-    )
+    is_product = batch.op in ("times", "star", "matmul") or batch.text == "dot"
     is_pair = is_product and len(batch.args) == 2
     return is_pair and name in ("b", "c", "bias") and not scope.is_scalar(term.spelling)
 

@@ -11,6 +11,8 @@ from symgrad.notation.syntax import Syntax
 _PREDICTIONS = {("X", "w"), ("X", "theta"), ("X", "beta")}
 _LABEL = re.compile(r"[a-z](_[a-z])?")
 
+_TOTALS = ("total", "along", "columnwise")
+
 
 class LetterUsage:
     def __init__(self, statements: Iterable[Syntax] = ()) -> None:
@@ -66,7 +68,7 @@ class LetterUsage:
     def _visit(self, syntax: Syntax, bound: frozenset[str], computed: bool) -> None:
         op, args = syntax.op, syntax.args
         is_norm = op == "norm" or (op, syntax.text) == ("apply", "norm")
-        is_of_arrays = op in ("total", "transpose", "inner", "matmul")
+        is_of_arrays = op in (*_TOTALS, "transpose", "inner", "matmul")
         is_of_arrays |= op == "times" and tuple(arg.spelling for arg in args) in _PREDICTIONS
         self.array_signs += is_norm or is_of_arrays or syntax.text in ("tr", "det")
         self.has_arrays |= self.array_signs > 0
@@ -87,8 +89,8 @@ class LetterUsage:
             self.compared.update(side.spelling for test in args for side in test.args)
         if op == "apply" and syntax.text in ("softmax", "logsumexp"):
             self.running.add((args[0].spelling, 1))
-        self.has_totals |= op == "total"
-        self.has_residuals |= op in ("total", "series") or (is_norm and not args[0].spelling)
+        self.has_totals |= op in _TOTALS
+        self.has_residuals |= op in (*_TOTALS, "series") or (is_norm and not args[0].spelling)
         if op == "over":
             self.divisors += [n for side in args for n in "nmN" if side.letters == {n}]
         for factor, after in zip(args, args[1:], strict=False) if op == "times" else ():

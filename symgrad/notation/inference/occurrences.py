@@ -91,4 +91,6 @@ class Occurrence:
 
 def operation(syntax: Syntax) -> str:
     """The name of a built-in function, or else of the operation."""
+    if syntax.op in ("along", "columnwise"):
+        return "total" if syntax.text == "sum" else syntax.text
     return syntax.text if syntax.op == "apply" else syntax.op

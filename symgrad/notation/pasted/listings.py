@@ -36,6 +36,9 @@ _READERS: dict[str, Callable[[Line], Syntax]] = {
     "mathematica": lambda line: Mathematica(line).whole(),
 }
 _DEF = re.compile(r"\s*def +(\w+) *\((.*?)\)\s*(?:->[^:]+)?:", re.DOTALL)
+_GOAL = re.compile(r"\s*(min|max)(?:imi[sz]e)? +(?=[^\s=(])", re.IGNORECASE)
+_CONSTRAINTS = re.compile(r"\b(?:subject to|such that|s\.t\.|where) (?=\w|\|)")
+_STATED = re.compile(r"\s*(?:(?:sum|det|tr|trace|norm)\(\w+\) *=|(\w) *= *-?\1' *$)")
 _RETURN = re.compile(r"\s*return\b")
 _ASSIGNED = re.compile(
     r"\s*((?:self\.)?\w+(?:\([\w, ]+\)|\[[A-Za-z][\w, ]*\])?|\w+, *\w+)\s*([-+*/:]?)=(?!=)"
@@ -73,26 +76,20 @@ class Listing:
 
     def statements(self, written: Callable[[str], list[Syntax]]) -> list[Syntax]:
         """`written` reads a stretch that is no code, from a text in which all else is blank."""
-        for start, end in self._stretches():
+        constraints = _CONSTRAINTS.search(self.code)
+        last = constraints.start() if constraints else len(self.code)
+        for start, end in _stretches(self.code[:last]):
             try:
                 self._take(start, end)
             except NotCode:
                 self.found += written(" " * start + self.code[start:end])
             except RecursionError:
                 raise LimitError("The formula nests too deeply. Name some of its parts.") from None
+        if constraints:
+            self.found += written(" " * last + self.code[last:])
         if self.head:
             raise self.head.error(f"{self.head.args[0].text} returns nothing.")
         return [_broadcasting(statement, self.found) for statement in self.found]
-
-    def _stretches(self) -> Iterator[tuple[int, int]]:
-        depth = start = 0
-        for mark in re.finditer(r"[-+*/=,][ \t]*\n|[][(){};\n]|\Z", self.code):
-            depth += (mark[0] in ("(", "[", "{")) - (mark[0] in (")", "]", "}"))
-            goes_on = mark[0] == "\n" and re.match(r"[ \t]*[+*/]|[ \t]+- ", self.code[mark.end() :])
-            if (mark[0] in (";", "\n") and depth <= 0 and not goes_on) or not mark[0]:
-                if self.code[start : mark.start()].strip():
-                    yield start, mark.start()
-                start = mark.end()
 
     def _line(self, start: int, end: int) -> Line:
         return Line(self.source, start, self.code[start:end], self.language, self.functions)
@@ -105,7 +102,12 @@ class Listing:
         if _CONTROL.match(line.text):
             cause = "I do not read loops, branches or classes. Write the cost with whole arrays."
             raise NotationError(cause, self.source, end - len(line.text.lstrip()))
-        if found := _DEF.match(line.text):
+        if _is_maths(line):
+            raise NotCode
+        if found := _GOAL.match(line.text):
+            self._take(start + found.end(), end)
+            self.found[-1:] = [s.over("goal", s, text=found[1].lower()) for s in self.found[-1:]]
+        elif found := _DEF.match(line.text):
             self._open(line, found)
             if line.text[found.end() :].strip():
                 self._take(start + found.end(), end)
@@ -114,7 +116,10 @@ class Listing:
         elif found := _ASSIGNED.match(line.text):
             self._assign(line, found, self._read(start + found.end(), end))
         else:
-            self.found.append(self._read(start, end))
+            value = self._read(start, end)
+            if value.op == "list" and value.has("indicator"):  # a, b > 0
+                raise NotCode
+            self.found.append(value)
 
     def _open(self, line: Line, found: re.Match[str]) -> None:
         name = line.name(found[1], found.start(1))
@@ -176,6 +181,23 @@ class Listing:
         else:
             self.values.pop(name.text, None)
             self.found.append(name.over("relation", name, value, text="="))
+
+
+def _stretches(code: str) -> Iterator[tuple[int, int]]:
+    depth = start = 0
+    for mark in re.finditer(r"[-+*/=,][ \t]*\n|[][(){};\n]|\Z", code):
+        depth += (mark[0] in ("(", "[", "{")) - (mark[0] in (")", "]", "}"))
+        goes_on = mark[0] == "\n" and re.match(r"[ \t]*[+*/]|[ \t]+- ", code[mark.end() :])
+        if (mark[0] in (";", "\n") and depth <= 0 and not goes_on) or not mark[0]:
+            if code[start : mark.start()].strip():
+                yield start, mark.start()
+            start = mark.end()
+
+
+def _is_maths(line: Line) -> bool:
+    """Code has no sums over xᵢ, and assigns neither to sum(w) nor A' to A."""
+    has_index = re.search(r"\b[A-Za-z]_[ijk]\b", line.text) and re.search("sum|[Σ∑]", line.source)
+    return bool(has_index or _STATED.match(line.text))
 
 
 def _put(syntax: Syntax, values: dict[str, Syntax]) -> Syntax:
