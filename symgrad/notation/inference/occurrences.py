@@ -12,7 +12,7 @@ from symgrad.notation.syntax import Syntax
 if TYPE_CHECKING:
     from symgrad.notation.inference.sketch import Draft
 
-PRODUCTS = ("times", "star", "matmul", "dot")
+PRODUCTS = ("times", "star", "multiplied", "matmul", "dot")
 
 
 class Occurrence:
