@@ -4,19 +4,54 @@ import re
 
 from symgrad.notation.conventions.shapes import shape
 from symgrad.notation.conventions.table import Place
-from symgrad.notation.inference.kinds import COLUMN, MATRIX, Rank, table
+from symgrad.notation.inference.kinds import COLUMN, MATRIX, SCALAR, Rank, table
 
 _TARGETS = re.compile(r"[yY](_\w*)?|(target|label|mask)\w*|\w*weights")
+_SETTINGS = re.compile(r"eps|epsilon|sigma|pi|margin|delta")
 _ALIKE = table((COLUMN, COLUMN, COLUMN), (MATRIX, MATRIX, MATRIX))
 
 
 @shape(
     "factors in code",
-    Rank.COEFFICIENT,
+    Rank.FIRM,
     _ALIKE,
     "f(probs) = np.sum(labels * np.log(probs))",
     "f(probs) = np.sum(scale * np.log(probs))",
 )
 def targets_multiply_entrywise(at: Place) -> bool:
-    """Targets, labels and masks have the shape of what they multiply."""
-    return any(map(_TARGETS.fullmatch, at.written.args[0].letters))
+    """In a total, targets, labels and masks have the shape of the formula that they multiply."""
+    left, right = at.written.args
+    is_target = any(map(_TARGETS.fullmatch, left.letters))
+    is_formula = not right.spelling or right.spelling in at.scope.defined
+    return is_target and is_formula and at.survey.has_totals and not right.has("kept", "along")
+
+
+@shape("factors in code", Rank.LIKELY, _ALIKE, "f(x) = sum(s.*x)", "f(x) = sum(a.*x)")
+def dotted_factors_are_alike(at: Place) -> bool:
+    """MATLAB's .* joins arrays of one shape, unless a coefficient such as a or λ leads."""
+    left = at.written.args[0].spelling
+    is_coefficient = left in (*"abck", "alpha", "beta", "gamma", "lambda")
+    return at.written.language == "matlab" and not is_coefficient
+
+
+@shape("term", Rank.FIRM, SCALAR, "f(p) = np.sum(np.log(p + eps))", "f(p) = np.sum(np.log(p + q))")
+def settings_are_scalars(at: Place) -> bool:
+    """A term made of names such as eps and sigma is one number for all entries."""
+    letters = at.written.letters - {*at.scope.declared}
+    is_setting = bool(letters) and all(map(_SETTINGS.fullmatch, at.written.letters))
+    return bool(at.written.language) and is_setting and not at.written.has("total", "matmul")
+
+
+@shape("mention", Rank.FIRM, COLUMN, "f(w) = np.sum(np.dot(x, w))", "f(W) = np.sum(np.dot(x, W))")
+def weights_after_matmul_are_vector(at: Place) -> bool:
+    """The w of x @ w is a vector, so x may be the matrix of samples."""
+    here = at.sketch.here
+    is_applied = bool(here and here.is_operand_of("matmul") and here.place == 1)
+    return bool(at.written.language) and is_applied and at.text in ("w", "theta", "beta")
+
+
+@shape("denominator", Rank.LIKELY, COLUMN, "f(p) = np.sum(np.log(p / q))", "f(p) = np.sum(p / c)")
+def ratio_of_distributions(at: Place) -> bool:
+    """In a total, p / q divides entry by entry."""
+    names = {side.spelling for side in at.written.args}
+    return bool(at.written.language) and names == {"p", "q"} and at.survey.has_totals

@@ -11,7 +11,6 @@ from symgrad.notation.inference.kinds import (
     ENTRYWISE,
     MATRIX,
     ROW,
-    SAME,
     SCALAR,
     VECTOR,
     Rank,
@@ -68,8 +67,6 @@ def _broadcast(sketch: Sketch, syntax: Syntax) -> Draft:
     result = entrywise(sketch, parts, build, [_BROADCAST] * len(parts))
     sketch.measuring(measure_vectors)
     if syntax.text == "*":
-        if syntax.language == "matlab":  # .* would not be written for a scalar
-            sketch.wish(Rank.LIKELY, SAME, *parts)
         sketch.guess("star", syntax, *parts, result)
         sketch.guess("factors in code", syntax, *parts, result)
         sketch.guess("leading factor", syntax.args[0], parts[0])
@@ -218,6 +215,9 @@ def _where(sketch: Sketch, syntax: Syntax) -> Draft:
 @rule("length")
 def _length(sketch: Sketch, syntax: Syntax) -> Draft:
     body = sketch.draft(syntax.args[0])
+    name = syntax.args[0].spelling
+    if name and name not in sketch.scope and sketch.survey.counts[name] == 1:
+        raise syntax.refusal(f"Only the size of {name} is used. Write a letter, such as n.")
     sketch.wish(Rank.FIRM, MATRIX if syntax.text == "1" else ARRAY, body)
 
     def build() -> Node:

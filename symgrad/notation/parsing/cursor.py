@@ -9,6 +9,7 @@ from symgrad.notation.parsing.tokens import TOUCHING, Token, tokenize
 from symgrad.notation.symbol_table import GREEK, NESTING
 from symgrad.notation.syntax import Syntax
 
+_LIKE_A_FUNCTION = re.compile("(?:arc?)?(?:sin|cos|cosec|tan|cot|csc|sec|erf)[chi]?")
 _UNSPACED = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "log", "ln", "exp", "sqrt")
 
 
@@ -101,10 +102,19 @@ class Cursor:
             for end in range(min(len(word), 12), start + 1, -1):
                 rest = word[end:]
                 is_operand = rest in letters or rest in GREEK or (not rest and start)
+                is_operand |= rest[:1] in letters and rest[1:].startswith(_UNSPACED)
                 if word[start:end] in _UNSPACED and is_operand:
                     return start or end
-        if is_called and re.fullmatch("(?:[A-Z][a-z]{2,})+", word) and not self._is_word(word[1:]):
+        if (
+            is_called
+            and re.fullmatch("(?:[A-Z][a-z]{2,})+", word)
+            and word[1:] not in FUNCTION_WORDS
+        ):
             return len(word)
+        if _LIKE_A_FUNCTION.fullmatch(word) and self.peek(1).kind in ("word", "name"):
+            raise self.error(
+                f"I do not know the function {word}. If it is a factor, put * after it."
+            )
         if not re.fullmatch("[a-z]{3,4}", word):
             return 0
         if word in "abcd uvwxyz pqr" or set(word) <= set("xyz"):

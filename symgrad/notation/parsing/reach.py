@@ -64,8 +64,9 @@ def of_exponent(parser: Parser, base: Syntax, exponent: Syntax) -> Syntax:
         parser.advance()
         return exponent.over("over", exponent, parser.atom())
     is_signed = typed.startswith(("-", "−"))
+    is_open = is_signed or exponent.op == "times" or below.kind == "number"  # e^x/2, but e^x/x
     is_odd_half = is_number and below.text == "2" and exponent.unsigned.text in ("3", "5")
-    if (base.spelling == "e" and is_signed and below.kind != "sign") or (
+    if (is_exponential and exponent.letters and is_open and below.kind != "sign") or (
         is_odd_half and (is_signed or base.op in ("group", "norm"))
     ):
         raise parser.error(

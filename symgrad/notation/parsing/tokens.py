@@ -50,7 +50,7 @@ _LEXER = lexer(
 _ARGUMENT = re.compile(r"\s*(\\[A-Za-z]+|[^\s}])")
 _STOP_AS_DOT = re.compile(r"(?<=[\w)])\.(?:\(|[^\W\d_](?![a-z.]))")  # w.x
 _SIZED = re.compile(r"left|right|middle|[bB]igg?[lrm]?")
-_FENCES = {"norm": "‖‖", "abs": "||"}
+_FENCES = {"norm": ("‖", "‖"), "abs": ("|", "|")}
 _BOLD = set("mathbf boldsymbol bm pmb vec bold symbf mathbfit underline vect mat".split())
 _DECORATIVE = {"mathcal", "mathscr", "mathfrak", "mathbb", "mathbbm", "mathds", "Bbb"}
 _UPRIGHT = {"mathrm", "operatorname", "mathsf", "mathit", "mathtt", "mathop"}
@@ -260,7 +260,7 @@ class _Scanner:
             *operator, after = self.argument(at, after)
             self.scan(*operator)
             self.add("sign", "_", at)
-        opener, closer = _FENCES.get(name, "{}")
+        opener, closer = _FENCES.get(name, ("{", "}"))
         self.add("sign", opener, at, "left")
         self.scan(start, end)
         self.add("sign", closer, end, "right")

@@ -159,7 +159,9 @@ def _applies(parser: Parser) -> bool:
 def _function(parser: Parser) -> Syntax:
     token = parser.advance()
     function = FUNCTION_WORDS[token.text]
-    is_glued = parser.peek().gap == TOUCHING and parser.sees("(", ahead=1)
+    is_spaced = parser.source[token.at] != "\\" and parser.peek(1).kind in ("word", "name")
+    is_spaced &= parser.peek(1).gap != TOUCHING  # log2 x
+    is_glued = parser.peek().gap == TOUCHING and (parser.sees("(", ahead=1) or is_spaced)
     if function == "log" and is_glued and parser.peek().text in ("2", "10"):
         function += parser.advance().text
     if function == "log" and re.match(r"log1p\b", parser.source[token.at : token.at + 6]):
@@ -193,8 +195,8 @@ def _function(parser: Parser) -> Syntax:
     operands = _operands(parser, function)
     if function == "log" and parser.is_strict and (inside := _of_gamma(parser, operands[0])):
         function, operands = "lgamma", (inside, *operands[1:])
-    elif function == "log" and len(operands) == 2 and operands[1].op == "number" and not base:
-        operands, base = operands[:1], operands[1]
+    elif function == "log" and len(operands) == 2 and operands[-1].op == "number" and not base:
+        operands, base = operands[:1], operands[-1]
     result = replace(parser.make("apply", token, *operands, text=function), word=word)
     if base:
         result = _with_subscript(result, base)

@@ -15,11 +15,13 @@ _LAYOUTS = {
 }
 _ENDS = ("\n", "\\\\", ";")
 _NUMBER = re.compile(
-    r"(?P<gap>[ \t]*)\((?:(?:[A-Z]\.)?\d+(?:[.-]\d+)*[a-z]?|\*+)\)"
+    r"(?P<gap>[ \t]*(?:(?:-{3,}|\.{3,}|…+)[ \t]*)?)[(\[](?:(?:[A-Z]\.)?\d+(?:[.-]\d+)*[a-z]?|\*+)[)\]]"
     r"(?=[ \t.,$]*(?:$|\\\]|\\\\|\\end\b))",
     re.M,
 )
-_COMMENT = re.compile(r"(?:#|(?<![\d\\])(?<!\d )%).*|```\w*")
+_COMMENT = re.compile(
+    r"(?:#|(?<![\d\\])(?<!\d )%(?= *(?:$|%|[^\W\d]{2}|\\))).*|```\w*", re.MULTILINE
+)
 _DISPLAY = re.compile(r"\{\s*\\(?:display|text)style\b")
 
 
@@ -36,10 +38,10 @@ def without_margins(source: str) -> str:
         if word and word[0] in (*FUNCTION_WORDS, "frac", "sum", "left"):
             return found[0]
         if not before or re.search(
-            r"(?:\\q?quad|\\hfill|\$|\\\]|\.|\\hspace\{\w+\})$", before[-20:]
+            r"(?:\\q?quad|\\hfill|\$|\\\]|[.,]|\\hspace\{\w+\})$", before[-20:]
         ):
             return " " * len(found[0])
-        if not found["gap"] or before[-1] in "+-−*/^_=<>·×,(":
+        if not found["gap"] or before[-1] in "+-−*/^_=<>·×(":
             return found[0]
         if found["gap"] != " ":
             return " " * len(found[0])
@@ -99,7 +101,7 @@ def _without_layout(tokens: list[Token], source: str) -> list[Token]:
 
 def _goes_on(kept: list[Token], tokens: list[Token], n: int, source: str) -> bool:
     """Whether a formula continues after a line's end. A minus may also start a new one."""
-    if kept and _is(kept[-1], *_BINARY, "-"):
+    if kept and _is(kept[-1], *_BINARY, "-", "subject to"):
         return True
     while _is(tokens[n], "\n", "\\\\", "&"):
         n += 1
