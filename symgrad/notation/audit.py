@@ -92,7 +92,7 @@ def no_operator_became_a_name(sketch: Sketch) -> Faults:
 def no_function_became_names(sketch: Sketch) -> Faults:
     for at, word, _ in _words(sketch):
         is_cut = at.written.stem.text != word and (len(word) > 2 or word[1:].islower())
-        if is_cut and word.lower() in FUNCTION_WORDS:
+        if is_cut and word.lower() in FUNCTION_WORDS and not at.written.language:
             yield Fault(
                 at.written,
                 f"{word} would be read as a product of letters. Write {word.lower()}(…) for the "

@@ -89,6 +89,9 @@ MEANT = [
     ("f = lambda y: torch.var(y)", "y", np.var(y, ddof=1)),
     ("p = np.clip(p, 0.3, 0.6)\nL = np.sum(p**2)", "p", np.sum(np.clip(p, 0.3, 0.6) ** 2)),
     ("x in R^3; f(x) = np.sum(x**2) + lambda * np.sum(x)", "x", x @ x + lam * x.sum()),
+    ("-np.mean(y * np.log(p + 1e-9))", "p", -np.mean(y * np.log(p + 1e-9))),
+    ("log_var = 2 * t\nL = torch.exp(log_var)", "t", np.exp(2 * t)),
+    ("minimise np.sum(A * x) subject to x >= 0; sum(x) = 1", "x", np.sum(A * x)),
     # MATLAB
     (
         "m = length(y); % samples\nh = sigmoid(X*w);\n"
@@ -97,6 +100,7 @@ MEANT = [
         entropy,
     ),
     ("x.'*(A\\x) + sum(x(2:end).^2)", "x", x @ np.linalg.solve(A, x) + x[1:] @ x[1:]),
+    ("sum((Xw - y).^2) + sum(w.^2)", "w", r @ r + w @ w),
     ("sum(A*x.*w)", "x", (A @ x) @ w),
     ("sum(log(sum(exp(A.^2))))", "A", np.log(np.exp(A**2).sum(axis=0)).sum()),
     ("sum(sum(A.^2, 2).^2) + trace(A^2)", "A", np.sum((A**2).sum(1) ** 2) + np.trace(A @ A)),
@@ -156,6 +160,8 @@ def test_neighbouring_letters_are_a_product():
         ("Sin[x] + BesselJ[0, x]", "function BesselJ", "BesselJ"),
         ("np.sum(x, where=y)", "with these arguments", "sum"),
         ("np.sum(x[y])", "In code I read", "y]"),
+        ("np.sum((Ax - b)**2) + x @ x", "one name in code", "Ax"),
+        ("x + sinc x", "function sinc", "sinc"),
         ("np.max(x, 0)", "is an axis", "0"),
         ("for i in range(3):\n  s += np.sin(x)", "loops", "for"),
         ("A in R^(n x n); sum(sum(x.^2 / A))", "solves a system", "A))"),

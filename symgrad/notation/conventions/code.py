@@ -11,6 +11,11 @@ _SETTINGS = re.compile(r"eps|epsilon|sigma|pi|margin|delta")
 _ALIKE = table((COLUMN, COLUMN, COLUMN), (MATRIX, MATRIX, MATRIX))
 
 
+def _is_totalled(at: Place) -> bool:
+    here = at.sketch.here
+    return at.survey.has_totals or bool(here and here.is_under("mean"))
+
+
 @shape(
     "factors in code",
     Rank.FIRM,
@@ -23,7 +28,7 @@ def targets_multiply_entrywise(at: Place) -> bool:
     left, right = at.written.args
     is_target = any(map(_TARGETS.fullmatch, left.letters))
     is_formula = not right.spelling or right.spelling in at.scope.defined
-    return is_target and is_formula and at.survey.has_totals and not right.has("kept", "along")
+    return is_target and is_formula and _is_totalled(at) and not right.has("kept", "along")
 
 
 @shape("factors in code", Rank.LIKELY, _ALIKE, "f(x) = sum(s.*x)", "f(x) = sum(a.*x)")
@@ -37,8 +42,8 @@ def dotted_factors_are_alike(at: Place) -> bool:
 @shape("term", Rank.FIRM, SCALAR, "f(p) = np.sum(np.log(p + eps))", "f(p) = np.sum(np.log(p + q))")
 def settings_are_scalars(at: Place) -> bool:
     """A term made of names such as eps and sigma is one number for all entries."""
-    letters = at.written.letters - {*at.scope.declared}
-    is_setting = bool(letters) and all(map(_SETTINGS.fullmatch, at.written.letters))
+    letters = at.written.letters
+    is_setting = bool(letters) and all(map(_SETTINGS.fullmatch, letters))
     return bool(at.written.language) and is_setting and not at.written.has("total", "matmul")
 
 
@@ -54,4 +59,4 @@ def weights_after_matmul_are_vector(at: Place) -> bool:
 def ratio_of_distributions(at: Place) -> bool:
     """In a total, p / q divides entry by entry."""
     names = {side.spelling for side in at.written.args}
-    return bool(at.written.language) and names == {"p", "q"} and at.survey.has_totals
+    return bool(at.written.language) and names == {"p", "q"} and _is_totalled(at)

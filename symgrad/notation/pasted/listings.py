@@ -11,6 +11,7 @@ from symgrad.notation.pasted import terms as t
 from symgrad.notation.pasted.infix import Mathematica, Matlab
 from symgrad.notation.pasted.library import size
 from symgrad.notation.pasted.lines import Line, NotCode
+from symgrad.notation.symbol_table import GREEK
 from symgrad.notation.syntax import Syntax
 
 MAX_PARTS = 20_000  # of one statement, once its names are written out
@@ -18,9 +19,9 @@ MAX_PARTS = 20_000  # of one statement, once its names are written out
 # What only that language writes. ** and .T alone do not count: with them, people mean A*x as Ax.
 _SIGNS = {
     "python": rf"\b(?:{'|'.join(python.MODULES)}|self)\.[A-Za-z_]{{2}}|\bself\.\w|(?<![=\s])\s*@"
-    r"|[\w)\]]\.[a-z_]{3,}\(|\.shape\b|^\s*(?:def|return) |\blen\(|= *lambda [\w, ]+:",
+    r"|[\w)\]]\.[a-z_]{3,}\(|\.shape\b|^[ \t]*(?:def|return) |\blen\(|= *lambda [\w, ]+:",
     "mathematica": r"\b(?!Var|Cov|Pr\b)[A-Z][a-z]\w*\[|\w\[\w+_[],]|\w\[\[\d|\b\w\.[A-Z]\.\w\b",
-    "matlab": r"(?<!\.)\.[*/^']|' ?\*|= *@\(|[A-Z)] ?\\ ?(?:[A-Za-z]\b|\(\w.*\))(?!.*\\\))"
+    "matlab": r"(?<!\.)\.[*/^']|' ?\*|= *@\(|[A-Z](?:\\| \\ )[A-Za-z]\b"
     r"|\b(?:length|numel|size)\(|\(\d:end",
 }
 _NUMBERED = re.compile(r"\b([a-z]\w*)\(1\).*\b\1\(2\)|\b([a-z]\w*)\(2\).*\b\2\(1\)", re.DOTALL)
@@ -95,7 +96,25 @@ class Listing:
         return Line(self.source, start, self.code[start:end], self.language, self.functions)
 
     def _read(self, start: int, end: int) -> Syntax:
-        return _put(_READERS[self.language](self._line(start, end)), self.values)
+        value = _READERS[self.language](self._line(start, end))
+        for name in (part for part in value.walk() if part.op == "name"):
+            self._check_whole(name)
+        return _put(value, self.values)
+
+    def _check_whole(self, name: Syntax) -> None:
+        """An Ax that is never assigned is a product in maths with .^, and doubtful beside an x."""
+        text, rest = name.text, name.text[1:]
+        is_glued = text[0].isupper() and (re.fullmatch("[a-z]", rest) or rest in GREEK)
+        if not is_glued or text.lower() in GREEK:
+            return
+        if re.search(rf"\b{text} *=|\b(?:def|function) .*\b{text}\b", self.source):
+            return
+        if self.language == "matlab":
+            raise NotCode
+        if re.search(rf"\b{rest}\b", self.code):
+            raise name.error(
+                f"{text} is one name in code. Put the product's sign in, or rename it."
+            )
 
     def _take(self, start: int, end: int) -> None:
         line = self._line(start, end)
