@@ -114,6 +114,17 @@ def test_a_failure_is_named_by_its_evidence(text, code):
     )
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_rounding_far_down_a_level_valley_is_no_minimum(seed):
+    random = np.random.default_rng(seed)
+    B, A = random.normal(size=(2, 4)), random.normal(size=(3, 4))
+    ray = np.linalg.svd(B)[2][-1]
+    A *= -np.sign(A @ ray)[:, None]
+    problem = Problem("f(x) = c^T x + ||B x||^2 subject to A x <= 1", let="B in R^(k x n)")
+    with pytest.raises(NoSolution, match="unbounded"):
+        problem.solve({"A": A, "B": B, "c": B[0] - ray})
+
+
 def test_a_back_end_is_not_taken_at_its_word(monkeypatch):
     def boast(form, start):
         yield Candidate(form, np.array([1.0, 1.0]), np.ones(1))

@@ -97,6 +97,14 @@ def test_kinks_that_are_not_convex_are_solved_locally():
     assert solution.method == "slsqp" and not solution.is_global
 
 
+def test_many_kinks_around_a_nonlinear_model():
+    t = np.linspace(0, 5, 150)
+    y = 3 * np.exp(-0.7 * t) + 2 * (np.arange(150) % 10 == 5)
+    decay = Problem("f(a, k) = sum_i |y_i - a exp(-k t_i)|")
+    solution = decay.solve({"t": t, "y": y}, start={"a": 1, "k": 1})
+    assert solution.method == "slp" and solution.params == pytest.approx({"a": 3, "k": 0.7})
+
+
 def test_without_cvxpy_the_message_says_how_to_get_it(monkeypatch):
     monkeypatch.setattr(convex, "_is_installed", lambda: False)
     for text in ("f(x) = ||A x - b||_1", "f(x) = ||A x - b||^2 subject to ||x||_1 <= 0.01"):

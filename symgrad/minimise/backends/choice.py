@@ -14,6 +14,7 @@ from symgrad.minimise.backends.highs import HIGHS
 from symgrad.minimise.backends.lbfgs import LBFGS
 from symgrad.minimise.backends.newton import GAUSS_NEWTON, NEWTON
 from symgrad.minimise.backends.slsqp import SLSQP
+from symgrad.minimise.backends.successive import SUCCESSIVE
 from symgrad.minimise.constraints import out_of_reach
 from symgrad.minimise.curvature import Array
 from symgrad.minimise.options import Options
@@ -21,7 +22,17 @@ from symgrad.minimise.program import NoMinimum, Program
 from symgrad.minimise.run import Run
 
 # "auto" takes the first that gives a reason.
-BACKENDS = [HIGHS, convex.CONVEX, SLSQP, CLOSED_FORM, DESCENT, NEWTON, GAUSS_NEWTON, LBFGS]
+BACKENDS = [
+    HIGHS,
+    convex.CONVEX,
+    SUCCESSIVE,
+    SLSQP,
+    CLOSED_FORM,
+    DESCENT,
+    NEWTON,
+    GAUSS_NEWTON,
+    LBFGS,
+]
 
 
 def read_options(options: dict[str, Any]) -> Options:
@@ -63,7 +74,7 @@ def _choose(program: Program, options: Options) -> tuple[Backend, str]:
     for backend in BACKENDS:
         if program.constraints and not backend.takes_constraints:
             continue
-        if method == "auto" and backend is SLSQP and convex.is_missed(program):
+        if method == "auto" and backend in (SUCCESSIVE, SLSQP) and convex.is_missed(program):
             continue
         if backend.name == method:
             backend.require(program)

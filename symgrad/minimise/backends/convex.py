@@ -20,13 +20,13 @@ from symgrad.minimise.program import Program
 from symgrad.minimise.run import Run
 
 _LARGE = 300  # unknowns, past which it also outruns SLSQP on a smooth problem
-_PRECISIONS = (1e-10, 1e-13)
 
 
 class _Model(NamedTuple):
     problem: Any
     unknowns: Any
     rows: list[Any]
+    factors: Array  # from CVXPY's multipliers to the form's
 
 
 _MODELS: WeakKeyDictionary[Form, _Model | None] = WeakKeyDictionary()
@@ -35,55 +35,68 @@ _MODELS: WeakKeyDictionary[Form, _Model | None] = WeakKeyDictionary()
 def _model(form: Form) -> _Model | None:
     """None unless CVXPY's rules show that the problem is convex."""
     if form not in _MODELS:
-        _MODELS[form] = None if form.definite else _translated(form)
+        ones = np.ones(len(form.equal)), np.ones(form.size)
+        _MODELS[form] = None if form.definite else _translated(form, *ones, 1.0)
     return _MODELS[form]
 
 
-def _translated(form: Form) -> _Model | None:
+def _rescaled(form: Form, start: Array) -> _Model | None:
+    """Clarabel scales a problem only within narrow limits."""
+    factors, units = form.scales(start)
+    return _translated(form, factors, units, np.abs(form.gradient(start) * units).max() or 1.0)
+
+
+def _translated(form: Form, factors: Array, units: Array, worth: float) -> _Model | None:
     import cvxpy as cp
 
     from symgrad.minimise.constrained.to_cvxpy import NoAtom, Translation
 
-    translation = Translation(form)
-    unknowns, lower, upper = translation.unknowns, form.limits.lower, form.limits.upper
+    plain = cp.Variable(form.size)
+    unknowns = plain if (units == 1).all() else cp.multiply(units, plain)
+    translation = Translation(form, unknowns)
     try:
         cost, *gaps = map(translation.of, [form.cost, *(each.function for each in form.rows)])
     except (NoAtom, ShapeError):
         return None
+    gaps = [cp.multiply(factors[place], gap) for gap, place in zip(gaps, form.places, strict=True)]
     rows = [gap == 0 if each.equal else gap <= 0 for gap, each in zip(gaps, form.rows, strict=True)]
     others = [
-        sign * unknowns[finite] <= sign * wall[finite]
-        for sign, wall in ((-1, lower), (1, upper))
+        sign * plain[finite] <= sign * (wall / units)[finite]
+        for sign, wall in ((-1, form.limits.lower), (1, form.limits.upper))
         if len(finite := np.flatnonzero(np.isfinite(wall)))
     ]
     for radii, bodies, order in form.balls:
-        body: Any = cp.reshape(unknowns[bodies.ravel()], bodies.shape[-2:], order="C")
+        body: Any = cp.reshape(plain[bodies.ravel()], bodies.shape[-2:], order="C")
         if order == 2:
-            others.append(cp.SOC(unknowns[radii], body, axis=1))
+            others.append(cp.SOC(plain[radii], body, axis=1))
         else:
             parts = [body] if order == "nuc" else list(body)
-            others.append(cp.hstack([cp.norm(part, order) for part in parts]) <= unknowns[radii])
-    problem = cp.Problem(cp.Minimize(cp.sum(cost)), [*rows, *others])
-    return _Model(problem, unknowns, rows) if problem.is_dcp() else None
+            others.append(cp.hstack([cp.norm(part, order) for part in parts]) <= plain[radii])
+    problem = cp.Problem(cp.Minimize(cp.sum(cost) / worth), [*rows, *others])
+    return _Model(problem, unknowns, rows, worth * factors) if problem.is_dcp() else None
+
+
+def _by_clarabel(form: Form, model: _Model | None, precision: float) -> Iterator[Candidate]:
+    """Nothing if it finds no point, whatever it says of that."""
+    import cvxpy as cp
+
+    if model is None:
+        return
+    limits = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), precision)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            model.problem.solve(cp.CLARABEL, **limits)
+    except cp.SolverError:
+        return
+    if model.unknowns.value is not None:
+        multipliers = np.concatenate([[], *(np.ravel(row.dual_value) for row in model.rows)])
+        yield Candidate(form, model.unknowns.value, model.factors * multipliers)
 
 
 def _proposals(form: Form, start: Array) -> Iterator[Candidate]:
-    import cvxpy as cp
-
-    for precision in _PRECISIONS:
-        if not (model := _model(form)):
-            break
-        limits = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), precision)
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                model.problem.solve(cp.CLARABEL, **limits)
-        except cp.SolverError:
-            break
-        if model.unknowns.value is None:
-            break
-        multipliers = np.concatenate([[], *(np.ravel(row.dual_value) for row in model.rows)])
-        yield Candidate(form, model.unknowns.value, multipliers)
-    # These rescale the problem, which Clarabel does only within narrow limits.
+    yield from _by_clarabel(form, _model(form), 1e-10)
+    if _model(form):
+        yield from _by_clarabel(form, _rescaled(form, start), 1e-12)
     if form.is_linear:
         yield from highs.proposals(form, start)
     elif not form.balls and form.size <= slsqp.MAX_DENSE:

@@ -8,7 +8,7 @@ from symgrad.errors import Unsupported
 from symgrad.minimise.backends.backend import Backend
 from symgrad.minimise.constrained.form import Form
 from symgrad.minimise.constrained.kkt import Candidate
-from symgrad.minimise.constrained.matrices import inverse_sizes, row_sums, scaled
+from symgrad.minimise.constrained.matrices import scaled
 from symgrad.minimise.constrained.searching import searched
 from symgrad.minimise.curvature import Array
 from symgrad.minimise.options import Options
@@ -18,27 +18,30 @@ from symgrad.minimise.run import Run
 _TOLERANCES = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
 
 
-def proposals(form: Form, start: Array) -> Iterator[Candidate]:
+def linearised_minimum(form: Form, centre: Array, reach: Array) -> Candidate | None:
+    """Of the form's tangents at the centre, within reach of it. None if HiGHS finds no point."""
     from scipy.optimize import linprog
 
-    origin, equal = np.zeros(form.size), form.equal
-    matrix, rows, units = form.jacobian(origin), np.ones(len(equal)), np.ones(form.size)
+    equal, limits = form.equal, form.limits
     # HiGHS drops tiny entries, and its tolerances are absolute.
-    for _ in range(4):
-        rows *= inverse_sizes(row_sums(scaled(rows, matrix, units)))
-        units *= inverse_sizes(np.sqrt(row_sums(scaled(rows, matrix, units).T)))
-    right = -rows * form.gaps(origin)
-    size = np.median(np.abs(right[right != 0])) if right.any() else 1.0
-    rows, units, right = rows / size, units * size, right / size
-    matrix, cost = scaled(rows, matrix, units), form.gradient(origin) * units
+    rows, units = form.scales(centre)
+    matrix, right = scaled(rows, form.jacobian(centre), units), -rows * form.gaps(centre)
+    cost = form.gradient(centre) * units
     worth = np.abs(cost).max() or 1.0
     sides = [(matrix[np.flatnonzero(kind)], right[kind]) for kind in (~equal, equal)]
-    bounds = np.column_stack([form.limits.lower, form.limits.upper]) / units[:, None]
+    walls = np.maximum(limits.lower - centre, -reach), np.minimum(limits.upper - centre, reach)
+    bounds = np.column_stack(walls) / units[:, None]
     found = linprog(cost / worth, *sides[0], *sides[1], bounds=bounds, options=_TOLERANCES)
-    if found.success:
-        multipliers = np.zeros(len(equal))
-        multipliers[~equal], multipliers[equal] = found.ineqlin.marginals, found.eqlin.marginals
-        yield Candidate(form, found.x * units, -worth * rows * multipliers)
+    if not found.success:
+        return None
+    multipliers = np.zeros(len(equal))
+    multipliers[~equal], multipliers[equal] = found.ineqlin.marginals, found.eqlin.marginals
+    return Candidate(form, centre + found.x * units, -worth * rows * multipliers)
+
+
+def proposals(form: Form, start: Array) -> Iterator[Candidate]:
+    if found := linearised_minimum(form, np.zeros(form.size), np.full(form.size, np.inf)):
+        yield found
 
 
 def _highs(program: Program, start: Array, options: Options) -> Run:

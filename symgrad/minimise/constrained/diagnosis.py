@@ -12,6 +12,7 @@ from symgrad.minimise.constrained.form import Form, Rows
 from symgrad.minimise.constrained.functions import Function
 from symgrad.minimise.constrained.kkt import Candidate
 from symgrad.minimise.constrained.matrices import inverse_sizes, row_sums, scaled, stacked
+from symgrad.minimise.constrained.polishing import polished
 from symgrad.minimise.curvature import Array
 from symgrad.minimise.limits import Limits
 
@@ -79,9 +80,12 @@ def _least_excess(form: Form, start: Array, only_convex: bool) -> tuple[Form, Ar
 def _infeasible(closest: Candidate, start: Array, settle: Settle) -> Verdict:
     """If convex constraints cannot all be met, their multipliers at the least excess prove it."""
     least = settle(*_least_excess(closest.form, start, only_convex=True))
+    # Rows that are parallel but for a hair do meet, far away.
+    least = polished(least).best
     form, excess = least.form, least.point[-1]
+    is_proof = least.residual <= 1e-11 if form.is_polyhedral else least.is_certified
     size = float(least.multipliers @ least.row_sizes)
-    if not (least.is_certified and excess > 1e-7 * size + 1e-12):
+    if not (is_proof and excess > 1e-7 * size + 1e-12):
         return Verdict(
             "no-feasible-point",
             "No point was found that meets all the constraints. That does not prove that there is "
@@ -133,7 +137,7 @@ def _has_a_ray(inside: Candidate) -> bool:
 def _in_growing_boxes(inside: Candidate, settle: Settle) -> Candidate | Verdict | None:
     """A minimum that was merely far away, or costs that fall ever further as the box grows."""
     form, limits, values = inside.form, inside.form.limits, [inside.value]
-    unit, last = max(inside.extent, 1.0), inside
+    unit, before, last = max(inside.extent, 1.0), inside, inside
     for radius in unit * _BOXES:
         walls = np.where(np.arange(form.size) < form.own, radius, np.inf)
         lower, upper = np.maximum(limits.lower, -walls), np.minimum(limits.upper, walls)
@@ -141,9 +145,13 @@ def _in_growing_boxes(inside: Candidate, settle: Settle) -> Candidate | Verdict 
         on_the_wall = np.abs(found.point[: form.own]).max() > 0.99 * radius
         if found.is_certified and not on_the_wall:
             return Candidate(form, found.point, found.multipliers)
-        if not (found.is_feasible and on_the_wall and found.value < values[-1]):
+        if not (found.is_feasible and on_the_wall and found.value < last.value):
+            # A back end loses its way in a huge box, where carrying straight on may still serve.
+            ahead = last.point + 100 * (last.point - before.point)
+            found = Candidate(form, form.completed(limits.clip(ahead)[: form.own]))
+        if not (found.is_feasible and found.value < last.value):
             break
-        last = found
+        before, last = last, found
         values.append(found.value)
     falls = -np.diff(values[1:])
     if len(falls) < 3:

@@ -17,7 +17,14 @@ from symgrad.expr import Name, Node
 from symgrad.minimise.constrained.convexity import is_convex
 from symgrad.minimise.constrained.functions import Function, Space
 from symgrad.minimise.constrained.lifting import Lifting
-from symgrad.minimise.constrained.matrices import Matrix, assembled, stacked
+from symgrad.minimise.constrained.matrices import (
+    Matrix,
+    assembled,
+    inverse_sizes,
+    row_sums,
+    scaled,
+    stacked,
+)
 from symgrad.minimise.curvature import Array
 from symgrad.minimise.limits import Limits
 from symgrad.minimise.unknowns import Unknowns
@@ -194,6 +201,20 @@ class Form:
     @cached_property
     def _constant_jacobian(self) -> Matrix:
         return self._jacobian(np.zeros(self.size))
+
+    def scales(self, point: Array) -> tuple[Array, Array]:
+        """Factors for the rows, and units for the unknowns, that bring all numbers near 1."""
+        matrix, rows, units = self.jacobian(point), np.ones(len(self.equal)), np.ones(self.size)
+        for _ in range(12):
+            rows *= inverse_sizes(row_sums(scaled(rows, matrix, units)))
+            units *= inverse_sizes(row_sums(scaled(rows, matrix, units).T)) ** 0.5
+        for balls in self.balls:  # which must stay round
+            shared = np.exp(np.log(units[balls.bodies]).mean())
+            units[balls.bodies], units[balls.radii] = shared, shared
+        rows *= inverse_sizes(row_sums(scaled(rows, matrix, units)))
+        sizes = np.abs(np.append(rows * self.gaps(point), point / units))
+        size = np.median(sizes[sizes > 0]) if (sizes > 0).any() else 1.0
+        return rows / size, units * size
 
     def slope(self, point: Array, multipliers: Array) -> Array:
         """The derived gradient of the Lagrangian."""

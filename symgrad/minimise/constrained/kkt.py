@@ -105,6 +105,10 @@ class Candidate:
         taken &= room < _SLIGHT * (np.abs(point) + self.extent)
         slack += float(left[taken] @ room[taken])
         left[taken] = 0
+        # Far down an endless slope, the terms grow until they drown it. It still shows in the cost.
+        unexplained = 1e2 * (left @ np.abs(point) + slack) + 1e-13 * self.worth
+        if self.value < -1e-6 and unexplained > -1e-2 * self.value:
+            return 1.0
         return max(self.violation, share(left, self.terms), share(slack, self.worth))
 
     @property

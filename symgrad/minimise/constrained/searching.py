@@ -90,12 +90,12 @@ def _has_curvature(form: Form) -> bool:
 
 def _settled(search: Search, form: Form, start: Array) -> Candidate:
     """The first proposal that can be certified, or else the last."""
-    found = Candidate(form, start)
+    found = first = Candidate(form, start)
     for found in search(form, start):
-        if form.size > _ALWAYS_POLISHED and found.is_certified:
-            break
-        best, drifts = polished(found)
-        if drifts:
+        is_final = form.size > _ALWAYS_POLISHED and found.is_certified
+        best, drifts = (found, False) if is_final else polished(found)
+        # Far enough out, a cost is all rounding error, and so are the conditions on it.
+        if drifts or 1e-11 * best.worth > best.value > abs(first.value) + 1e-6:
             found.residual = np.inf
         elif best.is_certified:
             return best

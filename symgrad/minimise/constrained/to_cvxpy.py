@@ -35,9 +35,9 @@ class NoAtom(Exception):
 
 
 class Translation:
-    def __init__(self, form: Form) -> None:
+    def __init__(self, form: Form, unknowns: Any) -> None:
         self.space, self.names = form.space, form.space.layout.names
-        self.unknowns = cp.Variable(form.size)
+        self.unknowns = unknowns
         self._lower = form.limits.lower
 
     def of(self, function: Function) -> Any:
