@@ -31,7 +31,7 @@ def test_index_is_current():
 def row(label):
     text = (GALLERY / f"lecture-{label[0].lower()}.md").read_text("utf-8")
     (found,) = [part for part in text.split("\n## ") if part.startswith(f"{label}.")]
-    return re.sub(r"\s|\\cr|\\left|\\right|\\[td](?=frac)", "", found)
+    return re.sub(r"\s|\\\\|\\left|\\right|\\[td](?=frac)", "", found)
 
 
 @pytest.mark.parametrize(
