@@ -6,6 +6,8 @@ from symgrad.expr import FUNCTIONS, Trait
 from symgrad.notation.symbol_table import PRODUCT_NAMED
 
 MAX_DIGITS = 1000  # of a number
+MAX_NESTING = 100
+MAX_STATEMENTS = 1000
 
 
 def _spellings(table: dict[str, str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from scipy import special
 
 from symgrad import Problem
 from symgrad.codegen import lambdify
-from symgrad.errors import NotationError
+from symgrad.errors import LimitError, NotationError
 from symgrad.notation import Vocabulary, parse, read_problem
 
 rng = np.random.default_rng(1)
@@ -181,6 +181,14 @@ def test_what_is_unknown_or_has_two_readings_is_refused_at_its_place(text, words
     with pytest.raises(NotationError, match=words) as refusal:
         read_problem(text, wrt="x")
     assert text[refusal.value.position :].startswith(place)
+
+
+@pytest.mark.parametrize(
+    "code", ["np.pi" + "*x" * 500, "np.pi" + "+x" * 9000, "a = np.sum(x)\n" + "a = a * a\n" * 60]
+)
+def test_code_past_the_limits_is_refused(code):
+    with pytest.raises(LimitError):
+        read_problem(code, wrt="x")
 
 
 def test_code_is_never_run(tmp_path):

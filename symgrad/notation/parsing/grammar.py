@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from typing import ClassVar
 
 from symgrad.errors import LimitError
+from symgrad.notation.lexicon import MAX_NESTING
 from symgrad.notation.parsing import reach
 from symgrad.notation.parsing.cursor import Cursor, Vocabulary, nesting
-from symgrad.notation.parsing.tokens import FAR, MAX_NESTING, TOUCHING, Token
+from symgrad.notation.parsing.tokens import FAR, TOUCHING, Token
 from symgrad.notation.symbol_table import ARRAY_PRODUCTS, RELATIONS
 from symgrad.notation.syntax import Syntax
 

@@ -3,6 +3,7 @@
 import re
 
 from symgrad.errors import LimitError
+from symgrad.notation.lexicon import MAX_STATEMENTS
 from symgrad.notation.parsing.cursor import nesting
 from symgrad.notation.parsing.flattened import restore_scripts
 from symgrad.notation.parsing.grammar import Parser
@@ -11,8 +12,6 @@ from symgrad.notation.parsing.tokens import FAR, SPACED
 from symgrad.notation.parsing.wrappers import unwrapped
 from symgrad.notation.patterns import without_dots
 from symgrad.notation.syntax import Syntax
-
-MAX_STATEMENTS = 1000
 
 _GOALS = {"min", "max", "minimise", "minimize", "maximise", "maximize", "argmin", "argmax"}
 _DECIMAL_COMMA = re.compile(r"(?<=\d),\d+ ?[*(|‖\w](?<!\d)")

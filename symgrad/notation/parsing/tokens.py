@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from symgrad.errors import LimitError, NotationError
 from symgrad.notation.lexemes import KINDS, closing_brace, lexer
-from symgrad.notation.lexicon import FUNCTION_WORDS, QUALITY
+from symgrad.notation.lexicon import FUNCTION_WORDS, MAX_NESTING, QUALITY
 from symgrad.notation.symbol_table import ACCENT_SPELT, GREEK, SIGNS, letter_name
 
 MAX_LENGTH = 100_000
-MAX_NESTING = 100
 
 TOUCHING, SPACED, APART, FAR = range(4)  # nothing, white space, \, and \quad before a token
 

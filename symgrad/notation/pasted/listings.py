@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 
 from symgrad.errors import LimitError, NotationError
-from symgrad.notation.lexicon import FUNCTION_WORDS
+from symgrad.notation.lexicon import FUNCTION_WORDS, MAX_NESTING, MAX_STATEMENTS
 from symgrad.notation.pasted import python
 from symgrad.notation.pasted import terms as t
 from symgrad.notation.pasted.infix import Mathematica, Matlab
@@ -14,6 +14,7 @@ from symgrad.notation.pasted.lines import Line, NotCode
 from symgrad.notation.symbol_table import GREEK
 from symgrad.notation.syntax import Syntax
 
+MAX_CHARACTERS = 5000  # of one statement
 MAX_PARTS = 20_000  # of one statement, once its names are written out
 
 # What only that language writes. ** and .T alone do not count: with them, people mean A*x as Ax.
@@ -79,7 +80,10 @@ class Listing:
         """`written` reads a stretch that is no code, from a text in which all else is blank."""
         constraints = _CONSTRAINTS.search(self.code)
         last = constraints.start() if constraints else len(self.code)
-        for start, end in _stretches(self.code[:last]):
+        stretches = list(_stretches(self.code[:last]))
+        if len(stretches) > MAX_STATEMENTS:
+            raise LimitError(f"The text has more than {MAX_STATEMENTS:,} statements.")
+        for start, end in stretches:
             try:
                 self._take(start, end)
             except NotCode:
@@ -96,7 +100,10 @@ class Listing:
         return Line(self.source, start, self.code[start:end], self.language, self.functions)
 
     def _read(self, start: int, end: int) -> Syntax:
+        if len("".join(self.code[start:end].split())) > MAX_CHARACTERS:
+            raise LimitError(f"A statement has over {MAX_CHARACTERS:,} characters. Split it up.")
         value = _READERS[self.language](self._line(start, end))
+        _check_depth(value)
         for name in (part for part in value.walk() if part.op == "name"):
             self._check_whole(name)
         return _put(value, self.values)
@@ -211,6 +218,14 @@ def _stretches(code: str) -> Iterator[tuple[int, int]]:
             if code[start : mark.start()].strip():
                 yield start, mark.start()
             start = mark.end()
+
+
+def _check_depth(syntax: Syntax) -> None:
+    level = [syntax]
+    for _ in range(MAX_NESTING):
+        level = [arg for part in level for arg in part.args]
+    if level:
+        raise LimitError(f"The code nests more than {MAX_NESTING} levels deep. Name some parts.")
 
 
 def _is_maths(line: Line) -> bool:
