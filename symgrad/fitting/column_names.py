@@ -13,6 +13,7 @@ MAX_PARAMETERS = 500
 MAX_LENGTH = 100_000
 
 WORD = r"[^\W\d_]\w*"
+INDEXED = rf"(?<!\w)(?!(?i:ln|{'|'.join(FUNCTIONS)})\[)({WORD})"  # the a of a[site], but not exp[x]
 CATEGORY_CALLS = ("cat", "C", "factor", "relevel")
 SUMMARY_CALLS = ("mean", "median", "sum", "sd", "std", "var", "min", "max")
 LEVEL = "\x00(\\d+)\x00"  # stands for a quoted level, whose words are not names
@@ -75,8 +76,7 @@ class ColumnNames:
         self.certain: set[str] = set()
         mention = self._mention()
         marked = [mention.sub(self._marked, _LIBRARY.sub("", text)) for text in texts]
-        for stem in re.findall(rf"(?<!\w)({WORD})\[", _BACKTICKED.sub(" ", marked[0])):
-            self.declared.add(stem)
+        self.declared.update(re.findall(rf"{INDEXED}\[", _BACKTICKED.sub(" ", marked[0])))
         bare = [_BACKTICKED.sub(" ", re.sub(r"\bC\(", "(", text)) for text in marked]
         words = [*words_in(*bare[:-1]), *(w for w in words_in(bare[-1]) if w not in kept)]
         self.typed, self.taken = set(words), {*words, *self.declared}

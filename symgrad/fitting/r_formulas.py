@@ -22,7 +22,10 @@ def is_r_formula(right: str, columns: Collection[str], declared: Collection[str]
         return False
     outside = with_calls(right, [WORD], lambda *_: "call")
     lists_one = any(term.strip() in columns for term in re.split(r"\+(?![^(]*\))", outside))
-    return lists_one or ":" in outside or all(word in columns for word in words)
+    # In y ~ x*speed, a long word is a column that is missing, sooner than a coefficient.
+    crosses = re.fullmatch(rf"\s*{WORD}(?:\s*\*\s*{WORD})+\s*", right)
+    unknown = [word for word in words if word not in columns]
+    return lists_one or ":" in outside or all(crosses and len(word) > 4 for word in unknown)
 
 
 def _words(right: str) -> list[str]:

@@ -64,7 +64,7 @@ def read_regression(request: Request, table: DataTable) -> tuple[Regression, Sou
     notes = [*read.notes, *text.shorthands.notes]
     classes = response_values(text.statement.left, request.loss, variables, columns, notes)
     constants = _add_summaries(text, variables, columns, notes)
-    scale = _scale(request, text, columns, read.dropped)
+    scale = _scale(request, text, columns, table, read.dropped)
     _require_numbers(variables, scale or ex.ONE)
 
     whole, single = _split_by_entry(request.fixed)
@@ -214,7 +214,11 @@ def _require_numbers(variables: Variables, formula: Node) -> None:
 
 
 def _scale(
-    request: Request, text: ModelText, columns: dict[Name, np.ndarray], dropped: Sequence[int]
+    request: Request,
+    text: ModelText,
+    columns: dict[Name, np.ndarray],
+    table: DataTable,
+    dropped: Sequence[int],
 ) -> Node | None:
     """The weights or the errors as a formula. An array of them becomes a column."""
     given, what = request.scale, "weights" if request.sigma is None else "sigma"
@@ -227,7 +231,8 @@ def _scale(
         values: np.ndarray = np.ma.filled(np.ma.array(given, dtype=float), np.nan)
     except (TypeError, ValueError):
         values = np.zeros(0)
-    is_reordered = hasattr(given, "iloc") and not given.index.is_monotonic_increasing
+    labels = range(rows) if table.is_file else table.places([]).labels
+    is_reordered = hasattr(given, "iloc") and list(given.index) != list(labels)
     if values.shape != (rows,) or is_reordered:
         raise DataError(
             f"Give {what} as the name of a column, a formula, or a plain array with a number for "

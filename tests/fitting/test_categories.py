@@ -173,6 +173,7 @@ def test_a_level_that_gives_the_answer_away_is_named(frame):
         ("grade = a + b*x", "loss='softmax'"),
         ("y ~ x + x^2", r"I\(x\^2\)"),
         ("y ~ x + speed", "no column “speed”"),
+        ("y ~ x*speed", "no column “speed”"),
         ("y ~ x + (1 | site)", "random effects"),
         ("y ~ x + bs(z)", "no bs"),
         ("y ~ C(site, Sum)", "baseline"),
