@@ -1,12 +1,13 @@
 """From a table's columns to the values of a model's names, for the fit and again for new rows."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from symgrad.errors import DataError
+from symgrad.errors import DataError, Remedy
 from symgrad.fitting.shorthands import Variable
 from symgrad.tables import (
     ColumnFormat,
@@ -16,6 +17,11 @@ from symgrad.tables import (
     TableFormat,
     match_headers,
     open_like,
+)
+
+_FEW_LEVELS = 12
+_LIKE_A_VALUE = re.compile(
+    r"\W*\d|(?:Q\d|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W+\d", re.I
 )
 
 
@@ -92,10 +98,25 @@ def read_variables(
         and meaning == Variable(meaning.position)
         and own[meaning.position] in (Kind.NUMBER, Kind.DATE)
     )
+    for name, meaning in meanings.items():
+        if meaning.position not in leveled:
+            _require_true_levels(name, formats[meaning.position])
     by_name = {name: formats[meaning.position] for name, meaning in meanings.items()}
     variables = Variables(meanings, by_name, as_numbers, table.format)
     values = {name: variables.values(name, arrays[m.position]) for name, m in meanings.items()}
     return variables, values, read
+
+
+def _require_true_levels(name: str, column: ColumnFormat) -> None:
+    """Many levels such as 2020Q1 or 12:30 are sooner values that could not be read."""
+    figures = [level for level in column.levels if _LIKE_A_VALUE.match(level)]
+    if len(figures) > max(_FEW_LEVELS, len(column.levels) / 2):
+        raise DataError(
+            f"“{column.header}” has {len(column.levels):,} different entries such as "
+            f"“{figures[0]}”, which symgrad reads neither as numbers nor as dates.",
+            Remedy("Rewrite them, or if they are a category, write {}.", f"cat({name})"),
+            code="unread-values",
+        )
 
 
 def _with_first(level: str, codes: np.ndarray, old: ColumnFormat) -> tuple[Any, ColumnFormat]:

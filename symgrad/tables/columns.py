@@ -56,15 +56,20 @@ def read_observations(
     for column in columns:
         unreadable = np.union1d(unreadable, column.bad)
     bad = sorted({*doubts, *unreadable.tolist()})
-    if bad and not drop and bad[0] not in unreadable:
-        cause = f"In {table.name}, {places.of(bad[0])} {doubts[bad[0]]}."
-        raise DataError(cause, _KEEP_OR_DROP, code="bad-row")
-    if bad and (not drop or len(bad) == len(places.labels)):
-        fault = _fault(columns, bad[0]) or doubts[bad[0]]
-        cause = f"In {table.name}, {places.of(bad[0])} {fault}."
+    # By naming a code for missing values, the user has said that its rows are to be left out.
+    excused = set().union(*(column.declared_missing() for column in columns))
+    refused = [] if drop else [index for index in bad if index not in excused]
+    if refused or len(bad) == len(places.labels):
+        first, more = (refused or bad)[0], len(refused) - 1
+        cause = f"In {table.name}, {places.of(first)} {_fault(columns, first) or doubts[first]}."
+        if refused and first not in unreadable:
+            raise DataError(cause, _KEEP_OR_DROP, code="bad-row")
         if len(bad) == len(places.labels):
             raise DataError(f"{cause} No row is usable.", code="no-usable-row")
-        raise DataError(cause, _MEND, code="bad-row")
+        count = f" There are faults in {more:,} more of the {len(places.labels):,} rows." * (
+            more > 0
+        )
+        raise DataError(cause + count, _MEND, code="bad-row")
     if bad:
         places = places._replace(labels=np.delete(places.labels, bad))
     return _finished(table, columns, places, bad)
@@ -129,6 +134,16 @@ class _Column:
         if text and self._is_coded([cell])[0]:
             return f"has {found} under “{self.header}”, which is the code for a missing value"
         return f"has {found} under “{self.header}”, where {self.needed} is needed"
+
+    def declared_missing(self) -> list[int]:
+        """The rows that have one of the user's own codes for no value."""
+        if not (codes := self.table.format.missing) or not len(self.bad):
+            return []
+        cells = conversion.as_list(self.cells)
+        cells = [cells[index] for index in self.bad]
+        values = conversion.numbers(cells, self.format.decimal or ".")[0]
+        coded = np.isin(values, conversion.coded_values(codes))
+        return self.bad[coded | [as_text(cell) in codes for cell in cells]].tolist()
 
     def finish(self, dropped: list[int]) -> np.ndarray:
         """The origin and the levels are those of the rows that are left."""

@@ -115,7 +115,7 @@ def ticks(cells: Cells, order: str) -> np.ndarray:
         return (cells.astype("datetime64[us]") - np.datetime64(_EPOCH)) / np.timedelta64(_TICK)
 
     def read(cell: Any) -> float:
-        found = moment(cell, order)
+        found = moment(as_text(cell) if isinstance(cell, int | float) else cell, order)
         return (found - _EPOCH) / _TICK if found else math.nan
 
     return _each(as_list(cells), read)

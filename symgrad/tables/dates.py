@@ -14,6 +14,8 @@ _TIME = (
     r" ?(?P<zone>Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?)?"
 )
 _YEAR, _NAME = r"(?P<year>\d{4}|\d\d)", r"(?P<month>[a-z]{3,9})\.?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_COMPACT = re.compile(r"(?:1[89]|2[01])\d{6}(?:T\d{4}(?:\d\d)?Z?)?")  # ISO 8601 with no dashes
 _FORMS = [
     re.compile(form + _TIME, re.I | re.ASCII)
     for form in (
@@ -21,8 +23,9 @@ _FORMS = [
         r"(?P<year>[12]\d{3})[-/](?P<month>\d\d)",
         rf"(?P<first>\d\d?)(?P<gap>[-/])(?P<second>\d\d?)(?P=gap){_YEAR}",
         rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}",
-        rf"(?P<day>\d\d?)[- /]?{_NAME}[- /]?{_YEAR}",
-        rf"{_NAME} (?P<day>\d\d?),? (?P<year>\d{{4}})",
+        rf"{_WEEKDAY}(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- /]?{_NAME}[- /]?{_YEAR}",
+        rf"{_WEEKDAY}{_NAME}[- ](?P<day>\d\d?)(?:st|nd|rd|th)?,?[- ](?P<year>\d{{4}})",
+        rf"(?P<year>\d{{4}})[- ]{_NAME}[- ](?P<day>\d\d?)",
         rf"{_NAME}[- ](?P<year>\d{{4}})",
     )
 ]
@@ -31,7 +34,9 @@ _FORMS = [
 def moment(cell: Any, order: str = "dmy") -> datetime | None:
     """`order` says how to take 01/02/2024. A time with a zone is turned into UTC."""
     try:
-        if isinstance(cell, str):
+        if isinstance(cell, str) and _COMPACT.fullmatch(cell.strip()):
+            cell = datetime.fromisoformat(cell.strip())
+        elif isinstance(cell, str):
             found = next(filter(None, (form.fullmatch(cell.strip()) for form in _FORMS)), None)
             cell = found and _from_parts(found.groupdict(), order)
         if isinstance(cell, datetime):

@@ -31,11 +31,16 @@ _COUNTER = re.compile(
     r"[ ._]*(no|nr|num|number)?\.?",
     re.I,
 )
+_DATE_HEADER = re.compile(r"date|datum|fecha|yyyymmdd|^day$", re.I)
 _MANY_LEVELS = 20
 
 
-def kind_of(cells: Cells, missing: Sequence[str]) -> Kind:
+def kind_of(header: str, cells: Cells, missing: Sequence[str]) -> Kind:
     """The kind of most cells, so that a stray word among numbers is a bad cell and not a level."""
+    if _DATE_HEADER.search(header) and len(cells):  # 20240131 is a number under any other
+        texts = [as_text(cell) for cell in cells[:_MANY_LEVELS] if not is_missing(cell)]
+        if texts and all(map(is_date, texts)):
+            return Kind.DATE
     if isinstance(cells, np.ndarray):
         return {"b": Kind.YES_NO, "M": Kind.DATE}.get(cells.dtype.kind, Kind.NUMBER)
     votes = dict.fromkeys((Kind.NUMBER, Kind.DATE, Kind.YES_NO, Kind.TEXT), 0)

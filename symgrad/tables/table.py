@@ -64,7 +64,7 @@ class DataTable(ABC):
             self._kinds[position] = (
                 Kind.TEXT
                 if len(self.declared_levels(position))
-                else kind_of(self.cells(position), self.missing or ())
+                else kind_of(self.headers[position], self.cells(position), self.missing or ())
             )
         return self._kinds[position]
 

@@ -73,7 +73,7 @@ def test_solve_from_files_and_text(run):
 def test_a_file_with_no_header_and_rows_to_predict(run):
     Path("raw.txt").write_bytes("0 1 б\n1 -1 б\n2 5 б\n3 17 я\n4 19 я\n".encode("cp1251"))
     Path("new.csv").write_bytes("x,g\n10,я\n".encode("cp1251"))
-    line = 'fit "y ~ x + g" raw.txt --columns x,y,g --missing -1 --encoding cp1251 --drop-bad-rows'
+    line = 'fit "y ~ x + g" raw.txt --columns x,y,g --missing -1 --encoding cp1251'
     found = json.loads(run(f"{line} --sigma 0.5 --predict new.csv --json").stdout)
     assert found["predictions"]["value"] == pytest.approx([31])
     assert found["stderr"]["b_x"] == pytest.approx(0.5 / 2.5**0.5)

@@ -116,3 +116,30 @@ def test_a_fit_can_be_pickled(frame, model, options):
     text, copy = str(found), pickle.loads(pickle.dumps(found))
     assert str(copy) == text
     assert copy.predict(frame).tolist() == found.predict(frame).tolist()
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        ["20240130T000000", "20240131T000000", "20240202T000000"],
+        [20240130, 20240131, 20240202],
+        ["Tue, 30th Jan 2024", "Wed, 31st Jan 2024", "Fri, 2nd Feb 2024"],
+    ],
+)
+def test_dates_count_days_across_the_end_of_a_month(days):
+    assert fit("y = a + b*date", {"date": days, "y": [1, 3, 7]}).params == {"a": 1, "b": 2}
+
+
+def test_values_that_cannot_be_read_are_not_taken_for_levels():
+    data = {"when": [f"{2000 + k // 2}Q1" for k in range(40)], "y": np.arange(40.0)}
+    with pytest.raises(DataError, match=r"neither as numbers nor as dates.*cat\(when\)"):
+        fit("y = a + b*when", data)
+    assert len(fit("y = a + b*cat(when)", data).params) == 20
+
+
+def test_only_rows_with_the_users_own_code_are_left_out_unasked():
+    data = {"x": [1, 2, 3, 4, 5], "y": [3, "?", 7, -99, 11]}
+    found = fit("y = a + b*x", data, missing=["?", -99])
+    assert found.params == {"a": 1, "b": 2} and "(2 in all)" in str(found)
+    with pytest.raises(DataError, match="index 1"):
+        fit("y = a + b*x", data, missing=-99)
