@@ -61,8 +61,9 @@ def search(
     if known:
         # The earliest of equals came from the given values, so its terms are in their order.
         leaders[0] = int(np.argmax(costs <= ceiling))
-    else:
-        points[leaders[0]] = plainest(surface, points[leaders[0]], ceiling)
+    plain = plainest(surface, points[leaders[0]], ceiling)
+    if np.allclose(plain[list(known)], points[leaders[0], list(known)], 1e-6, 0):
+        points[leaders[0]] = plain
     agreeing = int(np.sum(costs <= costs.min() * (1 + _SAME) + floor))
     return Findings(points[leaders], costs[leaders], agreeing)
 

@@ -140,7 +140,7 @@ class _Column:
         if not (codes := self.table.format.missing) or not len(self.bad):
             return []
         cells = conversion.as_list(self.cells)
-        cells = [cells[index] for index in self.bad]
+        cells = [cells[index] for index in self.bad.tolist()]
         values = conversion.numbers(cells, self.format.decimal or ".")[0]
         coded = np.isin(values, conversion.coded_values(codes))
         return self.bad[coded | [as_text(cell) in codes for cell in cells]].tolist()

@@ -44,9 +44,9 @@ def match_headers(names: Iterable[str], headers: Sequence[str]) -> dict[str, int
         for name in (name for name in names if name not in found):
             places = [i for i in untaken if alike(name, headers[i])]
             if len(places) > 1:
-                listed = " and ".join(f"“{headers[i]}” (column {i + 1})" for i in places[:2])
+                listed = " and ".join(f"`{headers[i]}`" for i in places[:2])
                 raise DataError(
-                    f"{name} could mean {listed}. Write the whole header between backticks, "
+                    f"{name} could mean {listed}. Write one of those, with its backticks, "
                     "or rename one of the columns."
                 )
             if places and places[0] in found.values():
