@@ -32,6 +32,7 @@ def with_missed_peaks(
         return found
     everywhere, lengths = _surface(regression), guesser.lengths(regression.columns)
     best, (cost,) = everywhere.refined(found.points[:1], 15, 1e-6)
+    found = replace(found, points=np.vstack([best, found.points[1:]]))
     for _ in guesser.shifts:
         if (stretch := _missed(regression, best[0])) is None:
             break

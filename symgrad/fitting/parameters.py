@@ -1,6 +1,7 @@
 """A model's parameters in one flat vector, with an entry for each level and each class."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -103,3 +104,6 @@ class Parameters(Unknowns):
         for slope, slot in zip(slopes, slots, strict=True):
             matrix[each, slot] = slope
         return matrix[:, :-1]
+
+
+layout_of = lru_cache(maxsize=64)(Parameters)

@@ -19,7 +19,7 @@ from symgrad.fitting.groups import grouped
 from symgrad.fitting.losses import LOSS_LETTERS, LOSSES, linked, loss_formula, named_loss
 from symgrad.fitting.model import Model
 from symgrad.fitting.model_text import ModelText, read_text
-from symgrad.fitting.parameters import Parameters
+from symgrad.fitting.parameters import layout_of
 from symgrad.fitting.regression import Regression
 from symgrad.fitting.regularisers import penalty_of
 from symgrad.fitting.responses import check_observed, response_values
@@ -73,7 +73,7 @@ def read_regression(request: Request, table: DataTable) -> tuple[Regression, Sou
     model = replace(model, classes=classes, constants=(*constants, *model.constants))
     if model.copies > 1 and model.curve.nonlinear:
         raise Unsupported("With several classes, the right side must be linear in its parameters.")
-    layout = Parameters(model)
+    layout = layout_of(model)
     starts, of_entries = _split_by_entry(request.start)
     starts = {n.text: x for n, x in by_name(starts, text.parameters, "start").items()}
     pinned = {label: (float(_number(label, x).value),) * 2 for label, x in single.items()}

@@ -13,7 +13,7 @@ from symgrad.expr import HALF, TWO, Given, Name, Node, minus, power, times
 from symgrad.expr.sympy_bridge import literal
 from symgrad.fitting.grouped_cost import GroupedCost
 from symgrad.fitting.model import Model
-from symgrad.fitting.parameters import Parameters
+from symgrad.fitting.parameters import Parameters, layout_of
 from symgrad.fitting.stated_cost import StatedCost
 from symgrad.fitting.variables import Variables
 from symgrad.minimise import (
@@ -45,7 +45,7 @@ class Regression(ForgetsCaches):
 
     @cached_property
     def layout(self) -> Parameters:
-        return Parameters(self.model)
+        return layout_of(self.model)
 
     @cached_property
     def data_cost(self) -> RowCost | GroupedCost:

@@ -6,12 +6,11 @@ from contextlib import suppress
 
 from symgrad.algebra import terms_of
 from symgrad.errors import SymgradError
-from symgrad.expr import Apply, Plus, Power, Quotient, walk
+from symgrad.expr import Apply, Name, Plus, Power, Quotient, walk
 from symgrad.fitting.column_names import column_or_parameter
 from symgrad.fitting.reading import Source
 from symgrad.fitting.regression import Regression
 from symgrad.minimise import Run
-from symgrad.notation import read_model
 
 _LETTER = re.compile(r"(?![xyztXYZT])[^\W\d_](?:_?\d)?")
 _CHANCE = 4  # by how many rows' shares one more parameter may lower a cost by chance
@@ -39,19 +38,17 @@ def _suspects(regression: Regression, source: Source) -> Iterator[str]:
     model = regression.model
     if len(model.inputs) < 2:
         return
+    inputs, terms = set(model.inputs), terms_of(model.predictor)
+    doubtful = set(model.predictor.free if model.curve.nonlinear else ())
+    doubtful.update(*(term.free for term in terms if term.free.isdisjoint(model.parameters)))
+    inner = (n.free for n in walk(*terms) if isinstance(n, Apply | Power | Quotient | Plus))
+    doubtful.update(*(free for free in inner if len(free & inputs) > 1))
     for name in model.inputs:
-        if name.text in source.uncertain and _is_like_a_coefficient(name.text):
-            terms = [term for term in terms_of(model.predictor) if name in term.free]
-            lacks_one = any(term.free.isdisjoint(model.parameters) for term in terms)
-            inner = (n.free for n in walk(*terms) if isinstance(n, Apply | Power | Quotient | Plus))
-            is_mixed = any(name in free and len(free & {*model.inputs}) > 1 for free in inner)
-            if lacks_one or is_mixed or (terms and model.curve.nonlinear):
-                yield name.text
+        if name in doubtful and name.text in source.uncertain and _is_like_a_coefficient(name):
+            yield name.text
 
 
-def _is_like_a_coefficient(text: str) -> bool:
+def _is_like_a_coefficient(name: Name) -> bool:
     """One letter, perhaps Greek and spelt out, perhaps with a digit."""
-    stem = text.rstrip("_0123456789")
-    return bool(_LETTER.fullmatch(text)) or len(str(read_model(f"0 = `{stem}`").right)) == 1 < len(
-        stem
-    )
+    stem = name.text.rstrip("_0123456789")
+    return bool(_LETTER.fullmatch(name.text)) or len(str(Name(stem))) == 1 < len(stem)

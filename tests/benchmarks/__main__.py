@@ -17,6 +17,7 @@ ROWS = {
     "logistic": "fitting",
     "descent": "fitting",
     "nonlinear": "fitting",
+    "category": "fitting",
     "fit-command": "fitting",
     "memory": "fitting",
     "check": "growth",

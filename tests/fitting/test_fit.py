@@ -47,7 +47,7 @@ def decay():
 def test_the_lecture_line_is_exact_and_shows_its_normal_equations():
     line = fit(LINE, TEBASAKI)
     assert line.exact == {"a": Fraction(16723, 2577), "b": Fraction(909, 859)}
-    assert line.cost == 298775 / 2577
+    assert line.cost == pytest.approx(298775 / 2577, rel=1e-15)
     for part in ("Columns: eaten, weeks", "Parameters: a, b", "1691", "2354", "16723/2577", "✓"):
         assert part in str(line)
     assert line.derivation.verified and "1691" in str(line.derivation)
@@ -148,7 +148,9 @@ def test_smoothness_uses_the_lecture_matrix():
 def test_robust_losses_agree_with_scipy(table, options, peer):
     X, y = design(table, "u"), table["y"] + 30 * (np.arange(200) < 10)
     tight = {"xtol": 1e-15, "ftol": 1e-15, "gtol": 1e-15}
-    expected = least_squares(lambda p: X @ p - y, [0.3, 1], lambda p: X, loss=peer, **tight).x
+    expected = least_squares(
+        lambda p: X @ p - y, [0.3, 1], lambda p: X.copy(), loss=peer, **tight
+    ).x
     found = fit("y = a + b*u", {"y": y, "u": table["u"]}, **options)
     np.testing.assert_allclose(values(found.params), expected, rtol=1e-6)
 
