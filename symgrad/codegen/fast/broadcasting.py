@@ -42,7 +42,8 @@ def _function(tensors: Sequence[Tensor], names: Sequence[Name]) -> Callable[...,
     arguments = [kernel.identifiers(name, name.text) for name in names]
     lines = [
         f"def kernel({', '.join(arguments)}):",
-        *(f"{text} = np.float64({text})" for text in arguments),
+        # Before NumPy 2.4, np.float64 would make a number of an array with one entry.
+        *(f"{text} = np.asarray({text}, float)[()]" for text in arguments),
         *kernel.lines,
         f"return ({''.join(f'{kernel.result(tensor).text}, ' for tensor in outputs)})",
     ]

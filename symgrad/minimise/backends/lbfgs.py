@@ -16,7 +16,8 @@ from symgrad.minimise.program import Program
 from symgrad.minimise.run import Path, Run
 
 MAX_STEPS = 20_000
-_CLOSE_ENOUGH = 1e-6  # of the first gradient, where no Hessian can judge
+_CLOSE_ENOUGH = 1e-6  # of an early gradient, where no Hessian can judge
+_SCALE_STEPS = 10
 
 
 def _lbfgs(program: Program, start: Array, options: Options) -> Run:
@@ -92,7 +93,10 @@ def _by_scipy(program: Program, start: Array, tolerance: float, cap: int | None)
         options={"maxiter": most, "maxfun": 20 * most, "ftol": 0, "gtol": small, "maxls": 50},
     )
     point = joined(found.x)
-    arrived = length(program.slope(point)) <= _CLOSE_ENOUGH * length(first_slope)
+    left = length(program.slope(point))
+    # From beside a saddle, the first gradient is itself tiny, and a later one sets the scale.
+    earlier = path.arrays()[1][:_SCALE_STEPS]
+    arrived = any(left <= _CLOSE_ENOUGH * length(program.slope(there)) for there in earlier)
     return Run(point, program.value(point), path, arrived)
 
 

@@ -20,6 +20,7 @@ from symgrad.minimise.run import Path, Run
 
 MAX_DENSE = 700  # unknowns, as each step of SLSQP takes their cube
 _MAX_STEPS = 500
+_BINDING = 1e-5  # a scaled gap this small counts as closed
 _PRECISIONS = (1e-6, 1e-10, 1e-12, 1e-12)  # of each round, which is scaled where the last one ended
 
 Watcher = Callable[[Array], None]
@@ -63,6 +64,26 @@ class _Scaled:
         whole = self.form.hessian(self.point(at), self.worth * self.rows * weights)
         return scaled(self.units / self.worth, whole, self.units)
 
+    def balancing(self, at: Array) -> Array:
+        """The multipliers with which the binding rows and bounds best cancel the gradient."""
+        from scipy.optimize import lsq_linear
+
+        equal, multipliers = self.form.equal, np.zeros(len(self.form.equal))
+        binding, walls = equal | (self.gaps(at) > -_BINDING), np.eye(len(at))
+        pulls = np.vstack(
+            [
+                np.nan_to_num(dense(self.jacobian(at))[binding]),
+                -walls[at < self.lower + _BINDING],
+                walls[at > self.upper - _BINDING],
+            ]
+        )
+        least = np.zeros(len(pulls))
+        least[np.flatnonzero(equal[binding])] = -np.inf
+        if binding.any():
+            found = lsq_linear(pulls.T, -self.gradient(at), (least, np.inf), "bvls")
+            multipliers[binding] = found.x[: binding.sum()]
+        return multipliers
+
     def candidate(self, at: Array, multipliers: Array) -> Candidate:
         return Candidate(self.form, self.point(at), self.worth * self.rows * multipliers)
 
@@ -90,9 +111,10 @@ def _by_slsqp(form: Form, start: Array, precision: float, steps: int, watch: Wat
         callback=lambda at: watch(view.point(at)),
         options={"maxiter": steps, "ftol": precision},
     )
+    if "multipliers" not in found:  # before SciPy 1.16, or if the bounds fix every unknown
+        return view.candidate(found.x, view.balancing(found.x))
     multipliers = np.zeros(len(equal))
-    # SciPy gives none if the bounds fix every unknown.
-    multipliers[np.argsort(~equal, kind="stable")] = found.get("multipliers", 0)
+    multipliers[np.argsort(~equal, kind="stable")] = found.multipliers
     return view.candidate(found.x, multipliers)
 
 
