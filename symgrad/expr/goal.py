@@ -40,7 +40,13 @@ class Goal:
         """The arrays, numbers and sizes that the cost and the constraints need."""
         given = self.given
         names = names_in(*filter(None, [given.cost]), *given.constraints)
-        return [n for n in names if n not in given.variables and not isinstance(n, Index)]
+        # A constraint holds for each value of its free index. One in the cost is a label.
+        labels = given.cost.free if given.cost else ()
+        return [
+            name
+            for name in names
+            if name not in given.variables and (name in labels or not isinstance(name, Index))
+        ]
 
     @property
     def assumed(self) -> list[Name]:

@@ -154,6 +154,11 @@ def test_a_method_that_cannot_hold_a_constraint_is_refused_and_a_cap_is_kept():
     assert not capped.converged and not capped.is_global and capped.multipliers == {}
 
 
+def test_a_saved_module_has_no_solver_that_ignores_the_constraints():
+    source = Problem(DISC).solve().python()
+    assert "def gradient" in source and "def solve" not in source
+
+
 def test_an_objective_gives_scipy_its_constraints():
     objective = Problem(DISC + ", x >= -0.5").objective()
     (disc,) = objective.constraints

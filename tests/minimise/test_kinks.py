@@ -69,9 +69,9 @@ def test_a_group_is_exactly_zero():
 
 
 @needs_cvxpy
-def test_singular_values_are_shrunk():
+@pytest.mark.parametrize("level", [0.1, 1.2, 10])
+def test_singular_values_are_shrunk(level):
     left, sizes, right = np.linalg.svd(A[:4], full_matrices=False)
-    level = sizes.mean()
     denoising = Problem("f(X) = ||X - Y||_F^2/2 + c tr((X^T X)^(1/2))")
     found = denoising.solve({"Y": A[:4], "c": level}).params["X"]
     np.testing.assert_allclose(found, left * np.maximum(sizes - level, 0) @ right, atol=1e-5)
@@ -89,6 +89,13 @@ def test_failures_are_named(text, code):
     with pytest.raises(NoSolution) as failure:
         Problem(text).solve({"A": A, "b": b})
     assert failure.value.code == code
+
+
+@needs_cvxpy
+def test_only_the_users_unknowns_count_towards_uniqueness():
+    tube = Problem("f(x) = ||x||^2 + sum_i max(0, |a_i^T x - b_i| - 0.5)")
+    assert tube.solve({"A": A, "b": b}).notes == []
+    assert "not unique" in str(Problem("f(x) = |x - 1| + |x - 3|").solve())
 
 
 def test_kinks_that_are_not_convex_are_solved_locally():

@@ -24,13 +24,8 @@ _FEW = 200
 _STRIDE = 2.0**80  # so long that no constant swallows the digits of a slope
 
 
-def indices_of(node: Node) -> list[ex.Index]:
-    return [name for name in ex.names_in(node) if isinstance(name, ex.Index)]
-
-
-def tabulated(node: Node, indices: Sequence[ex.Index] | None = None) -> Node:
-    """The values at every value of the free indices, as one array."""
-    indices = indices_of(node) if indices is None else indices
+def tabulated(node: Node, indices: Sequence[ex.Index]) -> Node:
+    """The values at every value of the indices, as one array."""
     if not indices:
         return node
     return ex.Table(ex.transpose(node) if node.is_row else node, *indices)
@@ -59,6 +54,10 @@ class Space:
     def shape(self, node: Node) -> tuple[int, ...]:
         return shape_of(node, self.values)
 
+    def indices(self, node: Node) -> list[ex.Index]:
+        """Those that are free in the node, but for labels whose value is given."""
+        return [n for n in ex.names_in(node) if isinstance(n, ex.Index) and n not in self.data]
+
     def extended(self, names: Sequence[Name]) -> Space:
         shapes = [*self.layout.shapes, *map(self.shape, names)]
         return Space(Unknowns([*self.layout.names, *names], shapes), self.data)
@@ -85,14 +84,14 @@ class Space:
 
     def constant(self, node: Node) -> Array:
         """The entries of a formula that holds no unknown."""
-        return self.bound([tabulated(node)])(np.zeros(self.layout.size))
+        return self.bound([tabulated(node, self.indices(node))])(np.zeros(self.layout.size))
 
 
 class Function:
     """Its derivatives are those of ⟨weights, formula⟩, derived and checked like any gradient."""
 
     def __init__(self, node: Node, space: Space) -> None:
-        self.node, self.space = tabulated(node), space
+        self.node, self.space = tabulated(node, space.indices(node)), space
         self.names = [name for name in space.layout.names if name in node.free]
         self.degree = degree(self.node, self.names)
         self.shape = space.shape(self.node)

@@ -11,7 +11,7 @@ from symgrad import expr as ex
 from symgrad.analysis import degree
 from symgrad.errors import ShapeError
 from symgrad.expr import Name, Node
-from symgrad.minimise.constrained.functions import Space, indices_of, stand_in, tabulated
+from symgrad.minimise.constrained.functions import Space, stand_in, tabulated
 from symgrad.minimise.costs.corners import corners_in, nuclear_body
 
 _TRENDS = {"rising": 1, "falling": -1}
@@ -74,7 +74,7 @@ class Lifting:
         return 0
 
     def _corner(self, node: Node, way: int) -> Node | None:
-        indices = indices_of(node)
+        indices = self._space.indices(node)
         if any(not index.free.isdisjoint(set(indices) - {index}) for index in indices):
             return None  # a triangle of values
         try:

@@ -43,6 +43,7 @@ class Binding:
             self.held, self.start = np.zeros(form.size, bool), point.copy()
         self.pinned = form.limits.lower == form.limits.upper
         self.surfaces: list[tuple[int, Array]] = []  # each radius that equals its body's length
+        self.is_round = True  # whether all those are of the 2-norm, whose curvature is known
         for balls in form.balls:
             pairs = zip(balls.radii, balls.bodies, balls.norms(point), strict=True)
             for (radius, body, length), pull in zip(
@@ -52,9 +53,10 @@ class Binding:
                 if (point[radius] - length) * price > paid * extent:
                     continue
                 if length * price < (paid - pull) * extent:
-                    self.pinned[[radius, *body]], self.start[[radius, *body]] = True, 0
+                    self.pinned[[radius, *body.flat]], self.start[[radius, *body.flat]] = True, 0
                 else:
                     self.surfaces.append((radius, body))
+                    self.is_round &= balls.order == 2
 
     @property
     def free(self) -> Array:
@@ -90,9 +92,8 @@ class Binding:
 
 def polished(first: Candidate) -> Polished:
     form = first.form
-    if any(balls.order != 2 for balls in form.balls) or not np.isfinite(first.residual):
+    if not (np.isfinite(first.residual) and (binding := Binding(first)).is_round):
         return Polished(first)
-    binding = Binding(first)
     here = Candidate(form, binding.start, first.multipliers * binding.rows)
     best, reach = first, np.abs(first.point)
     changes, idle, last, lowest = 0, 0, np.inf, np.inf

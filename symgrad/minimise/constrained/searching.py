@@ -99,6 +99,10 @@ def _settled(search: Search, form: Form, start: Array) -> Candidate:
             found.residual = np.inf
         elif best.is_certified:
             return best
+        # Around 0, a point is all noise, and gives no scale by which to tell that.
+        origin = Candidate(form, np.zeros(form.size), found.multipliers)
+        if origin.value <= found.value + 1e-6 * abs(origin.value) and origin.is_certified:
+            return origin
     return found
 
 

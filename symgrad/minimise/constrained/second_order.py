@@ -60,7 +60,9 @@ class Valley:
 
     def is_level(self) -> bool:
         """Whether a feasible point close by has the same cost."""
-        moves = [move for move in self.doubtful if np.abs(move[: self.here.form.own]).max() > 0]
+        # An unknown that stands for a corner may be free while the user's are not.
+        own, least = self.here.form.own, 1e-4 * self.here.extent
+        moves = [move for move in self.doubtful if np.abs(move[:own]).max() > least]
         return any(self._rise(side * 1e-3 * move) == 0 for move in moves for side in (1, -1))
 
     def is_a_tail(self) -> bool:

@@ -12,7 +12,7 @@ from symgrad.analysis import degree, is_nonnegative
 from symgrad.expr import Node
 from symgrad.minimise.constrained.convexity import is_semidefinite, signs_put_in
 from symgrad.minimise.constrained.form import Form
-from symgrad.minimise.constrained.functions import Function, indices_of, stand_in, tabulated
+from symgrad.minimise.constrained.functions import Function, stand_in, tabulated
 from symgrad.minimise.constrained.matrices import dense
 
 _ENTRYWISE: dict[str, Callable[..., Any]] = {
@@ -54,7 +54,7 @@ class Translation:
             node = self._with_squares_together(node)
             if self._is_linear_step(node) and not self._is_quadratic_form(node):
                 return node.with_args(map(linear, node.args))
-            indices = indices_of(node)
+            indices = self.space.indices(node)
             name, part = stand_in(f"value of atom {len(atoms) + 1}", node, indices)
             atoms[name] = cp.vec(self._atom(node, indices), order="C")
             return part
@@ -76,7 +76,7 @@ class Translation:
 
     def _is_quadratic_form(self, node: Node) -> bool:
         """A number of degree 2 that is not written as squares alone."""
-        if not node.is_scalar or indices_of(node) or degree(node, self.names) != 2:
+        if not node.is_scalar or self.space.indices(node) or degree(node, self.names) != 2:
             return False
         return any(
             isinstance(part, ex.WeightedNorm) or (part.linear_places and self._moving(part)[1:])
@@ -106,6 +106,10 @@ class Translation:
                 return cp.logistic(entries(body))
             case ex.Apply("log", (ex.Apply("sigmoid", (body,)),)):
                 return -cp.logistic(-entries(body))
+            case ex.Apply("log", (ex.Sum(ex.Apply("exp", (body,)), index),)) if node.is_scalar:
+                terms = self._array(body, [*indices, index])
+                width = self.space.shape(tabulated(body, [*indices, index]))[-1]
+                return cp.log_sum_exp(cp.reshape(terms, (-1, width), order="C"), axis=1)
             case ex.Apply(name, operands) if name in _ENTRYWISE:
                 return _ENTRYWISE[name](*map(entries, operands))
             case ex.Power(base, exponent) if base is ex.E:

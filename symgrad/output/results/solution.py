@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from symgrad import calculus, minimise
-from symgrad.errors import SymgradError
+from symgrad.errors import SymgradError, Unsupported, VerificationError
 from symgrad.expr import Given, Name, Prose, Relation, Working, equation
 from symgrad.feasibility import within_constraints
 from symgrad.fitting import Regression
@@ -128,7 +128,10 @@ class Solution(Printable, ForgetsCaches):
                 values = self.program.values if self._has_few_numbers else None
                 working = within_constraints(partial(stationary_points, values=values), given)
                 return self._derivation_of(working)
-        return self._derivation_of(calculus.gradient(replace(given, constraints=())))
+        working = calculus.gradient(replace(given, constraints=()))
+        # The constraints go back in, or a saved module would offer a solver that ignores them.
+        stated = replace(working.given, constraints=given.constraints)
+        return self._derivation_of(replace(working, given=stated))
 
     @property
     def _has_few_numbers(self) -> bool:
@@ -193,13 +196,14 @@ class Solution(Printable, ForgetsCaches):
         return [*self._statement(digits), *self._answer(digits), *table, *self._account(digits)]
 
     def titled_page(self) -> Page:
-        return [
-            Heading("Solution"),
-            *self.page(),
-            *self._pictures(),
-            Heading("Derivation", 2),
-            *self.derivation.page(),
-        ]
+        page: Page = [Heading("Solution"), *self.page(), *self._pictures()]
+        try:
+            return [*page, Heading("Derivation", 2), *self.derivation.page()]
+        except (Unsupported, VerificationError):
+            if not self.program.cost.has_corners:
+                raise
+        # The solution rests on subgradients, and a nuclear norm may have no gradient at all.
+        return [*page, Paragraph(Prose("The cost has kinks, and its gradient is not derived."))]
 
     def python(self) -> str:
         return self.derivation.python()
