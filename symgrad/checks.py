@@ -1,51 +1,92 @@
-"""`check` and `grade`: one hand derivation as it was written, or every one in a folder."""
+"""`check` and `grade`: one hand derivation as it was written, or every one in a pile."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 
 from symgrad import checking
-from symgrad.checking import SUFFIXES, Passage, read_file, read_text
-from symgrad.errors import LimitError, SymgradError
+from symgrad.checking import SUFFIXES, Document
+from symgrad.errors import SymgradError
 from symgrad.headroom import headroom
 from symgrad.isolation import Worker
 from symgrad.oracle import compare
 from symgrad.output import MARKS, Gradebook, Mark, Report, pages_folder
 
 Place = str | PathLike[str]
+Source = str | PathLike[str]
 Progress = Callable[[int, int, Mark], None]
 
 SECONDS_PER_FILE = 60
-MAX_FILES = 10_000
-# What TeX and editors leave beside a source. Any other file is somebody's submission.
-_CLUTTER = set(".aux .bbl .bib .blg .cls .csv .fdb_latexmk .fls .gz .log .out .sty .toc".split())
 
-Source = str | PathLike[str]
+
+class _Course:
+    """What all submissions share. The problem's own macros serve its answers too."""
+
+    def __init__(
+        self,
+        let: str | Iterable[str],
+        problem: Source | None,
+        macros: Source | None,
+        encoding: str | None,
+    ) -> None:
+        self.let, self.encoding = (let,) if isinstance(let, str) else tuple(let), encoding
+        self.shared, self.statement = Document(), None
+        if macros is not None:
+            self.shared = checking.read_preamble(_path_or_text(macros), encoding)
+            if not self.shared.macros:
+                raise SymgradError("The macros define no command. Give the course's preamble.")
+        if problem is not None:
+            self.shared = self.statement = self.read(problem)
+
+    def read(self, source: Source) -> Document:
+        """Its `paths` include the shared files."""
+        given = _path_or_text(source)
+        if isinstance(given, Path):
+            document = checking.read_file(given, self.shared.macros, self.encoding)
+        else:
+            document = checking.read_text(given, macros=self.shared.macros)
+        document.paths += self.shared.paths
+        return document
+
+    def report(self, source: Source) -> Report:
+        document = self.read(source)
+        found = checking.check_document(document, self.let, self.statement)
+        return Report(found, document=document)
+
+
+def _path_or_text(source: Source) -> Path | str:
+    if isinstance(source, PathLike):
+        return Path(source)
+    if not isinstance(source, str):
+        raise SymgradError(f"Give a Path or the text itself, not a {type(source).__name__}.")
+    if source.lower().endswith((*SUFFIXES, ".sty", ".zip")) and not set(source) & set("=\n"):
+        raise SymgradError(f"A str is the text itself. For the file, pass Path({source!r}).")
+    return source
 
 
 @headroom
-def check(source: Source, let: str | Iterable[str] = (), problem: Source | None = None) -> Report:
+def check(
+    source: Source,
+    let: str | Iterable[str] = (),
+    problem: Source | None = None,
+    macros: Source | None = None,
+    *,
+    encoding: str | None = None,
+) -> Report:
     """Check every relation in a derivation. A Path is a file, and a str is the text itself.
 
     `let` adds declarations such as "A = A^T". `problem` is the statement that the derivation
-    answers: what it declares and defines is taken as read.
+    answers: what it declares and defines is taken as read. `macros` is a course's preamble.
+    A folder or a .zip file is taken if it holds one document, with the files that this inputs.
     """
-    statement = None if problem is None else passages_of(problem)
-    return Report(checking.check_document(passages_of(source), declarations(let), statement))
-
-
-def declarations(let: str | Iterable[str]) -> tuple[str, ...]:
-    return (let,) if isinstance(let, str) else tuple(let)
-
-
-def passages_of(source: Source) -> list[Passage]:
-    if isinstance(source, PathLike):
-        return read_file(Path(source))
-    if not isinstance(source, str):
-        raise SymgradError(f"Give a Path or the text itself, not a {type(source).__name__}.")
-    if source.lower().endswith(tuple(SUFFIXES)) and not set(source) & set("=\n"):
-        raise SymgradError(f"A str is the text to check. For the file, pass Path({source!r}).")
-    return read_text(source)
+    course = _Course(let, problem, macros, encoding)
+    if not (isinstance(source, PathLike) and checking.is_pile(Path(source))):
+        return course.report(source)
+    with checking.submissions([Path(source)], _markers_own(course), checking.inputs_of) as found:
+        documents = [each.path for each in found if not each.obstacle]
+        if len(documents) != 1:
+            raise SymgradError(f"{source} holds {len(documents)} documents, not one. Use grade.")
+        return course.report(documents[0])
 
 
 @headroom
@@ -55,89 +96,70 @@ def grade(
     output: Place | None = None,
     *,
     let: str | Iterable[str] = (),
+    macros: Source | None = None,
+    encoding: str | None = None,
     progress: Progress | None = None,
     seconds: float = SECONDS_PER_FILE,
 ) -> Gradebook:
-    """Check each file in a folder, or in a list of files and folders.
+    """Check each submission in a folder or a .zip file, or in a list of those and of files.
 
-    `problem` is the statement, as a Path or as text. With `output`, the CSV and the feedback pages
+    `problem` and `macros` are each a Path or text. With `output`, the CSV and the feedback pages
     are written there. `progress(done, total, mark)` is called after each file. A file that takes
     longer than `seconds` is left for a person.
     """
     places = [Path(p) for p in ([folder] if isinstance(folder, str | PathLike) else folder)]
-    statement, let = None if problem is None else passages_of(problem), declarations(let)
-    checking.check_document([], let, statement)  # a bad statement is no student's fault
-    skipped = [Path(problem).resolve()] if isinstance(problem, PathLike) else []
-    files = _submissions(places, skipped + ([pages_folder(output).resolve()] if output else []))
-    marks, worker = [], Worker(seconds)
+    course, worker = _Course(let, problem, macros, encoding), Worker(seconds)
+    checking.check_document([], course.let, course.statement)  # a bad one is no student's fault
+    marks: list[Mark] = []
+    inputs = [*course.shared.paths]
+
+    def inputs_of(path: Path) -> list[Path]:
+        try:
+            return worker.call(checking.inputs_of, path, encoding)
+        except SymgradError:  # grading it will say why
+            return []
+
     try:
-        for name, (path, obstacle) in files.items():
-            try:
-                found = None if obstacle else worker.call(_mark, path, name, let, statement)
-            except SymgradError as error:
-                found, obstacle = None, str(error)
-            marks.append(found or Mark(name, None, obstacle))
-            if progress:
-                progress(len(marks), len(files), marks[-1])
+        with checking.submissions(places, _markers_own(course, output), inputs_of) as found:
+            for name, path, obstacle in found:
+                try:
+                    mark = (
+                        Mark(name, None, obstacle)
+                        if obstacle
+                        else worker.call(_mark, path, name, course)
+                    )
+                except SymgradError as error:
+                    mark = Mark(name, None, str(error))
+                marks.append(mark)
+                inputs += mark.report.inputs if mark.report else [path.absolute()]
+                if progress:
+                    progress(len(marks), len(found), mark)
     finally:
         worker.stop()
-    gradebook = Gradebook(marks)
+    gradebook = Gradebook(marks, dict.fromkeys([*inputs, *places]))
     if output:
         gradebook.write(output)
     return gradebook
 
 
-def _mark(path: Path, name: str, let: tuple[str, ...], problem: list[Passage] | None) -> Mark:
-    found = checking.check_document(read_file(path), let, problem)
-    same = None
+def _markers_own(course: _Course, output: Place | None = None) -> Callable[[Path], bool]:
+    """Whether a file is the marker's own: the problem, the macros, or earlier feedback."""
+    pages = pages_folder(output).resolve() if output else None
+
+    def is_markers(path: Path) -> bool:
+        is_page = path.suffix == ".html" or path.name == MARKS
+        return path.resolve() in course.shared.paths or is_page and path.parent.resolve() == pages
+
+    return is_markers
+
+
+def _mark(path: Path, name: str, course: _Course) -> Mark:
+    report, same = course.report(path), None
+    found = report.proofreading
     if found.cost is not None and found.stated_cost is not None:
         outcome = compare(found.cost, found.stated_cost).outcome
         same = {"equal": True, "different": False}.get(outcome)
     jumped = found.answer is not None and len(found.findings) == 1
-    mark = Mark(name, Report(found), same_function=same, jumped=jumped)
+    mark = Mark(name, report, same_function=same, jumped=jumped)
     mark.html()  # a page that cannot be printed must fail here, where it costs only this file
     return mark
-
-
-def _submissions(places: list[Path], skipped: list[Path]) -> dict[str, tuple[Path, str]]:
-    """Each submission by name, with its path and whatever keeps it from being read."""
-    found = {}
-    for place in places:
-        if not place.exists():
-            raise SymgradError(f"{place} does not exist. Check the name and the folder.")
-        for path in _files(place) if place.is_dir() else [place]:
-            if path.resolve() in skipped or path.parent.resolve() in skipped and _is_page(path):
-                continue
-            name = path.relative_to(place) if len(places) == 1 and place.is_dir() else path
-            found[name.as_posix()] = path, _obstacle(path, place)
-            if len(found) > MAX_FILES:
-                raise LimitError(f"{place} holds more than {MAX_FILES:,} files. Grade it in parts.")
-    if not found:
-        raise SymgradError(f"No submissions were found in {', '.join(map(str, places))}.")
-    return found
-
-
-def _is_page(path: Path) -> bool:
-    return path.suffix == ".html" or path.name == MARKS
-
-
-def _files(folder: Path) -> Iterator[Path]:
-    """Beside a source, a PDF or a picture is taken to belong to it."""
-    paths = sorted(p for p in folder.rglob("*") if not p.is_dir())
-    sources = [path for path in paths if path.suffix.lower() in SUFFIXES]
-    stems = {path.with_suffix("") for path in sources}
-    own_folders = {path.parent for path in sources} - {folder}
-    for path in paths:
-        hidden = any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-        belongs = path.with_suffix("") in stems or not own_folders.isdisjoint(path.parents)
-        is_source = path.suffix.lower() in SUFFIXES
-        if not hidden and (is_source or not (belongs or path.suffix.lower() in _CLUTTER)):
-            yield path
-
-
-def _obstacle(path: Path, place: Path) -> str:
-    if path is not place and not path.resolve().is_relative_to(place.resolve()):
-        return "It is a link to a file outside the folder."
-    if path.suffix.lower() not in SUFFIXES:
-        return "It is not a .tex, .md, .ipynb or .txt file."
-    return ""

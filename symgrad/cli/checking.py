@@ -1,7 +1,7 @@
 """symgrad check"""
 
-import os
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -21,6 +21,8 @@ from symgrad.cli.program import Command
 @click.command(cls=Command)
 @click.argument("sources", metavar="FILE-OR-FOLDER...", nargs=-1, required=True)
 @click.option("--problem", metavar="FILE", help="The statement that was set, or its cost.")
+@click.option("--macros", metavar="FILE", type=Path, help="The course's preamble, for its macros.")
+@click.option("--encoding", metavar="NAME", help="Of files that are not Unicode, as in cp1251.")
 @click.option("--answer", metavar="FORMULA", help="Check this gradient of the COST given.")
 @problem_options
 @json_option
@@ -30,6 +32,8 @@ def check(
     ctx: click.Context,
     sources: tuple[str, ...],
     problem: str | None,
+    macros: Path | None,
+    encoding: str | None,
     answer: str | None,
     wrt: tuple[str, ...],
     let: tuple[str, ...],
@@ -40,25 +44,35 @@ def check(
 
     \b
       symgrad check homework.tex
-      symgrad check submissions --problem problem.tex -o grades.csv
+      symgrad check export.zip --problem problem.tex --macros course.sty
       symgrad check "||A x - b||^2" --wrt x --answer "2 A^T (A x - b)"
 
-    For a folder, -o names a .csv file or a folder for the marks and the feedback pages.
+    For a folder or a .zip file, -o names a .csv file or a folder for the marks and the feedback pages.
     """
     from symgrad import checks
+    from symgrad.checking import is_pile
 
-    spare_inputs(output.path, [*sources, problem or ""])
+    spare_inputs(output.path, [*sources, problem or "", macros or ""])
     statement = Path(problem) if problem and is_file(problem) else problem
+    context: dict[str, Any] = {
+        "problem": statement,
+        "let": let,
+        "macros": macros,
+        "encoding": encoding,
+    }
+    has_pile = any(is_pile(Path(source)) for source in sources)
     if answer is not None:
-        if len(sources) > 1 or problem:
-            raise click.UsageError("--answer goes with one cost, in quotes, and no --problem.")
+        if len(sources) > 1 or problem or macros or encoding:
+            raise click.UsageError(
+                "--answer goes with one cost, in quotes, and no --problem, --macros or --encoding."
+            )
         report = problem_from(sources[0], wrt, let).check(answer)
     elif wrt:
         raise click.UsageError("--wrt goes with a cost and --answer FORMULA.")
-    elif len(sources) > 1 or os.path.isdir(sources[0]) or _is_table(output.path):
-        ctx.exit(_grade(sources, statement, let, as_json, output))
+    elif len(sources) > 1 or has_pile or _is_table(output.path):
+        ctx.exit(_grade(sources, has_pile, context, as_json, output))
     else:
-        report = checks.check(Path(sources[0]), let, statement)
+        report = checks.check(Path(sources[0]), **context)
     show(report, as_json)
     output.save(report)
     ctx.exit(report.exit_status)
@@ -70,8 +84,8 @@ def _is_table(path: Path | None) -> bool:
 
 def _grade(
     sources: tuple[str, ...],
-    statement: Path | str | None,
-    let: tuple[str, ...],
+    has_pile: bool,
+    context: dict[str, Any],
     as_json: bool,
     output: Output,
 ) -> int:
@@ -79,10 +93,10 @@ def _grade(
     from symgrad.output import pages_folder
 
     is_summary = output.path and output.path.suffix and not _is_table(output.path)
-    usual = Path("feedback") if any(map(os.path.isdir, sources)) else None
+    usual = Path("feedback") if has_pile else None
     marks = output.path if output.path and not is_summary else usual
     counter = progress("submissions")
-    gradebook = grade(sources, statement, marks, let=let, progress=lambda *p: counter(*p[:2]))
+    gradebook = grade(sources, output=marks, progress=lambda *p: counter(*p[:2]), **context)
     for mark in () if marks or as_json else gradebook.marks:
         show(mark)
         click.echo()

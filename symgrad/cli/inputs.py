@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-_DOCUMENTS = (".tex", ".md", ".txt", ".ipynb")
+_DOCUMENTS = (".tex", ".md", ".txt", ".ipynb", ".qmd", ".rmd", ".docx", ".typ")
 
 
 def together(*decorators: Decorator) -> Decorator:

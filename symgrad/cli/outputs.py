@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from symgrad.cli.inputs import together
-from symgrad.errors import SymgradError
 
 if TYPE_CHECKING:
     from symgrad.output import Printable
@@ -87,11 +86,14 @@ def output_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def spare_inputs(target: Path | None, inputs: Iterable[str | Path]) -> None:
-    """Refuse to write over a file that is being read."""
+    """Refuse to write over a file that is being read, or that a document among them inputs."""
     if target is None or not os.path.exists(target):
         return
-    if any(os.path.exists(source) and os.path.samefile(source, target) for source in inputs):
-        raise SymgradError(f"{target} is an input, and would be lost. Choose another name.")
+    from symgrad import checking, output
+
+    paths = [Path(source) for source in inputs if os.path.isfile(source)]
+    output.spare_inputs(target, paths)
+    output.spare_inputs(target, (part for path in paths for part in checking.inputs_of(path)))
 
 
 def wrote(path: Path) -> None:

@@ -25,10 +25,12 @@ from .results.gradebook import MARKS as MARKS
 from .results.gradebook import Gradebook as Gradebook
 from .results.gradebook import Mark as Mark
 from .results.gradebook import pages_folder as pages_folder
+from .results.marking import explanation as explanation
+from .results.marking import marked_lines as marked_lines
 from .results.printable import FORMATS as FORMATS
 from .results.printable import Printable as Printable
 from .results.printable import files_of as files_of
 from .results.report import Report as Report
-from .results.report import explanation as explanation
 from .results.solution import Solution as Solution
 from .results.solution import solve as solve
+from .saving import spare_inputs as spare_inputs

@@ -62,13 +62,31 @@ class Verbatim:
 
 
 @dataclass(frozen=True)
+class MarkedLine:
+    number: int | None  # None for a gap, where lines are left out
+    text: str
+    status: str = ""  # a key of SIGNS, if the line has maths
+    notes: Sequence[tuple[str, Prose]] = ()  # each with its own status
+
+
+@dataclass(frozen=True)
+class Marked:
+    """The user's source, with the status of each line."""
+
+    lines: Sequence[MarkedLine]
+
+
+SIGNS = {"wrong": "✗", "doubtful": "!", "not checked": "?", "holds": "✓", "no claim": "·"}
+
+
+@dataclass(frozen=True)
 class Picture:
     name: str  # the stem of its file, where a format needs one
     draw: Callable[[], Any]  # gives a matplotlib Figure
     caption: Prose
 
 
-Block = Heading | Paragraph | Lines | Display | Stated | Grid | Verbatim | Picture
+Block = Heading | Paragraph | Lines | Display | Stated | Grid | Verbatim | Marked | Picture
 Page = list[Block]
 
 

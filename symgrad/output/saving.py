@@ -2,13 +2,21 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from symgrad.errors import SymgradError
+
+
+def spare_inputs(target: str | os.PathLike[str] | None, inputs: Iterable[str | Path]) -> None:
+    """Refuse to write over a file that was read."""
+    if target is None or not os.path.exists(target):
+        return
+    if any(os.path.exists(source) and os.path.samefile(source, target) for source in inputs):
+        raise SymgradError(f"{target} is an input, and would be lost. Choose another name.")
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:

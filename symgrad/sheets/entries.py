@@ -11,6 +11,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from symgrad.decoding import decode
 from symgrad.errors import LimitError, Option, SymgradError
 
 MAX_BYTES = 1_000_000
@@ -151,8 +152,8 @@ def read_entry(path: Path) -> SheetTable:
     if len(content) > MAX_BYTES:
         raise LimitError(f"{path.name} has more than {MAX_BYTES:,} bytes. Split the sheet.")
     try:
-        table = tomllib.loads(content.decode("utf-8-sig"))
-    except UnicodeDecodeError:
+        table = tomllib.loads(decode(content, path.name, "utf-8").text)
+    except SymgradError:
         raise SymgradError(f"{path.name} is not UTF-8, which TOML must be. Save it so.") from None
     except RecursionError:
         raise LimitError(f"{path.name} nests its brackets too deeply.") from None

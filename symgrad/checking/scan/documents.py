@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +23,7 @@ _LOOKS_LIKE_TEX = re.compile(
 )
 _LOOKS_LIKE_MARKDOWN = re.compile(r"^ *(?:```|[-*] .*=)|(?<!\S)\*\*\S.*\*\*", re.MULTILINE)
 _DELIMITER = re.compile(r"\$|\\\[|\\\(|\\begin\{(?!.?matrix|cases)")
+_MAY_INPUT = (".tex", ".latex", ".md", ".qmd", ".rmd")
 _OWN_MARKS = re.compile("[\ue000-\ue003]")  # which the scanner puts into a text
 
 
@@ -49,6 +51,16 @@ def read_preamble(source: Path | str, encoding: str | None = None) -> Document:
     return _Reader(None, encoding).read(source, kind or "tex")
 
 
+def inputs_of(path: Path, encoding: str | None = None) -> list[Path]:
+    """The files that reading a document opens after itself, as far as it can be read."""
+    reader = _Reader(None, encoding)
+    if path.suffix.lower() in _MAY_INPUT:
+        with suppress(SymgradError):
+            reader.expanded(path, SUFFIXES[path.suffix.lower()])
+    # Files that input each other in a circle are nobody's parts.
+    return [] if path.resolve() in reader.paths[1:] else reader.paths[1:]
+
+
 class _Reader:
     def __init__(self, macros: Macros | None, encoding: str | None) -> None:
         self.encoding, self.expander = encoding, Expander(self._load, macros or {})
@@ -56,7 +68,8 @@ class _Reader:
         self.paths: list[Path] = []
         self.originals: list[Original] = []
 
-    def read(self, source: Path | str, kind: str | None) -> Document:
+    def expanded(self, source: Path | str, kind: str | None) -> tuple[list[Passage], bool]:
+        """The text that is typeset, and whether it is TeX."""
         if isinstance(source, Path):
             self.folder, pieces = source.parent, self._opened(source, source.name)
         else:
@@ -66,6 +79,10 @@ class _Reader:
         if kind != "plain":
             texts = pieces if is_tex else _from_markdown(pieces)
             pieces = [piece for text in texts for piece in self.expander.expand(text, is_tex)]
+        return pieces, is_tex
+
+    def read(self, source: Path | str, kind: str | None) -> Document:
+        pieces, is_tex = self.expanded(source, kind)
         is_marked = is_tex or any(FAILURE in p.text or _DELIMITER.search(p.text) for p in pieces)
         document = Document(_numbered(markup.passages(p, is_marked, is_tex) for p in pieces))
         document.originals, document.paths = tuple(dict.fromkeys(self.originals)), tuple(self.paths)

@@ -11,7 +11,18 @@ from symgrad.notation import Style
 from symgrad.output.formats.pictures import embedded
 from symgrad.output.formats.rows import PrintedRow, set_chain
 from symgrad.output.formats.typeset import Typeset
-from symgrad.output.page import Grid, Heading, Lines, Page, Paragraph, Picture, Verbatim, is_numeric
+from symgrad.output.page import (
+    SIGNS,
+    Grid,
+    Heading,
+    Lines,
+    Marked,
+    Page,
+    Paragraph,
+    Picture,
+    Verbatim,
+    is_numeric,
+)
 
 _ROOM = 44.0  # em; page.css gives a little more
 _CONVERTER = LatexToMathML()
@@ -101,6 +112,20 @@ class Html(Typeset):
 
     def verbatim(self, block: Verbatim) -> str:
         return f"<pre><code>{escape(block.text)}</code></pre>"
+
+    def marked(self, block: Marked) -> str:
+        rows = []
+        for line in block.lines:
+            notes = "".join(
+                f'<small class="{status.replace(" ", "-")}">{self.prose(note)}</small>'
+                for status, note in line.notes
+            )
+            rows.append(
+                f'<div class="{line.status.replace(" ", "-")}"><span>{line.number or ""}</span>'
+                f'<b title="{line.status}">{SIGNS.get(line.status, "")}</b>'
+                f"<code>{escape(line.text)}</code>{notes}</div>\n"
+            )
+        return f'<div class="marked">\n{"".join(rows)}</div>'
 
     def picture(self, block: Picture) -> str:
         return (

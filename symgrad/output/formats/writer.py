@@ -6,11 +6,13 @@ from dataclasses import replace
 from symgrad.notation import Style, letters_used
 from symgrad.output.formats.rows import sections
 from symgrad.output.page import (
+    SIGNS,
     Block,
     Display,
     Grid,
     Heading,
     Lines,
+    Marked,
     Page,
     Paragraph,
     Picture,
@@ -53,6 +55,14 @@ class Writer(ABC):
 
     def block(self, block: Block) -> str:
         return getattr(self, type(block).__name__.lower())(block)
+
+    def marked(self, block: Marked) -> str:
+        """As a listing with a margin, unless the format can do better."""
+        rows = []
+        for line in block.lines:
+            rows.append(f"{line.number or '':>4} {SIGNS.get(line.status, ' ')} {line.text}")
+            rows += [f"{'':7}^ {status}: {note}" for status, note in line.notes]
+        return self.verbatim(Verbatim("\n".join(rows)))
 
     @abstractmethod
     def heading(self, block: Heading) -> str: ...

@@ -3,20 +3,32 @@
 import csv
 import io
 import re
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from symgrad.checking import Finding
+from symgrad.checking import Finding, Hint
 from symgrad.errors import SymgradError
 from symgrad.expr import Node, Prose, Relation
 from symgrad.oracle import compare
 from symgrad.output.page import Grid, Heading, Page, Paragraph
+from symgrad.output.results.marking import explanation, marked_text
 from symgrad.output.results.printable import Printable
-from symgrad.output.results.report import EXIT_STATUS, Report, explanation
-from symgrad.output.saving import write_files
+from symgrad.output.results.report import (
+    ANSWERS,
+    EXIT_STATUS,
+    Report,
+    excerpt,
+    hinted,
+    place,
+    problem_of,
+    some,
+)
+from symgrad.output.saving import spare_inputs, write_files
 
 SUMMARY, MARKS = "summary.html", "grades.csv"
 
@@ -44,31 +56,50 @@ class Mark(Printable):
         """Why a person should look at it."""
         if self.report is None:
             return [self.failure]
-        unchecked = self.report.counts["not checked"]
+        report, counts = self.report, self.report.counts
+        open_answers = [problem_of(answer) for answer in report.answers if answer.right is None]
+        of_all = f"of {len(report.findings)} relations"
         reasons = {
             "it starts from another function": self.same_function is False,
+            f"it assumes {_assumed(report)}": bool(report.assumptions),
+            f"{counts['doubtful']} {of_all} in doubt": counts["doubtful"] > 0,
             "it jumps straight to the answer": self.jumped,
-            "no final answer was found or checked": self.report.final_answer_right is None,
-            f"{unchecked} of {len(self.report.findings)} relations were not checked": unchecked > 0,
+            "no final answer was found": not report.answers,
+            f"final answer not checked ({some(open_answers)})": bool(open_answers),
+            f"{counts['not checked']} {of_all} not checked": counts["not checked"] > 0,
             "no line is wrong, yet the final answer is": self.verdict == "wrong"
             and self.first_error is None,
         }
         return [reason for reason, applies in reasons.items() if applies]
 
     def page(self) -> Page:
-        page: Page = [Heading(f"Feedback on {self.file}")]
+        title = Heading(f"Feedback on {self.file}")
+        if self.report is None:
+            return [title, Paragraph(Prose("? Not checked: {}", self.failure), "doubtful")]
+        verdict, *details = self.report.page()
+        page = [title, verdict]
         if self.same_function is False:
             page.append(Paragraph(Prose("✗ This does not start from the stated function."), "bad"))
         if self.jumped:
             page.append(Paragraph(Prose("? No working leads to the answer."), "doubtful"))
-        if self.report is None:
-            return [*page, Paragraph(Prose("? Not checked: {}", self.failure), "doubtful")]
-        return page + self.report.page()
+        return page + details
+
+    def titled_page(self) -> Page:
+        report = self.report
+        return self.page() + (marked_text(report.proofreading, report.document) if report else [])
 
 
 class Gradebook(Printable):
-    def __init__(self, marks: list[Mark]) -> None:
-        self.marks = marks
+    def __init__(self, marks: list[Mark], inputs: Iterable[Path] = ()) -> None:
+        self.marks, self.inputs = marks, tuple(inputs)
+
+    @property
+    def hints(self) -> list[Hint]:
+        """The declarations that would let most further lines of the whole pile be checked."""
+        lines: Counter[str] = Counter()
+        for hint in (hint for mark in self.marks if mark.report for hint in mark.report.hints):
+            lines[hint.declaration] += hint.lines
+        return [Hint(*pair) for pair in lines.most_common()]
 
     @property
     def for_a_person(self) -> list[Mark]:
@@ -102,7 +133,7 @@ class Gradebook(Printable):
         return [_row(mark, numbers.get(mark.file)) for mark in self.marks]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"submissions": self.rows()}
+        return {"submissions": self.rows(), "hints": [asdict(hint) for hint in self.hints]}
 
     def csv(self) -> str:
         rows, text = self.rows(), io.StringIO()
@@ -124,6 +155,9 @@ class Gradebook(Printable):
                 name = "_" + name
             taken.add(name.lower())
             pages[name] = mark.html()
+        inputs = set(self.inputs)
+        for target in [table, *(folder / name for name in pages)]:
+            spare_inputs(target, inputs & {target.resolve()})
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -136,7 +170,10 @@ class Gradebook(Printable):
     def page(self) -> Page:
         columns = ("file", "verdict", "first_wrong_line", "slip", "final_answer")
         cells = [[str(row[column] or "") for column in columns] for row in self.rows()]
-        page: Page = [Grid([column.replace("_", " ") for column in columns], cells)]
+        page: Page = [
+            self._summary(),
+            Grid([column.replace("_", " ") for column in columns], cells),
+        ]
         if self.mistakes:
             page.append(Heading("Mistakes", 2))
         for number, group in enumerate(self.mistakes, 1):
@@ -150,7 +187,14 @@ class Gradebook(Printable):
         for mark in self.for_a_person:
             doubts = "; ".join(mark.doubts)
             page.append(Paragraph(Prose("{}: {}", mark.file, doubts), "doubtful"))
-        return page
+        return page + [hinted(self.hints)] if self.hints else page
+
+    def _summary(self) -> Paragraph:
+        counts = Counter(mark.verdict for mark in self.marks)
+        verdicts = ", ".join(f"{counts[v]} {v}" for v in (*EXIT_STATUS, "unreadable") if counts[v])
+        return Paragraph(
+            Prose("Submissions: {}. For a person: {}.", verdicts, str(len(self.for_a_person)))
+        )
 
     def titled_page(self) -> Page:
         return [Heading("Marks"), *self.page()]
@@ -163,7 +207,7 @@ def pages_folder(output: str | PathLike[str]) -> Path:
 
 def _row(mark: Mark, group: int | None) -> dict[str, Any]:
     error, report = mark.first_error, mark.report
-    right = report.final_answer_right if report else None
+    right, answers = (report.final_answer_right, report.answers) if report else (None, ())
     return {
         "file": mark.file,
         "verdict": mark.verdict,
@@ -178,7 +222,15 @@ def _row(mark: Mark, group: int | None) -> dict[str, Any]:
         "wrong": report.counts["wrong"] if report else None,
         "not_checked": report.counts["not checked"] if report else None,
         "for_a_person": "; ".join(mark.doubts) or None,
+        "doubtful": report.counts["doubtful"] if report else None,
+        "assumes": _assumed(report) or None if report else None,
+        "final_answers": "; ".join(f"{problem_of(a)}: {ANSWERS[a.right]}" for a in answers) or None,
+        "first_wrong_place": place(error) if error else None,
     }
+
+
+def _assumed(report: Report) -> str:
+    return some([excerpt(finding.source, 80) for finding in report.assumptions])
 
 
 def _inert(cell: Any) -> Any:

@@ -16,7 +16,7 @@ from symgrad.output.formats.terminal import COLUMNS, terminal
 from symgrad.output.formats.tex import tex
 from symgrad.output.formats.typeset import room_for
 from symgrad.output.page import Page, Picture
-from symgrad.output.saving import write_files
+from symgrad.output.saving import spare_inputs, write_files
 
 Width = str | float | None
 
@@ -28,6 +28,8 @@ class Printable(ABC):
     """The typeset formats take `bold` (vectors and matrices), `transpose` ("top", "T", "sans" or
     "intercal"), `shapes` (under the factors of a result) and `width` ("column", "slide", or the
     length of a line in em)."""
+
+    inputs: tuple[Path, ...] = ()  # the files that it was made from, which `save` never replaces
 
     def __init_subclass__(cls) -> None:
         with_headroom(cls)
@@ -99,6 +101,7 @@ class Printable(ABC):
     ) -> Path:
         """Write the format that the suffix names. `document` makes a .tex file a whole one."""
         path, style = Path(path), Style(bold, transpose, shapes)
+        spare_inputs(path, self.inputs)
         write_files(path.parent, files_of(self, path.name, style, room_for(width), document))
         return path
 

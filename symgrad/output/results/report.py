@@ -1,33 +1,38 @@
-"""What checking found: the verdict, the first wrong line, and each relation's outcome."""
+"""What checking found: the verdict, what needs attention, and each relation's outcome."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Any, get_args
+from typing import Any
 
-from symgrad.checking import Finding, Proofreading, Status, Verdict
+from symgrad.checking import Answer, Document, Finding, Hint, Proofreading, Verdict
 from symgrad.expr import Given, Node, Prose, Relation
-from symgrad.output.page import Block, Heading, Page, Paragraph, Verbatim
+from symgrad.output.page import SIGNS, Block, Heading, Page, Paragraph, Verbatim
 from symgrad.output.results.given import reading
+from symgrad.output.results.marking import clause, explanation, marked_text
 from symgrad.output.results.printable import Printable
 
 EXIT_STATUS = {"correct": 0, "wrong": 1, "incomplete": 3}
-SLIPS = {
-    **{kind: f"{kind} slip" for kind in ("factor", "sign", "transpose", "order", "index", "shape")},
-    "chain": "chain rule slip",
-    "dropped": "dropped term",
-    "assumption": "unstated assumption",
-}
-MAX_LISTED = 12  # relations that were not checked, and conditions; `findings` has them all
-MAX_SOURCE = 400
+# How much the summary shows. The marked text, `findings` and `to_dict` have everything.
+MAX_EXPLAINED = 3  # wrong lines in full; the others take one sentence each
+MAX_LISTED = 5  # doubts, causes of unchecked lines, conditions, and places in one list
+MAX_HINTS = 3
+MAX_SOURCE = 300
+ANSWERS = {True: "right", False: "wrong", None: "not checked"}
 
 
 class Report(Printable):
     """`verdict` is "correct" only if there was something to check, and all of it holds."""
 
-    def __init__(self, proofreading: Proofreading, given: Given | None = None) -> None:
+    def __init__(
+        self,
+        proofreading: Proofreading,
+        given: Given | None = None,
+        document: Document | None = None,
+    ) -> None:
         self.proofreading, self._given = proofreading, given
+        self.document = Document() if document is None else document
+        self.inputs = self.document.paths
 
     @property
     def verdict(self) -> Verdict:
@@ -40,12 +45,32 @@ class Report(Printable):
         return self.proofreading.findings
 
     @property
+    def passed_over(self) -> tuple[Finding, ...]:
+        """Maths that claims nothing, such as a definition, with its role as its message."""
+        return self.proofreading.passed_over
+
+    @property
+    def assumptions(self) -> tuple[Finding, ...]:
+        """What the writer brought in, and a line needed in order to hold."""
+        return self.proofreading.assumptions
+
+    @property
+    def hints(self) -> tuple[Hint, ...]:
+        """The declarations that would let most further lines be checked, the best first."""
+        return self.proofreading.hints
+
+    @property
+    def answers(self) -> tuple[Answer, ...]:
+        """The final answer of each problem that reaches one."""
+        return self.proofreading.answers
+
+    @property
     def first_error(self) -> Finding | None:
         return self.proofreading.first_error
 
     @property
     def final_answer_right(self) -> bool | None:
-        """None if no final answer was found, or it could not be checked."""
+        """Whether all are right. None if there is none, or one could not be checked."""
         return self.proofreading.answer_right
 
     @property
@@ -55,7 +80,7 @@ class Report(Printable):
 
     @property
     def counts(self) -> Counter[str]:
-        """How many relations hold, are wrong, and were not checked."""
+        """How many relations have each status."""
         return Counter(finding.status for finding in self.findings)
 
     @property
@@ -69,56 +94,124 @@ class Report(Printable):
             "first_error": self.first_error and _as_dict(self.first_error),
             "final_answer_right": self.final_answer_right,
             "findings": [_as_dict(finding) for finding in self.findings],
-            "passed_over": [_as_dict(finding) for finding in self.proofreading.passed_over],
-            "assumptions": [_as_dict(finding) for finding in self.proofreading.assumptions],
-            "answers": [asdict(answer) for answer in self.proofreading.answers],
-            "hints": [asdict(hint) for hint in self.proofreading.hints],
+            "passed_over": [_as_dict(finding) for finding in self.passed_over],
+            "assumptions": [_as_dict(finding) for finding in self.assumptions],
+            "answers": [asdict(answer) for answer in self.answers],
+            "hints": [asdict(hint) for hint in self.hints],
         }
 
     def titled_page(self) -> Page:
-        file = next((finding.file for finding in self.findings if finding.file), "")
-        return [Heading(f"Check of {file}" if file else "Check"), *self.page()]
+        file = self.document.originals[0].file if self.document.originals else ""
+        title = Heading(f"Check of {file}" if file else "Check")
+        return [title, *self.page(), *marked_text(self.proofreading, self.document)]
 
     def page(self) -> Page:
-        page: Page = reading(self._given) if self._given else []
-        for finding in self._with("wrong"):
-            page += _wrong(finding)
-        unchecked = self._with("not checked")
-        page += [
-            Paragraph(Prose("? {}not checked: {}.", _opening(f), _clause(f.message)), "doubtful")
-            for f in unchecked[:MAX_LISTED]
-        ]
-        if len(unchecked) > MAX_LISTED:
-            page.append(Paragraph(Prose(f"… and {len(unchecked) - MAX_LISTED} more."), "doubtful"))
-        if self.conditions:
-            listed = Prose.listing(self.conditions[:MAX_LISTED], "; ")
-            page.append(Paragraph(Prose("Taken for granted: {}.", listed)))
-        return [*page, self._summary()]
+        """A document's verdict comes first, and an answer's after its reading."""
+        details = [*self._errors(), *self._doubts(), *self._unchecked(), *self._context()]
+        if self._given:
+            return [*reading(self._given), *details, self._summary()]
+        return [self._summary(), *self._answers(), *details]
 
     def _with(self, status: str) -> list[Finding]:
         return [finding for finding in self.findings if finding.status == status]
 
     def _summary(self) -> Paragraph:
-        if not self.findings:
-            return Paragraph(Prose("? Incomplete: no claim to check was found."), "doubtful")
         error, tally = self.first_error, "" if self._given else self._tally()
         if self.verdict == "wrong":
             first = f", first at {place(error)}" if error and error.line else ""
             return Paragraph(Prose("✗ Wrong{}.{}", first, tally), "bad")
         if self.verdict == "correct":
             return Paragraph(Prose("✓ Correct, by numeric check.{}", tally), "good")
-        return Paragraph(Prose("? Incomplete: nothing wrong was found.{}", tally), "doubtful")
+        cause = "nothing wrong was found" if self.findings else "no claim to check was found"
+        cause = "nothing is surely wrong" if self._with("doubtful") else cause
+        return Paragraph(Prose("? Incomplete: {}.{}", cause, tally), "doubtful")
 
     def _tally(self) -> str:
-        counts = self.counts
-        words = {"holds": "holds" if counts["holds"] == 1 else "hold"}
-        tallies = [f"{counts[s]} {words.get(s, s)}" for s in get_args(Status) if counts[s]]
-        answer = {
-            True: " The final answer is right.",
-            False: " The final answer is wrong.",
-            None: "",
-        }
-        return f" Relations: {', '.join(tallies)}.{answer[self.final_answer_right]}"
+        counts, words = self.counts, {"holds": "holds" if self.counts["holds"] == 1 else "hold"}
+        statuses = ("holds", "wrong", "doubtful", "not checked")
+        tallies = ", ".join(f"{counts[s]} {words.get(s, s)}" for s in statuses if counts[s])
+        tally = f" Relations: {tallies}." if tallies else ""
+        if len(self.answers) == 1:
+            tally += f" The final answer is {ANSWERS[self.final_answer_right]}."
+        return tally
+
+    def _answers(self) -> Iterator[Block]:
+        if len(self.answers) > 1:
+            names = {word: list[str]() for word in ("wrong", "not checked", "right")}
+            for answer in self.answers:
+                names[ANSWERS[answer.right]].append(problem_of(answer))
+            counts = [f"{len(each)} {word} ({some(each)})" for word, each in names.items() if each]
+            yield Paragraph(Prose("Final answers: {}.", "; ".join(counts)))
+
+    def _errors(self) -> Iterator[Block]:
+        for number, finding in enumerate(self._with("wrong")):
+            yield Paragraph(Prose("✗ {}{}.", _opening(finding), explanation(finding)), "bad")
+            yield from _working(finding) if number < MAX_EXPLAINED else ()
+
+    def _doubts(self) -> Iterator[Block]:
+        doubts, sign = self._with("doubtful"), SIGNS["doubtful"]
+        for doubt in doubts[:MAX_LISTED]:
+            text = Prose("{} {}doubtful: {}.", sign, _opening(doubt), explanation(doubt))
+            yield Paragraph(text, "doubtful")
+        if rest := doubts[MAX_LISTED:]:
+            yield Paragraph(Prose("{} Also doubtful: {}.", sign, self._places(rest)), "doubtful")
+        if self.assumptions:
+            assumed = [f"{excerpt(f.source, 80)} ({self._places([f])})" for f in self.assumptions]
+            yield Paragraph(
+                Prose("{} Rests on what it assumes: {}.", sign, some(assumed)), "doubtful"
+            )
+
+    def _unchecked(self) -> Iterator[Block]:
+        """One sentence for each cause, the commonest first."""
+        causes: dict[Prose, list[Finding]] = {}
+        for finding in self._with("not checked"):
+            causes.setdefault(clause(finding.message), []).append(finding)
+        ranked = sorted(causes.items(), key=lambda cause: -len(cause[1]))
+        for cause, group in ranked[:MAX_LISTED]:
+            opening = f"{self._places(group)}: " if group[1:] else _opening(group[0])
+            yield Paragraph(Prose("? {}not checked: {}.", opening, cause), "doubtful")
+        if rest := [finding for _, group in ranked[MAX_LISTED:] for finding in group]:
+            text = "? {} more not checked, for other causes. Save as .html to see each line marked."
+            yield Paragraph(Prose(text, str(len(rest))), "doubtful")
+
+    def _context(self) -> Iterator[Block]:
+        if self.hints:
+            yield hinted(self.hints)
+        if conditions := self.conditions:
+            listed, more = Prose.listing(conditions[:MAX_LISTED], "; "), conditions[MAX_LISTED:]
+            ending = f"; and {len(more)} more" if more else ""
+            yield Paragraph(Prose("Taken for granted: {}{}.", listed, ending))
+        if roles := Counter(str(clause(finding.message)) for finding in self.passed_over):
+            counts = [f"{role} ({count})" for role, count in roles.most_common()]
+            yield Paragraph(Prose("Passed over, as no claim: {}.", some(counts)))
+
+    def _places(self, findings: Sequence[Finding]) -> str:
+        """As in "lines 3, 8 and 2 more", where the numbers alone say enough."""
+        if len(self.document.originals) > 1:
+            return some([place(finding) for finding in findings], "; ")
+        lines = list(dict.fromkeys(str(finding.line) for finding in findings))
+        return f"line{'s' * (len(lines) > 1)} {some(lines)}"
+
+
+def some(items: Sequence[str], separator: str = ", ") -> str:
+    """The first few, and how many more there are."""
+    items = list(dict.fromkeys(items))
+    more = f" and {len(items) - MAX_LISTED} more" if items[MAX_LISTED:] else ""
+    return separator.join(items[:MAX_LISTED]) + more
+
+
+def hinted(hints: Sequence[Hint]) -> Paragraph:
+    listed = [f"{h.declaration} ({h.lines} line{'s' * (h.lines != 1)})" for h in hints[:MAX_HINTS]]
+    return Paragraph(Prose("To check more, declare: {}.", "; ".join(listed)))
+
+
+def problem_of(answer: Answer) -> str:
+    return excerpt(answer.problem, 40) or f"line {answer.line}"
+
+
+def excerpt(source: str, length: int = MAX_SOURCE) -> str:
+    source = " ".join(source.split())
+    return source if len(source) <= length else source[:length] + "…"
 
 
 def place(finding: Finding) -> str:
@@ -130,29 +223,13 @@ def place(finding: Finding) -> str:
     return ""
 
 
-def explanation(finding: Finding) -> Prose:
-    """The kind of slip and what is wrong, as one clause."""
-    name = SLIPS.get(finding.kind or "")
-    message = _clause(finding.message)
-    return Prose("{}: {}", name, message) if name else message
-
-
 def _opening(finding: Finding) -> str:
     return f"{place(finding)}: " if finding.line else ""
 
 
-def _clause(message: Prose) -> Prose:
-    """A message without its last mark, or the hint or excerpt that a refusal ends in."""
-    if all(isinstance(part, str) for part in message.parts):
-        return Prose("{}", re.sub(r"(?s)\. Is .*\?$|\n.*", "", message).rstrip("."))
-    return message
-
-
-def _wrong(finding: Finding) -> Iterator[Block]:
-    yield Paragraph(Prose("✗ {}{}.", _opening(finding), explanation(finding)), "bad")
+def _working(finding: Finding) -> Iterator[Block]:
     if finding.line:
-        source = " ".join(finding.source.split())
-        yield Verbatim(source if len(source) < MAX_SOURCE else source[:MAX_SOURCE] + "…")
+        yield Verbatim(excerpt(finding.source))
     if read := _reading(finding):
         yield Paragraph(Prose("Read as: {}", read))
     if corrected := _corrected(finding):
