@@ -47,7 +47,8 @@ def check(
       symgrad check export.zip --problem problem.tex --macros course.sty
       symgrad check "||A x - b||^2" --wrt x --answer "2 A^T (A x - b)"
 
-    For a folder or a .zip file, -o names a .csv file or a folder for the marks and the feedback pages.
+    -o feedback.html shows the text with each line marked. For a folder or a .zip file, -o names
+    a .csv file or a folder for the marks and the feedback pages.
     """
     from symgrad import checks
     from symgrad.checking import is_pile

@@ -110,14 +110,13 @@ def _derive(form: Form) -> Printable:
 
 def _check(form: Form) -> Reply:
     from symgrad.checks import check
-    from symgrad.output import explanation
+    from symgrad.output import marked_lines
 
-    source = form.text("derivation")
-    report = check(source, [*filter(str.strip, [form.text("let")])])
-    lines: list[Reply] = [{"text": text, "marks": []} for text in source.rstrip().split("\n")]
-    for finding in report.findings:
-        mark = {"status": finding.status, "message": str(explanation(finding))}
-        lines[min(max(finding.line, 1), len(lines)) - 1]["marks"].append(mark)
+    report = check(form.text("derivation"), [*filter(str.strip, [form.text("let")])])
+    lines = [
+        {"text": line.text, "status": line.status, "notes": [str(note) for _, note in line.notes]}
+        for line in marked_lines(report.proofreading, report.document)[0]
+    ]
     return {"html": _fragment(report.page()), "lines": lines, "verdict": report.verdict}
 
 

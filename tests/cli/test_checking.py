@@ -48,3 +48,14 @@ def test_a_folder(run):
     rows = csv.DictReader(Path("marks.csv").read_text(encoding="utf-8-sig").splitlines())
     assert {row["file"]: row["verdict"] for row in rows} == {"a.md": "correct", "b.md": "wrong"}
     assert Path("marks-feedback/b.md.html").exists()
+
+
+def test_macros_and_what_they_input_are_used_and_never_replaced(run):
+    Path("course.tex").write_text(r"\input{signs}")
+    Path("signs.tex").write_text(signs := r"\def\two{2}")
+    Path("work.tex").write_text(r"\[f(x) = x^2\] \input{part}")
+    Path("part.tex").write_text(part := r"\[f'(x) = \two x\]")
+    assert run("check work.tex --macros course.tex").stdout.startswith("✓ Correct")
+    for line in ("work.tex -o part.tex", "work.tex -o signs.tex", ". -o part.tex"):
+        assert "is an input" in run(f"check {line} --macros course.tex", status=2).stderr
+    assert (Path("part.tex").read_text(), Path("signs.tex").read_text()) == (part, signs)

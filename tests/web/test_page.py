@@ -92,7 +92,7 @@ def test_check(page):
     lines = ["f(x) = (x + 1)^2", "f(x) = x^2 + 2x + 1", "f'(x) = 2x + 1"]
     field(main, "derivation").fill("\n".join(lines))
     page.keyboard.press("Control+Enter")
-    expect(main.locator(".lines li")).to_have_class(["", "holds", "wrong"])
+    expect(main.locator(".lines li")).to_have_class(["no-claim", "holds", "wrong"])
     expect(main.locator("section")).to_contain_text("Counterexample")
 
 

@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from symgrad.checking.scan.passages import Kind, Span, group_end
 from symgrad.checking.scan.plain import UNSPACED
 
-_REACH = 5_000  # characters within which the dollars of a paragraph are counted
-
 _DISPLAYS = (
     "equation|align|aligned|gather|gathered|multline|flalign|eqnarray|displaymath|dmath|split"
 )
@@ -56,6 +54,8 @@ class _Finder:
     def __init__(self, text: str) -> None:
         self.text = text
         self.doubles = [found.start() for found in _DOLLARS.finditer(text) if found[1] == "$$"]
+        self.singles = [found.start() for found in _DOLLARS.finditer(text) if found[1] == "$"]
+        self.paragraph_ends = [found.start() for found in _PARAGRAPH_END.finditer(text)]
         self.closers: dict[str, int] = {}  # where each comes next, so that the search is linear
 
     def span(self, opener: re.Match[str]) -> Span | None:
@@ -98,8 +98,9 @@ class _Finder:
             return True
         if not (words or looks_open):
             return False
-        rest = _PARAGRAPH_END.split(self.text[inline.start() :][:_REACH], maxsplit=1)[0]
-        return bool(words and looks_open) or _DOLLARS.findall(rest).count("$") % 2 == 0
+        end = self.paragraph_ends[bisect_left(self.paragraph_ends, inline.end())]
+        later = bisect_left(self.singles, end) - bisect_left(self.singles, inline.start())
+        return bool(words and looks_open) or later % 2 == 0
 
     def _is_unclosed(self, opener: str, begin: int, end: int) -> bool:
         """Whether the closer that was found belongs to a later formula."""

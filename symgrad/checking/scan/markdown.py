@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
+_MAX_TERMS = 40  # lines that go on with one formula, and look like items
 _CODE = "\ue002"  # stands for a span of code
 _FORMULA = "\ue003"  # stands for marked maths, followed by its number
 
@@ -179,9 +180,10 @@ def _restructure(blocks: list["Token"], lines: list[str]) -> None:
 
 def _goes_on(lines: list[str], number: int) -> bool:
     """Whether a line such as "+ 2x" is the rest of the bare formula above it, and no item."""
-    while number and re.fullmatch(r"\s*[-+>] (?:(?![A-Za-z]{4})[^=$:])+", lines[number]):
-        number -= 1
-        if re.fullmatch(r"(?!\s*[-+*>] )[^$]*=[^$]*[^\s$:.,]\s*", lines[number][-400:]):
+    for above in reversed(range(max(number - _MAX_TERMS, 0), number)):
+        if not re.fullmatch(r"\s*[-+>] (?:(?![A-Za-z]{4})[^=$:])+", lines[above + 1]):
+            break
+        if re.fullmatch(r"(?!\s*[-+*>] )[^$=]*=[^$]*[^\s$:.,]\s*", lines[above]):
             return True
     return False
 

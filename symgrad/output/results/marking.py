@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 
 from symgrad.checking import Document, Finding, Proofreading
@@ -18,6 +18,7 @@ SLIPS = {
 CONTEXT = 4  # lines without maths that are shown on either side of one with maths
 MAX_LINE = 3_000  # characters; a line may hold a whole picture
 
+_RELATION = re.compile(r"[=<>≈≤≥]|\\(?:approx|[lg]eq?)\b")
 _Place = tuple[str, int | None, int]  # file, cell and line
 
 
@@ -54,12 +55,16 @@ def marked_lines(found: Proofreading, document: Document) -> list[list[MarkedLin
     records: dict[_Place, list[Finding]] = defaultdict(list)
     for finding in (*found.findings, *found.passed_over):
         records[finding.file, finding.cell, finding.line].append(finding)
-    statuses, assumed = _statuses(document, records), set(found.assumptions)
+    assumed, owners = set(found.assumptions), dict(_owners(document, records))
+    ends = {owner: place for place, owner in owners.items()}
 
     def marked(place: _Place, text: str) -> MarkedLine:
-        notes = [_note(f, f in assumed) for f in records.get(place, ()) if _is_noted(f, assumed)]
-        status = "doubtful" if assumed.intersection(records.get(place, ())) else ""
-        status = _worst([statuses.get(place, ""), status])
+        owner = owners.get(place, place)
+        own = records.get(owner, [])
+        statuses = ["doubtful" if f in assumed else f.status for f in own]
+        status = _worst([*statuses, "no claim" if place in owners else ""])
+        is_end = ends.get(owner, place) == place  # a note follows its whole formula
+        notes = [_note(f, f in assumed) for f in own if is_end and _is_noted(f, assumed)]
         text = text if len(text) <= MAX_LINE else text[:MAX_LINE] + "…"
         return MarkedLine(place[2], text, status, list(dict.fromkeys(notes)))
 
@@ -69,22 +74,22 @@ def marked_lines(found: Proofreading, document: Document) -> list[list[MarkedLin
     ]
 
 
-def _statuses(document: Document, records: dict[_Place, list[Finding]]) -> dict[_Place, str]:
-    """A line that only goes on with a formula has the status of the line above it."""
-    statuses = {place: _worst([f.status for f in found]) for place, found in records.items()}
-    formulas = (passage for passage in document if passage.kind in ("inline", "display"))
-    for _, rows in groupby(formulas, key=lambda passage: passage.block or id(passage)):
-        places = [
-            (row.file, row.cell, line)
-            for row in rows
-            for line, text in enumerate(row.text.split("\n"), row.line)
-            if text.strip()
-        ]
-        status = next((statuses[place] for place in places if place in records), "no claim")
+def _owners(document: Document, recorded: Container[_Place]) -> Iterator[tuple[_Place, _Place]]:
+    """Each line of maths, and the line whose findings are about it: a formula may run over several.
+
+    A row that states a relation of its own never borrows the status of another.
+    """
+    owner: _Place = ("", None, 0)
+    block = 0
+    for row in (passage for passage in document if passage.kind in ("inline", "display")):
+        lines = enumerate(row.text.split("\n"), row.line)
+        places = [(row.file, row.cell, line) for line, text in lines if text.strip()]
+        if not (row.block and row.block == block) or _RELATION.search(row.text):
+            owner = next((place for place in places if place in recorded), places[0])
         for place in places:
-            status = statuses[place] if place in records else status
-            statuses[place] = _worst([status, statuses.get(place, "")])
-    return statuses
+            owner = place if place in recorded else owner
+            yield place, owner
+        block = row.block
 
 
 def _worst(statuses: Sequence[str]) -> str:

@@ -14,7 +14,8 @@ from symgrad.output.results.printable import Printable
 
 EXIT_STATUS = {"correct": 0, "wrong": 1, "incomplete": 3}
 # How much the summary shows. The marked text, `findings` and `to_dict` have everything.
-MAX_EXPLAINED = 3  # wrong lines in full; the others take one sentence each
+MAX_ERRORS = 10
+MAX_EXPLAINED = 3  # of those, in full; the others take one sentence each
 MAX_LISTED = 5  # doubts, causes of unchecked lines, conditions, and places in one list
 MAX_HINTS = 3
 MAX_SOURCE = 300
@@ -144,14 +145,17 @@ class Report(Printable):
             yield Paragraph(Prose("Final answers: {}.", "; ".join(counts)))
 
     def _errors(self) -> Iterator[Block]:
-        for number, finding in enumerate(self._with("wrong")):
+        errors = self._with("wrong")
+        for number, finding in enumerate(errors[:MAX_ERRORS]):
             yield Paragraph(Prose("✗ {}{}.", _opening(finding), explanation(finding)), "bad")
             yield from _working(finding) if number < MAX_EXPLAINED else ()
+        if rest := errors[MAX_ERRORS:]:
+            yield Paragraph(Prose("✗ Also wrong: {}.", self._places(rest)), "bad")
 
     def _doubts(self) -> Iterator[Block]:
         doubts, sign = self._with("doubtful"), SIGNS["doubtful"]
         for doubt in doubts[:MAX_LISTED]:
-            text = Prose("{} {}doubtful: {}.", sign, _opening(doubt), explanation(doubt))
+            text = Prose("{} {}doubtful: {}.", sign, self._where([doubt]), explanation(doubt))
             yield Paragraph(text, "doubtful")
         if rest := doubts[MAX_LISTED:]:
             yield Paragraph(Prose("{} Also doubtful: {}.", sign, self._places(rest)), "doubtful")
@@ -168,11 +172,10 @@ class Report(Printable):
             causes.setdefault(clause(finding.message), []).append(finding)
         ranked = sorted(causes.items(), key=lambda cause: -len(cause[1]))
         for cause, group in ranked[:MAX_LISTED]:
-            opening = f"{self._places(group)}: " if group[1:] else _opening(group[0])
-            yield Paragraph(Prose("? {}not checked: {}.", opening, cause), "doubtful")
+            yield Paragraph(Prose("? {}not checked: {}.", self._where(group), cause), "doubtful")
         if rest := [finding for _, group in ranked[MAX_LISTED:] for finding in group]:
-            text = "? {} more not checked, for other causes. Save as .html to see each line marked."
-            yield Paragraph(Prose(text, str(len(rest))), "doubtful")
+            places = self._places(sorted(rest, key=lambda f: (f.file, f.cell or 0, f.line)))
+            yield Paragraph(Prose("? Not checked, for other causes: {}.", places), "doubtful")
 
     def _context(self) -> Iterator[Block]:
         if self.hints:
@@ -185,10 +188,16 @@ class Report(Printable):
             counts = [f"{role} ({count})" for role, count in roles.most_common()]
             yield Paragraph(Prose("Passed over, as no claim: {}.", some(counts)))
 
+    def _where(self, findings: Sequence[Finding]) -> str:
+        return f"{self._places(findings)}: " if findings[0].line else ""
+
     def _places(self, findings: Sequence[Finding]) -> str:
         """As in "lines 3, 8 and 2 more", where the numbers alone say enough."""
-        if len(self.document.originals) > 1:
-            return some([place(finding) for finding in findings], "; ")
+        if len(self.document.originals) > 1 or findings[0].cell:
+            places = (
+                place(f) if f.cell is None else f"cell {f.cell}, line {f.line}" for f in findings
+            )
+            return some(list(places), "; ")
         lines = list(dict.fromkeys(str(finding.line) for finding in findings))
         return f"line{'s' * (len(lines) > 1)} {some(lines)}"
 

@@ -1,19 +1,15 @@
 // The lines of a checked derivation, each with its mark.
 import { element } from "./elements.js";
 
-const SIGNS = { "wrong": "✗", "not checked": "?", "holds": "✓" }; // the worst first
+const SIGNS = { "wrong": "✗", "doubtful": "!", "not checked": "?", "holds": "✓", "no claim": "·" };
 
 export function markedLines(lines) {
   const list = element("ol", "lines");
-  for (const { text, marks } of lines) {
-    const status = Object.keys(SIGNS).find((each) => marks.some((mark) => mark.status === each));
+  for (const { text, status, notes } of lines) {
     const sign = element("span", "sign", SIGNS[status]);
-    sign.title = status ?? "claims nothing";
-    const item = element("li", status?.replace(" ", "-"));
-    item.append(sign, element("code", "", text));
-    for (const mark of marks.filter((each) => each.status !== "holds")) {
-      item.append(element("small", "", mark.message));
-    }
+    sign.title = status;
+    const item = element("li", status.replace(" ", "-"));
+    item.append(sign, element("code", "", text), ...notes.map((note) => element("small", "", note)));
     list.append(item);
   }
   return list;
