@@ -43,6 +43,7 @@ class Function:
     trend: Literal["rising", "falling", None] = None  # in each argument; it may be level in parts
     curvature: Literal["convex", "concave", None] = None
     period: Node | None = None
+    branched: bool = False  # it picks one of several values, so arcsin(sin x) is x only in parts
     inverse: Inverse | None = None
 
     def slopes(self, *args: Node) -> tuple[Node, ...] | None:
@@ -150,17 +151,17 @@ _TABLE = [
     Function(
         "arcsin", lambda x: _reciprocal(sqrt(minus(ONE, _square(x)))), gmpy2.asin, "np.arcsin({0})",
         sympy.asin, spellings=("asin",), latex=r"\arcsin",
-        domain="within one", smooth=True, parity="odd", trend="rising",
+        domain="within one", smooth=True, branched=True, parity="odd", trend="rising",
     ),
     Function(
         "arccos", lambda x: negative(_reciprocal(sqrt(minus(ONE, _square(x))))), gmpy2.acos,
         "np.arccos({0})", sympy.acos, spellings=("acos",), latex=r"\arccos",
-        domain="within one", smooth=True, trend="falling",
+        domain="within one", smooth=True, branched=True, trend="falling",
     ),
     Function(
         "arctan", lambda x: _reciprocal(plus(ONE, _square(x))), gmpy2.atan, "np.arctan({0})",
         sympy.atan, spellings=("atan",), latex=r"\arctan",
-        domain="real", smooth=True, parity="odd", trend="rising",
+        domain="real", smooth=True, branched=True, parity="odd", trend="rising",
     ),
     Function(
         "sinh", cosh, gmpy2.sinh, "np.sinh({0})", sympy.sinh, latex=r"\sinh",
@@ -190,7 +191,7 @@ _TABLE = [
     Function(
         "arcosh", lambda x: _reciprocal(sqrt(minus(_square(x), ONE))), gmpy2.acosh,
         "np.arccosh({0})", sympy.acosh, spellings=("acosh", "arccosh"),
-        domain="above one", smooth=True, trend="rising", curvature="concave",
+        domain="above one", smooth=True, branched=True, trend="rising", curvature="concave",
     ),
     Function(
         "artanh", lambda x: _reciprocal(minus(ONE, _square(x))), gmpy2.atanh, "np.arctanh({0})",

@@ -85,7 +85,8 @@ class Requirements:
 def _branches(node: Node) -> bool:
     """Whether a node has kinks, jumps or several branches, as |x|, √(x²) and arcsin(sin x) do."""
     if isinstance(node, ex.Apply):
-        return ex.FUNCTIONS[node.function].kink is not None or node.function.startswith("arc")
+        function = ex.FUNCTIONS[node.function]
+        return function.kink is not None or function.branched
     if isinstance(node, ex.Power | ex.MatrixPower):
         whole = isinstance(node.exponent, ex.Number) and node.exponent.value.denominator == 1
         return not whole and bool(node.base.free) and not _on_indices(node.exponent)
