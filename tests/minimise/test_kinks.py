@@ -95,7 +95,7 @@ def test_failures_are_named(text, code):
 def test_only_the_users_unknowns_count_towards_uniqueness():
     tube = Problem("f(x) = ||x||^2 + sum_i max(0, |a_i^T x - b_i| - 0.5)")
     assert tube.solve({"A": A, "b": b}).notes == []
-    assert "not unique" in str(Problem("f(x) = |x - 1| + |x - 3|").solve())
+    assert "not unique" in str(Problem("f(x) = |x - 1| + |x - 3|", let="x in R").solve())
 
 
 def test_kinks_that_are_not_convex_are_solved_locally():
