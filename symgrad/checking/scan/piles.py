@@ -1,16 +1,17 @@
 """Which files of a folder, or of an archive, are somebody's submission."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
 
 from symgrad.checking.scan.archives import Unpacker
-from symgrad.checking.scan.files import SUFFIXES
+from symgrad.checking.scan.files import SUFFIXES, file_text
 from symgrad.errors import LimitError, SymgradError
 
 MAX_SUBMISSIONS = 10_000
@@ -21,6 +22,9 @@ _CLUTTER = {
     *".aux .bbl .bib .blg .bst .cls .fdb_latexmk .fls .gz .log .out .sty .toc".split(),
     *".csv .rproj .yml".split(),
 }
+_FIGURE = re.compile(
+    r"\\includegraphics\*?(?:\[[^\]]{0,200}\])?\{([^{}\0]{1,200})\}|!\[.{0,200}?\]\(([^()\s\0]{1,200})"
+)
 _UNREAD = "It is not a .tex, .md, .qmd, .Rmd, .ipynb, .docx, .typ or .txt file."
 
 
@@ -114,9 +118,11 @@ class _Search:
         )
         sources = {p for p in paths if p.suffix.lower() in SUFFIXES}
         _limit(len(sources))
-        parts = self.parts(path for path in sources if not _obstacle(path, top))
+        readable = [path for path in sources if not _obstacle(path, top)]
+        parts = self.parts(readable)
         mains = [path for path in sources if Path(os.path.realpath(path)) not in parts]
         stems = {path.with_suffix("") for path in sources}
+        stems.update(stem for path in readable for stem in _figures(path))
         counts = Counter(path.parent for path in mains if is_own or path.parent != top)
         for path in paths:
             beside = [counts[folder] for folder in path.parents if folder in counts]
@@ -129,6 +135,15 @@ class _Search:
                     yield Submission(entry, path, obstacle)
                 else:
                     yield from self.within(path, entry, depth)
+
+
+def _figures(source: Path) -> list[Path]:
+    """The pictures that a document shows, without their suffixes."""
+    with suppress(SymgradError, ValueError):  # grading it will say why it cannot be read
+        if source.suffix.lower() in (".tex", ".md"):
+            names = ("".join(found) for found in _FIGURE.findall(file_text(source)))
+            return [(source.parent / name).with_suffix("") for name in names]
+    return []
 
 
 def _obstacle(path: Path, top: Path) -> str:
