@@ -103,7 +103,9 @@ def lambdify(
 def read_data(goal: Goal, given: Mapping[Any, Any]) -> Values:
     """The arrays and sizes that the problem needs, checked against all that it says of them."""
     names = goal.data
-    data = read_values([name for name in names if not name.assumed(Trait.SIZE)], given)
+    data = read_values(
+        [name for name in names if not name.assumed(Trait.SIZE)], given, goal.given.variables
+    )
     arrays, stated = [name for name in names if name in data and not name.is_scalar], by_text(given)
     for size in (name for name in names if name.assumed(Trait.SIZE)):
         if size.text in stated:

@@ -23,7 +23,7 @@ def read_values(
     counts = [name for name in names if _is_count(name)]
     others = [name for name in names if not _is_count(name)]
     if any(name.text not in given for name in others):
-        given = by_text(given)
+        given = _under_capitals(by_text(given), names, known)
     _require(others, given)
     values = {name: _array(name, given[name.text]) for name in others}
     _read_sizes(values)
@@ -73,6 +73,21 @@ def by_text(given: Mapping[Any, Any]) -> dict[str, Any]:
         except SymgradError:
             continue  # not a name, so not one that is needed
     return plain | typed
+
+
+def _under_capitals(
+    given: dict[str, Any], names: Sequence[Name], known: Sequence[Name]
+) -> dict[str, Any]:
+    """A matrix W that was only written as wᵢⱼ or wᵢ may be given under that letter."""
+    taken = {name.text for name in (*names, *known)}
+    return {
+        name.text: given[letter]
+        for name in names
+        for letter in (name.look.entry, name.look.row, name.text.lower())
+        if name.is_matrix
+        and letter in given.keys() - taken
+        and _numbers(name, given[letter]).ndim == 2
+    } | given
 
 
 def _require(names: Sequence[Name], given: Mapping[str, Any]) -> None:

@@ -257,3 +257,8 @@ def test_a_convex_cost_of_several_scalars_needs_one_start():
 def test_a_positive_second_derivative_is_no_proof_across_a_pole():
     solution = Problem("f(x) = 1/x^2 + (x - 1)^2").solve(start=-1.0)
     assert solution.params["x"] < 0 and "may be local" in solution.notes[0]
+
+
+def test_a_matrix_may_be_given_under_the_letter_of_its_rows():
+    found = solved("f(w) = sum_i (w^T x_i - y_i)^2", {"x": A, "y": b})
+    np.testing.assert_allclose(found, BEST)
