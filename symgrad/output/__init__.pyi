@@ -26,7 +26,6 @@ from .results.gradebook import Gradebook as Gradebook
 from .results.gradebook import Mark as Mark
 from .results.gradebook import pages_folder as pages_folder
 from .results.marking import explanation as explanation
-from .results.marking import marked_lines as marked_lines
 from .results.printable import FORMATS as FORMATS
 from .results.printable import Printable as Printable
 from .results.printable import files_of as files_of

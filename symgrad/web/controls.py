@@ -6,6 +6,7 @@ from inspect import Parameter, formatannotation, signature
 from typing import Any, Literal, NamedTuple
 
 from symgrad import calculus, fitting, minimise, optimality, output, requests
+from symgrad.checks import check
 from symgrad.fits import fit
 from symgrad.problem import Problem
 from symgrad.tables import open_table
@@ -126,6 +127,10 @@ def findings() -> dict[str, list[Control]]:
     return found | {"solve": [at, *controls_of(output.solve, 2)], "answer": [answer]}
 
 
+def of_check() -> list[Control]:
+    return controls_of(check, 4)
+
+
 def of_fit() -> list[Control]:
     return controls_of(fit, 2)
 
@@ -158,6 +163,7 @@ def on_page() -> dict[str, Any]:
         "findings": [*findings()],
         "of_findings": dict(sorted(takers.items(), key=lambda item: _rank(item[0]))),
         "solver": solver,
+        "check": of_check(),
         "usual": usual,
         "table": table,
         "model": [c for c in fitted if c not in usual + table + solver],

@@ -1,10 +1,13 @@
 """The fields of a request as values. Every field is text that is parsed, and none is a path."""
 
 import io
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from symgrad import requests
@@ -22,6 +25,18 @@ class Upload(NamedTuple):
         file = io.BytesIO(self.content)
         file.name = self.name
         return file
+
+    @contextmanager
+    def on_disk(self) -> Iterator[Path]:
+        """Alone in a new folder, so that nothing else is within reach of an \\input."""
+        name = re.sub(r"[^\w.+ -]", "_", self.name)[-60:].strip(". ") or "file"
+        with TemporaryDirectory() as folder:
+            Path(folder, name).write_bytes(self.content)
+            try:
+                yield Path(folder, name)
+            except SymgradError as error:
+                error.cause = error.cause.replace(folder + os.sep, "")
+                raise
 
 
 @dataclass(unsafe_hash=True)

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from functools import lru_cache
 from typing import Any
 
 from symgrad import requests
+from symgrad.checking import is_pile, read_file
+from symgrad.checks import check
 from symgrad.errors import DataError, SymgradError
 from symgrad.fits import fit
 from symgrad.notation import Style
-from symgrad.output import Fit, Grid, Page, Picture, Printable, html, reading, room_for
+from symgrad.output import Fit, Grid, Page, Picture, Printable, Report, html, reading, room_for
 from symgrad.problem import Problem
 from symgrad.tables import open_table
 from symgrad.web import controls
@@ -20,7 +23,7 @@ from symgrad.web.refusals import refusal
 
 Reply = dict[str, Any]
 
-_PREVIEWED_ROWS, _PREVIEWED_COLUMNS = 5, 40
+_PREVIEWED_ROWS, _PREVIEWED_COLUMNS, _PREVIEWED_CHARACTERS = 5, 40, 3000
 
 
 def answer(
@@ -35,8 +38,6 @@ def answer(
     try:
         if job in GLANCES:
             return GLANCES[job](form, room_for(viewing.choice("room")))
-        if job == "check":
-            return _check(form)
         return _shown(_result(job, form), viewing)
     except SymgradError as error:
         return refusal(error, form, _controls(job, form))
@@ -51,8 +52,8 @@ def _result(job: str, form: Form) -> Whole:
 def _controls(job: str, form: Form) -> list[Control]:
     if job in ("fit", "preview"):
         return [*controls.of_fit(), *controls.of_prediction()]
-    if job == "check":
-        return [controls.ASSUME]
+    if job in ("check", "excerpt"):
+        return [controls.ASSUME, *controls.of_check()]
     return [controls.VARIABLES, controls.ASSUME, *controls.findings().get(_find(form), [])]
 
 
@@ -66,7 +67,7 @@ def _shown(whole: Whole, view: Form) -> Reply:
         "html": html(page, style, document=False, room=room_for(view.choice("room"))),
         "copies": whole.copies(style, saved_room),
         "downloads": whole.downloads(),
-    }
+    } | ({"verdict": whole.result.verdict} if isinstance(whole.result, Report) else {})
 
 
 def _answer_first(page: Page) -> Page:
@@ -76,18 +77,18 @@ def _answer_first(page: Page) -> Page:
     return [*leading, *(block for block in page if block not in leading)]
 
 
-def _fragment(page: Page, room: float | None = None) -> str:
-    return html(page, Style(), document=False, room=room)
+def _assumed(form: Form) -> list[str]:
+    return [*filter(str.strip, [form.text("let")])]
 
 
 def _problem(form: Form) -> Problem:
     variables = re.findall(r"[^,\s]+", form.text("wrt")) or None
     with form.blaming("cost"):
-        return Problem(form.text("cost"), variables, filter(str.strip, [form.text("let")]))
+        return Problem(form.text("cost"), variables, _assumed(form))
 
 
 def _read(form: Form, room: float | None) -> Reply:
-    return {"html": _fragment(reading(_problem(form).given), room)}
+    return {"html": html(reading(_problem(form).given), Style(), document=False, room=room)}
 
 
 def _find(form: Form) -> str:
@@ -108,16 +109,29 @@ def _derive(form: Form) -> Printable:
     return requests.derivation(problem, options.pop("formula", find), **options)
 
 
-def _check(form: Form) -> Reply:
-    from symgrad.checks import check
-    from symgrad.output import marked_lines
+def _check(form: Form) -> Printable:
+    options = form.options(controls.of_check())
+    with ExitStack() as stack:
+        source, problem, macros = (
+            stack.enter_context(file.on_disk()) if file else form.choice(name) and form.text(name)
+            for name in ("derivation", "problem", "macros")
+            for file in [form.file(f"{name}_file")]
+        )
+        if source is None:
+            form.blamed = "derivation"
+            raise SymgradError("Paste a derivation, or choose a file that holds one.")
+        return check(source, _assumed(form), problem, macros, **options)
 
-    report = check(form.text("derivation"), [*filter(str.strip, [form.text("let")])])
-    lines = [
-        {"text": line.text, "status": line.status, "notes": [str(note) for _, note in line.notes]}
-        for line in marked_lines(report.proofreading, report.document)[0]
-    ]
-    return {"html": _fragment(report.page()), "lines": lines, "verdict": report.verdict}
+
+def _excerpt(form: Form, _: float | None) -> Reply:
+    """The first lines of a document, as they were decoded."""
+    if (file := form.file("file")) is None:
+        raise SymgradError("Choose a file.")
+    with file.on_disk() as path:
+        if is_pile(path):
+            return {"text": f"An archive of {len(file.content):,} bytes"}
+        originals = read_file(path, **form.options(controls.of_check())).originals
+    return {"text": "\n".join(original.text for original in originals)[:_PREVIEWED_CHARACTERS]}
 
 
 def _table(form: Form) -> Upload:
@@ -157,6 +171,10 @@ def _fit(form: Form) -> Printable:
         return fitted.with_predictions(rows.opened(), **form.options(controls.of_prediction()))
 
 
-JOBS: dict[str, Callable[[Form], Any]] = {"derive": _derive, "check": _check, "fit": _fit}
+JOBS: dict[str, Callable[[Form], Printable]] = {"derive": _derive, "check": _check, "fit": _fit}
 # Asked while the user types, of a process that no long job holds up.
-GLANCES: dict[str, Callable[[Form, float | None], Reply]] = {"read": _read, "preview": _preview}
+GLANCES: dict[str, Callable[[Form, float | None], Reply]] = {
+    "read": _read,
+    "preview": _preview,
+    "excerpt": _excerpt,
+}

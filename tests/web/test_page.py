@@ -92,8 +92,20 @@ def test_check(page):
     lines = ["f(x) = (x + 1)^2", "f(x) = x^2 + 2x + 1", "f'(x) = 2x + 1"]
     field(main, "derivation").fill("\n".join(lines))
     page.keyboard.press("Control+Enter")
-    expect(main.locator(".lines li")).to_have_class(["no-claim", "holds", "wrong"])
+    expect(main.locator(".marked > div")).to_have_class(["no-claim", "holds", "wrong"])
     expect(main.locator("section")).to_contain_text("Counterexample")
+
+
+def test_check_takes_a_file_and_the_problem_that_was_set(page, tmp_path):
+    (tmp_path / "übung.tex").write_text(r"We find $\nabla f(x) = 2 A x$.", "utf-8")
+    main = job(page, "Check")
+    field(main, "problem").fill("f(x) = x^T A x")
+    field(main, "derivation_file").set_input_files(tmp_path / "übung.tex")
+    expect(main.locator(".preview").first).to_contain_text("We find")
+    expect(main.locator(".result")).to_contain_text("Wrong, first at übung.tex:1")
+    field(main, "let").fill("A = A^T")
+    press(main, "Check")
+    expect(main.locator(".result")).to_contain_text("Correct")
 
 
 def test_a_dropped_file_is_previewed_fitted_and_handed_out(page):
@@ -138,7 +150,7 @@ def test_every_example_works_on_a_phone(page, name):
         press(main, example)
         expect(main.locator(".error")).to_have_count(0)
         expect(main.locator("section .good, section .bad").first).to_be_visible()
-        expect(main.locator(".result :is(h1, table, li)").first).to_be_in_viewport()
+        expect(main.locator(".result :is(h1, table)").first).to_be_in_viewport()
         assert re.findall(r"\\|\[1ex\]", "".join(main.locator("math").all_text_contents())) == []
         assert cut_off(page) == []
 

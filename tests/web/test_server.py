@@ -65,12 +65,17 @@ def test_no_field_is_a_path(client, tmp_path, monkeypatch):
         ("derive", {"cost": "f(x) = x^T x", "at": "x = own.csv"}),
         ("check", {"derivation": "own.tex"}),
         ("check", {"derivation": r"$$1 = 1$$ \input{own.tex}"}),
+        ("check", {"derivation": "1 = 1", "problem": "own.tex"}),
+        ("check", {"derivation": "1 = 1", "macros": "own.tex"}),
+        ("check", {"derivation_file": (io.BytesIO(b"$$1 = 1$$"), str(tmp_path / "own.tex"))}),
+        ("check", {"derivation_file": (io.BytesIO(rb"$$1 = 1$$ \input{own}"), "a.tex")}),
         ("fit", {"model": "y = a + b*x", "table": "own.csv"}),
         ("fit", {"model": "y = a + b*x", "file": (io.BytesIO(b""), "own.csv")}),
     ]:
         reply = client.post(f"/{job}", data=fields)
         assert "1234" not in reply.text and reply.json.get("verdict") != "wrong"
         assert reply.status_code == 422 or job == "check"
+    assert "1234" in (tmp_path / "own.tex").read_text()
 
 
 def test_text_stays_text(client):

@@ -26,16 +26,16 @@ export function readWhileTyping(tab) {
   glance(tab, box, request, ({ html = "" }) => showTypeset(box, html));
 }
 
-// The server finds a table's rows. A document is shown as it is.
+// A table shows the rows that were found in it, and a document its first lines.
 export function previewFiles(tab) {
   for (const box of tab.inputs.form.querySelectorAll(".preview")) {
     const { name } = box.parentElement.querySelector("[type=file]");
-    const request = async (work) => {
-      if (!work.files[name]) return {};
-      const contents = await withContents(work);
-      return contents.error ? contents : ask("preview", contents, {});
+    const request = async ({ fields, files }) => {
+      if (!files[name]) return {};
+      const contents = await withContents({ fields, files: { [name]: files[name] } });
+      return contents.error ? contents : ask(box.dataset.asks, { fields, files: { file: contents.files[name] } }, {});
     };
-    glance(tab, box, request, (reply) => box.replaceChildren(...(reply.rows ? [table(reply)] : [])));
+    glance(tab, box, request, (reply) => box.replaceChildren(reply.rows ? table(reply) : element("pre", "", reply.text)));
   }
 }
 

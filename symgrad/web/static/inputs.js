@@ -79,7 +79,9 @@ export class Inputs {
     else delete this.#files[name];
     source.closest("details")?.toggleAttribute("open", true);
     this.form.dispatchEvent(new Event("input"));
-    if (file && this.form.checkValidity()) this.form.dispatchEvent(new Event("filechosen"));
+    const main = this.form.querySelector(".source textarea"); // hidden if a file stands in for it
+    const isComplete = this.form.checkValidity() && (main.hidden || main.value);
+    if (file && isComplete) this.form.dispatchEvent(new Event("filechosen"));
   }
 
   #acceptFile(source) {

@@ -1,7 +1,6 @@
 // The panel that shows a job's result or its refusal, and hands the result out.
 import { button, element, roomIn, showTypeset } from "./elements.js";
 import { fieldsOf, sameWork } from "./inputs.js";
-import { markedLines } from "./marks.js";
 import { fragmentOf } from "./memory.js";
 import { refusal } from "./refusals.js";
 import { ask, latestOnly, withContents } from "./server.js";
@@ -90,10 +89,9 @@ export class Results {
     this.part(".stale").hidden = !outdated || Boolean(reply.error);
   }
 
-  #present({ html, lines, copies = {}, downloads = {} }, shown) {
+  #present({ html, copies, downloads }, shown) {
     this.#shown = shown;
     showTypeset(this.part(".result"), html);
-    if (lines) this.part(".result").prepend(markedLines(lines));
     this.part(".tools").hidden = false;
     this.part(".copies").replaceChildren(
       ...Object.entries(copies).map(([name, text]) => copyButton(name, text)),
