@@ -64,7 +64,9 @@ def marked_lines(found: Proofreading, document: Document) -> list[list[MarkedLin
         statuses = ["doubtful" if f in assumed else f.status for f in own]
         status = _worst([*statuses, "no claim" if place in owners else ""])
         is_end = ends.get(owner, place) == place  # a note follows its whole formula
-        notes = [_note(f, f in assumed) for f in own if is_end and _is_noted(f, assumed)]
+        notes = [
+            _note(f, f in assumed) for f in own if is_end and (f in assumed or _is_noted(f, status))
+        ]
         text = text if len(text) <= MAX_LINE else text[:MAX_LINE] + "…"
         return MarkedLine(place[2], text, status, list(dict.fromkeys(notes)))
 
@@ -96,10 +98,11 @@ def _worst(statuses: Sequence[str]) -> str:
     return next((status for status in SIGNS if status in statuses), "")
 
 
-def _is_noted(finding: Finding, assumed: set[Finding]) -> bool:
-    if finding.status == "holds":
-        return bool(finding.conditions)
-    return finding in assumed or bool(finding.message)
+def _is_noted(finding: Finding, line_status: str) -> bool:
+    """A role is worth a note only where it tells why a relation has no verdict."""
+    if finding.status == "no claim":
+        return line_status == "no claim" and bool(_RELATION.search(finding.source))
+    return bool(finding.conditions if finding.status == "holds" else finding.message)
 
 
 def _note(finding: Finding, is_assumed: bool) -> tuple[str, Prose]:
