@@ -97,7 +97,7 @@ def without_markdown(text: str, is_marked: bool) -> str:
 
 @cache
 def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt  # takes 40 ms, which TeX and plain text need not pay
+    from markdown_it import MarkdownIt  # takes 30 ms, which TeX and plain text need not pay
 
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
     return parser.disable(["inline", "text_join", "reference"])
