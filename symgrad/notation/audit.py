@@ -84,6 +84,10 @@ def no_operator_became_a_name(sketch: Sketch) -> Faults:
         opens = _OPENS.match(rest)
         is_bracketed = opens and (word != "P" or "[" in opens[0])
         is_bare = (word == "E" and _AVERAGED.match(rest)) or word + rest[:1] == "sup_"
+        is_big = at.written.spelling == "Sigma" and at.neighbour(1) and not sketch.survey.has_arrays
+        if is_big and "Sigma" not in sketch.scope and not at.is_under("bars", "power"):
+            cause = "Σ may be a sum or a matrix. Write sum(…), or declare Sigma in R^(n x n)."
+            yield Fault(at.written, cause)
         if word in _OPERATORS and (is_bracketed or is_bare):
             cause = f"I do not read {_OPERATORS[word]}. If {word} is a factor, write {word} * (…)."
             yield Fault(at.written, cause, OutOfReach)

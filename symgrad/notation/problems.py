@@ -16,7 +16,7 @@ from symgrad.notation.inference.relations import compared
 from symgrad.notation.inference.sketch import Draft, Sketch
 from symgrad.notation.inference.symbols import Meaning, meaning, symbol
 from symgrad.notation.lexicon import FUNCTION_WORDS, OPERATOR_WORDS
-from symgrad.notation.parsing import Vocabulary, parse
+from symgrad.notation.parsing import Vocabulary, parse, without_title
 from symgrad.notation.scope import Scope
 from symgrad.notation.symbol_table import GREEK
 from symgrad.notation.syntax import Syntax
@@ -50,6 +50,7 @@ def read_problem(
     listed = _split_names(wrt) if isinstance(wrt, str) else wrt or ()
     variables = tuple(dict.fromkeys(name_text(name) for name in listed if name.strip()))
     shapes = {name_text(name): shape for name, shape in (shapes or {}).items()}
+    text = without_title(text) if variables else text
     *assumed, stated = _parse_all(
         [*([let] if isinstance(let, str) else let), text], variables, shapes
     )
@@ -161,6 +162,9 @@ class _Problem:
             self.take_relation(statement, is_assumed)
         elif statement.op == "described" or is_assumed:
             raise statement.error("This declares nothing. Write, say, x in R^n or A symmetric.")
+        elif self.guesses.follows(meanings.derivative_is_request, statement, scope):
+            scope.variables = scope.variables or tuple(v.spelling for v in statement.args[1:])
+            self.take(statement.args[0].bare, is_assumed)
         else:
             self.define(Defined(self.label(), statement, statement), is_assumed)
 
@@ -187,6 +191,8 @@ class _Problem:
         elif not defined:
             self.facts.append(relation)
             self.imply_sign(relation)
+        elif self.guesses.follows(meanings.last_form_is_meant, relation, of=defined.text):
+            self.define(replace(defined, body=relation.args[-1]), is_assumed)
         elif relation.args[2:]:
             raise relation.args[2].error("A definition has one = sign. Keep the form to work on.")
         else:

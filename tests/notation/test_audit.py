@@ -119,6 +119,25 @@ def test_a_cost_has_the_names_shapes_and_value_that_were_meant(text, values, mea
     assert lambdify(read_problem(text).cost)(values) == pytest.approx(meant)
 
 
+PASTED = [
+    ("E = (1/n)Σ(a x − y)²", {"a": 2, "x": p, "y": y, "n": 5}, np.mean((2 * p - y) ** 2)),
+    (r"\log p(y | a, \sigma) = -(y - a)^2", {"a": 2, "y": 5}, -9),
+    (r"\ell(a, \sigma^2) = a/\sigma^2", {"a": 2, "sigma": 4}, 1 / 8),
+    (r"\sigma_p^2 = a^2 \sigma_1^2", {"a": 2, "sigma_1": 3}, 36),
+    ("f(a) = r^2 = (a - 5)^2", {"a": 2}, 9),
+    ("d/da (a^3)", {"a": 2}, 8),
+    (r"\max{(0, a - b\_1)}", {"a": 5, "b_1": 3}, 2),
+    (r"a \sum \ln X_i", {"a": 2, "X": y}, 2 * np.log(y).sum()),
+    (r"\log \frac{1}{n} \sum_i a_i", {"a": y}, np.log(y.mean())),
+    ("a/m * np.sum(Y * Y)", {"a": 1, "Y": X.T, "m": 5}, np.sum(X**2) / 5),
+]
+
+
+@pytest.mark.parametrize(("text", "values", "meant"), PASTED, ids=[case[0] for case in PASTED])
+def test_a_cost_in_a_is_found_under_its_title(text, values, meant):
+    assert lambdify(read_problem(text, wrt="a").cost)(values) == pytest.approx(meant)
+
+
 def test_the_gradient_by_scores_has_the_term_of_the_true_class():
     gradient = Problem("L(s) = -s_y + log sum_j exp(s_j)").gradient().lambdify()
     assert gradient({"s": p, "y": 2}) == pytest.approx(np.exp(p) / np.exp(p).sum() - np.eye(5)[1])

@@ -116,6 +116,19 @@ def sigma_before_bracket(at: Occurrence, sketch: Sketch) -> str:
     )
 
 
+@ambiguity("apply", "min(x, y) (x + y)^2", "f(a) = min(a, b) y")
+def minimum_of_names_opens(at: Occurrence, sketch: Sketch) -> str:
+    """min(a, b) at the start, before a formula in a and b, may say what to minimise over."""
+    written = at.written
+    if written.text not in ("min", "max") or written.source[: written.at].strip(" $\n"):
+        return ""
+    end = written.source.find(")", written.at) + 1
+    is_factor = at.is_operand_of("times") and written.source[end:].lstrip()[:1] != "*"
+    if not is_factor or not all(sketch.survey.counts[name.spelling] > 1 for name in written.args):
+        return ""
+    return f"Write {written.text}_{{a, b}} for a goal, or {written.text}(a, b) * … for a product."
+
+
 @ambiguity("over", "f(t) = 1/2t", "f(t) = 1/2t^2")
 def letter_touches_fraction(at: Occurrence, sketch: Sketch) -> str:
     """1/2t may be t/2 or 1/(2t). In 1/2x² and 1/2mv² everyone sees a half."""

@@ -51,6 +51,28 @@ def last_definition_is_cost(candidates: Sequence[Defined]) -> bool:
     return len(candidates) > 1
 
 
+@convention(
+    "f(x) = r^2 = (x - 1)^2", "f(x) = (x - 1)^2", Genre.PROBLEM, tells="{} has its last form"
+)
+def last_form_is_meant(chain: Syntax) -> bool:
+    """Of f = A = B the last form is worked on, unless it is only a value, as in f = A = 0."""
+    last = chain.args[-1]
+    is_chain = bool(chain.args[2:]) and set(chain.text.split()) <= {"=", ":="}
+    return is_chain and bool(last.letters) and not last.spelling
+
+
+@convention("d/dx (x^2 sin x)", "f(x) = d/dx (x^2 sin x)", Genre.PROBLEM)
+def derivative_is_request(formula: Syntax, scope: Scope) -> bool:
+    """A derivative that stands alone is what is asked for, and so the cost is what it acts on."""
+    if formula.op != "derivative" or formula.args[0].has("derivative", "call"):
+        return False
+    body, *variables = formula.args
+    is_asked = all(
+        v.spelling and v.spelling in (scope.variables or [v.spelling]) for v in variables
+    )
+    return is_asked and not body.bare.spelling
+
+
 @convention("x^2 + y^2", "f(x, y) = x^2 + y^2")
 def unstated_variables(names: Sequence[Name]) -> bool:
     """The variable is the only name, or else all of them if they are scalars like x, y and z."""

@@ -82,7 +82,8 @@ def _are_dotted(weights: Syntax, sample: Syntax, usage: LetterUsage) -> bool:
     is_plain = weights.font == "bold" or text in usage.normed or (text, 1) in usage.running
     is_vector = text in _WEIGHTS and is_plain
     is_entry = len(sample.scripts) > 1 or any(s.op == "number" for s in sample.scripts)
-    return is_vector and sample.stem.spelling == "x" and not is_entry
+    is_sample = sample.stem.spelling == "x" or (sample.stem.spelling == "X" and sample.scripts)
+    return is_vector and bool(is_sample) and not is_entry
 
 
 @respelling("apply", "f(X) = tr(sqrt(X))", "f(X) = sqrt(tr(X))")

@@ -130,7 +130,7 @@ def _columnwise(sketch: Sketch, syntax: Syntax) -> Draft:
     body = sketch.draft(syntax.args[0])
 
     def measure() -> Axes | None:
-        sketch.summed.append(body.axes[0])
+        sketch.sums_over(body)
         return (unit(), body.axes[1]) if result.kind == ROW else None
 
     def build() -> Node:

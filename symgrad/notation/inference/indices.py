@@ -10,6 +10,7 @@ from symgrad.errors import LimitError, ShapeError, Unsupported
 from symgrad.expr import Node
 from symgrad.notation.inference.axes import Axes, Axis, constant, unit
 from symgrad.notation.inference.kinds import ARRAY, COLUMN, MATRIX, SCALAR, VECTOR, Rank, table
+from symgrad.notation.inference.letter_usage import summed_letters
 from symgrad.notation.inference.sketch import Draft, Sketch, rule
 from symgrad.notation.syntax import Syntax
 
@@ -209,8 +210,7 @@ def tabulated(sketch: Sketch, part: Draft, indices: list[IndexDraft]) -> Draft:
 def _total(sketch: Sketch, syntax: Syntax) -> Draft:
     """sum(v) adds entries. Σ xᵢ runs over the one index that stands in it."""
     body = syntax.args[0]
-    scripts = {n for part in body.walk() for script in part.scripts for n in script.letters}
-    letters = sorted((scripts & body.letters & {*"ijk", *sketch.scope.ranges}) - set(sketch.locals))
+    letters = sorted(summed_letters(body, [*"ijk", *sketch.scope.ranges]) - set(sketch.locals))
     if len(letters) == 1:
         bounds = [body.over("number", text="1"), syntax.args[1]] if syntax.args[1:] else []
         index = body.over("name", text=letters[0])
@@ -219,6 +219,4 @@ def _total(sketch: Sketch, syntax: Syntax) -> Draft:
         raise syntax.error("Name the index, as in sum_{i=1}^n or prod_{i=1}^n.")
     entries = sketch.draft(body)
     sketch.wish(Rank.FIRM, ARRAY, entries)
-    return sketch.new(
-        SCALAR, lambda: ex.Total(entries.node), lambda: sketch.summed.append(entries.axes[0])
-    )
+    return sketch.new(SCALAR, lambda: ex.Total(entries.node), lambda: sketch.sums_over(entries))

@@ -106,6 +106,9 @@ class LetterUsage:
             self.counts_from_zero |= bool(bounds) and bounds[0].is_number("0")
             if op == "series":
                 self._visit(args[0], bound | {index.text}, True)
+        elif op == "total" and (letters := summed_letters(args[0], "ijk") - bound):
+            self.indices |= letters
+            self._visit(args[0], bound | letters, True)
         elif op == "set":
             self._sizes(args, bound)
         elif op == "sub":
@@ -146,6 +149,12 @@ class LetterUsage:
             self.computed |= {syntax.spelling} if computed else set()
         else:
             self.indexed |= {stem.text, syntax.args[0].spelling}
+
+
+def summed_letters(body: Syntax, indices: Iterable[str]) -> set[str]:
+    """The indices that a sum runs over if it names none."""
+    scripts = {n for part in body.walk() for script in part.scripts for n in script.letters}
+    return scripts & body.letters & {*indices}
 
 
 def _names(syntax: Syntax) -> list[str]:

@@ -108,7 +108,7 @@ def _norm(sketch: Sketch, syntax: Syntax) -> Draft:
         return sketch.new(
             SCALAR,
             lambda: _entrywise_norm(body.node, ex.TWO, marked, syntax),
-            lambda: None if syntax.args[0].spelling else sketch.summed.append(body.axes[0]),
+            lambda: None if syntax.args[0].spelling else sketch.sums_over(body),
         )
     wish_array(sketch, body, syntax.args[0])
     if order.op == "infinity" or order.text == "inf":

@@ -16,6 +16,7 @@ from symgrad.notation.conventions import AT_SITE, Guesses, Place, meanings
 from symgrad.notation.inference.axes import Axes, Axis, unit
 from symgrad.notation.inference.kinds import (
     ANY,
+    MATRIX,
     SCALAR,
     Rank,
     Solver,
@@ -163,6 +164,11 @@ class Sketch:
     def measuring(self, step: Callable[[], None]) -> None:
         """Run a step when the parts drafted so far have been measured."""
         self.new(SCALAR, lambda: ONE, step)
+
+    def sums_over(self, part: Draft) -> None:
+        """The samples of a matrix may be its rows or its columns. In XW they are the rows."""
+        has_rows = any(factor.spelling == "X" for factor in self.survey.leading)
+        self.summed += [part.axes[0]] if part.kind != MATRIX or has_rows else []
 
     def is_present(self, text: str) -> bool:
         """Whether the name stands for something of the user's, without any index."""

@@ -157,7 +157,9 @@ class _Scanner:
         self.add("name", text, at)
 
     def read_escape(self, text: str, at: int) -> None:
-        raise self.unknown(text[0], at)
+        if text[1:] not in ("_", "*"):  # which Markdown's authors escape in maths too
+            raise self.unknown(text[0], at)
+        self.add("sign", text[1:], at)
 
     def unknown(self, sign: str, at: int) -> NotationError:
         return NotationError(f"The sign {sign!r} is not part of the notation.", self.source, at)

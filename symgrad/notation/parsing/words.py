@@ -14,6 +14,7 @@ from symgrad.notation.syntax import Syntax
 _OPENERS = ("(", "[", "{", "\\{")
 _CODE_INDEX = re.compile(r"\[(\d+|[ijk](?: ?[-+] ?1)?(?:, ?[ijk])?)\]")
 _NO_SUM = re.compile(r"sum|∑|Σ[_ᵢⱼₖ^⁻]|[Tᵀ⊤'] ?Σ")
+_OF_MATRICES = re.compile(r"[ᵀ⊤']|\^\{?(?:T|\\top)|tr|det|[A-Z‖|] ?Σ|Σ ?[a-zA-Z]\b(?! ?[*·(^²a-z])")
 _GLUED_TRANSPOSE = re.compile(r"[uvwxyX]T[A-Z]?[A-Za-z](?![A-Za-z(])")  # xTAx
 _CAPITALISED = "sin cos tan sinh cosh tanh exp log ln sqrt abs".split()
 _GREEDY = ("sin", "cos", "tan", "tr")  # sin ωt and tr AB take the whole product
@@ -126,11 +127,14 @@ def _sees_series(parser: Parser) -> bool:
 
 
 def _sees_bare_series(parser: Parser) -> bool:
-    """Σ(xᵢ − μ)² is a sum if no other binds the i, and no xᵀ stands before it."""
+    """Σ(xᵢ − μ)² and Σ(x − μ)² are sums, unless other signs make Σ a matrix."""
     if parser.token.font != "operator" or parser.token.text in parser.vocabulary:
         return False
-    opens = parser.sees("(", ahead=1) or parser.peek(1).kind in ("word", "name")
-    return opens and bool(re.search("_i|ᵢ", parser.source)) and not _NO_SUM.search(parser.source)
+    opens = parser.sees("(", "[", "|", ahead=1) or parser.peek(1).kind in ("word", "name")
+    has_terms = re.search("_i|ᵢ", parser.source) or (
+        parser.is_strict and not _OF_MATRICES.search(parser.source)
+    )
+    return opens and bool(has_terms) and not _NO_SUM.search(parser.source)
 
 
 def _applies(parser: Parser) -> bool:
@@ -230,11 +234,16 @@ def _operands(parser: Parser, function: str) -> tuple[Syntax, ...]:
         powered = function in ("log", "exp", "det", "tr") and parser.sees("^", ahead=after)
         if powered and parser.choose(False):  # log(1 − p)ⁿ may mean log((1 − p)ⁿ)
             return (parser.factor(),)
-        return operators.arguments(parser)
+        operands = operators.arguments(parser)
+        is_braced = len(operands) == 1 and (operands[0].op, operands[0].text) == ("list", "()")
+        return operands[0].args if is_braced and function in ("max", "min") else operands
     if parser.is_strict and function == "exp" and parser.sees("-"):
         return (parser.signed(parser.product),)
     factors = [parser.signed(parser.factor)]
     if parser.is_strict and factors[0].spelling == "Gamma" and parser.sees("("):
+        return (factors[0].over("times", factors[0], parser.factor()),)
+    is_share = factors[0].op == "over" and factors[0].args[0].is_number("1")
+    if parser.is_strict and is_share and parser.sees("∑"):  # the logarithm of a mean
         return (factors[0].over("times", factors[0], parser.factor()),)
     while parser.starts_factor() and parser.token.kind == "name":
         token = parser.token
