@@ -274,7 +274,8 @@ def cost_depends_on_variables(sketch: Sketch, given: Given) -> Faults:
         if text in values or (is_constant and (text in written or text in sketch.scope.declared)):
             continue
         stem = re.split(r"_|\^\(", text)[0]
-        if wholes := [whole for whole in (stem, capital(stem)) if whole in values and stem != text]:
+        is_part = 0 < len(text[len(stem) :].strip("_^()")) < 3
+        if wholes := [whole for whole in (stem, capital(stem)) if whole in values and is_part]:
             yield Fault(cost.body, _one_part(text, wholes[0]), OutOfReach)
         yield Fault(
             cost.body,

@@ -63,6 +63,12 @@ def test_a_question_is_tested_too(question):
         Problem("f(x) = x^T A x").work_out(question)
 
 
+@pytest.mark.parametrize("text", ["𝑓(𝑥, 𝑦) = 𝑥2 + 𝑦2", "x2 + y2", "sum_i x_i2"])
+def test_a_power_that_fell_onto_the_line_is_refused(text):
+    with pytest.raises(NotationError, match="for a power"):
+        read_problem(text, wrt="x")
+
+
 def test_a_written_vector_fixes_the_size_of_the_variable():
     at = {"A": [[1, 1], [1, 2], [1, 3]], "b": [3, 0, 0]}
     found = Problem("f(x) = ||A x - b||^2").work_out("f([4, -3/2])", at=at)
@@ -125,6 +131,20 @@ PASTED = [
     (r"\ell(a, \sigma^2) = a/\sigma^2", {"a": 2, "sigma": 4}, 1 / 8),
     (r"\sigma_p^2 = a^2 \sigma_1^2", {"a": 2, "sigma_1": 3}, 36),
     ("f(a) = r^2 = (a - 5)^2", {"a": 2}, 9),
+    (r"L(a) = \log L(a, b) = a^{2}:", {"a": 3}, 9),
+    (r"\chi^2(a, b) = (a - b)^2", {"a": 3, "b": 1}, 4),
+    ("lambda_l2 * a", {"a": 3, "lambda_l2": 2}, 6),
+    ("a'wh + h'h", {"a": y, "w": X, "h": x}, y @ X @ x + x @ x),
+    (
+        "np.sum((by - bx * a)**2 / sy)",
+        {"a": 2, "by": y, "bx": p, "sy": p},
+        sum((y - 2 * p) ** 2 / p),
+    ),
+    (
+        "1/n ||X a - y||^2 + sum_j a_j^2",
+        {"a": w, "X": X, "y": y},
+        np.mean((X @ w - y) ** 2) + w @ w,
+    ),
     ("d/da (a^3)", {"a": 2}, 8),
     (r"\max{(0, a - b\_1)}", {"a": 5, "b_1": 3}, 2),
     (r"a \sum \ln X_i", {"a": 2, "X": y}, 2 * np.log(y).sum()),

@@ -240,6 +240,16 @@ def summed_power_of_square_matrix(at: Occurrence, sketch: Sketch) -> str:
 # Names
 
 
+@ambiguity("name", "f(a) = ∑ (yi - a wi)^2", "f(a) = (1 + i)^a")
+def index_fell_onto_the_line(at: Occurrence, sketch: Sketch) -> str:
+    """The i of yi is more likely a lost subscript than a factor."""
+    letter, before = at.written.text, at.written.source[at.written.at - 1 : at.written.at]
+    is_open = letter in ("i", "j") and letter not in sketch.scope
+    if not (is_open and before.isalpha() and at.neighbour(-1)):
+        return ""
+    return f"Write {before}_{letter} for an index, or {before} {letter} for a product."
+
+
 @ambiguity("transpose", "f(x) = e^T x + e^x", "f(x) = e^T x")
 def e_is_transposed_and_raised(at: Occurrence, sketch: Sketch) -> str:
     """One e cannot be both a vector and Euler's number."""

@@ -4,6 +4,7 @@ The rules of inference call `Sketch.guess(site, written, *parts)`, which tries t
 site in this order. A row only wishes, and has fired if its wish ruled some kind out.
 """
 
+import re
 from collections.abc import Callable
 
 from symgrad.notation.conventions.table import Convention, Genre, Place, Trigger, convention
@@ -32,6 +33,11 @@ def shape(
 # Names
 
 
+def _is_fit(at: Place) -> bool:
+    are_fitted = bool(at.scope.variables) and {*at.scope.variables} <= {*"abck"}
+    return are_fitted and at.survey.has_totals and len(at.survey.whole) > 3
+
+
 def _is_whole_capital(at: Place) -> bool:
     is_listed = (at.text, 1) in at.survey.running and at.text not in at.survey.whole
     return at.text[0].isupper() and not is_listed
@@ -39,8 +45,9 @@ def _is_whole_capital(at: Place) -> bool:
 
 @shape("name", Rank.CAPITAL, SCALAR | MATRIX, "f(x) = x + C", "C in R; f(x) = x + C")
 def capital_is_no_vector(at: Place) -> bool:
-    """A capital is a scalar or a matrix, unless it only ever has one index, as Yᵢ does."""
-    return _is_whole_capital(at)
+    """A capital is a scalar or a matrix, unless it is only ever Yᵢ, or is the Y beside Xβ."""
+    is_target = at.text == "Y" and at.survey.letters & {"beta", "theta", "w"}
+    return _is_whole_capital(at) and not is_target
 
 
 @shape("name", Rank.CONVENTION, MATRIX, "f(A) = ||A B||", "f(x) = x^2 + C")
@@ -89,6 +96,32 @@ def coefficient_letter_is_scalar(at: Place) -> bool:
     """λ, α, t and their like are scalars, but in a total t is the times of the samples."""
     are_times = at.text == "t" and at.survey.has_totals
     return at.text.partition("_")[0] in COEFFICIENTS and not are_times
+
+
+@shape(
+    "name",
+    Rank.COEFFICIENT,
+    SCALAR,
+    "f(b) = sum((v - u * b)^2 / s)",
+    "f(w) = sum((v - u * w)^2 / s)",
+    Genre.PROBLEM,
+)
+def fitted_letter_is_scalar(at: Place) -> bool:
+    """In a total over data, a variable a, b, c or k is one number."""
+    return at.text in at.scope.variables and _is_fit(at)
+
+
+@shape(
+    "name",
+    Rank.COEFFICIENT,
+    COLUMN,
+    "f(b) = sum((y - x * b)^2 / s)",
+    "f(b) = sum((v - u * b)^2 / s)",
+    Genre.PROBLEM,
+)
+def fitted_data_are_columns(at: Place) -> bool:
+    """Beside such a variable, x and y are data, and so are words such as xs, sy and x_data."""
+    return bool(re.fullmatch(r"[a-z]?[xy]s?(_?data|_obs)?", at.text)) and _is_fit(at)
 
 
 @shape("mention", Rank.FIRM, ARRAY, r"f(x) = ||x|| + \mathbf{b}", "f(x) = ||x|| + b")
@@ -204,6 +237,22 @@ def summed_data_multiply_entrywise(at: Place) -> bool:
     letters = _DATA_LETTERS | {*"gt"} if is_whole else _DATA_LETTERS - {"w"}
     data = [factor for factor in factors if factor.letters & letters]
     return len(data) > 1 and at.written in data
+
+
+@shape(
+    "last factors",
+    Rank.LIKELY,
+    table((MATRIX, ANY), (ANY, SCALAR)),
+    "f(v) = v^T w h + ||h||",
+    "f(v) = v^T lambda h + ||h||",
+    Genre.PROBLEM,
+)
+def letter_between_vectors_is_matrix(at: Place) -> bool:
+    """The w of vᵀwh is no scalar, for that would stand in front."""
+    before, letter = (None, *at.written.args)[-3:-1]
+    is_latin = letter is not None and letter.op == "name" and len(letter.text) == 1
+    is_latin &= at.written.args[-1].spelling[:1].islower()
+    return is_latin and before is not None and before.op in ("transpose", "prime")
 
 
 @shape("leading factor", Rank.COEFFICIENT, SCALAR, "f(x) = ||c x||", "f(x) = ||C x||")

@@ -129,8 +129,10 @@ def _columnwise(sketch: Sketch, syntax: Syntax) -> Draft:
     """MATLAB's sum of a matrix is a row. Where only a scalar fits, all entries are meant."""
     body = sketch.draft(syntax.args[0])
 
+    here = sketch.here
+
     def measure() -> Axes | None:
-        sketch.sums_over(body)
+        sketch.sums_over(body, here)
         return (unit(), body.axes[1]) if result.kind == ROW else None
 
     def build() -> Node:

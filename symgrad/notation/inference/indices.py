@@ -166,7 +166,7 @@ def _series(sketch: Sketch, syntax: Syntax) -> Draft:
         term = sketch.draft(body)
     if syntax.text == "[]":
         return tabulated(sketch, term, indices)
-    index = indices[0]
+    index, here = indices[0], sketch.here
     if syntax.text == "∏":
         sketch.require(SCALAR, term)
 
@@ -178,7 +178,7 @@ def _series(sketch: Sketch, syntax: Syntax) -> Draft:
     def measure() -> Axes:
         if not index.last:
             index.along.root.wishes += "K" if index.text == "k" else ""
-            sketch.summed.insert(0, index.along)
+            sketch.sums_over(term, here, index.along)
         return term.axes
 
     return Draft(sketch, term.slot, build, measure)
@@ -217,6 +217,8 @@ def _total(sketch: Sketch, syntax: Syntax) -> Draft:
         return sketch.draft(syntax.over("series", body, index, *bounds, text=syntax.text))
     if letters or syntax.text == "∏" or syntax.args[1:] or body.op == "list":
         raise syntax.error("Name the index, as in sum_{i=1}^n or prod_{i=1}^n.")
-    entries = sketch.draft(body)
+    entries, here = sketch.draft(body), sketch.here
     sketch.wish(Rank.FIRM, ARRAY, entries)
-    return sketch.new(SCALAR, lambda: ex.Total(entries.node), lambda: sketch.sums_over(entries))
+    return sketch.new(
+        SCALAR, lambda: ex.Total(entries.node), lambda: sketch.sums_over(entries, here)
+    )

@@ -100,7 +100,7 @@ def wish_array(sketch: Sketch, body: Draft, written: Syntax, kinds: int = ARRAY)
 
 @rule("norm")
 def _norm(sketch: Sketch, syntax: Syntax) -> Draft:
-    body = sketch.draft(syntax.args[0])
+    body, here = sketch.draft(syntax.args[0]), sketch.here
     order = syntax.args[1].bare if syntax.args[1:] else None
     if order is None or order.text in ("F", "Fro", "fro") or order.is_number("2"):
         wish_array(sketch, body, syntax.args[0], MATRIX if order and order.op == "name" else ARRAY)
@@ -108,7 +108,7 @@ def _norm(sketch: Sketch, syntax: Syntax) -> Draft:
         return sketch.new(
             SCALAR,
             lambda: _entrywise_norm(body.node, ex.TWO, marked, syntax),
-            lambda: None if syntax.args[0].spelling else sketch.sums_over(body),
+            lambda: None if syntax.args[0].spelling else sketch.sums_over(body, here),
         )
     wish_array(sketch, body, syntax.args[0])
     if order.op == "infinity" or order.text == "inf":

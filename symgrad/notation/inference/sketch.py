@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from symgrad.errors import LimitError
@@ -114,7 +115,7 @@ class Sketch:
             & {*"ijkl", *survey.indices, *scope.ranges, *survey.labels} - survey.sizes
         )
         self.afterwards: list[Callable[[], None]] = []  # measuring that needs all the rest
-        self.summed: list[Axis] = []  # what sums and norms of residuals run along
+        self.summed: list[tuple[tuple[int, ...], Axis]] = []  # axes that may count the samples
         self.guards = 0  # how many conditions hold where drafting is now
         self.depth = 0
         self.occurrences: list[Occurrence] = []
@@ -165,10 +166,19 @@ class Sketch:
         """Run a step when the parts drafted so far have been measured."""
         self.new(SCALAR, lambda: ONE, step)
 
-    def sums_over(self, part: Draft) -> None:
-        """The samples of a matrix may be its rows or its columns. In XW they are the rows."""
+    def sums_over(self, part: Draft, place: Occurrence | None, axis: Axis | None = None) -> None:
+        """Offer an axis as that of the samples. Those of a matrix are its rows only in XW."""
         has_rows = any(factor.spelling == "X" for factor in self.survey.leading)
-        self.summed += [part.axes[0]] if part.kind != MATRIX or has_rows else []
+        if place and self.survey.sample_count and (axis or part.kind != MATRIX or has_rows):
+            around = list(place.around())
+            is_divided = any(
+                self.survey.sample_count in o.letters for o in around if o.op != "plus"
+            )
+            has_data = bool(
+                self.scope.depends_on(place.written) & {*"xyXY"} - {*self.scope.variables}
+            )
+            doubt = (not has_data, not is_divided, len(around), place.written.at)
+            self.summed.append((doubt, axis or part.axes[0]))
 
     def is_present(self, text: str) -> bool:
         """Whether the name stands for something of the user's, without any index."""
@@ -235,7 +245,7 @@ class Sketch:
         for step in self.afterwards:
             step()
         if self.survey.sample_count and self.summed:
-            self.summed[0].merge(self.axis(size(self.survey.sample_count)))
+            min(self.summed, key=itemgetter(0))[1].merge(self.axis(size(self.survey.sample_count)))
         roots = [axis for axis in self.axes if axis.parent is None]
         for root in roots:
             root.settle_by_indices()

@@ -1,6 +1,7 @@
 """Text out of a PDF, whose raised and lowered characters have fallen onto the line."""
 
 import re
+from unicodedata import normalize
 
 from symgrad.notation.parsing.cursor import Cursor
 from symgrad.notation.parsing.tokens import SPACED, TOUCHING, Token
@@ -28,12 +29,16 @@ def restore_scripts(cursor: Cursor) -> None:
 
 def _refuse_glued_power(cursor: Cursor) -> None:
     """x2 beside x, and no x1, is more likely a square than a name."""
-    source = cursor.shown
+    source = re.sub("[𝐀-𝚣]", lambda found: normalize("NFKC", found[0]), cursor.shown)
     for found in re.finditer(r"(?<![A-Za-z\\])([a-z])([234])(?![\d.])", source):
         letter, digit = found.groups()
         is_numbered = re.search(rf"{letter}[01]|{found[0]} *(?:=|in\b|∈)", source)
         stands_alone = re.search(rf"(?<![A-Za-z]){letter}(?![\w])", source)
-        if stands_alone and not is_numbered and found[0] not in cursor.vocabulary:
+        if (
+            (stands_alone or letter in cursor.vocabulary)
+            and not is_numbered
+            and found[0] not in cursor.vocabulary
+        ):
             cause = f"Write {letter}^{digit} for a power, or {letter}_{digit} for a name."
             raise cursor.error(cause, Token("sign", "", found.start()))
 

@@ -37,6 +37,12 @@ def subscript(parser: Parser, base: Syntax) -> Syntax:
     parser.advance()
     start = parser.position
     indices, label = lowered(parser)
+    if parser.is_strict and base.spelling and _sees_glued_digits(parser):
+        if label[1:] in ("i", "j", "k"):
+            raise parser.error("Write x_i^2 for a power, or x_{i2} for a second index.")
+        digits = parser.advance()
+        indices.append(parser.make("number", digits, text=digits.text))
+        label += digits.text
     if label == "_+" and base.op == "group":
         return _positive_part(base)
     if base.text == "[" and parser.sees("^") and not re.match("_[i-n1-9]", label):
@@ -47,6 +53,13 @@ def subscript(parser: Parser, base: Syntax) -> Syntax:
         if len(indices) == 1 or base.op == "prime" or base.args[-1].op == "number":
             return base.with_args(inner.over("sub", inner, *indices, text=label), *base.args[1:])
     return base.over("sub", base, *indices, text=label)
+
+
+def _sees_glued_digits(parser: Parser) -> bool:
+    """The 2 of lambda_l2."""
+    token = parser.peek()
+    before = parser.source[token.at - 1]
+    return token.kind == "number" and token.text.isdigit() and before.isascii() and before.isalpha()
 
 
 def _positive_part(body: Syntax) -> Syntax:

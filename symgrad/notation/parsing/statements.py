@@ -122,7 +122,8 @@ def _goal(parser: Parser) -> Syntax | None:
         depth = 0
         for inside in range(ahead + 1, parser.closing(ahead + 1)):
             depth += nesting(parser.peek(inside))
-            if depth == 1 and parser.sees(",", ahead=inside):
+            is_braced = parser.sees("{", ahead=ahead + 1) and parser.sees("(", ahead=ahead + 2)
+            if depth == 1 + is_braced and parser.sees(",", ahead=inside):
                 return None
     parser.position += ahead + 1
     variables = [argument(parser)] if parser.takes("_") else []

@@ -21,7 +21,8 @@ _NUMBER = re.compile(
     re.MULTILINE,
 )
 _COMMENT = re.compile(
-    r"(?:#|(?<![\d\\])(?<!\d )%(?= *(?:$|%|[^\W\d]{2}|\\))).*|```\w*", re.MULTILINE
+    r"(?:#|(?<![\d\\])(?<!\d )%(?= *(?:$|%|[^\W\d]{2}|\\))).*|```\w*|(?<=[$)}])[?:]\s*\Z",
+    re.MULTILINE,
 )
 _DISPLAY = re.compile(r"\{\s*\\(?:display|text)style\b")
 
