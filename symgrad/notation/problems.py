@@ -26,9 +26,6 @@ _HEAD = re.compile(
 )
 
 
-_LOSSES = ("L", "l", "ell", "J", "E", "loss", "cost")
-
-
 def name_text(spelling: str) -> str:
     r"""The text of the name that is spelt "\theta_0", "λ" or "lambda_"."""
     plain = spelling.strip().removesuffix("_")
@@ -170,13 +167,21 @@ class _Problem:
 
     def take_goal(self, goal: Syntax) -> None:
         formula, *over = goal.args
-        for variables in over:
-            if variables.op == "indicator":
-                for relation in variables.args:
-                    self.take(relation.over("constraint", relation), is_assumed=False)
-                variables = variables.args[0].args[0]
-            names = variables.args if variables.op == "list" else (variables,)
-            self.scope.variables = self.scope.variables or tuple(name.spelling for name in names)
+        items = [i for o in over for i in (o.args if o.op in ("list", "indicator") else [o])]
+        texts = []
+        for before, item in zip([None, *items], items, strict=False):
+            if item.op == "relation":
+                if before and before.spelling and item.text != "in":
+                    raise item.error(
+                        f"This may be said of {before.spelling} too. Put it after subject to."
+                    )
+                self.take(item.over("constraint", item), is_assumed=False)
+            sides = item.args if item.op == "relation" else [item]
+            texts += [side.spelling for side in sides if side.spelling][:1]
+        for text in {*texts} & {"pi", "e", "I"}:  # which are then no constants
+            self.scope.declared.setdefault(text, Declaration())
+            self.scope.whole.add(text)
+        self.scope.variables = self.scope.variables or tuple(dict.fromkeys(texts))
         self.maximised, self.has_goal = goal.text == "max", True
         self.take(formula, is_assumed=False)
 
@@ -235,7 +240,7 @@ class _Problem:
             return None
         cost = ([d for d in costs if d.parameters] or costs)[-1]
         self.guesses.follows(meanings.last_definition_is_cost, costs, of=cost.text)
-        if cost.indices and not cost.parameters and cost.text in _LOSSES and cost in unused:
+        if cost.indices and not cost.parameters and cost.text in meanings.LOSSES and cost in unused:
             del scope.defined[cost.text]  # Lᵢ is the loss of one sample
             cost = replace(cost, text=cost.head.spelling, indices=())
         self.unused = [] if self.has_goal else unused

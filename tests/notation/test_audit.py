@@ -69,6 +69,18 @@ def test_a_power_that_fell_onto_the_line_is_refused(text):
         read_problem(text, wrt="x")
 
 
+def test_all_that_stands_below_a_goal_is_kept():
+    given = read_problem("min_{x > 0, y > 0} x + y")
+    assert [str(node) for node in (*given.variables, *given.constraints)] == [
+        "x",
+        "y",
+        "x > 0",
+        "y > 0",
+    ]
+    with pytest.raises(NotationError, match="said of x too"):
+        read_problem("min_{x, y >= 0} x + y")
+
+
 def test_a_written_vector_fixes_the_size_of_the_variable():
     at = {"A": [[1, 1], [1, 2], [1, 3]], "b": [3, 0, 0]}
     found = Problem("f(x) = ||A x - b||^2").work_out("f([4, -3/2])", at=at)
@@ -144,6 +156,19 @@ PASTED = [
         "1/n ||X a - y||^2 + sum_j a_j^2",
         {"a": w, "X": X, "y": y},
         np.mean((X @ w - y) ** 2) + w @ w,
+    ),
+    ("||y - X pi||^2 + a", {"a": 1, "X": X, "pi": w, "y": y}, np.sum((y - X @ w) ** 2) + 1),
+    ("min_{pi, a}: pi a", {"a": 2, "pi": 3}, 6),
+    ("np.sum(np.exp(-Y * a))", {"a": p, "Y": y}, np.exp(-y * p).sum()),
+    ("np.mean(res**2 / a + np.log(a))", {"a": p, "res": y}, np.mean(y**2 / p + np.log(p))),
+    ("$$\na^2\n-\\frac{a}{2}\n$$", {"a": 2}, 3),
+    ("np.mean(ratio * a)", {"a": p, "ratio": y}, np.mean(y * p)),
+    ("-Σ y_true * log(y_pred) + a", {"a": 0, "y_true": y, "y_pred": p}, -y @ np.log(p)),
+    ("a/(2 pi) sum_k pi_k", {"a": 1, "pi": p}, p.sum() / (2 * np.pi)),
+    (
+        "a ||Y - X W - b||^2",
+        {"a": 1, "Y": X, "X": X, "W": A, "b": w},
+        np.sum((X - X @ A - w) ** 2),
     ),
     ("d/da (a^3)", {"a": 2}, 8),
     (r"\max{(0, a - b\_1)}", {"a": 5, "b_1": 3}, 2),

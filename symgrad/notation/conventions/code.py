@@ -5,9 +5,12 @@ import re
 from symgrad.notation.conventions.shapes import shape
 from symgrad.notation.conventions.table import Place
 from symgrad.notation.inference.kinds import COLUMN, MATRIX, SCALAR, Rank, table
+from symgrad.notation.inference.occurrences import operation
 
 _TARGETS = re.compile(r"[yY](_\w*)?|(target|label|mask)\w*|\w*weights")
 _SETTINGS = re.compile(r"eps|epsilon|sigma|pi|margin|delta")
+_SCALES = re.compile(r"(lam|reg|eps|scal|coef|weight|const|factor|num|n_|slope|theta|beta)\w*")
+_REDUCTIONS = ("total", "mean", "columnwise")
 _ALIKE = table((COLUMN, COLUMN, COLUMN), (MATRIX, MATRIX, MATRIX))
 
 
@@ -29,6 +32,26 @@ def targets_multiply_entrywise(at: Place) -> bool:
     is_target = any(map(_TARGETS.fullmatch, left.letters))
     is_formula = not right.spelling or right.spelling in at.scope.defined
     return is_target and is_formula and _is_totalled(at) and not right.has("kept", "along")
+
+
+@shape(
+    "factors in code",
+    Rank.LIKELY,
+    _ALIKE,
+    "f(gain) = np.mean(ratio * gain)",
+    "f(rate) = np.mean((y - rate * t)**2)",
+)
+def summed_words_multiply_entrywise(at: Place) -> bool:
+    """A factor that could have stood before the total is data, and so is y before a name."""
+    here, left, right = at.sketch.here, *at.written.args
+    text = left.unsigned.spelling
+    if not (here and _is_totalled(at)) or any(name[0].isupper() for name in right.letters):
+        return False
+    if _TARGETS.fullmatch(text):
+        return here.is_under(*_REDUCTIONS) and not right.has("kept", "along")
+    outer = (operation(part) for part in here.around() if part.op not in ("plus", "negative"))
+    is_word = len(text) > 2 and not (_SCALES.fullmatch(text) or at.scope.is_greek(text))
+    return is_word and next(outer, "") in _REDUCTIONS
 
 
 @shape("factors in code", Rank.LIKELY, _ALIKE, "f(x) = sum(s.*x)", "f(x) = sum(a.*x)")

@@ -25,6 +25,7 @@ def is_code(syntax: Syntax) -> bool:
     return bool(syntax.language) or "np." in syntax.source or "@" in syntax.source
 
 
+LOSSES = ("L", "l", "ell", "J", "E", "loss", "cost")
 _WORKING = Genre.DOCUMENT | Genre.ANSWER | Genre.QUESTION
 
 # The reading as a whole
@@ -118,8 +119,12 @@ def i_is_factor(survey: LetterUsage) -> bool:
 
 @convention("f(x) = pi x^2", "f(x) = sum_i pi_i x_i + ||pi||")
 def pi_is_constant(sketch: Sketch, text: str) -> bool:
-    """π is 3.14…, unless it has an index somewhere or is a probability, as in 1 − π."""
-    return text == "pi" and "pi" not in sketch.survey.indexed | sketch.survey.complemented
+    """π is 3.14…, unless it has an index, stands as a vector, or is a probability as in 1 − π."""
+    survey, here = sketch.survey, sketch.here
+    before = here.neighbour(-1) if here and here.written.op == "name" else None
+    is_turn = before is not None and before.is_number("2")
+    others = survey.complemented | survey.vectors | (set() if is_turn else survey.indexed)
+    return text == "pi" and "pi" not in others
 
 
 @convention("f(x) = e^x", "f(x) = e x^2", tells="{} is Euler's number")
@@ -150,6 +155,8 @@ def delta_is_kronecker(scope: Scope, text: str, indices: Sequence[Syntax]) -> bo
 @convention("f(W) = ||W X + b||", "f(W) = ||W X + B||")
 def bias_is_spread(scope: Scope, batch: Syntax, term: Syntax) -> bool:
     """The b of XW + b is added to each row, and that of WX + b to each column."""
+    term = term.unsigned if batch.op == "negative" else term  # Y − XW − b
+    batch = batch.unsigned if all(name[0].isupper() for name in batch.letters) else batch
     name = (term.args[0] if term.op == "transpose" else term).stem.text
     is_product = batch.op in ("times", "star", "matmul") or batch.text == "dot"
     is_pair = is_product and len(batch.args) == 2

@@ -6,7 +6,9 @@ site in this order. A row only wishes, and has fired if its wish ruled some kind
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
+from symgrad.notation.conventions.meanings import LOSSES
 from symgrad.notation.conventions.table import Convention, Genre, Place, Trigger, convention
 from symgrad.notation.inference import kinds
 from symgrad.notation.inference.kinds import ANY, ARRAY, COLUMN, MATRIX, ROW, SCALAR, Rank, table
@@ -45,8 +47,9 @@ def _is_whole_capital(at: Place) -> bool:
 
 @shape("name", Rank.CAPITAL, SCALAR | MATRIX, "f(x) = x + C", "C in R; f(x) = x + C")
 def capital_is_no_vector(at: Place) -> bool:
-    """A capital is a scalar or a matrix, unless it is only ever Yᵢ, or is the Y beside Xβ."""
-    is_target = at.text == "Y" and at.survey.letters & {"beta", "theta", "w"}
+    """A capital is a scalar or a matrix, but for Yᵢ, and the Y of a cost in small letters."""
+    variables = at.scope.variables
+    is_target = at.text == "Y" and variables and all(text[0].islower() for text in variables)
     return _is_whole_capital(at) and not is_target
 
 
@@ -152,8 +155,12 @@ def _is_loss(syntax: Syntax, is_summed: bool = False) -> bool:
     Genre.PROBLEM,
 )
 def loss_is_scalar(at: Place) -> bool:
-    """A cost with a squared residual or a sum of logarithms is a scalar more surely than others."""
-    return _is_loss(at.written)
+    """A cost with a squared residual, a sum of logarithms, or J = … + WᵀW is surely a scalar."""
+    products = (part.args for part in at.written.walk() if part.op == "times")
+    has_square = any(
+        a.op == "transpose" and a.args[0] == b for p in products for a, b in pairwise(p)
+    )
+    return _is_loss(at.written) or (has_square and at.scope.cost in LOSSES)
 
 
 @shape("pure parameter", Rank.POWERED, SCALAR, "g(u) = sin(u); f(x) = sum(g(x))", "f(u) = sin(u)")
@@ -230,7 +237,8 @@ def summed_data_multiply_entrywise(at: Place) -> bool:
         return False
     factors = here.written.args
     if any(
-        f.scripts or f.op in ("transpose", "prime") or f.spelling[:1].isupper() for f in factors
+        0 < len(f.scripts) < 3 or f.op in ("transpose", "prime") or f.spelling[:1].isupper()
+        for f in factors
     ):
         return False
     is_whole = here.is_operand_of("total", "mean")

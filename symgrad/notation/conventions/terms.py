@@ -49,8 +49,10 @@ def lone_letter_is_intercept(at: Place) -> bool:
     has_capitals = any(letter[0].isupper() for term in others for letter in term.letters)
     slopes = [term for term in others if term.op in PRODUCTS and not term.has("transpose")]
     has_slope = any(term.letters & {"x", "t"} for term in slopes)
-    is_mean = text == "mu" and at.survey.has_totals and not at.survey.has_norms
-    is_mean &= [term.spelling for term in others] in (["x"], ["y"])
+    here = at.sketch.here
+    is_summed = here is not None and here.is_under("total", "mean", "columnwise")
+    is_mean = text == "mu" and is_summed and not at.survey.has_norms
+    is_mean &= [term.spelling for term in others] in (["x"], ["y"], ["data"])
     return not has_capitals and (is_mean or (has_slope and "y" in at.survey.whole))
 
 

@@ -98,7 +98,8 @@ def wish_alike(
 @rule("plus")
 def _plus(sketch: Sketch, syntax: Syntax) -> Draft:
     terms = [sketch.draft(term) for term in syntax.args]
-    batch, here, guesses = syntax.args[0], sketch.here, sketch.guesses
+    here, guesses = sketch.here, sketch.guesses
+    batch = syntax.args[bool(syntax.args[0].spelling and syntax.args[2:])]
     biases = [
         n
         for n, term in enumerate(syntax.args)
@@ -112,7 +113,7 @@ def _plus(sketch: Sketch, syntax: Syntax) -> Draft:
         length = bias.axes[0].root.size
         if bias.kind == COLUMN and length and sizes.count(length) == 1:
             return sizes.index(length)
-        return int(bias.kind == ROW or batch.args[0].stem.text not in ("W", "Theta"))
+        return int(bias.kind == ROW or batch.unsigned.args[0].stem.text not in ("W", "Theta"))
 
     def spread() -> dict[int, int]:
         return {

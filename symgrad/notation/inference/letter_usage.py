@@ -34,6 +34,7 @@ class LetterUsage:
         self.array_signs = 0  # how many transposes, norms and the like there are
         self.leading: set[Syntax] = set()  # factors that another follows
         self.complemented: set[str] = set()  # the p of 1 − p
+        self.vectors: set[str] = set()  # the a and b of ‖a − Xb‖
         self.normed: set[str] = set()  # names that stand alone in a norm
         self.nested: set[str] = set()  # the yᵢ of s_{yᵢ}
         self.compared: Counter[str] = Counter()  # how often a name is a side of a condition
@@ -70,10 +71,12 @@ class LetterUsage:
         is_norm = op == "norm" or (op, syntax.text) == ("apply", "norm")
         is_of_arrays = op in (*_TOTALS, "transpose", "inner", "matmul")
         is_of_arrays |= op == "times" and tuple(arg.spelling for arg in args) in _PREDICTIONS
-        self.array_signs += is_norm or is_of_arrays or syntax.text in ("tr", "det")
+        self.array_signs += is_norm or is_of_arrays or syntax.text in ("tr", "det", "mean")
         self.has_arrays |= self.array_signs > 0
         self.has_norms |= is_norm
         self.normed |= {args[0].spelling} if is_norm else set()
+        if is_norm or op in ("transpose", "inner"):
+            self.vectors |= {name for arg in args for name in _as_vectors(arg)}
         if op in PRODUCTS:
             self.leading.update(args[:-1])
         if op == "plus" and any(term.is_number("1") for term in args):
@@ -155,6 +158,13 @@ def summed_letters(body: Syntax, indices: Iterable[str]) -> set[str]:
     """The indices that a sum runs over if it names none."""
     scripts = {n for part in body.walk() for script in part.scripts for n in script.letters}
     return scripts & body.letters & {*indices}
+
+
+def _as_vectors(syntax: Syntax) -> list[str]:
+    if syntax.op in ("group", "plus", "negative"):
+        return [name for arg in syntax.args for name in _as_vectors(arg)]
+    is_applied = syntax.op == "times" and syntax.args[-2].spelling[:1].isupper()
+    return [(syntax.args[-1] if is_applied else syntax).spelling]
 
 
 def _names(syntax: Syntax) -> list[str]:

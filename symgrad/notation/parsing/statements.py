@@ -127,6 +127,7 @@ def _goal(parser: Parser) -> Syntax | None:
                 return None
     parser.position += ahead + 1
     variables = [argument(parser)] if parser.takes("_") else []
+    parser.takes(":")
     parser.takes("\n")
     parser.tokens[parser.position] = parser.peek()._replace(gap=SPACED)
     sense = "max" if "max" in token.text.lower() else "min"

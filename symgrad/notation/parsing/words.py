@@ -14,7 +14,9 @@ from symgrad.notation.syntax import Syntax
 _OPENERS = ("(", "[", "{", "\\{")
 _CODE_INDEX = re.compile(r"\[(\d+|[ijk](?: ?[-+] ?1)?(?:, ?[ijk])?)\]")
 _NO_SUM = re.compile(r"sum|∑|Σ[_ᵢⱼₖ^⁻]|[Tᵀ⊤'] ?Σ")
-_OF_MATRICES = re.compile(r"[ᵀ⊤']|\^\{?(?:T|\\top)|tr|det|[A-Z‖|] ?Σ|Σ ?[a-zA-Z]\b(?! ?[*·(^²a-z])")
+_OF_MATRICES = re.compile(
+    r"[ᵀ⊤']|\^\{?(?:T|\\top)|\btr\b|\bdet\b|[A-Z‖|] ?Σ|Σ ?[a-zA-Z]\b(?! ?[*·(^²a-z])"
+)
 _GLUED_TRANSPOSE = re.compile(r"[uvwxyX]T[A-Z]?[A-Za-z](?![A-Za-z(])")  # xTAx
 _CAPITALISED = "sin cos tan sinh cosh tanh exp log ln sqrt abs".split()
 _GREEDY = ("sin", "cos", "tan", "tr")  # sin ωt and tr AB take the whole product

@@ -1,6 +1,7 @@
 r"""What stands round a pasted formula and is no part of it: layout, numbers and "for all x"."""
 
 import re
+from itertools import dropwhile
 
 from symgrad.errors import NotationError
 from symgrad.notation.lexicon import FUNCTION_WORDS
@@ -112,7 +113,9 @@ def _goes_on(kept: list[Token], tokens: list[Token], n: int, source: str) -> boo
     rest = re.split(r"\n|\\\\|;", source[tokens[n].at :], maxsplit=1)[0]
     is_relation = re.search(r"(?<!\{\w)[=<>≤≥]|\\[lg]eq?\b", rest)
     is_spaced = tokens[n + 1].gap != TOUCHING or _is(tokens[n - 1], "&", "\\\\")
-    lines = [t for t in _outermost(kept) if _is(t, *_ENDS, *RELATIONS) or t.kind == "quality"]
+    is_spaced |= source.lstrip().startswith(("$$", "\\["))  # where lines end only at \\
+    formula = list(dropwhile(lambda token: _is(token, *_ENDS), kept))
+    lines = [t for t in _outermost(formula) if _is(t, *_ENDS, *RELATIONS) or t.kind == "quality"]
     follows_formula = kept and (not lines or _is(lines[-1], "=", ":="))
     return bool(is_spaced and follows_formula and not is_relation)
 
