@@ -62,6 +62,25 @@ def dotted_factors_are_alike(at: Place) -> bool:
     return at.written.language == "matlab" and not is_coefficient
 
 
+@shape("twice reduced", Rank.FIRM, MATRIX, "f(h) = sum(sum(y.*h))", "f(h) = sum(y.*h)")
+def twice_summed_is_matrix(at: Place) -> bool:
+    """What MATLAB sums twice is a matrix."""
+    return True
+
+
+@shape(
+    "entry in code",
+    Rank.CLOSED,
+    SCALAR,
+    "f(w) = np.sum((w[1] * x + w[0] - y)**2)",
+    "f(W) = np.sum((W[1] * x - y)**2)",
+)
+def numbered_entry_is_scalar(at: Place) -> bool:
+    """The w[0] of a small letter is a number, and no row."""
+    base, *indices = at.written.args
+    return base.spelling.islower() and [index.op for index in indices] == ["number"]
+
+
 @shape("term", Rank.FIRM, SCALAR, "f(p) = np.sum(np.log(p + eps))", "f(p) = np.sum(np.log(p + q))")
 def settings_are_scalars(at: Place) -> bool:
     """A term made of names such as eps and sigma is one number for all entries."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from symgrad.expr import INDEX_LETTERS, Name
 from symgrad.notation.conventions.table import Genre, convention
 from symgrad.notation.declarations import Defined, capital
-from symgrad.notation.inference.kinds import MATRIX
+from symgrad.notation.inference.kinds import COLUMN, MATRIX
 from symgrad.notation.syntax import Syntax
 
 if TYPE_CHECKING:
@@ -232,6 +232,24 @@ def square_of_vector_is_length(power: Syntax, survey: LetterUsage) -> bool:
 def rooted_matrix_is_definite(power: Syntax) -> bool:
     """The X of X^(1/2) is positive definite, or it would have no one root."""
     return power.args[1].bare.unsigned.op == "over" and not power.args[1].letters
+
+
+@convention("f(w) = np.sum(np.dot(w.T, X))", "f(W) = np.sum(np.dot(W.T, X))", Genre.PROBLEM)
+def transposed_weights_are_flat(product: Syntax, scope: Scope) -> bool:
+    """In NumPy the w of w.T @ X has one axis, so the product has one too."""
+    left, right = product.args
+    if left.op != "transpose" or product.language != "python" or product.source.count(".T") > 1:
+        return False
+    text = left.args[0].spelling
+    is_vector = text in ("w", "theta", "beta") and scope.declaration(text).kinds & COLUMN
+    return bool(is_vector) and right.spelling == "X"
+
+
+@convention("f(x) = x^2 + const", "f(x) = x^2 + c", Genre.PROBLEM)
+def added_constant_is_name(syntax: Syntax, place: Occurrence | None) -> bool:
+    """In "+ const", the word is a number like any other name."""
+    is_word = syntax.text.lower() in ("const", "constant")
+    return is_word and place is not None and place.is_operand_of("plus")
 
 
 # Working, which leaves more unsaid than a problem does

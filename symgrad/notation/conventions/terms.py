@@ -39,6 +39,9 @@ def lone_letter_is_intercept(at: Place) -> bool:
     for term in others:
         if operation(term) in PRODUCTS and len(term.args) == 2:
             matrix, vector = (factor.spelling for factor in term.args)
+            if term.op == "matmul" and term.args[1].spelling == "X":  # w.T @ X, in code
+                weights = term.args[0].args[0] if term.args[0].op == "transpose" else term.args[0]
+                matrix, vector = "X", weights.spelling
             is_vector = vector[:1].islower() and scope.declaration(vector).kinds & COLUMN
             if not is_vector or not matrix[:1].isupper() or matrix in scope.variables:
                 continue

@@ -124,12 +124,17 @@ def _along(sketch: Sketch, syntax: Syntax) -> Draft:
     return result
 
 
+@rule("twice reduced")
+def _twice_reduced(sketch: Sketch, syntax: Syntax) -> Draft:
+    body = sketch.draft(syntax.args[0])
+    sketch.guess("twice reduced", syntax, body)
+    return body
+
+
 @rule("columnwise")
 def _columnwise(sketch: Sketch, syntax: Syntax) -> Draft:
     """MATLAB's sum of a matrix is a row. Where only a scalar fits, all entries are meant."""
-    body = sketch.draft(syntax.args[0])
-
-    here = sketch.here
+    body, here = sketch.draft(syntax.args[0]), sketch.here
 
     def measure() -> Axes | None:
         sketch.sums_over(body, here)
@@ -265,6 +270,7 @@ def _entry(sketch: Sketch, syntax: Syntax) -> Draft:
 
     sketch.measuring(measure)
     result = picked(sketch, base, indices)
+    sketch.guess("entry in code", syntax, result)
     if indices[1:] and indices[1].op == "all" and not origin:  # A[0, :] is a plain vector
         row = result
         return sketch.new(COLUMN, lambda: ex.transpose(row.node), lambda: (row.axes[1], unit()))

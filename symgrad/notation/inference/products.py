@@ -198,6 +198,8 @@ def _dot(sketch: Sketch, syntax: Syntax) -> Draft:
 @rule("matmul")
 def _matmul(sketch: Sketch, syntax: Syntax) -> Draft:
     """As in NumPy, a vector on the left of @ needs no transpose."""
+    if sketch.guesses.follows(meanings.transposed_weights_are_flat, syntax, sketch.scope):
+        syntax = syntax.with_args(syntax.args[0].args[0], syntax.args[1])
     left, right = (sketch.draft(side) for side in syntax.args)
 
     def against(vector: Node, other: Node) -> Node:

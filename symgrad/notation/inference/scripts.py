@@ -22,6 +22,8 @@ from symgrad.notation.syntax import Syntax
 def _name(sketch: Sketch, syntax: Syntax) -> Draft:
     if sketch.guesses.follows(meanings.i_is_identity, sketch, syntax.text):
         return filled(sketch, "identity")
+    if sketch.guesses.follows(meanings.added_constant_is_name, syntax, sketch.here):
+        return named(sketch, syntax.text, syntax)
     if syntax.font == "\\mathbb" or syntax.text.lower() in ("const", "constant"):
         raise syntax.refusal("I cannot give this a value.")
     return named(sketch, syntax.text, syntax)

@@ -316,6 +316,8 @@ def _into_series(before: Syntax, term: Syntax) -> Syntax | None:
     terms = list(body.args) if body.op == "plus" else [body]
     if (inner := _into_series(terms[-1], term)) is not None:
         return before.with_args(_joined("plus", [*terms[:-1], inner]), index, *bounds)
-    if index.text in term.letters:
+    is_scripted = any(index.text in s.letters for part in term.walk() for s in part.scripts)
+    is_size = index.text in ("n", "m") and not is_scripted  # as in Σₙ aₙ + Σⱼ₌₁ⁿ wⱼ
+    if index.text in term.letters and not is_size:
         return before.with_args(body.over("plus", *terms, term), index, *bounds)
     return None

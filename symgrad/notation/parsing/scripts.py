@@ -164,7 +164,7 @@ def _transposes(parser: Parser, ahead: int = 0) -> bool:
     token = parser.peek(ahead)
     if token.text == "t" and "t" not in parser.vocabulary:
         return bool(_SMALL_TRANSPOSE.search(parser.source)) and not _T_AS_NAME.search(parser.source)
-    return token.text == "⊤" or (token.kind in ("word", "name") and token.text == "T")
+    return token.text == "⊤" or (token.kind in ("word", "name") and token.text in ("T", "top"))
 
 
 def superscript(parser: Parser, base: Syntax) -> Syntax:

@@ -64,7 +64,8 @@ def _reduction(what: str) -> Meaning:
             return _along(what, body, axis, keepdims)
         if body.language == "matlab" and not axis:
             if body.op in ("columnwise", "kept") and what in (body.text, body.args[0].text):
-                return reduce(body.args[0].args[0] if body.op == "kept" else body.args[0], _ALL)
+                entries = body.args[0].args[0] if body.op == "kept" else body.args[0]
+                return reduce(entries.over("twice reduced", entries), _ALL)
             return body.over("columnwise", body, text=what)
         if what == "logsumexp":
             return t.apply(what, body.over("vector", body))
