@@ -97,7 +97,7 @@ def float_value(text: str) -> Any:
     return lambdify(_value(text))()
 
 
-def interval(text: str) -> tuple[float | None, float | None]:
+def interval_of(text: str) -> tuple[float | None, float | None]:
     """Text such as "0:1". An end that is left empty is None."""
     if text.count(":") != 1:
         raise SymgradError("Write the two ends round a colon, as in 0:1, 0: or :1.")

@@ -10,7 +10,6 @@ import click
 from symgrad.cli.inputs import assignments, problem_from, problem_options, together
 from symgrad.cli.outputs import Output, json_option, output_options, show, spare_inputs, wrote
 from symgrad.cli.program import Command
-from symgrad.errors import SymgradError
 
 if TYPE_CHECKING:
     from symgrad.output import Solution
@@ -111,7 +110,7 @@ def fit(
       symgrad fit "mass ~ length + species" birds.csv --predict new.csv
     """
     from symgrad.fits import fit as fit_model
-    from symgrad.requests import float_value
+    from symgrad.requests import float_value, interval_of
 
     if not predict and (interval is not None or band):
         raise click.UsageError("--interval and --band go with --predict FILE.")
@@ -122,7 +121,7 @@ def fit(
         data,
         start=assignments("--start", start, float_value) or None,
         fixed=assignments("--fix", fix, float_value) or None,
-        bounds=assignments("--bound", bound, _interval) or None,
+        bounds=assignments("--bound", bound, interval_of) or None,
         missing=missing or None,
         **_chosen(options),
     )
@@ -162,6 +161,8 @@ def solve(
       symgrad solve "||A x - b||^2 + lambda ||x||^2" --wrt x \\
           --with A=a.csv --with b=b.csv --with lambda=0.1
     """
+    from symgrad.requests import interval_of
+
     values = assignments("--with", given, _value_or_file)
     first = assignments("--start", start, _value_or_file)
     files = [value for value in (*values.values(), *first.values()) if isinstance(value, Path)]
@@ -170,7 +171,7 @@ def solve(
     solution = problem_from(cost, wrt, let).solve(
         values,
         start=first or None,
-        bounds=assignments("--bound", bound, _interval) or None,
+        bounds=assignments("--bound", bound, interval_of) or None,
         **_chosen(options),
     )
     _report(solution, plot, plot_kind, as_json, output)
@@ -184,15 +185,6 @@ def _value_or_file(text: str) -> Any:
     from symgrad.requests import float_value, is_array_file
 
     return Path(text) if is_array_file(text) else float_value(text)
-
-
-def _interval(text: str) -> tuple[float | None, float | None]:
-    from symgrad.requests import float_value
-
-    if text.count(":") != 1:
-        raise SymgradError("Write the two ends round a colon, as in 0:1, 0: or :1.")
-    low, high = (float_value(end) if end.strip() else None for end in text.split(":"))
-    return low, high
 
 
 def _report(

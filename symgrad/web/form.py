@@ -115,5 +115,5 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "list": lambda text: [*filter(None, map(str.strip, text.split(",")))],
     "exact": _assignments(requests.exact_value),
     "floats": _assignments(requests.float_value),
-    "bounds": _assignments(requests.interval),
+    "bounds": _assignments(requests.interval_of),
 }

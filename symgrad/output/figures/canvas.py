@@ -5,11 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from symgrad.errors import SymgradError
-from symgrad.output.formats.pictures import figure_bytes, image
+from symgrad.output.formats.pictures import PLOT_FORMATS, figure_bytes, image
 from symgrad.output.page import Picture
 from symgrad.output.saving import write_files
-
-_KINDS = ("png", "pdf", "svg")
 
 COLOURS = ("#0b5cad", "#c2410c", "#15803d", "#7e22ce", "#a16207", "#be185d")
 STYLES = ("-", "--", "-.", ":")
@@ -44,7 +42,7 @@ def finish(ax: Any, x_label: str, y_label: str) -> Any:
 
 def save_figure(picture: Picture, path: Path) -> Path:
     kind = path.suffix.lower()[1:]
-    if kind not in _KINDS:
+    if kind not in PLOT_FORMATS:
         raise SymgradError(
             f"Cannot save a plot as {path.name!r}. End its name in .png, .pdf or .svg."
         )
