@@ -6,7 +6,8 @@ import pytest
 
 from symgrad.checking import Answer, Finding, Hint, Proofreading, read_text
 from symgrad.expr import Prose
-from symgrad.output import Gradebook, Mark, Report, marked_lines
+from symgrad.output import Gradebook, Mark, Report
+from symgrad.output.results.marking import marked_lines
 
 TEXT = """<script>Since</script> <u>since</u> $b = 0$, and with $x$:
 $$a = a
