@@ -179,6 +179,7 @@ PASTED = [
         y @ (X @ w + 2),
     ),
     ("a^top A a + const", {"a": w, "A": A, "const": 1}, w @ A @ w + 1),
+    ("np.sum((X - mu)**2 / a**2)", {"a": 2, "X": y, "mu": 1}, np.sum((y - 1) ** 2) / 4),
     ("d/da (a^3)", {"a": 2}, 8),
     (r"\max{(0, a - b\_1)}", {"a": 5, "b_1": 3}, 2),
     (r"a \sum \ln X_i", {"a": 2, "X": y}, 2 * np.log(y).sum()),

@@ -42,7 +42,8 @@ def _is_fit(at: Place) -> bool:
 
 def _is_whole_capital(at: Place) -> bool:
     is_listed = (at.text, 1) in at.survey.running and at.text not in at.survey.whole
-    return at.text[0].isupper() and not is_listed
+    is_sample = at.text == "X" and "mu" in at.survey.whole and at.survey.array_signs == 1
+    return at.text[0].isupper() and not (is_listed or (is_sample and at.survey.has_totals))
 
 
 @shape("name", Rank.CAPITAL, SCALAR | MATRIX, "f(x) = x + C", "C in R; f(x) = x + C")

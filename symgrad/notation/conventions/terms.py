@@ -17,7 +17,11 @@ _WEIGHTS = ("W", "V", "U", "Theta")
 def _other_terms(at: Place) -> list[Syntax]:
     whole = at.sketch.here
     terms = whole.written.args if whole and whole.written.op == "plus" else ()
-    return [term.unsigned.bare for term in terms if term is not at.written]
+    key = ("other terms", whole, at.written)  # a long sum may repeat one letter
+    if key not in at.sketch.memory:
+        others = (term.unsigned.bare for term in terms if term != at.written)
+        at.sketch.memory[key] = list(dict.fromkeys(others))
+    return at.sketch.memory[key]
 
 
 @shape(
@@ -30,11 +34,12 @@ def _other_terms(at: Place) -> list[Syntax]:
 )
 def lone_letter_is_intercept(at: Place) -> bool:
     """The b of Xw + b − y or ax + b − y, and the μ of Σ(x − μ)², is one number for all samples."""
-    text, others, scope = at.written.unsigned.spelling, _other_terms(at), at.scope
+    text, scope = at.written.unsigned.spelling, at.scope
     if not _INTERCEPTS.fullmatch(text) or text in scope.defined or text in at.survey.indexed:
         return False
     if not scope.declaration(text).kinds & SCALAR:
         return False
+    others = _other_terms(at)
     has_target = len(others) > 1 or "y" in at.survey.letters
     for term in others:
         if operation(term) in PRODUCTS and len(term.args) == 2:
@@ -55,8 +60,8 @@ def lone_letter_is_intercept(at: Place) -> bool:
     here = at.sketch.here
     is_summed = here is not None and here.is_under("total", "mean", "columnwise")
     is_mean = text == "mu" and is_summed and not at.survey.has_norms
-    is_mean &= [term.spelling for term in others] in (["x"], ["y"], ["data"])
-    return not has_capitals and (is_mean or (has_slope and "y" in at.survey.whole))
+    is_mean &= [term.spelling for term in others] in (["x"], ["y"], ["X"], ["data"])
+    return is_mean or (has_slope and not has_capitals and "y" in at.survey.whole)
 
 
 @shape(
@@ -70,9 +75,10 @@ def lone_letter_is_intercept(at: Place) -> bool:
 def shift_of_square_is_scalar(at: Place) -> bool:
     """The λ of xᵀ(A + λ)x and of (XᵀX + λ)⁻¹ is a scalar."""
     whole, letters = at.sketch.here, at.written.letters
-    has_capitals = any(letter[0].isupper() for term in _other_terms(at) for letter in term.letters)
-    is_shift = bool(letters) and letters <= COEFFICIENTS and has_capitals
-    return is_shift and at.survey.has_arrays and whole is not None and whole.must_be_square
+    if not (whole and whole.written.op == "plus" and letters and letters <= COEFFICIENTS):
+        return False
+    has_capitals = any(letter[0].isupper() for letter in whole.written.letters)
+    return has_capitals and at.survey.has_arrays and whole.must_be_square
 
 
 @shape("term", Rank.MATCHED, kinds.SAME, "f(x) = x^T x + c", "c in R; f(x) = x^T x + c")

@@ -91,7 +91,7 @@ def _without_layout(tokens: list[Token], source: str) -> list[Token]:
         depth += nesting(token)
         if _is(token, "&") and depth == 0:
             continue
-        if _is(token, "\n") and depth > 0:
+        if _is(token, "\n") and (depth > 0 or (n and _is(tokens[n - 1], "\n"))):
             continue
         if _is(token, "\n", "\\\\") and depth == 0 and _goes_on(kept, tokens, n, source):
             continue
