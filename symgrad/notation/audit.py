@@ -85,6 +85,7 @@ def no_operator_became_a_name(sketch: Sketch) -> Faults:
         is_bracketed = opens and (word != "P" or "[" in opens[0])
         is_bare = (word == "E" and _AVERAGED.match(rest)) or word + rest[:1] == "sup_"
         is_big = at.written.spelling == "Sigma" and at.neighbour(1) and not sketch.survey.has_arrays
+        is_big = is_big and not sketch.survey.has_primes
         if is_big and "Sigma" not in sketch.scope and not at.is_under("bars", "power"):
             cause = "Σ may be a sum or a matrix. Write sum(…), or declare Sigma in R^(n x n)."
             yield Fault(at.written, cause)

@@ -22,7 +22,7 @@ from symgrad.notation.symbol_table import GREEK
 from symgrad.notation.syntax import Syntax
 
 _HEAD = re.compile(
-    r"(?:^|[;\n]|\bwhere\b)[ \t]*+([A-Za-z]{2,}+)(?:_\w+)?\s*+(\([^()=]*\))?\s*+(:?=|in\b|∈|\\in\b|>|≥)"
+    r"(?:^|[;\n$]|\bwhere\b)[ \t]*+([A-Za-z]{2,}+)(?:_\w+)?\s*+(\([^()=]*\))?\s*+(:?=|in\b|∈|\\in\b|>|≥)"
 )
 
 
@@ -188,6 +188,7 @@ class _Problem:
     def take_relation(self, relation: Syntax, is_assumed: bool) -> None:
         head, body = relation.args[:2]
         defines = relation.text.split()[0] in ("=", ":=")
+        defines |= relation.text == "←" and head.letters.isdisjoint(body.letters)  # as in R
         defined = defines and self.scope.definition_in(head, body, self.bounds)
         if defined and self.guesses.follows(
             meanings.first_entry_is_intercept, head, body, self.bounds

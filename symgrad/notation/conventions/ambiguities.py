@@ -250,6 +250,23 @@ def index_fell_onto_the_line(at: Occurrence, sketch: Sketch) -> str:
     return f"Write {before}_{letter} for an index, or {before} {letter} for a product."
 
 
+_PROSE = {"the", "find", "given", "then", "compute", "calculate", "print", "function", "minimum"}
+
+
+@ambiguity("name", "f(x) = yield 2 x", "f(x) = 2 rate x")
+def word_before_formula(at: Occurrence, sketch: Sketch) -> str:
+    """A word may be a factor or prose, if it is plain English or stands before a number."""
+    word, after = at.written.text, at.neighbour(1)
+    if not after or len(word) < 3 or word in sketch.scope or sketch.scope.is_greek(word):
+        return ""
+    while after.op in ("over", "times"):
+        after = after.args[0]
+    is_bare = _between(at.written, after).strip() == word
+    if not is_bare or not (after.op == "number" or word.lower() in _PROSE):
+        return ""
+    return f"{word} may be a factor or a word. Leave it out, or write {word} * …."
+
+
 @ambiguity("transpose", "f(x) = e^T x + e^x", "f(x) = e^T x")
 def e_is_transposed_and_raised(at: Occurrence, sketch: Sketch) -> str:
     """One e cannot be both a vector and Euler's number."""

@@ -12,6 +12,7 @@ from symgrad.notation.conventions.meanings import LOSSES
 from symgrad.notation.conventions.table import Convention, Genre, Place, Trigger, convention
 from symgrad.notation.inference import kinds
 from symgrad.notation.inference.kinds import ANY, ARRAY, COLUMN, MATRIX, ROW, SCALAR, Rank, table
+from symgrad.notation.inference.occurrences import PRODUCTS
 from symgrad.notation.syntax import Syntax
 
 COEFFICIENTS = {"lambda", "alpha", "gamma", "eta", "sigma", "epsilon", "tau", "rho", "kappa", "t"}
@@ -302,6 +303,15 @@ def denominator_is_scalar(at: Place) -> bool:
     top, bottom = ({n for n in side.letters if n[0].isupper()} for side in at.written.args)
     is_array = len(bottom) > 1 or bool(bottom & {*at.scope.variables} - {"T"})
     return not (top and is_array and at.survey.has_totals)
+
+
+@shape("summed", Rank.FIRM, ARRAY, "f(x) = sum(x)", "f(x) = sum(x^T x)")
+def summed_part_is_array(at: Place) -> bool:
+    """What is summed is an array, but for a needless sum round xᵀx."""
+    product = at.written.bare
+    if product.op not in PRODUCTS or product.args[0].op not in ("transpose", "prime"):
+        return True
+    return not all(end.spelling.islower() for end in (product.args[0].args[0], product.args[-1]))
 
 
 # Powers

@@ -148,7 +148,7 @@ def _columnwise(sketch: Sketch, syntax: Syntax) -> Draft:
 
     result = sketch.new(SCALAR | ROW, build, measure)
     sketch.require(table((ANY, SCALAR), (MATRIX, ROW)), body, result)
-    sketch.wish(Rank.FIRM, ARRAY, body)
+    sketch.guess("summed", syntax.args[0], body)
     sketch.wish(Rank.LAST, ROW, result)
     return result
 

@@ -9,7 +9,7 @@ from symgrad import expr as ex
 from symgrad.errors import LimitError, ShapeError, Unsupported
 from symgrad.expr import Node
 from symgrad.notation.inference.axes import Axes, Axis, constant, unit
-from symgrad.notation.inference.kinds import ARRAY, COLUMN, MATRIX, SCALAR, VECTOR, Rank, table
+from symgrad.notation.inference.kinds import COLUMN, MATRIX, SCALAR, VECTOR, table
 from symgrad.notation.inference.letter_usage import summed_letters
 from symgrad.notation.inference.sketch import Draft, Sketch, rule
 from symgrad.notation.syntax import Syntax
@@ -218,7 +218,7 @@ def _total(sketch: Sketch, syntax: Syntax) -> Draft:
     if letters or syntax.text == "∏" or syntax.args[1:] or body.op == "list":
         raise syntax.error("Name the index, as in sum_{i=1}^n or prod_{i=1}^n.")
     entries, here = sketch.draft(body), sketch.here
-    sketch.wish(Rank.FIRM, ARRAY, entries)
+    sketch.guess("summed", body, entries)
     return sketch.new(
         SCALAR, lambda: ex.Total(entries.node), lambda: sketch.sums_over(entries, here)
     )

@@ -52,7 +52,7 @@ def _ends_statement(parser: Parser) -> bool:
 
 def _listed(parser: Parser) -> list[Syntax]:
     """One statement, or one for each name of "a, b, x in R^n"."""
-    if parser.peek().text in ("let", "Let") and parser.peek(1).gap:
+    if parser.peek().text in ("let", "Let", "return") and parser.peek(1).gap:
         parser.position += 1
     if goal := _goal(parser):
         return [goal]

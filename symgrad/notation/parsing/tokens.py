@@ -36,7 +36,7 @@ _LEXER = lexer(
     method=r"\.(?=[a-z]{3,}\()",
     scientific=rf"(?:{KINDS['number']})[eE][-+]?[0-9]+(?![A-Za-z^_])",
     quality=rf"(?<![^\s{{,]){_LINK}{QUALITY}(?![(_^])",
-    keyword=rf"(?<![^\s{{,)\]])(?:{_KEYWORDS})(?![^\s}},.;])",
+    keyword=rf"(?<![^\s{{,)\]])(?:{_KEYWORDS})(?![^\s}},.;:])",
     quoted=r'`[^`\n]+`|"[^"\n]+"|' "'fro'",
     accented=r"[A-Za-z]++_(?:hat|bar|tilde|star)(?![A-Za-z])",
     thin=r"\\mkern[-0-9.]+mu|\\(?:neg)?(?:thin|med|thick)space"
