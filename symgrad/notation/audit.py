@@ -19,6 +19,7 @@ from symgrad.notation.inference.occurrences import Occurrence
 from symgrad.notation.inference.sketch import Sketch
 from symgrad.notation.inference.symbols import symbol
 from symgrad.notation.lexicon import FUNCTION_WORDS
+from symgrad.notation.symbol_table import GREEK
 from symgrad.notation.syntax import OutOfReach, Syntax
 
 
@@ -96,6 +97,9 @@ def no_operator_became_a_name(sketch: Sketch) -> Faults:
 
 def no_function_became_names(sketch: Sketch) -> Faults:
     for at, word, _ in _words(sketch):
+        is_escaped = at.written.source.endswith("\\\\", 0, at.written.stem.at)
+        if is_escaped and len(word) > 3 and word not in GREEK:
+            yield Fault(at.written, f"Write \\{word} with one backslash.")
         is_cut = at.written.stem.text != word and (len(word) > 2 or word[1:].islower())
         if is_cut and word.lower() in FUNCTION_WORDS and not at.written.language:
             yield Fault(

@@ -22,7 +22,8 @@ from symgrad.notation.symbol_table import GREEK
 from symgrad.notation.syntax import Syntax
 
 _HEAD = re.compile(
-    r"(?:^|[;\n$]|\bwhere\b)[ \t]*+([A-Za-z]{2,}+)(?:_\w+)?\s*+(\([^()=]*\))?\s*+(:?=|in\b|∈|\\in\b|>|≥)"
+    r"(?:^|[;\n$]|\bwhere\b)[ \t]*+"
+    r"([A-Za-z]{2,}+)(?:_\w+)?\s*+(\([^()=]*\))?\s*+(:?=|in\b|∈|\\in\b|>|≥)"
 )
 
 

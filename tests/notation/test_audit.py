@@ -16,6 +16,7 @@ REFUSED = {
         "f(w) = Var[w^T x]",
         "f(y) = sup_x (y x - x^2)",
     ],
+    "no-function-became-names": [r"\\frac{1}{2} x^2"],
     "no-matrix-has-an-index": [
         "A_k in R^(m x n); f(x) = sum_k ||A_k x - b||^2",
         "S_k is positive definite; f(x) = sum_j x^T S_j x",
@@ -184,6 +185,7 @@ PASTED = [
     ("J = sum(a'*a) + sum(y.^2);", {"a": w, "y": y}, w @ w + y @ y),
     ("sqrt(a'Σa)", {"a": w, "Sigma": eye}, np.linalg.norm(w)),
     ("nll <- -sum(log(a))", {"a": p}, -np.log(p).sum()),
+    ("sum_{j != k} a_jk", {"a": A}, A.sum() - np.trace(A)),
     ("d/da (a^3)", {"a": 2}, 8),
     (r"\max{(0, a - b\_1)}", {"a": 5, "b_1": 3}, 2),
     (r"a \sum \ln X_i", {"a": 2, "X": y}, 2 * np.log(y).sum()),

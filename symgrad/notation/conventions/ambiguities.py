@@ -129,6 +129,15 @@ def minimum_of_names_opens(at: Occurrence, sketch: Sketch) -> str:
     return f"Write {written.text}_{{a, b}} for a goal, or {written.text}(a, b) * … for a product."
 
 
+@ambiguity("indicator", "f(d) = sum((d^2)(r == 1))", "f(d) = sum(d^2 .* (r == 1))")
+def condition_after_bracket(at: Occurrence, sketch: Sketch) -> str:
+    """In code, a condition straight after a bracket picks entries, and may have any shape."""
+    written = at.written
+    if "==" not in written.source or written.source[: written.at][-1:] not in (")", "]"):
+        return ""
+    return "This may pick entries or be a factor. Write .* before the condition."
+
+
 @ambiguity("over", "f(t) = 1/2t", "f(t) = 1/2t^2")
 def letter_touches_fraction(at: Occurrence, sketch: Sketch) -> str:
     """1/2t may be t/2 or 1/(2t). In 1/2x² and 1/2mv² everyone sees a half."""

@@ -77,7 +77,8 @@ def _ranges(parser: Parser) -> tuple[list[list[Syntax]], list[Syntax]]:
         elif part.op == "relation" and part.text in ("!=", "<", ">", "<=", ">="):
             if all(part.args[0] != index for index, *_ in ranges):
                 ranges.append([_index(part.args[0])])
-                both = [side.text for side in part.args] == ["i", "j"] and "j" not in earlier
+                pair = "".join(side.spelling for side in part.args)
+                both = pair in ("ij", "jk", "kl") and pair[1] not in earlier
                 ranges += [[part.args[1]]] if both and parser.choose(True) else []
             conditions.append(part)
         else:

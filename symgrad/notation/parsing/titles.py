@@ -16,6 +16,7 @@ _TITLES = [
     for pattern in (
         rf"(?:- )?(?:2 )?(?:log|ln) (?:\( )?{_NAME}{_BRACKET}(?: \))?",
         r"(?:- )?(?:2 )?(?:log|ln) (?:\( )?(?P<name>L|P|p)(?: \))?",
+        rf"- (?P<name>ell|l|L){_BRACKET}",
         rf"{_NAME}(?= .*[|,;])(?= .*(?:[|^=]|\( .*\()){_BRACKET}",  # ℓ(μ, σ²), but not f(x, y)
         rf"(?![xyz] ){_NAME} \^ (?:2|\{{ 2 \}}){_SCRIPT}(?:{_BRACKET})?",
     )
