@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from symgrad.expr import ONE, Hadamard, Inner, Kronecker, Node, Times, Transpose
-from symgrad.notation.conventions import Place, meanings, shapes
+from symgrad.notation.conventions import Place, meanings
+from symgrad.notation.conventions.factors import summed_data_multiply_entrywise
 from symgrad.notation.inference.axes import Axes, merge, product_of, unit
 from symgrad.notation.inference.kinds import (
     ANY,
@@ -66,7 +67,7 @@ def _kronecker(sketch: Sketch, syntax: Syntax) -> Draft:
 def _times(sketch: Sketch, syntax: Syntax) -> Draft:
     _refuse_unknown_functions(sketch, syntax)
     entrywise = sketch.entrywise or any(
-        sketch.guesses.applies(shapes.summed_data_multiply_entrywise, Place(sketch, factor, ()))
+        sketch.guesses.applies(summed_data_multiply_entrywise, Place(sketch, factor, ()))
         for factor in syntax.args
     )
     allowed = _PRODUCT | {(COLUMN, COLUMN, COLUMN)} if entrywise else _PRODUCT

@@ -1,0 +1,150 @@
+"""Conventions about the shapes of factors, denominators and what is summed."""
+
+from symgrad.notation.conventions.shapes import COEFFICIENTS, shape
+from symgrad.notation.conventions.table import Genre, Place
+from symgrad.notation.inference.kinds import ANY, ARRAY, COLUMN, MATRIX, ROW, SCALAR, Rank, table
+from symgrad.notation.inference.occurrences import PRODUCTS
+
+_DATA_LETTERS = frozenset("pquvwxyzAPWXYZ")
+_APPLIED = table((MATRIX, COLUMN | MATRIX))
+_ALIKE = table((COLUMN, COLUMN, COLUMN), (MATRIX, MATRIX, MATRIX))
+
+
+@shape("product", Rank.CLOSED, ANY & ~ROW, "f(x) = w^T x", "f(x) = w x")
+def row_is_closed(at: Place) -> bool:
+    """wᵀx is a scalar, not a row times a scalar."""
+    return any(factor.op in ("transpose", "prime") for factor in at.written.args[:-1])
+
+
+def _ends_like_ax(at: Place) -> bool:
+    matrix, vector = (f.stem.text if f.spelling else "" for f in at.written.args[-2:])
+    return matrix[:1].isupper() and matrix not in ("N", "T") and vector.islower() and vector != "t"
+
+
+@shape(
+    "last factors",
+    Rank.COEFFICIENT,
+    _APPLIED,
+    "X in R^(n x d); f(A) = sum_i |A x_i|",
+    "f(x) = ||A x||",
+    ~Genre.DOCUMENT,
+)
+def summed_product_may_be_applied(at: Place) -> bool:
+    """With no other sign of arrays, Ax is a weak hint in a sum, or above a variable: Vx/(K + x)."""
+    scripts = at.written.args[-1].scripts
+    summed = any(script.letters & at.sketch.locals.keys() for script in scripts)
+    here = at.sketch.here
+    outer = next(here.around(), None) if here and here.place == 0 else None
+    divided = outer and outer.op == "over" and outer.args[1].letters & {*at.scope.variables}
+    return _ends_like_ax(at) and bool(summed or divided) and not at.survey.has_arrays
+
+
+@shape("last factors", Rank.APPLIED, _APPLIED, "f(x) = ||A x||", "f(x) = ||N x||")
+def matrix_is_applied(at: Place) -> bool:
+    """Ax is a matrix times a vector."""
+    return _ends_like_ax(at) and not at.sketch.guesses.applies(summed_product_may_be_applied, at)
+
+
+@shape(
+    "last factors",
+    Rank.APPLIED,
+    SCALAR,
+    "f(x) = sin(lambda ||x||)",
+    "f(x) = c ||x||",
+    Genre.PROBLEM,
+)
+def weight_of_penalty_is_scalar(at: Place) -> bool:
+    """The λ of λ‖w‖² is a scalar."""
+    weight, penalty = at.written.args[-2:]
+    is_weight = bool(weight.letters) and weight.letters <= COEFFICIENTS
+    return is_weight and penalty.has("norm", "series", "total")
+
+
+@shape(
+    "summed factor",
+    Rank.COEFFICIENT,
+    COLUMN,
+    "f(p) = sum(y log(p))",
+    "f(p) = sum(c log(p))",
+    Genre.PROBLEM,
+)
+def summed_data_multiply_entrywise(at: Place) -> bool:
+    """In Σ y log p, data side by side multiply entry by entry, as they do with a star."""
+    here = at.sketch.here
+    if not (here and here.is_under("total", "mean")):
+        return False
+    factors = here.written.args
+    if any(
+        0 < len(f.scripts) < 3 or f.op in ("transpose", "prime") or f.spelling[:1].isupper()
+        for f in factors
+    ):
+        return False
+    is_whole = here.is_operand_of("total", "mean")
+    letters = _DATA_LETTERS | {*"gt"} if is_whole else _DATA_LETTERS - {"w"}
+    data = [factor for factor in factors if factor.letters & letters]
+    return len(data) > 1 and at.written in data
+
+
+@shape(
+    "last factors",
+    Rank.LIKELY,
+    table((MATRIX, ANY), (ANY, SCALAR)),
+    "f(v) = v^T w h + ||h||",
+    "f(v) = v^T lambda h + ||h||",
+    Genre.PROBLEM,
+)
+def letter_between_vectors_is_matrix(at: Place) -> bool:
+    """The w of vᵀwh is no scalar, for that would stand in front."""
+    before, letter = (None, *at.written.args)[-3:-1]
+    is_latin = letter is not None and letter.op == "name" and len(letter.text) == 1
+    is_latin &= at.written.args[-1].spelling[:1].islower()
+    return is_latin and before is not None and before.op in ("transpose", "prime")
+
+
+@shape("leading factor", Rank.COEFFICIENT, SCALAR, "f(x) = ||c x||", "f(x) = ||C x||")
+def leading_letter_is_coefficient(at: Place) -> bool:
+    """The c of cx is a scalar."""
+    return at.text[:1].islower()
+
+
+@shape("star", Rank.COEFFICIENT, _ALIKE, "f(p) = sum(y * log(p))", "f(w) = sum(w * x)")
+def data_multiply_entrywise(at: Place) -> bool:
+    """In code, y * log(p) multiplies entry by entry, but the w of w * x is a coefficient."""
+    sides = at.written.args
+    is_slope = "w" in at.written.letters and all(side.spelling for side in sides)
+    return not is_slope and all(side.letters & _DATA_LETTERS for side in sides)
+
+
+@shape("dot", Rank.LIKELY, table((COLUMN, COLUMN)), "f(w) = w · x", "f(a) = a · x")
+def weights_dot_vector(at: Place) -> bool:
+    """w · x, θ · x, β · x and xᵢ · xⱼ are inner products."""
+    left, right = at.written.args
+    last = left.args[-1] if left.op == "times" else left
+    if last.spelling and last.stem.text == right.stem.text == "x" and right.scripts:
+        return all(script.op == "name" for script in right.scripts) and last != right
+    if left.stem.spelling == "x" and left.scripts:
+        left, right = right, left
+    return left.spelling in ("w", "theta", "beta") and bool(right.spelling)
+
+
+@shape("before dot", Rank.COEFFICIENT, SCALAR, "f(x) = ||sin(c) · x||", "f(w) = w · x")
+def scalar_before_dot(at: Place) -> bool:
+    """What stands before a dot is a scalar, unless it is a capital before another."""
+    return not all(side.spelling[:1].isupper() for side in at.written.args)
+
+
+@shape("denominator", Rank.COEFFICIENT, SCALAR, "f(x) = x^T (x/c)", "f(x) = ||x||/c")
+def denominator_is_scalar(at: Place) -> bool:
+    """One divides by a scalar, except where the entries of A/X or V/(WH) are summed."""
+    top, bottom = ({n for n in side.letters if n[0].isupper()} for side in at.written.args)
+    is_array = len(bottom) > 1 or bool(bottom & {*at.scope.variables} - {"T"})
+    return not (top and is_array and at.survey.has_totals)
+
+
+@shape("summed", Rank.FIRM, ARRAY, "f(x) = sum(x)", "f(x) = sum(x^T x)")
+def summed_part_is_array(at: Place) -> bool:
+    """What is summed is an array, but for a needless sum round xᵀx."""
+    product = at.written.bare
+    if product.op not in PRODUCTS or product.args[0].op not in ("transpose", "prime"):
+        return True
+    return not all(end.spelling.islower() for end in (product.args[0].args[0], product.args[-1]))
