@@ -39,4 +39,4 @@ from symgrad.analysis.signs import (
     is_symmetric,
     sign,
 )
-from symgrad.analysis.traits import broken_trait
+from symgrad.analysis.traits import broken_trait, has_trait, tested_traits

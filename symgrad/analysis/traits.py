@@ -49,35 +49,42 @@ _EXACT_TESTS: dict[Trait, Test] = {
 }
 
 
-def _close(left: np.ndarray, right: Any) -> bool:
-    return bool(np.abs(left - right).max() <= 1e-9 * max(np.abs(left).max(), np.abs(right).max()))
+def has_trait(value: Any, trait: str) -> bool:
+    """Whether numbers have it, to within rounding. A saved module carries a copy of this."""
+    x = np.asarray(value, float)
+    x = x if x.ndim > 1 else x.reshape(-1, 1)
+
+    def close(left: Any, right: Any) -> Any:
+        return np.abs(left - right).max() <= 1e-9 * max(np.abs(left).max(), np.abs(right).max())
+
+    def least_eigenvalue(matrix: Any) -> Any:
+        scale = np.sqrt(np.abs(matrix.diagonal())) + 1e-150  # so that units do not matter
+        return np.linalg.eigvalsh(matrix / scale / scale[:, None])[0]
+
+    tests = {
+        "whole": lambda: (x == np.round(x)).all(),
+        "positive": lambda: x.min() > 0,
+        "nonnegative": lambda: x.min() >= 0,
+        "nonzero": lambda: x.any(),
+        "probability": lambda: x.min() > 0 and x.max() < 1,
+        "binary": lambda: ((x == 0) | (x == 1)).all(),
+        "sign": lambda: (np.abs(x) == 1).all(),
+        "sums_to_one": lambda: close(x.sum(axis=int(x.shape[1] > 1)), 1),
+        "symmetric": lambda: close(x, x.T),
+        "skew": lambda: close(x, -x.T),
+        "diagonal": lambda: close(x, np.diag(x.diagonal())),
+        "positive_definite": lambda: close(x, x.T) and least_eigenvalue(x) > 0,
+        "positive_semidefinite": lambda: close(x, x.T) and least_eigenvalue(x) > -1e-10,
+        "full_column_rank": lambda: least_eigenvalue(x.T @ x) > 0,
+        "full_row_rank": lambda: least_eigenvalue(x @ x.T) > 0,
+        "orthonormal": lambda: close(x.T @ x, np.eye(x.shape[1])),
+    }
+    return bool(tests[trait]())
 
 
-def _least_eigenvalue(matrix: np.ndarray) -> float:
-    """Relative to the diagonal, so that units do not matter."""
-    scale = np.sqrt(np.abs(matrix.diagonal())) + 1e-150
-    return np.linalg.eigvalsh(matrix / scale / scale[:, None])[0]
-
-
-# A vector is tested as a column.
-_FLOAT_TESTS: dict[Trait, Callable[[np.ndarray], Any]] = {
-    Trait.WHOLE: lambda x: (x == np.round(x)).all(),
-    Trait.POSITIVE: lambda x: x.min() > 0,
-    Trait.NONNEGATIVE: lambda x: x.min() >= 0,
-    Trait.NONZERO: lambda x: x.any(),
-    Trait.PROBABILITY: lambda x: x.max() < 1,
-    Trait.BINARY: lambda x: ((x == 0) | (x == 1)).all(),
-    Trait.SIGN: lambda x: (np.abs(x) == 1).all(),
-    Trait.SUMS_TO_ONE: lambda x: _close(x.sum(axis=int(x.shape[1] > 1)), 1),
-    Trait.SYMMETRIC: lambda x: _close(x, x.T),
-    Trait.SKEW: lambda x: _close(x, -x.T),
-    Trait.DIAGONAL: lambda x: _close(x, np.diag(x.diagonal())),
-    Trait.POSITIVE_DEFINITE: lambda x: _least_eigenvalue(x) > 0,
-    Trait.POSITIVE_SEMIDEFINITE: lambda x: _least_eigenvalue(x) > -1e-10,
-    Trait.FULL_COLUMN_RANK: lambda x: _least_eigenvalue(x.T @ x) > 0,
-    Trait.FULL_ROW_RANK: lambda x: _least_eigenvalue(x @ x.T) > 0,
-    Trait.ORTHONORMAL: lambda x: _close(x.T @ x, np.eye(x.shape[1])),
-}
+def tested_traits(name: Name) -> list[Trait]:
+    """Those that a value must pass, for the name's assumptions to hold."""
+    return [trait for trait in _EXACT_TESTS if name.assumed(trait)]
 
 
 def broken_trait(name: Name, value: Any) -> Trait | None:
@@ -85,7 +92,7 @@ def broken_trait(name: Name, value: Any) -> Trait | None:
 
     A SymPy matrix is tested exactly, and a number or a NumPy array to within rounding.
     """
-    exact = isinstance(value, sympy.MatrixBase)
-    tests: dict[Trait, Callable[[Any], Any]] = _EXACT_TESTS if exact else _FLOAT_TESTS
-    matrix = value if exact or np.ndim(value) > 1 else np.reshape(value, (-1, 1))
-    return next((t for t, test in tests.items() if name.assumed(t) and not test(matrix)), None)
+    traits = tested_traits(name)
+    if isinstance(value, sympy.MatrixBase):
+        return next((trait for trait in traits if not _EXACT_TESTS[trait](value)), None)
+    return next((trait for trait in traits if not has_trait(value, trait.name.lower())), None)

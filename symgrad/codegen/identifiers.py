@@ -11,7 +11,7 @@ _RESERVED = {
     *keyword.kwlist,
     *vars(runtime),
     *FUNCTIONS,
-    *"special float int block sum_over_blocks descend check_shapes".split(),
+    *"special float int block sum_over_blocks descend check_shapes has_trait require".split(),
 }
 
 

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from symgrad import calculus, oracle
+from symgrad import analysis, calculus, oracle
 from symgrad import expr as ex
 from symgrad.codegen import descent, runtime, shape_check
 from symgrad.codegen.functions import Listing
@@ -22,7 +22,7 @@ _HELPERS = {
     for module in (descent, runtime, shape_check)
     for name, function in vars(module).items()
     if inspect.isfunction(function)
-}
+} | {"has_trait": analysis.has_trait}
 
 
 def module_source(working: ex.Working) -> str:
@@ -125,6 +125,7 @@ class _Module:
         lines = [
             *(_comment(result) for result in results),
             *_shape_check(parameters, identifiers),
+            *self._assumption_checks(parameters, identifiers),
             *_conversions(arrays, identifiers),
             *(_size_line(size, parameters, identifiers) for size in sizes),
             *program.statements,
@@ -132,6 +133,22 @@ class _Module:
         ]
         self.calls[name] = [(identifiers(n, n.text), n) for n in parameters]
         return _definition(name, [text for text, _ in self.calls[name]], lines)
+
+    def _assumption_checks(
+        self, parameters: Sequence[ex.Name], identifiers: Identifiers
+    ) -> Iterator[str]:
+        """Of the data alone, since a solver may try the variables anywhere."""
+        data = [name for name in parameters if name not in self.variables]
+        for name in data:
+            for trait in _strongest(analysis.tested_traits(name)):
+                test = f'has_trait({identifiers(name, name.text)}, "{trait.name.lower()}")'
+                yield f"require({test}, {_quoted(f'{name} {trait.value}')})"
+        scalars = {name for name in data if name.is_scalar}
+        for fact in self.given.facts:
+            if fact.sign in ("<", "<=", ">", ">=", "!=") and fact.free <= scalars:
+                program = Listing([ex.Indicator(fact)], identifiers)
+                yield from program.statements
+                yield f"require({program.results[0]}, {_quoted(str(fact))})"
 
     def _descent(self) -> str:
         if self.goal.is_confined:
@@ -262,8 +279,16 @@ def _size_label(size: Node) -> str:
     excess = int(form.get(ex.ONE, 0))
     if not size.free:
         return str(excess)
-    label = json.dumps(str(ex.offset(size, less=[ex.Number(excess)])), ensure_ascii=False)
+    label = _quoted(str(ex.offset(size, less=[ex.Number(excess)])))
     return f"({label}, {excess})" if excess else label
+
+
+def _strongest(traits: Sequence[ex.Trait]) -> list[ex.Trait]:
+    return [trait for trait in traits if not ex.implies({*traits} - {trait}, trait)]
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
 
 
 def _conversions(arrays: Sequence[ex.Name], identifiers: Identifiers) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The check of its arguments that a generated module carries a copy of."""
+"""The checks of its arguments that a generated module carries a copy of."""
 
 from typing import Any
 
@@ -26,3 +26,8 @@ def check_shapes(**arrays: Any) -> None:
                     f"The shapes do not fit: {teller} makes {letter} = {value}, but {name}, of the "
                     f"shape {shape}, makes it {length - excess}."
                 )
+
+
+def require(holds: Any, assumption: str) -> None:
+    if not np.all(holds):
+        raise ValueError(f"This was derived given that {assumption}, but the values are not so.")

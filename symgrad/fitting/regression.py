@@ -82,6 +82,7 @@ class Regression(ForgetsCaches):
             statement=lambda: stated.given(literal(strength)),
             values=stated,
             numbers=self.rows * self.layout.size,
+            asked=self.bounds,
         )
         if model.penalty is None or not self.is_penalised:
             return program

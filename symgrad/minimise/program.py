@@ -57,6 +57,7 @@ class Program(ForgetsCaches):
     maximised: bool = False  # the cost is then the negative of the user's function
     max_hessian: int = MAX_HESSIAN  # the most unknowns for which a Hessian is worth forming
     sizes: Mapping[str, int] = field(default_factory=dict)  # those that no array may tell
+    asked: Limits | None = None  # the bounds that an option gave, which the statement lacks
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"statement": partial(replace, self.given)}
@@ -64,6 +65,10 @@ class Program(ForgetsCaches):
     @cached_property
     def given(self) -> Given:
         return self.statement()
+
+    @property
+    def asked_bounds(self) -> tuple[Relation, ...]:
+        return tuple(self.layout.relations(self.asked)) if self.asked else ()
 
     @property
     def needs_a_form(self) -> bool:

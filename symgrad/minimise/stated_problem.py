@@ -13,6 +13,7 @@ from symgrad.errors import DataError
 from symgrad.expr import Given, Goal, Name
 from symgrad.minimise import multipliers
 from symgrad.minimise.backends.choice import is_known_convex, takes_constraints
+from symgrad.minimise.backends.closed_form import CLOSED_FORM, MANY_ROWS, without_data
 from symgrad.minimise.constrained.functions import Space
 from symgrad.minimise.constraints import Region
 from symgrad.minimise.costs.cost import Restricted
@@ -47,7 +48,7 @@ class StatedProblem:
     ) -> None:
         self.goal = goal = Goal(given)
         function, unknowns = goal.minimised(cost_of(given)), given.variables
-        self.data = data = copied(read_data(goal, values))
+        self.data = data = read_data(goal, values)
         starts = {name: values[name.text] for name in unknowns if name.text in values}
         starts |= by_name(_for_the_only(start, unknowns), unknowns, "start")
         self.layout = layout = layout_of(given, data, starts)
@@ -55,8 +56,12 @@ class StatedProblem:
         formulas = derived_formulas(function, unknowns, given.facts)
         # These two are in all the entries, also where the program is on a plane.
         self.cost = cost = FormulaCost(formulas, layout, data, options.method == "gauss-newton")
+        # A result reads its data again later, when the user may have changed the arrays.
+        self._reduces = bounds is None and _is_reducible(goal, cost, options)
+        if not self._reduces:
+            data |= copied(data)
         self.limits = limits = layout.limits(_for_the_only(bounds, unknowns))
-        self._asked = Limits(limits.lower.copy(), limits.upper.copy(), limits.weights)
+        self._asked = asked = Limits(limits.lower.copy(), limits.upper.copy(), limits.weights)
         limits.weights[:] = cost.l1_weights()
         with np.errstate(all="ignore"):
             self.region = Region(Space(layout, data), goal, limits)
@@ -72,12 +77,15 @@ class StatedProblem:
             maximised=goal.maximised,
             max_hessian=_max_hessian(cost),
             sizes={name.text: value for name, value in data.items() if name not in given.names},
+            asked=asked,
         )
 
     def answer(self, options: Options, names: Sequence[str] | None = None) -> Answer:
         """`names` are those of the multipliers."""
         named = multipliers.multiplier_names(self.goal, names)
         run = self._run(options)
+        if self._reduces:
+            return Answer(*without_data(self.program, run), [])
         if not (run.converged and (self.region.constraints or self.limits.bounded)):
             return Answer(self.program, run, [])
         point = self.program.whole(run.point)
@@ -160,6 +168,17 @@ class StatedProblem:
     def _inside(self, entries: Array) -> Array:
         entries, plane = self.limits.clip(entries), self.program.plane
         return (entries - plane.origin) @ plane.basis if plane else entries
+
+
+def _is_reducible(goal: Goal, cost: FormulaCost, options: Options) -> bool:
+    """Whether it goes to the closed form, on rows that are too many to be worth a copy."""
+    return (
+        cost.rows >= MANY_ROWS
+        and cost.quadratic
+        and cost.layout.size <= _max_hessian(cost)
+        and options.method in ("auto", CLOSED_FORM.name)
+        and not (options.descends or goal.constraints or cost.formulas.l1_weights)
+    )
 
 
 def _max_hessian(cost: FormulaCost) -> int:

@@ -9,7 +9,8 @@ import numpy as np
 
 from symgrad.codegen import read_values, shape_of
 from symgrad.errors import DataError, LimitError, SymgradError
-from symgrad.expr import Given, Name
+from symgrad.expr import Given, Name, Relation
+from symgrad.expr.sympy_bridge import literal
 from symgrad.minimise.curvature import Array
 from symgrad.minimise.limits import Limits
 from symgrad.notation import name_text
@@ -70,6 +71,16 @@ class Unknowns:
             if (limits.lower > limits.upper).any():
                 raise DataError(f"The lower bound of {name.text} is above its upper bound.")
         return limits
+
+    def relations(self, limits: Limits) -> Iterator[Relation]:
+        """The bounds as formulas. Those that differ among the entries are lower_x and upper_x."""
+        for word, sign, side in (("lower", ">=", limits.lower), ("upper", "<=", limits.upper)):
+            for name, place in zip(self.names, self.places, strict=True):
+                first, *others = np.unique(side[place])
+                if others:
+                    yield Relation(name, sign, Name(f"{word}_{name.text}", name.shape))
+                elif np.isfinite(first):
+                    yield Relation(name, sign, literal(float(first)))
 
     def _entries(self, name: Name, value: Any, purpose: str) -> Array:
         shape = self.shapes[self.names.index(name)]

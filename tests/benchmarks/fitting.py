@@ -162,6 +162,5 @@ def memory(bench):
         work()
         share = tracemalloc.get_traced_memory()[1] / sum(array.nbytes for array in arrays)
         tracemalloc.stop()
-        most = 2 if name == "nonlinear fit" else 1  # a fit keeps its own copy of the columns
         figure = f"{share:9.2f} of the input"
-        bench.report(f"memory, {name}, 1e6 rows", figure, f"< {most}", share < most)
+        bench.report(f"memory, {name}, 1e6 rows", figure, "< 1", share < 1)

@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import approx_fprime
 from sklearn.linear_model import LogisticRegression
 
-from symgrad import Problem
+from symgrad import Problem, fit
 from symgrad.codegen import module_calls, module_source
 
 CASES = json.loads((Path(__file__).parents[1] / "cases" / "costs.json").read_text("utf-8"))
@@ -111,3 +111,31 @@ def test_wrong_shapes_are_refused(wrong, message):
     assert cost(**values) == pytest.approx(b @ b + 6)
     with pytest.raises(ValueError, match=message):
         cost(**values | wrong)
+
+
+def test_the_data_must_meet_what_was_declared():
+    problem = Problem("f(x) = x^T S x + k ||x||^2", let=["S is positive definite", "k > 1"])
+    gradient, x = module_of(problem.gradient())["gradient"], np.ones(2)
+    np.testing.assert_allclose(gradient(x=x, S=np.eye(2), k=2), [6, 6])
+    for S in ([[2, 1], [0, 2]], [[1, 2], [2, 1]]):
+        with pytest.raises(ValueError, match="S is positive definite"):
+            gradient(x=x, S=S, k=2)
+    with pytest.raises(ValueError, match="k > 1"):
+        gradient(x=x, S=np.eye(2), k=0.5)
+
+
+def test_the_example_meets_what_was_declared():
+    problem = Problem("f(x) = ||Q x - p||^2", let=["Q is orthogonal", "p sums to one"])
+    exec("\n".join(problem.gradient().code_cells()), namespace := {})
+    assert namespace["p"].sum() == pytest.approx(1)
+
+
+def test_no_solver_ignores_bounds_that_were_an_option():
+    problem, data = Problem("f(x) = ||A x - b||^2"), {"A": A, "b": b}
+    results = [
+        problem.solve(data, bounds={"x": (0, None)}),
+        problem.solve(data, bounds={"x": (None, [1, 2, 3])}),
+        fit("y = a + c*x", {"x": A[:, 0], "y": b}, bounds={"c": (1, None)}),
+    ]
+    assert all("solve" not in module_of(result.derivation) for result in results)
+    assert "x ≥ 0" in str(results[0].derivation)

@@ -1,5 +1,7 @@
 """On many rows, the closed form reads the data once, unless that would lose digits."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -50,3 +52,15 @@ def test_the_closed_form_agrees_with_lstsq(solver, last_column, noise, is_read_o
     assert (len(passes) == 1) == is_read_once
     np.testing.assert_allclose(point, expected, rtol=1e-11 if is_read_once else 1e-8)
     assert cost == pytest.approx(squares, rel=1e-8, abs=0)
+
+
+@pytest.mark.parametrize("spread", [1, 1e-6])
+def test_a_closed_form_keeps_no_rows(spread):
+    design = np.column_stack([u, u + spread * v])
+    expected = np.linalg.lstsq(design, NOISE)[0]
+    found = by_solve(design, NOISE)[0]
+    design[:] = 0
+    assert len(saved := pickle.dumps(found)) < 20_000
+    for result in (found, pickle.loads(saved)):
+        np.testing.assert_allclose(result.params["x"], expected, rtol=1e-6)
+        assert result.gradient_norm < 1e-6 and "the Hessian shows a minimum" in str(result)

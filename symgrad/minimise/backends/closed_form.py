@@ -7,21 +7,21 @@ import numpy as np
 from symgrad.errors import Unsupported
 from symgrad.minimise.backends.backend import Backend, require_hessian
 from symgrad.minimise.backends.quadratic import prepared
-from symgrad.minimise.costs.cost import Expansion
-from symgrad.minimise.curvature import Array
+from symgrad.minimise.costs.cost import Expansion, Local
+from symgrad.minimise.curvature import Array, Curvature
 from symgrad.minimise.iterate import Iterate, length
 from symgrad.minimise.options import Options
 from symgrad.minimise.program import Program
 from symgrad.minimise.run import Path, Run
 
-_MANY_ROWS = 100_000
+MANY_ROWS = 100_000
 
 
 def _closed_form(program: Program, start: Array, options: Options) -> Run:
     """One Newton step from 0, then more with the same factor until rounding is all that is left."""
     frozen, here = prepared(program, np.zeros(len(start)))
     path = Path(here.point, here.value)
-    if program.cost.rows >= _MANY_ROWS and _loses_nothing(here):
+    if program.cost.rows >= MANY_ROWS and _loses_nothing(here):
         frozen = replace(program, cost=Expansion(here.local, here.point))
     # Of many minimisers, take the shortest.
     level = np.linalg.qr(here.bowl.directions(here.bowl.flat).T).Q
@@ -35,6 +35,17 @@ def _closed_form(program: Program, start: Array, options: Options) -> Run:
         here = there
     path.add(here.point, here.value)
     return Run.ending_at(program.confirmed(here), path)
+
+
+def without_data(program: Program, run: Run) -> tuple[Program, Run]:
+    """A quadratic cost is its Taylor series at the answer, so a result need keep no more."""
+    assert run.position
+    value, gradient, curvature = run.position.local
+    local = Local(value, gradient, Curvature(curvature.hessian))
+    here = Iterate(run.point, local, program.limits)
+    here.bowl = run.position.bowl  # which may rest on a factor of the data
+    reduced = replace(program, cost=Expansion(local, run.point), values={})
+    return reduced, replace(run, position=here)
 
 
 def _loses_nothing(origin: Iterate) -> bool:

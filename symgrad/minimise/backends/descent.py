@@ -120,7 +120,8 @@ class Descent:
         size, cost = self.options.batch_size, self.program.cost
         if size and not cost.rows:
             raise Unsupported(
-                "Mini-batches need a cost that sums over rows of data.",
+                "Mini-batches need a cost that sums over rows of data. A closed form on very many "
+                "rows does not keep them, so give the option to solve, not to compare.",
                 Remedy("Leave out {}.", Option("batch_size")),
             )
         while not size or size >= cost.rows:

@@ -10,7 +10,7 @@ import numpy as np
 from symgrad import codegen, oracle
 from symgrad import expr as ex
 from symgrad.algebra import tidy
-from symgrad.analysis import domain
+from symgrad.analysis import broken_trait, domain
 from symgrad.errors import Unsupported
 from symgrad.expr import Node
 from symgrad.expr.sympy_bridge import to_sympy
@@ -188,17 +188,26 @@ def example_source(working: ex.Working) -> str:
         *(ex.Total(formula) for formula in formulas if not isinstance(formula, ex.Space))
     )
     inputs = next(oracle.float_points([together], given.facts, others=[*names.values()])).inputs
-    values = [f"{text} = {_literal(inputs[name.text], len(text))}" for text, name in names.items()]
+    values = [
+        f"{text} = {_literal(inputs[name.text], len(text), _digits(name, inputs[name.text]))}"
+        for text, name in names.items()
+    ]
     return "\n".join(["# Made-up values. Put your own here.", *values, "", *calls.values()])
 
 
-def _literal(value: float | np.ndarray, indent: int) -> str:
+def _digits(name: ex.Name, value: Any) -> int:
+    """Few, unless rounding would break an assumption, as that the entries sum to one."""
+    rounded = np.vectorize(lambda entry: float(f"{entry:.3g}"))(value)
+    return 15 if broken_trait(name, rounded) else 3
+
+
+def _literal(value: float | np.ndarray, indent: int, figures: int) -> str:
     if not isinstance(value, np.ndarray):
-        return f"{value:.3g}"
+        return f"{value:.{figures}g}"
     digits = np.array2string(
         value,
         separator=", ",
         prefix=" " * (indent + len(" = np.array(")),
-        formatter={"all": "{:.3g}".format},
+        formatter={"all": lambda entry: f"{entry:.{figures}g}"},
     )
     return f"np.array({digits})"

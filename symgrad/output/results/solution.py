@@ -121,8 +121,8 @@ class Solution(Printable, ForgetsCaches):
         """The equations that the solution satisfies; with the numbers in, if they are few."""
         from symgrad.optimality import stationary_points
 
-        given = self.program.given
-        if not (self.program.limits.any or self.program.cost.has_corners):
+        given, bounds = self.program.given, self.program.asked_bounds
+        if not (bounds or self.program.limits.any or self.program.cost.has_corners):
             # A closed form too ill-conditioned to be checked is withheld, and the gradient remains.
             with suppress(SymgradError):
                 values = self.program.values if self._has_few_numbers else None
@@ -130,7 +130,7 @@ class Solution(Printable, ForgetsCaches):
                 return self._derivation_of(working)
         working = calculus.gradient(replace(given, constraints=()))
         # The constraints go back in, or a saved module would offer a solver that ignores them.
-        stated = replace(working.given, constraints=given.constraints)
+        stated = replace(working.given, constraints=(*given.constraints, *bounds))
         return self._derivation_of(replace(working, given=stated))
 
     @property
