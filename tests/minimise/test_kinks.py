@@ -122,3 +122,28 @@ def test_without_cvxpy_the_message_says_how_to_get_it(monkeypatch):
     np.testing.assert_allclose(found, np.linalg.lstsq(A, b)[0])
     ball = Problem("f(x) = ||x - y||^2 subject to ||x|| <= 1").solve({"y": [3, 4]})
     np.testing.assert_allclose(ball.params["x"], [0.6, 0.8])
+
+
+@needs_cvxpy
+@pytest.mark.parametrize(
+    "length", ["sqrt(x^T x)", "sqrt(sum_j x_j^2)", "(||x||^2 + 2 ||A x||^2)^(1/2)"]
+)
+def test_a_root_of_squares_is_a_norm(length):
+    found = Problem(f"f(x) = ||A x - b||^2 + 99 {length}").solve({"A": A, "b": b})
+    np.testing.assert_allclose(found.params["x"], 0, atol=1e-9)
+
+
+@needs_cvxpy
+def test_a_heavy_town_holds_the_depot():
+    problem = Problem("f(x, y) = sum_i w_i sqrt((x - a_i)^2 + (y - b_i)^2)")
+    found = problem.solve({"w": [20] + [1] * 14, "a": A[:, 0], "b": A[:, 1]})
+    np.testing.assert_allclose([*found.params.values()], A[0])
+
+
+@needs_cvxpy
+def test_strong_total_variation_levels_a_picture():
+    steps = "sqrt((X_{i+1,j} - X_ij)^2 + (X_{i,j+1} - X_ij)^2)"
+    picture = b[:9].reshape(3, 3)
+    problem = Problem(f"f(X) = ||X - M||_F^2 + 99 sum_{{i=1}}^2 sum_{{j=1}}^2 {steps}")
+    expected = [b[:8].mean()] * 8 + [b[8]]  # no step reaches the last corner
+    np.testing.assert_allclose(problem.solve({"M": picture}).params["X"].ravel(), expected)

@@ -25,6 +25,7 @@ from symgrad.minimise.constrained.matrices import (
     scaled,
     stacked,
 )
+from symgrad.minimise.costs.corners import with_norms
 from symgrad.minimise.curvature import Array
 from symgrad.minimise.limits import Limits
 from symgrad.minimise.unknowns import Unknowns
@@ -84,7 +85,8 @@ class Form:
         layout = space.layout
         bare = {name: Name(name.text, name.shape, look=name.look) for name in layout.names}
         space = Space(Unknowns(list(bare.values()), layout.shapes), space.data)
-        cost, *gaps = (ex.substitute(node, bare) for node in (cost, *map(gap_of, relations)))
+        nodes = (with_norms(node, layout.names) for node in (cost, *map(gap_of, relations)))
+        cost, *gaps = (ex.substitute(node, bare) for node in nodes)
         lifting = Lifting(space, [cost, *gaps] if lifts else [], balls)
         cost = lifting.lifted(cost)
         parts: list[tuple[Node, bool, ex.Relation | None]] = [
@@ -97,10 +99,11 @@ class Form:
         wide = Limits.none(space.layout.size)
         wide.lower[: layout.size], wide.upper[: layout.size] = limits.lower, limits.upper
         groups = []
-        for radius, body, order in lifting.balls:
+        for radius, copies, order in lifting.balls:
             radii = space.places(radius)
-            shape = space.shape(body) if order == "nuc" else (-1,)
-            groups.append(Balls(radii, space.places(body).reshape(len(radii), *shape), order))
+            shape = space.shape(copies[0]) if order == "nuc" else (-1,)
+            bodies = np.hstack([space.places(copy).reshape(len(radii), *shape) for copy in copies])
+            groups.append(Balls(radii, bodies, order))
         radii_names = {ball.radius for ball in lifting.balls}
         meanings = [ex.ZERO if n in radii_names else node for n, node in lifting.meanings.items()]
         return cls(

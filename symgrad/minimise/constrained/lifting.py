@@ -18,10 +18,10 @@ _TRENDS = {"rising": 1, "falling": -1}
 
 
 class Ball(NamedTuple):
-    """Each entry of `radius` is at least the norm of its row of `body`, or of all of it."""
+    """Each entry of `radius` is at least the norm of its row of the `parts` side by side."""
 
     radius: Name
-    body: Name
+    parts: list[Name]
     order: float | str  # "nuc" for the sum of the singular values
 
 
@@ -116,10 +116,14 @@ class Lifting:
     ) -> Node | None:
         if not self._wants_balls or degree(body, self._variables) > 1:
             return None
-        copy, part = self._new(body, indices)
-        self.equations.append(tabulated(ex.minus(body, part), indices))
+        copies = []
+        # Two indices leave no axis for the entries, as in the total variation of a picture.
+        for part in body.args if isinstance(body, ex.Blocks) and indices[1:] else [body]:
+            copy, own = self._new(part, indices)
+            self.equations.append(tabulated(ex.minus(part, own), indices))
+            copies.append(copy)
         radius, new = self._new(node, indices)
-        self.balls.append(Ball(radius, copy, order))
+        self.balls.append(Ball(radius, copies, order))
         return new
 
     def _new(self, node: Node, indices: list[ex.Index]) -> tuple[Name, Node]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from symgrad import expr as ex
-from symgrad.analysis import exposed, kinks_of
+from symgrad.analysis import degree, exposed, kinks_of
 from symgrad.expr import Node
 
 
@@ -17,6 +17,40 @@ def _is_corner(node: Node) -> bool:
     if isinstance(node, ex.Apply):
         return ex.FUNCTIONS[node.function].ramp and any(kinks_of(node))
     return isinstance(node, ex.Norm) or nuclear_body(node) is not None
+
+
+def with_norms(node: Node, variables: Collection[ex.Name]) -> Node:
+    """Each term such as c √(u² + v²) with the norm in its place, whose corner is then seen."""
+    moving = [arg for arg in node.args if not arg.free.isdisjoint(variables)]
+    if isinstance(node, ex.Plus | ex.Sum) or (isinstance(node, ex.Times) and len(moving) == 1):
+        return node.with_args(with_norms(a, variables) if a in moving else a for a in node.args)
+    match node:
+        case ex.Apply("sqrt", (body,)) | ex.Power(body, ex.Number(0.5)) if (
+            moving and body.is_scalar
+        ):
+            terms = body.args if isinstance(body, ex.Plus) else [body]
+            parts = [part for term in terms if (part := _squared_in(term))]
+            if len(parts) == len(terms) and all(degree(p, variables) == 1 for p in parts):
+                column = ex.Blocks([[part] for part in parts]) if parts[1:] else parts[0]
+                return ex.Apply("abs", column) if column.is_scalar else ex.Norm(column, ex.TWO)
+    return node
+
+
+def _squared_in(term: Node) -> Node | None:
+    """The number or column whose squared length the term is."""
+    match term:
+        case ex.Power(ex.Norm(body, ex.Number(2)), ex.Number(2)):
+            return body if body.is_column else None
+        case ex.Power(base, ex.Number(2)):
+            return base
+        case ex.Times(args=(row, column)) if column.is_column and row is ex.transpose(column):
+            return column
+        case ex.Times(args=(ex.Number(weight) as number, rest)) if weight > 0:
+            part = _squared_in(rest)
+            return part and ex.times(ex.power(number, ex.HALF), part)
+        case ex.Sum(body, index) if (part := _squared_in(body)) and part.is_scalar:
+            return ex.Table(part, index)
+    return None
 
 
 def nuclear_body(node: Node) -> Node | None:

@@ -19,7 +19,7 @@ from symgrad.codegen import bind, sum_over_blocks
 from symgrad.errors import DataError, Unsupported
 from symgrad.expr import Node
 from symgrad.minimise.costs.checked_derivatives import checked_derivative
-from symgrad.minimise.costs.corners import corners_in
+from symgrad.minimise.costs.corners import corners_in, with_norms
 from symgrad.minimise.costs.cost import Blend, Cost, Local
 from symgrad.minimise.costs.exact_fractions import Irrational, Quadratic, evaluate, fractions
 from symgrad.minimise.costs.l1_term import without_l1
@@ -36,7 +36,7 @@ class Formulas:
         self, cost: Node, variables: tuple[ex.Name, ...], facts: tuple[ex.Relation, ...] = ()
     ):
         self.variables = variables
-        whole = ex.expand_definitions(evaluate_derivatives(cost))
+        whole = with_norms(ex.expand_definitions(evaluate_derivatives(cost)), variables)
         self.cost, self.l1_weights = without_l1(whole, variables)
         self.facts = facts
         self.linear = degree(whole, variables) <= 1
