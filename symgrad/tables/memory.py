@@ -96,7 +96,12 @@ def _cells(column: Any, header: str) -> Cells:
         raise DataError(f"The rows of the column “{header}” differ in length.") from None
     if array.ndim == 2 and array.shape[1] == 1:
         array = array.ravel() if isinstance(array, np.ma.MaskedArray) else np.asarray(array)[:, 0]
-    if array.ndim > 1 or array.dtype.kind in "cm":
+    if array.dtype.kind == "m":
+        raise DataError(
+            f"The column “{header}” holds durations. Divide it by the unit that you mean, such "
+            'as np.timedelta64(1, "h") for hours.'
+        )
+    if array.ndim > 1 or array.dtype.kind == "c":
         found = f"the shape {array.shape}" if array.ndim > 1 else f"the type {array.dtype}"
         raise DataError(
             f"The column “{header}” has {found}. Give it as one real number for each row."

@@ -16,6 +16,8 @@ from symgrad.tables.table import DataTable
 from symgrad.tables.text import TextTable
 from symgrad.tables.workbook import SUFFIXES, SheetTable
 
+_PACKED = (b"\x1f\x8b", b"BZh91AY&SY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")  # gzip, bzip2, xz, zstd
+
 
 def open_table(
     source: Any,
@@ -57,13 +59,24 @@ def _is_file(source: Any) -> bool:
 def _open(source: Any, wanted: Sequence[str], sheet: str | None, told: TableFormat) -> DataTable:
     if _is_file(source):
         return file_table(*read_bytes(source), wanted, sheet, told)
-    if isinstance(source, Mapping) or (hasattr(source, "iloc") and hasattr(source, "columns")):
+    if isinstance(source, Mapping):
         return MemoryTable(source.items(), told)
+    if hasattr(source, "iloc") and hasattr(source, "columns"):
+        return MemoryTable([*source.items(), *_wanted_index(source, wanted)], told)
+    if isinstance(source, list) and source and all(isinstance(row, Mapping) for row in source):
+        keys = dict.fromkeys(key for row in source for key in row)
+        return MemoryTable(((key, [row.get(key) for row in source]) for key in keys), told)
     if isinstance(source, np.ndarray) and source.dtype.names:
         return MemoryTable(((name, source[name]) for name in source.dtype.names), told)
     if isinstance(source, np.ndarray) and source.ndim == 2 and told.columns:
         return MemoryTable(enumerate(source.T), told)
     return _other_frame(source, told, "the data")
+
+
+def _wanted_index(frame: Any, wanted: Sequence[str]) -> list[tuple[str, Any]]:
+    """The levels of a DataFrame's index that the model names exactly, such as a date."""
+    names = [name for name in frame.index.names if name in wanted and name not in frame.columns]
+    return [(name, frame.index.to_frame()[name]) for name in names]
 
 
 def file_table(
@@ -74,6 +87,8 @@ def file_table(
         return SheetTable(name, content, wanted, sheet, told)
     if name.lower().endswith(".parquet") or content[:4] == content[-4:] == b"PAR1":
         return _other_frame(_parquet(name, content), told, name)
+    if content.startswith(_PACKED):
+        raise DataError(f"{name} is compressed. Unpack it first.")
     return TextTable(name, content, wanted, told)
 
 
@@ -120,6 +135,6 @@ def read_bytes(source: Any) -> tuple[str, bytes]:
         raise DataError(f"Cannot open {path[:200]}: {cause}. Check the path.") from None
     if not content or content.isspace():
         raise DataError(f"{Path(path).name} is empty. Export the data again.")
-    return Path(path).name, content.encode(errors="replace") if isinstance(
-        content, str
-    ) else content
+    if isinstance(content, str):
+        content = content.encode(errors="replace")
+    return Path(path).name, content

@@ -1,5 +1,6 @@
 """Rows that look like something other than observations: summaries, and codes for no value."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -32,6 +33,8 @@ _EXTREMES: dict[str, Callable[[np.ndarray], Any]] = {"min": np.min, "max": np.ma
 _LAST_ROWS = 3  # in which, as in the first, a label alone is enough
 _FOOTER_ROWS = 12
 _ROWS_IN_A_TOTAL = 4  # with fewer, 1, 2, 3 would pass for a sum
+_UNLIKELY = 1e-3
+_HIGH_CODES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 9999999)
 _CODES = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -999999)
 
 
@@ -54,7 +57,40 @@ def summary_rows(
             block = range(last_block, count)
             if _summarises(arrays, last_block, _MEASURES[:2], tolerance=1e-3):
                 return dict.fromkeys(block, "stands apart, and sums up the rows above it") | faults
-    return faults
+        return _unlabelled_footer(count, arrays) | faults
+
+
+def _unlabelled_footer(count: int, arrays: list[np.ndarray]) -> dict[int, str]:
+    """The last rows, if the first is the mean or the sum of those above, and hardly by chance."""
+    first = max(count - _LAST_ROWS - 1, _ROWS_IN_A_TOTAL)
+    if first >= count or not arrays:
+        return {}
+    # Each column leaves fewer candidates, so ordinary data costs one pass over one column.
+    chances = {(row, word): 1.0 for row in range(first, count) for word in ("mean", "sum")}
+    for array in arrays:
+        head, tail = array[:first], array[first:].tolist()
+        if not math.isfinite(total := head.sum()):
+            head = head[np.isfinite(head)]
+            total = head.sum()
+        for row, word in list(chances):
+            value, above = tail[row - first], total + sum(tail[: row - first])
+            mean, unit = above / (len(head) + row - first), _last_digit(value)
+            if abs((mean if word == "mean" else above) - value) <= 0.51 * unit:
+                chances[row, word] *= min(1, unit / max(head.std(), abs(value - mean)))
+            else:
+                del chances[row, word]
+        if not chances:
+            return {}
+    row, word = min(chances, key=chances.__getitem__)
+    below = dict.fromkeys(range(row, count), f"stands under a row that is the {word} of the rest")
+    is_unlikely = chances[row, word] < _UNLIKELY
+    return below | {row: f"is the {word} of the rows above it"} if is_unlikely else {}
+
+
+def _last_digit(value: float) -> float:
+    """What its last digit but for zeros is worth, as 0.01 is for 2.350."""
+    digits, _, exponent = f"{value:.11e}".lstrip("-").partition("e")
+    return 10.0 ** (int(exponent or 0) + 2 - max(len(digits.rstrip("0")), 2))
 
 
 def _label(cell: Any) -> str:
@@ -130,12 +166,26 @@ def _is_sum_of_the_rest(array: np.ndarray, index: int) -> bool:
 
 
 def coded_rows(values: np.ndarray, header: str) -> dict[int, str]:
-    """Rows with a number such as -999, far below all the others in its column."""
+    """Rows with a number such as -999 or 9999, far from all the others in its column."""
+    return {
+        row: f"has {code:.10g} under “{header}”, which looks like a code for a missing value"
+        for code in (_low_code(values), _high_code(values))
+        if code
+        for row in np.flatnonzero(values == code).tolist()
+    }
+
+
+def _low_code(values: np.ndarray) -> float | None:
     least = np.fmin.reduce(values)
     rest = values[values > least] if least in _CODES else values[:0]
     if len(rest) < 3 or (rest.min() < 0 and rest.min() - least < np.ptp(rest)):
-        return {}
-    if rest.min() - least < 10 * np.diff(np.unique(rest)[:2]).sum():
-        return {}  # the first step of a coarse scale
-    fault = f"has {least:g} under “{header}”, which looks like a code for a missing value"
-    return dict.fromkeys(np.flatnonzero(values == least).tolist(), fault)
+        return None
+    is_a_step = rest.min() - least < 10 * np.diff(np.unique(rest)[:2]).sum()  # of a coarse scale
+    return None if is_a_step else least
+
+
+def _high_code(values: np.ndarray) -> float | None:
+    """999 may be a price, so it takes more to doubt it."""
+    most = np.fmax.reduce(values)
+    rest = values[values < most] if most in _HIGH_CODES else values[:0]
+    return most if len(rest) >= 3 and most > 8 * np.abs(rest).max() else None

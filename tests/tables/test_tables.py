@@ -1,3 +1,4 @@
+import gzip
 import io
 from pathlib import Path
 
@@ -173,3 +174,36 @@ def test_arrays_from_npy_but_never_from_a_pickle(tmp_path):
 def test_summaries_are_told_from_observations_wherever_they_stand(rows):
     text = "\n".join(["k,x,y", *rows.split()])
     assert read(text, drop=True) == [[1, 2, 3, 4, 5], [2, 4, 7, 8, 9]]
+
+
+X, Y = [1.31, 2.57, 3.02, 4.88, 6.45, 7.19], [2.61, 3.35, 3.41, 4.52, 5.19, 5.63]
+ROWS = "x,y\n" + "".join(f"{x},{y}\n" for x, y in zip(X, Y, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("footer", "cause"),
+    [
+        ("4.237,4.118", "row 8 is the mean"),
+        ("4.24,4.12\n2.32,1.18", "row 8 is the mean"),
+        ("25.4,24.7", "row 8 is the sum"),
+        ("8.2,9999", "code for a missing value"),
+    ],
+)
+def test_last_rows_that_are_no_observations_need_no_label(footer, cause):
+    with pytest.raises(DataError, match=cause):
+        read(ROWS + footer)
+    assert read(ROWS + footer, drop=True) == [X, Y]
+
+
+def test_a_centre_point_is_no_mean_row():
+    assert read("x,y\n1,2\n2,4\n4,8\n5,10\n3,6\n") == [[1, 2, 4, 5, 3], [2, 4, 8, 10, 6]]
+
+
+def test_an_index_and_records_are_columns():
+    frame = pd.DataFrame({"x": X, "y": Y})
+    assert read(frame.set_index("x")) == read(frame.to_dict("records")) == [X, Y]
+
+
+def test_a_compressed_file_is_called_so():
+    with pytest.raises(DataError, match="compressed"):
+        read(io.BytesIO(gzip.compress(ROWS.encode())))
