@@ -18,7 +18,9 @@ CATEGORY_CALLS = ("cat", "C", "factor", "relevel")
 SUMMARY_CALLS = ("mean", "median", "sum", "sd", "std", "var", "min", "max")
 LEVEL = "\x00(\\d+)\x00"  # stands for a quoted level, whose words are not names
 
-_CALLS = {*FUNCTIONS, *CATEGORY_CALLS, *SUMMARY_CALLS, "ln", "poly", "scale", "offset"} - {"C"}
+_CALLS = {*FUNCTIONS, *CATEGORY_CALLS, *SUMMARY_CALLS, "ln", "logit", "poly", "scale", "offset"} - {
+    "C"
+}
 _BACKTICKED = re.compile(r"`([^`]*)`")
 _QUOTED = r"`[^`]*`|Q\([\"'][^\"']*[\"']\)|\"[^\"]*\"|“[^”]*”|(?<!\w)'[^']+'"
 _DOTTED = rf"(?<![\w.\\]){WORD}(?:\.\w+)+"

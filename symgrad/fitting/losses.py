@@ -94,6 +94,8 @@ def linked(
     match link, observed, right:
         case "exp", ex.Apply("log", (count,)), _:
             return count, ex.Apply(link, right), right
+        case "sigmoid", _, _ if share := share_in(observed):
+            return share, ex.Apply(link, right), right
         case _, _, ex.Apply(function, (predictor,)) if function == link:
             return observed, right, predictor
         case "exp", _, ex.Power(base, predictor) if base is ex.E:
@@ -105,6 +107,14 @@ def linked(
     if link and (asked or _is_a_predictor(right, link, parameters)):
         return observed, ex.Apply(link, right), right
     return observed, right, right
+
+
+def share_in(logit: Node) -> Node | None:
+    """p, if the node is log(p/(1 − p))."""
+    match logit:
+        case ex.Apply("log", (ex.Quotient(share, rest),)) if tidy(ex.plus(rest, share)) is ex.ONE:
+            return share
+    return None
 
 
 def _is_a_predictor(right: Node, link: str, parameters: Sequence[ex.Name]) -> bool:

@@ -13,8 +13,14 @@ from symgrad.fitting.arguments import Request
 from symgrad.fitting.column_names import ColumnNames, require_few, words_in
 from symgrad.fitting.losses import LOSS_LETTERS, read_scalar, scalar_model
 from symgrad.fitting.r_formulas import is_r_formula, written_out
-from symgrad.fitting.shorthands import Shorthands, arguments_of, glued_or_parameter, unglued
-from symgrad.tables import DataTable
+from symgrad.fitting.shorthands import (
+    Shorthands,
+    arguments_of,
+    glued_or_parameter,
+    unglued,
+    with_calls,
+)
+from symgrad.tables import DataTable, Kind
 
 
 @dataclass(frozen=True)
@@ -35,16 +41,25 @@ def read_text(request: Request, table: DataTable) -> ModelText:
     names = ColumnNames(table, [model, scale, loss], request.declared, LOSS_LETTERS)
     shorthands = Shorthands(names)
     model, scale, loss = map(shorthands.with_categories, names.texts)
+    model = with_calls(model, ["logit"], lambda _, share: f"log(({share})/(1 - ({share})))")
     model, trials = _without_tilde(model, scale, shorthands, request.loss)
     model, scale, loss = map(shorthands.with_summaries, (shorthands.with_terms(model), scale, loss))
-    data = (*shorthands.variables, *shorthands.summaries)
-    statement, parameters = _statement(model, data, "e" in names.declared)
+
+    def read(model: str) -> tuple[tuple[str, ...], Relation, tuple[Name, ...]]:
+        data = (*shorthands.variables, *shorthands.summaries)
+        return data, *_statement(model, data, "e" in names.declared)
+
+    data, statement, parameters = read(model)
+    # The grammar itself parts the x from β₁x, which is one word.
+    for text in sorted({name.text for name in parameters} - names.taken - names.declared):
+        if text in names.spelt and any(word.endswith(text) for word in names.typed):
+            names.name_for(table.headers.index(names.spelt[text]))
+            data, statement, parameters = read(model)
     for word, column in _glued(statement, parameters, names):
         shorthands.notes.append(f"{word} is read as {word.removesuffix(column)} times {column}.")
         names.name_for(table.headers.index(names.spelt[column]))
         model = unglued(model, word, column)
-        data = (*shorthands.variables, *shorthands.summaries)
-        statement, parameters = _statement(model, data, "e" in names.declared)
+        data, statement, parameters = read(model)
     _check_names(statement, parameters, shorthands)
 
     def of_columns(text: str, what: str) -> Node:
@@ -168,9 +183,31 @@ def _check_names(statement: Relation, parameters: Collection[Name], shorthands: 
     if left.free <= set(parameters):
         raise DataError(f"The left side must hold a column. {names.listing()}")
     names.require_no_doubt(name.text for name in ex.names_in(right) if name not in parameters)
+    _require_no_group_in_a_subscript(unknown, statement, names)
     names.require_no_slip(text for text in unknown if text in names.typed)
     if right.free <= set(parameters) and len(unknown) > 1 and not shorthands.by_group:
         raise DataError(
             f"None of {', '.join(unknown)} is a column, so the right side does not depend on the "
             f"data. {names.listing()}"
         )
+
+
+def _require_no_group_in_a_subscript(
+    parameters: Collection[str], statement: Relation, names: ColumnNames
+) -> None:
+    """A textbook's a_site is one for each site, unless it is the coefficient of that column."""
+    used = {names.positions.get(name.text) for name in statement.free}
+    for text in parameters:
+        letter, _, header = text.partition("_")
+        if header in names.table.headers and text in names.typed:
+            position = names.table.headers.index(header)
+            if position not in used and names.table.kind(position) is Kind.TEXT:
+                raise DataError(
+                    f"{text} could be one parameter, or one for each level of “{header}”.",
+                    Remedy(
+                        "For the first, say {}. For the second, write {}.",
+                        Option("parameters", [text]),
+                        f"{letter}[{header}]",
+                    ),
+                    code="parameter-or-group",
+                )

@@ -16,7 +16,7 @@ from symgrad.expr.sympy_bridge import literal
 from symgrad.fitting.arguments import Request
 from symgrad.fitting.column_names import words_in
 from symgrad.fitting.groups import grouped
-from symgrad.fitting.losses import LOSS_LETTERS, LOSSES, linked, loss_formula, named_loss
+from symgrad.fitting.losses import LOSS_LETTERS, LOSSES, linked, loss_formula, named_loss, share_in
 from symgrad.fitting.model import Model
 from symgrad.fitting.model_text import ModelText, read_text
 from symgrad.fitting.parameters import layout_of
@@ -62,7 +62,8 @@ def read_regression(request: Request, table: DataTable) -> tuple[Regression, Sou
     )
     columns = {Name(name): values for name, values in arrays.items()}
     notes = [*read.notes, *text.shorthands.notes]
-    classes = response_values(text.statement.left, request.loss, variables, columns, notes)
+    left = share_in(text.statement.left) if request.loss == "logistic" else None
+    classes = response_values(left or text.statement.left, request.loss, variables, columns, notes)
     constants = _add_summaries(text, variables, columns, notes)
     scale = _scale(request, text, columns, table, read.dropped)
     _require_numbers(variables, scale or ex.ONE)

@@ -130,3 +130,22 @@ def test_a_polynomial_far_from_zero_keeps_its_typed_parameters():
     assert found.stderr["theta_2"] == pytest.approx(covariance[0, 0] ** 0.5)
     assert found.predict(start + 5) == pytest.approx(a + 5 * b + 25 * c)
     assert found.plot().lines[0].get_xdata()[0] == start
+
+
+@pytest.mark.parametrize("model", ["y = β₀ + β₁x", "y = α + βx", r"y = \beta_0 + \beta_1x"])
+def test_a_column_may_follow_a_greek_letter(model):
+    found = fit(model, {"x": x, "y": other})
+    np.testing.assert_allclose([*found.params.values()], np.polyfit(x, other, 1)[::-1])
+
+
+def test_a_category_in_a_subscript_is_a_doubt():
+    data = {"x": x, "y": other, "site": ["n", "s"] * 4}
+    with pytest.raises(SymgradError, match=r"a\[site\]"):
+        fit("y = a_site + b*x", data)
+    assert len(fit("y = a + b_site*site", data).params) == 2
+
+
+def test_logit_on_the_left_names_the_link():
+    data = {"x": [0, 0, 0, 1, 1, 1], "won": ["no", "no", "yes", "no", "yes", "yes"]}
+    found = fit("logit(won) = a + b*x", data, loss="logistic")
+    assert found.params == pytest.approx({"a": np.log(1 / 2), "b": np.log(4)})
