@@ -81,8 +81,9 @@ def resembling(name: str, headers: Sequence[str], used: Iterable[int]) -> str | 
     typed, used = _key(name), set(used)
     for position, header in enumerate(headers):
         for key in spellings(header):
-            # A name built on a column in use, such as time0, is a parameter by intent.
-            built_on = position in used and typed.startswith(key) and typed != key + "s"
+            # A name built on a column in use, such as time0 or b_time, is a parameter by intent.
+            extends = typed.startswith(key) and typed != key + "s"
+            built_on = position in used and (extends or _key(name.partition("_")[2]) == key)
             if not built_on and _is_slip(typed, key, spare=position not in used):
                 return header
     return None
