@@ -7,7 +7,7 @@ from symgrad.notation.conventions.table import Place
 from symgrad.notation.inference.kinds import COLUMN, MATRIX, SCALAR, Rank, table
 from symgrad.notation.inference.occurrences import operation
 
-_TARGETS = re.compile(r"[yY](_\w*)?|(target|label|mask)\w*|\w*weights")
+_TARGETS = re.compile(r"[yY](_\w*)?|(target|label|mask)\w*|\w*weights\w*")
 _SETTINGS = re.compile(r"eps|epsilon|sigma|pi|margin|delta")
 _SCALES = re.compile(r"(lam|reg|eps|scal|coef|weight|const|factor|num|n_|slope|theta|beta)\w*")
 _REDUCTIONS = ("total", "mean", "columnwise")

@@ -101,6 +101,22 @@ def letter_between_vectors_is_matrix(at: Place) -> bool:
     return is_latin and before is not None and before.op in ("transpose", "prime")
 
 
+@shape(
+    "last factors",
+    Rank.APPLIED,
+    _APPLIED,
+    "f(X) = ||A X - b||",
+    "f(X) = ||C X - b||",
+    Genre.PROBLEM,
+)
+def capital_is_applied_to_capital(at: Place) -> bool:
+    """In ‖AX − b‖ it is X that is a vector, and A stays a matrix."""
+    left, right = (factor.spelling for factor in at.written.args[-2:])
+    are_arrays = all(text[:1].isupper() and text not in ("C", "N", "T") for text in (left, right))
+    here = at.sketch.here
+    return are_arrays and here is not None and here.is_under("norm", "transpose", "prime")
+
+
 @shape("leading factor", Rank.COEFFICIENT, SCALAR, "f(x) = ||c x||", "f(x) = ||C x||")
 def leading_letter_is_coefficient(at: Place) -> bool:
     """The c of cx is a scalar."""

@@ -10,6 +10,7 @@ from symgrad.notation.inference.occurrences import PRODUCTS, operation
 from symgrad.notation.syntax import Syntax
 
 _INTERCEPTS = re.compile(r"[abc]|alpha|mu|bias|intercept|(b|w|beta|theta)_?0")
+_MEANS = re.compile(r"mu|mean|avg|[xy]_(bar|mean)")
 _DESIGNS = ("X", "Phi", "K")  # matrices with a row for each sample
 _WEIGHTS = ("W", "V", "U", "Theta")
 
@@ -35,11 +36,20 @@ def _other_terms(at: Place) -> list[Syntax]:
 def lone_letter_is_intercept(at: Place) -> bool:
     """The b of Xw + b − y or ax + b − y, and the μ of Σ(x − μ)², is one number for all samples."""
     text, scope = at.written.unsigned.spelling, at.scope
-    if not _INTERCEPTS.fullmatch(text) or text in scope.defined or text in at.survey.indexed:
+    is_location = _MEANS.fullmatch(text) or (text in scope.variables and text in (*"acm", "theta"))
+    is_lettered = _INTERCEPTS.fullmatch(text)
+    if not (is_lettered or is_location) or text in scope.defined or text in at.survey.indexed:
         return False
     if not scope.declaration(text).kinds & SCALAR:
         return False
     others = _other_terms(at)
+    here = at.sketch.here
+    is_summed = here is not None and here.is_under("total", "mean", "columnwise")
+    is_deviation = [term.spelling for term in others] in (["x"], ["y"], ["X"], ["data"])
+    if is_location and is_summed and is_deviation and not at.survey.has_norms:
+        return True
+    if not is_lettered:
+        return False
     has_target = len(others) > 1 or "y" in at.survey.letters
     for term in others:
         if operation(term) in PRODUCTS and len(term.args) == 2:
@@ -57,11 +67,7 @@ def lone_letter_is_intercept(at: Place) -> bool:
     has_capitals = any(letter[0].isupper() for term in others for letter in term.letters)
     slopes = [term for term in others if term.op in PRODUCTS and not term.has("transpose")]
     has_slope = any(term.letters & {"x", "t"} for term in slopes)
-    here = at.sketch.here
-    is_summed = here is not None and here.is_under("total", "mean", "columnwise")
-    is_mean = text == "mu" and is_summed and not at.survey.has_norms
-    is_mean &= [term.spelling for term in others] in (["x"], ["y"], ["X"], ["data"])
-    return is_mean or (has_slope and not has_capitals and "y" in at.survey.whole)
+    return has_slope and not has_capitals and "y" in at.survey.whole
 
 
 @shape(

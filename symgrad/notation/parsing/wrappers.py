@@ -51,6 +51,8 @@ def without_margins(source: str) -> str:
         cause = "This may be an equation's number or a factor. Delete it, or put * before it."
         raise NotationError(cause, source, found.end("gap"))
 
+    if not _COMMENT.sub("", source).strip():  # the formula itself was copied from a comment
+        source = re.sub(r"(?m)^[ \t]*+[#%]+", lambda found: " " * len(found[0]), source)
     source = _COMMENT.sub(lambda found: " " * len(found[0]), source)
     return _NUMBER.sub(number, source) if _NUMBER.sub("", source).strip() else source
 
