@@ -154,6 +154,9 @@ class _Problem:
                 raise inner.error("A constraint is an equation or an inequality.")
         elif statement.op == "goal":
             self.take_goal(statement)
+        elif self.guesses.follows(meanings.bracketed_equation_is_display, statement):
+            for equation in statement.args:
+                self.take(equation, is_assumed)
         elif scope.declare(statement, self.bounds):
             return
         elif statement.op == "relation":

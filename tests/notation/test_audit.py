@@ -190,6 +190,8 @@ PASTED = [
     ("Σ (y − a)²", {"a": 2, "y": y}, np.sum((y - 2) ** 2)),
     ("np.sum(weights_i * a)", {"a": p, "weights_i": y}, y @ p),
     ("# L(a) = (a - 1)^2", {"a": 4}, 9),
+    ("[\nL = 3 a^2\n]", {"a": 2}, 12),
+    ("sum((y_t - a x_t)^2)", {"a": 2, "x": p, "y": y}, np.sum((y - 2 * p) ** 2)),
     ("d/da (a^3)", {"a": 2}, 8),
     (r"\max{(0, a - b\_1)}", {"a": 5, "b_1": 3}, 2),
     (r"a \sum \ln X_i", {"a": 2, "X": y}, 2 * np.log(y).sum()),

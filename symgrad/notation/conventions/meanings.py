@@ -74,6 +74,12 @@ def derivative_is_request(formula: Syntax, scope: Scope) -> bool:
     return is_asked and not body.bare.spelling
 
 
+@convention("[ f = x^2 ]", "f(x) = [x = 2] x", Genre.PROBLEM)
+def bracketed_equation_is_display(formula: Syntax) -> bool:
+    r"""An equation alone in brackets has lost the backslashes of \[ … \], and is no condition."""
+    return formula.op == "indicator" and all(test.text == "=" for test in formula.args)
+
+
 @convention("x^2 + y^2", "f(x, y) = x^2 + y^2")
 def unstated_variables(names: Sequence[Name]) -> bool:
     """The variable is the only name, or else all of them if they are scalars like x, y and z."""

@@ -51,7 +51,7 @@ def capital_is_no_vector(at: Place) -> bool:
     return _is_whole_capital(at) and not is_target
 
 
-@shape("name", Rank.CONVENTION, MATRIX, "f(A) = ||A B||", "f(x) = x^2 + C")
+@shape("name", Rank.CONVENTION, MATRIX, "f(A) = sum(A B)", "f(x) = x^2 + C")
 def capital_is_matrix(at: Place) -> bool:
     """Such a capital that nothing else settles is a matrix."""
     return _is_whole_capital(at)

@@ -156,9 +156,13 @@ class LetterUsage:
 
 
 def summed_letters(body: Syntax, indices: Iterable[str]) -> set[str]:
-    """The indices that a sum runs over if it names none."""
+    """The indices that a sum runs over if it names none: t or n only if no whole array is in it."""
     scripts = {n for part in body.walk() for script in part.scripts for n in script.letters}
-    return scripts & body.letters & {*indices}
+    found = scripts & body.letters & {*indices}
+    names = [name for name in _names(body) if len(name) == 1]
+    has_arrays = body.has("hadamard") or any(n.isupper() or n in "pquvxyz" for n in names)
+    lone = {part.text for part in body.walk() if part.op == "sub"} & {"_t", "_n"}
+    return found or (set() if has_arrays else {text[1] for text in lone} - {*names})
 
 
 def _as_vectors(syntax: Syntax) -> list[str]:
