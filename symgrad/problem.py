@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -100,30 +101,41 @@ class Problem:
     def jacobian(self, *, at: Values | None = None, detail: str = "normal") -> Derivation:
         return _at(calculus.jacobian(self._settled(at), detail), at)
 
-    def normal_equations(self, method: str = "gradient", *, at: Values | None = None) -> Derivation:
+    def normal_equations(
+        self, method: str = "gradient", *, at: Values | None = None, detail: str = "normal"
+    ) -> Derivation:
         """The minimiser of a quadratic cost, by "gradient", "projection" or "stacking"."""
         from symgrad.optimality import normal_equations
 
-        return self._point(lambda given: normal_equations(given, method, at), at)
+        return self._point(lambda given: normal_equations(given, method, at, detail), at)
 
-    def stationary_points(self, *, at: Values | None = None) -> Derivation:
+    def stationary_points(self, *, at: Values | None = None, detail: str = "normal") -> Derivation:
         """Where the gradient is zero, with Lagrange multipliers if there are constraints."""
         from symgrad.optimality import specialised, stationary_points
 
         try:
-            return self._point(lambda given: stationary_points(given, at), at)
+            return self._point(lambda given: stationary_points(given, at, detail), at)
         except SymgradError as error:
             # The formulas in letters do not cover these numbers, but other points may exist.
             numeric = error.code == "breaks-condition" and specialised(self._settled(at), at)
             if not numeric:
                 raise
-        return verified(within_constraints(stationary_points, numeric))
+        return verified(within_constraints(partial(stationary_points, detail=detail), numeric))
 
-    def update(self, method: str = "gd", *, at: Values | None = None, steps: int = 1) -> Derivation:
+    def update(
+        self,
+        method: str = "gd",
+        *,
+        at: Values | None = None,
+        steps: int = 1,
+        detail: str = "normal",
+    ) -> Derivation:
         """One step of "gd", "newton" or "gauss-newton"; with numbers, as many as `steps`."""
         from symgrad.optimality import update
 
-        return self._point(lambda given: update(given, method, at, steps), at, projects=True)
+        return self._point(
+            lambda given: update(given, method, at, steps, detail), at, projects=True
+        )
 
     def taylor(self, order: int = 2, *, at: Values | None = None) -> Derivation:
         """The Taylor polynomial. Beyond second order, it needs one scalar variable."""

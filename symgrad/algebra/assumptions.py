@@ -5,10 +5,10 @@ from collections.abc import Callable
 from symgrad import expr as ex
 from symgrad.algebra.factoring import PRODUCTS
 from symgrad.algebra.identities import summed
-from symgrad.algebra.rules import ALWAYS, rule
+from symgrad.algebra.rules import ALWAYS, reachable, rule
 from symgrad.analysis import entries_are, is_assumed, is_positive, is_symmetric
 from symgrad.expr import Node
-from symgrad.tidying import factorise, is_ones, negated
+from symgrad.tidying import Key, expand, factorise, is_ones, key, negated, terms_of
 
 
 def because(trait: ex.Trait, *wordings: str) -> Callable[[Node], ex.Prose]:
@@ -38,6 +38,36 @@ def use_symmetry(node: Node) -> Node | None:
         case ex.Entry(base, (i, j)) if repr(i) > repr(j) and is_symmetric(base):
             return ex.Entry(base, j, i, origins=node.origins[::-1])
     return None
+
+
+@rule(ex.Plus, because(ex.Trait.SYMMETRIC), "S = S^T; x in R^n; y in R^n; x^T S y + y^T S x")
+def use_symmetry_of_terms(node: ex.Plus) -> Node | None:
+    """Terms that are alike once each symmetric S is read as Sᵀ where that helps."""
+    both_ways = {
+        name: ex.Plus(name, ex.Transpose(name))
+        for name in node.free
+        if name.is_matrix and name.assumed(ex.Trait.SYMMETRIC)
+    }
+    if not (both_ways and node.is_scalar):
+        return None
+    firsts: dict[Key, Node] = {}
+    terms = []
+    for term in map(factorise, node.args):
+        alike = (
+            (firsts.setdefault(key(ex.replace(b, both_ways))[1], b), b, e) for b, e in term.factors
+        )
+        terms.append(
+            term.having(
+                (new if _is_form(old) and _is_form(new) else old, e) for new, old, e in alike
+            ).node
+        )
+    return ex.plus(*terms)
+
+
+def _is_form(node: Node) -> bool:
+    """A scalar such as xᵀSy or tr(SA), with no sum inside to hide a factor."""
+    plain = not any(isinstance(part, ex.Plus) for part in ex.walk(node))
+    return plain and isinstance(node, ex.Times | ex.Trace)
 
 
 @rule(ex.Transpose, because(ex.Trait.SKEW), "K = -K^T; K^T x", saving=ALWAYS)
@@ -126,6 +156,37 @@ def use_unit_sum(node: Node) -> Node | None:
                     if left.shape[1] is right.shape[0] is rows.shape[1]:
                         return ex.Times(*node.args[:at], filled, *node.args[at + 2 :])
     return None
+
+
+def _means_in(node: Node) -> list[ex.Use]:
+    """The defined names in a node that stand for a sum, as a mean does."""
+    parts = [n for n in reachable(node) if isinstance(n, ex.Use) and not n.arguments]
+    return [
+        part
+        for part in parts
+        if not part.is_matrix
+        and not ex.definitions_in(ex.unfold(part))
+        and any(isinstance(n, ex.Sum) or summed(n) for n in ex.walk(ex.unfold(part)))
+    ]
+
+
+def _vanishing(node: Node) -> ex.Prose:
+    nothing = ex.equation(node, ex.zeros(node.shape))
+    return ex.Prose("{} by the definition of {}", nothing, ex.Prose.listing(_means_in(node)))
+
+
+@rule(
+    (ex.Times, ex.Total, ex.Sum),
+    _vanishing,
+    "x in R^n; m = 1/n sum_{i=1}^n x_i; sum_{i=1}^n (x_i - m)",
+)
+def use_mean(node: Node) -> Node | None:
+    """Deviations from a mean sum to zero."""
+    body = node.body if isinstance(node, ex.Sum) else summed(node)
+    if body is None or len(terms_of(body)) != 2 or not (means := _means_in(body)):
+        return None
+    opened = expand(ex.replace(node, {m: ex.unfold(m) for m in means}))
+    return opened if ex.is_zero(opened) else None
 
 
 def _positivity(node: ex.Apply) -> ex.Prose:

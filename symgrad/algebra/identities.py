@@ -291,6 +291,14 @@ def recognise_norm(node: Node) -> Node | None:
     return None
 
 
+@rule(ex.Inner, "the inner product with $I$ is the trace", "A in R^(n x n); <A, I>", saving=ALWAYS)
+def recognise_trace(node: ex.Inner) -> Node | None:
+    for one, other in (node.args, node.args[::-1]):
+        if isinstance(one, ex.Identity):
+            return ex.Trace(other)
+    return None
+
+
 @rule(ex.Times, "a matrix times its inverse is I", "A in R^(m x n); (A^T A)^-1 A^T A")
 def cancel_inverse(node: ex.Times) -> Node | None:
     links = node.args

@@ -2,7 +2,7 @@
 
 from symgrad import expr as ex
 from symgrad.algebra.factoring import MOST_TERMS, refactored
-from symgrad.algebra.rules import ALWAYS, rule
+from symgrad.algebra.rules import ALWAYS, outcome, rule
 from symgrad.expr import Node
 from symgrad.tidying import (
     Term,
@@ -53,7 +53,7 @@ def _compares_indices(indicator: ex.Indicator) -> bool:
 
 @rule(
     (ex.Times, ex.Trace, ex.Inner, ex.Total),
-    "a unit vector picks one entry",
+    lambda node: _why_opened(node),
     "A in R^(n x n); tr(A (e_k e_l^T + e_l e_k^T))",
     saving=ALWAYS,
 )
@@ -66,6 +66,14 @@ def pick_entry(node: Node) -> Node | None:
     if not any(isinstance(name, ex.Index) for name in node.free) or not holds_unit(node):
         return None
     return expand(node, holds_unit)
+
+
+def _why_opened(node: Node) -> ex.Prose:
+    before, after = (
+        {part for part in ex.walk(form) if is_unit(part)}
+        for form in (node, outcome(pick_entry, node))
+    )
+    return ex.Prose("a unit vector picks one entry" if before - after else "multiply out")
 
 
 @rule(ex.Plus, "join the sums", "x in R^n; y in R^n; sum_{i=1}^n x_i y_i + sum_{j=1}^n x_j")

@@ -17,6 +17,7 @@ RECOGNITION: Rules = (
 
 _ASSUMING: Rules = (
     assumptions.use_symmetry,
+    assumptions.use_symmetry_of_terms,
     assumptions.use_skew_symmetry,
     assumptions.use_orthonormality,
     assumptions.use_binary,
@@ -28,6 +29,8 @@ _ASSUMING: Rules = (
 RULES: Rules = (
     series.pick_term,
     series.pick_entry,
+    assumptions.use_mean,
+    identities.recognise_trace,
     identities.cancel_inverse,
     identities.square_projector,
     identities.log_of_exp,

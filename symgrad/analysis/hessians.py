@@ -1,6 +1,6 @@
 """Whether a symmetric matrix, such as a Hessian, is definite, and why."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import sympy
 
@@ -125,9 +125,7 @@ def _why_definite(hessian: Node, strictly: bool) -> ex.Prose:
             squared = ex.Power(ex.Norm(ex.Times(last, v), ex.TWO), ex.TWO)
             return ex.Prose("{}", ex.equation(ex.Times(ex.Transpose(v), first, last, v), squared))
     if isinstance(hessian, ex.Inner):
-        if strictly:
-            return ex.Prose("$⟨LUR, U⟩ > 0$ for $L$, $R ≻ 0$ and $U ≠ 0$")
-        return ex.Prose("$⟨LUR, U⟩ ≥ 0$ for $L$, $R ⪰ 0$")
+        return _why_squares(hessian, strictly)
     if any(isinstance(node, ex.Softmax) for node in ex.walk(hessian)):
         return ex.Prose("$vᵀ(diag(p) − ppᵀ)v$ is a variance, as $p$ sums to one")
     match factorise(hessian).chain:
@@ -135,5 +133,45 @@ def _why_definite(hessian: Node, strictly: bool) -> ex.Prose:
             return ex.Prose("by the signs on its diagonal")
         case (ex.Name() | ex.Identity() | ex.MatrixPower() as only,):
             return ex.Prose("{} is positive {}definite", only, "" if strictly else "semi")
-    each = "each term" if len(terms_of(ex.times(*factorise(hessian).chain))) > 1 else "it"
-    return ex.Prose("{} has the form $BᵀDB$ with $D ⪰ 0$", each)
+    v = ex.Name(ex.fresh_text("vuzw", ex.letters_in(hessian)), (hessian.shape[1], ex.ONE))
+    term = factorise(hessian)
+    forms = [_as_square(part, v) for part in terms_of(ex.times(*term.chain))]
+    value = ex.times(term.scalar.node, ex.plus(*(form for form, _ in forms)))
+    weights = _signs_of(weight for _, weight in forms if weight is not None)
+    return ex.Prose("its quadratic form is {}{}", value, weights and ex.Prose(", with {}", weights))
+
+
+def _as_square(matrix: Node, v: Node) -> tuple[Node, Node | None]:
+    """vᵀMv as a square where M shows one, and the matrix that weighs it, if any."""
+    term = factorise(matrix)
+    chain = [link for link in term.chain if not isinstance(link, ex.Identity)]
+    if len(chain) == 1 and isinstance(chain[0], ex.MatrixPower) and chain[0].exponent is ex.TWO:
+        chain = [transposed(chain[0].base), chain[0].base]
+    if len(chain) > 1 and same(transposed(chain[0]), chain[-1]):
+        v, chain = ex.times(chain[-1], v), chain[1:-1]
+    if not chain:
+        return ex.times(term.scalar.node, ex.Power(ex.Norm(v, ex.TWO), ex.TWO)), None
+    weight = ex.times(*chain)
+    return ex.times(term.scalar.node, ex.Times(ex.Transpose(v), weight, v)), weight
+
+
+def _signs_of(matrices: Iterable[Node]) -> ex.Prose:
+    signs = [
+        ex.Prose("{} $≻ 0$" if is_positive_definite(matrix) else "{} $⪰ 0$", matrix)
+        for matrix in dict.fromkeys(matrices)
+        if matrix.is_matrix and not isinstance(matrix, ex.Identity)
+    ]
+    return ex.Prose.listing(signs, " and ")
+
+
+def _why_squares(hessian: ex.Inner, strictly: bool) -> ex.Prose:
+    """⟨LUR, U⟩ is the squared norm of U, weighted by L and R."""
+    direction = hessian.right
+    parts = sandwiches(expand(hessian.left, lambda n: direction in n.free), direction) or []
+    weights = _signs_of(side for _, *sides in parts for side in sides)
+    return ex.Prose(
+        "squared norms of {}{}{}" if len(parts) > 1 else "a squared norm of {}{}{}",
+        direction,
+        ex.Prose(" $≠ 0$" if strictly else ""),
+        weights and ex.Prose(", weighted by {}", weights),
+    )

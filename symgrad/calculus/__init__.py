@@ -10,11 +10,12 @@ from symgrad.calculus.methods import (
     jacobian,
     numbered_entry,
     partial,
-    write_gradient,
+    write_gradient_in_outline,
     write_hessian,
 )
 from symgrad.calculus.moving_variables import Motion
-from symgrad.calculus.naming import shown
+from symgrad.calculus.naming import folded, shown
 from symgrad.calculus.preparation import logarithm
 from symgrad.calculus.step_recorder import DETAILS, Script
+from symgrad.calculus.tacit import Tabulation, Tacit, joined, printed
 from symgrad.calculus.validity import conditions

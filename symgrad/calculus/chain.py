@@ -22,7 +22,7 @@ from symgrad.calculus.derivatives import change, projected, stand_in, why_projec
 from symgrad.calculus.directions import gradient_of
 from symgrad.calculus.moving_variables import Motion
 from symgrad.calculus.naming import folded, is_function, own_nodes, shown
-from symgrad.calculus.prepared_cost import Redefinition, Setting, termwise
+from symgrad.calculus.prepared_cost import IN_NAMES, Redefinition, Setting, termwise
 from symgrad.calculus.rules import function_caption
 from symgrad.expr import Node
 
@@ -94,7 +94,7 @@ def _with_named_argument(setting: Setting, part: ex.Definition) -> Redefinition:
     if name is argument:
         return None
     setting.script.define(name, argument)
-    return _whole(ex.Use(part), function.with_args([name])), "in these names"
+    return _whole(ex.Use(part), function.with_args([name])), IN_NAMES
 
 
 def _count_sums(body: Node) -> int:

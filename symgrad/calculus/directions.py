@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from symgrad import expr as ex
-from symgrad.algebra import ink, tidy
+from symgrad.algebra import factorise, ink, tidy
 from symgrad.calculus.adjoints import isolate
 from symgrad.calculus.conclusion import conclude
 from symgrad.calculus.derivatives import pattern_of, projected, why_projected
@@ -33,7 +33,8 @@ def write_directional(setting: Setting, moves: Mapping[ex.Name, Node]) -> ex.Rel
         or (isinstance(node, ex.Quotient) and stepper.height(node))
         for node in ex.walk(setting.body)
     )
-    if plain and ink(setting.body) <= _SHORT and stepper.height(setting.body) <= 1:
+    short = ink(setting.body) <= _SHORT and stepper.height(setting.body) <= 1
+    if plain and short and not setting.script.is_part:
         line = _along_a_line(setting, left)
     else:
         line = setting.differentiate(left, setting.body, stepper)
@@ -86,7 +87,7 @@ def write_gradient_by_direction(setting: Setting, variable: ex.Name) -> ex.Relat
         )
 
     gradient = tidy(isolate(linear, direction))
-    script.then(paired(gradient), ex.Prose("isolate {}", direction))
+    script.then(paired(gradient), _isolation(linear, direction))
     gradient = script.simplify(gradient, paired)
     if (even := projected(gradient, variable)) is not gradient:
         script.then(paired(even), why_projected(direction))
@@ -95,6 +96,13 @@ def write_gradient_by_direction(setting: Setting, variable: ex.Name) -> ex.Relat
     left = gradient_of(setting, variable)
     script.start(left, gradient, ex.Prose("this holds for every {}", direction))
     return ex.equation(left, gradient)
+
+
+def _isolation(linear: Node, direction: ex.Name) -> ex.Prose:
+    """The direction comes to the end of a trace only by going round it."""
+    inside = (factorise(n.body).chain[:-1] for n in ex.walk(linear) if isinstance(n, ex.Trace))
+    turns = any(direction in link.free for links in inside for link in links)
+    return ex.Prose("isolate {}" + " by the cyclic property of the trace" * turns, direction)
 
 
 def gradient_of(setting: Setting, variable: ex.Name) -> ex.Derivative:

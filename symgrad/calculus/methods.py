@@ -7,9 +7,11 @@ from symgrad.algebra import origin_of, transposed
 from symgrad.analysis import kinks
 from symgrad.calculus import chain, directions, partials, second_order
 from symgrad.calculus.conclusion import conclude
-from symgrad.calculus.naming import is_function
+from symgrad.calculus.naming import Namer, is_function
+from symgrad.calculus.outline import outlined
 from symgrad.calculus.prepared_cost import Setting
 from symgrad.calculus.step_recorder import Script
+from symgrad.calculus.tacit import joined
 from symgrad.errors import ShapeError, SymgradError, Unsupported
 from symgrad.expr import Node
 
@@ -92,9 +94,26 @@ def _write_gradients(setting: Setting, method: str) -> tuple[list[ex.Relation], 
     return results, method
 
 
-def write_gradient(script: Script, method: str = "auto") -> list[ex.Relation]:
-    """Add the derivation of the gradient to a script. Gives one equation for each variable."""
-    return _write_gradients(_scalar_setting(script), method)[0]
+def write_gradient_in_outline(script: Script, given: ex.Given) -> list[ex.Relation]:
+    """Add the gradient of the cost in `given`, as the first part of a longer derivation.
+
+    Gives one equation for each variable.
+    """
+    return _in_outline(script, given)[0]
+
+
+def _in_outline(script: Script, given: ex.Given) -> tuple[list[ex.Relation], Namer]:
+    setting = _scalar_setting(aside := Script(given, is_part=True))
+    results = _write_gradients(setting, "auto")[0]
+    script.require(aside.conditions)
+    if script.detail != "brief":
+        full = script.detail == "full"
+        script.steps += aside.steps if full else outlined(aside.steps, setting.cost)
+        return results, setting.namer
+    results = [ex.equation(g.left, ex.expand_definitions(g.right)) for g in results]
+    for result in results:
+        script.start(*result.args, joined([ex.Prose("differentiate"), *aside.assumed]))
+    return results, setting.namer
 
 
 def gradient(
@@ -152,8 +171,9 @@ def directional(
 
 
 def write_hessian(script: Script) -> tuple[list[ex.Relation], ex.Relation]:
-    """Add the gradient in brief, and the Hessian. Gives the equations for both."""
-    setting = _scalar_setting(script)
+    """Add the gradient in outline, and the Hessian. Gives the equations for both."""
+    setting = _scalar_setting(Script(script.given))
+    setting.script = script  # the outline of the gradient shows how the cost is prepared
     for variable in setting.variables:
         if variable.is_matrix:
             raise Unsupported(
@@ -161,14 +181,8 @@ def write_hessian(script: Script) -> tuple[list[ex.Relation], ex.Relation]:
                 f"cannot write. Work out its action on a direction: D[U] grad {setting.cost}."
             )
     script.require(kink.reason for kink in kinks(setting.body, setting.variables, twice=True))
-    aside = Script(script.given)
-    gradients = write_gradient(aside)
-    for result in gradients:
-        script.start(
-            result.left,
-            result.right,
-            ex.Prose.listing(["the gradient", *dict.fromkeys(aside.assumed)]),
-        )
+    gradients, namer = _in_outline(script, script.given)
+    setting.namer.follow(namer)
     return gradients, second_order.write_hessian(setting, gradients)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import permutations
 
 from symgrad import expr as ex
-from symgrad.algebra import exponent_of, ink, operands, same, with_operands
+from symgrad.algebra import exponent_of, ink, operands, same, vectorise, with_operands
 from symgrad.calculus.moving_variables import Motion
 from symgrad.expr import Node
 
@@ -67,6 +67,18 @@ class Namer:
         self._taken = set(taken)
         self._fixed = fixed  # an index that is free in the cost does not run
         self._raised = raised
+        self._former: list[ex.Definition] = []
+
+    def follow(self, earlier: "Namer") -> None:
+        """A letter from earlier on the page is used again only for the same thing."""
+        self._former = earlier.definitions
+        self._taken |= {definition.label.text for definition in self._former}
+
+    def _former_letter(self, body: Node) -> str | None:
+        def plain(node: Node) -> Node:
+            return vectorise(ex.expand_definitions(node))
+
+        return next((d.label.text for d in self._former if same(plain(d.body), plain(body))), None)
 
     def letter(
         self, wishes: Sequence[str], capital: bool = False, shares_case: bool = False
@@ -89,7 +101,7 @@ class Namer:
         if len(indices) > room or not plain:
             return node
         body = ex.Table(node, *indices) if indices else node
-        text = self.letter(_LETTERS[role].split(), capital=body.is_matrix)
+        text = self._former_letter(body) or self.letter(_LETTERS[role].split(), body.is_matrix)
         label = ex.Name(text, body.shape, look=ex.Look(raised=self._raised and len(indices) == 1))
         self.definitions.append(ex.Definition(label, body))
         return shown(self.definitions[-1])[0]

@@ -24,6 +24,8 @@ from symgrad.expr import Node
 
 Redefinition: TypeAlias = tuple[Node, str] | None  # an equal body, and the reason
 
+IN_NAMES = "in these names"
+
 _ROOMY = 26  # symbols: the parts of a longer cost are named before it is differentiated
 _LONG_FUNCTION = 7
 
@@ -101,7 +103,8 @@ class Setting:
         for definition in self.namer.definitions[known:]:
             self.script.define(*shown(definition))
         if len(self.namer.definitions) > known:
-            self.restate(body, "in these names")
+            self.restate(body, IN_NAMES)
+            self.script.hush()
 
     def _is_crowded(self) -> bool:
         """Long, with a long function in it; or with the same activation twice."""
@@ -143,6 +146,8 @@ class Setting:
             if self.motion.moves(ex.Use(old)) and (found := change(old)):
                 new = old.with_args([found[0]])
                 self.script.start(*shown(new), found[1])
+                if found[1] is IN_NAMES:
+                    self.script.hush()
                 formula = ex.replace(formula, {old: new})
         return formula
 
@@ -151,13 +156,14 @@ class Setting:
         line, reason = stepper.first_line(body)
         names = ex.definitions_in(body)
         line = termwise(folded(line, names))
-        if self.script.steps or any(
-            isinstance(n, ex.Derivative | ex.Directional) for n in ex.walk(line)
-        ):
-            self.script.start(left, line, reason)
-        else:  # a derivation never opens with its answer
+        pending = any(isinstance(n, ex.Derivative | ex.Directional) for n in ex.walk(line))
+        if self.script.detail == "full" and not (pending or self.script.steps):
             self.script.start(left, stepper.pending(body), WRITTEN_OUT)
             self.script.then(line, reason)
+        else:
+            self.script.start(left, line, reason)
+            if pending and reason == WRITTEN_OUT:
+                self.script.hush()
         while advanced := stepper.advance(line):
             line = termwise(folded(advanced[0], names))
             self.script.then(line, advanced[1])

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from symgrad.algebra import factorise, ink, same, simplifications, terms_of, tidy
 from symgrad.analysis import truth
+from symgrad.calculus.tacit import Tacit
 from symgrad.errors import LimitError, SymgradError
 from symgrad.expr import (
     Given,
@@ -41,11 +42,12 @@ def _bare(node: Node) -> Node:
 class Script:
     """The steps so far. Idle lines are dropped, and minor ones are merged as `detail` asks."""
 
-    def __init__(self, given: Given, detail: str = "normal") -> None:
+    def __init__(self, given: Given, detail: str = "normal", *, is_part: bool = False) -> None:
         if detail not in DETAILS:
             raise SymgradError(f"Unknown detail {detail!r}. Choose from {', '.join(DETAILS)}.")
         self.given = given
         self.detail = detail
+        self.is_part = is_part  # of a longer derivation, so no rule is traced to its definition
         self.steps: list[Step] = []
         self.conditions: list[Prose] = []
         self.remarks: list[Prose] = []
@@ -96,10 +98,15 @@ class Script:
             return
         formula = Relation(last.formula.left, last.formula.sign, right)
         known = not reason or reason in last.reason
-        joined = last.reason if known else Prose("{}, {}", last.reason, reason)
+        joined = last.reason if known else Prose.listing([*filter(None, (last.reason, reason))])
         self.steps[-1] = replace(last, formula=formula, reason=joined)
         if last.link is Link.CONTINUES and formula.left is right:
             self.steps.pop()
+
+    def hush(self, keeps_reason: bool = False) -> None:
+        """The last line is checked, but printed only in full detail."""
+        if self.detail != "full":
+            self.steps[-1] = Tacit.of(self.steps[-1], keeps_reason)
 
     def tidy(self, node: Node, frame: Frame = _bare) -> Node:
         """Do the housekeeping on `node`, which stands in the last line as `frame(node)`."""

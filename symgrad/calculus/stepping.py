@@ -65,7 +65,8 @@ class Stepper:
         reasons += dict.fromkeys(self._reasons)
         self._reasons = []
         if len(reasons) > _MOST_REASONS:
-            return Prose("chain rule" if "chain rule" in reasons else "differentiate term by term")
+            named = [reason for reason in reasons if reason.endswith(" rule")]
+            reasons = named or [Prose("differentiate term by term")]
         return Prose.listing(reasons)
 
     def _open(self, node: Node) -> Node:

@@ -13,6 +13,7 @@ from symgrad.calculus import (
     conditions,
     derivative,
     evaluate_derivatives,
+    folded,
     pattern_of,
     write_hessian,
 )
@@ -101,13 +102,14 @@ def kinks(given: ex.Given) -> Iterator[ex.Prose]:
     return conditions(ex.expand_definitions(cost), Motion(dict.fromkeys(given.variables, cost)))
 
 
-def write_second_derivative(script: Script, given: ex.Given) -> ex.Relation:
+def write_second_derivative(script: Script, given: ex.Given, named: bool = False) -> ex.Relation:
+    """If `named`, the user's names for arrays stay in it."""
     hessian = second_derivative(given)
+    parts = [d for d in ex.definitions_in(cost_of(given)) if d.shape != ex.SCALAR]
+    hessian = ex.equation(hessian.left, folded(hessian.right, parts)) if named else hessian
     script.require(kinks(given))
     script.require(k.reason for k in analysis.kinks(cost_of(given), given.variables, twice=True))
-    script.start(
-        hessian.left, hessian.right, "differentiate twice" if hessian.is_scalar else "the Hessian"
-    )
+    script.start(hessian.left, hessian.right, "differentiate again")
     return hessian
 
 

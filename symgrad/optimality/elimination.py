@@ -45,6 +45,8 @@ class Stage:
                 ex.Link.POSES,
             )
         )
+        if self.moves and any(step.formula.right is self.start.left for step in script.steps):
+            script.hush(keeps_reason=True)  # it would only repeat a line, with "= 0" after it
         write_moves(script, self.start, self.moves)
 
 

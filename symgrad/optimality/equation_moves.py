@@ -1,14 +1,17 @@
 """A move from one equation to the next, and the conditions under which it can be made."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import reduce
 
 from symgrad import expr as ex
 from symgrad import oracle
 from symgrad.algebra import factorise, same, transposed
 from symgrad.analysis import is_invertible, is_positive, is_positive_definite, truth
-from symgrad.calculus import Script
+from symgrad.calculus import Script, joined
 from symgrad.expr import Node, equation
+
+_MOST_IN_A_LINE = 3  # moves
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,17 @@ class Move:
     reason: ex.Prose
     through: Callable[[Node], Node] = lambda residual: residual
     conditions: tuple[ex.Prose, ...] = ()
+    minor: bool = False  # whether a reader does it in the head, on the way to the next move
+
+    def then(self, other: "Move") -> "Move":
+        """Both moves in one line."""
+        return Move(
+            other.equation,
+            joined([self.reason, other.reason]),
+            lambda residual: other.through(self.through(residual)),
+            (*self.conditions, *other.conditions),
+            other.minor,
+        )
 
 
 @dataclass(frozen=True)
@@ -37,12 +51,24 @@ class Goal:
 
 def write_moves(script: Script, start: ex.Relation, moves: list[Move]) -> ex.Relation:
     """The moves as lines after `start`, which is written already. Gives the last equation."""
-    for move in moves:
+    for move in moves if script.detail == "full" else _merged(moves, script.detail):
         witness = move.through(ex.residual_name(start))
         script.add(ex.Step(move.equation, move.reason, ex.Link.IMPLIES, witness))
         script.require(move.conditions)
         start = move.equation
     return start
+
+
+def _merged(moves: list[Move], detail: str) -> Iterator[Move]:
+    """A minor move shares the line of the next. In brief, so does all but a linear system."""
+    held: list[Move] = []
+    for move in moves:
+        held.append(move)
+        is_system = ex.is_matrix_product(move.equation.left) and not ex.is_zero(move.equation.right)
+        waits = move.minor and len(held) < _MOST_IN_A_LINE if detail == "normal" else True
+        if move is moves[-1] or is_system or not waits:
+            yield reduce(Move.then, held)
+            held = []
 
 
 def is_nonzero(node: Node) -> bool:

@@ -39,15 +39,17 @@ from symgrad.optimality.with_numbers import Ending, System
 METHODS = ("gradient", "projection", "stacking")
 
 
-def normal_equations(given: Given, method: str = "gradient", values: UserValues = None) -> Working:
+def normal_equations(
+    given: Given, method: str = "gradient", values: UserValues = None, detail: str = "normal"
+) -> Working:
     """The equations that the minimiser satisfies, and their solution."""
     if method not in METHODS:
         raise SymgradError(f"Unknown method {method!r}. Choose from {', '.join(METHODS)}.")
     if method == "gradient":
-        return stationary_points(given, values)
+        return stationary_points(given, values, detail)
     if given.constraints:
         raise Unsupported(f"The method of {method} takes no constraints. Use the default method.")
-    form = Restatement(Script(given))
+    form = Restatement(Script(given, detail))
     use_matrices(form)
     unstacked = stack_squares(form, method.title())
     if method == "projection":
@@ -75,9 +77,9 @@ def normal_equations(given: Given, method: str = "gradient", values: UserValues 
     return ending.finish(f"Normal equations by {method}", values)
 
 
-def stationary_points(given: Given, values: UserValues = None) -> Working:
+def stationary_points(given: Given, values: UserValues = None, detail: str = "normal") -> Working:
     """Where the gradient is 0, or that of the Lagrangian. Without a closed form, the update."""
-    form = Restatement(Script(given))
+    form = Restatement(Script(given, detail))
     script = form.script
     if eigen := write_rayleigh(form):
         return Ending(form, [eigen], eigen=True).finish("Stationary points", values)

@@ -10,7 +10,9 @@ from symgrad.algebra import (
     Factor,
     Term,
     common_factor,
+    expand,
     factorise,
+    ink,
     is_negative,
     negated,
     product,
@@ -35,6 +37,7 @@ from symgrad.optimality.equation_moves import (
 from symgrad.optimality.inversion import undo_function
 
 _MOST_MOVES = 12
+_SMALL = 3  # symbols in a multiplier that needs no line of its own
 
 
 def moves_towards(start: ex.Relation, goal: Goal) -> list[Move]:
@@ -77,9 +80,8 @@ def _scale(now: ex.Relation, goal: Goal) -> Move | None:
         if divides
         else ex.Prose("multiply by {}", by)
     )
-    return Move(
-        ex.equation(left, now.right), reason, partial(ex.hadamard, by), if_nonzero(divisor.node)
-    )
+    scaled, needs = ex.equation(left, now.right), if_nonzero(divisor.node)
+    return Move(scaled, reason, partial(ex.hadamard, by), needs, minor=ink(by) <= _SMALL)
 
 
 def _to_whole_numbers(terms: list[Term]) -> Fraction:
@@ -120,6 +122,28 @@ def _cancel_matrix(now: ex.Relation, goal: Goal) -> Move | None:
     return Move(ex.equation(result, now.right), reason, lambda r: ex.times(left, r, right))
 
 
+def _cancel_hidden_matrix(now: ex.Relation, goal: Goal) -> Move | None:
+    """An invertible matrix with which every term starts, as K does in (K² + λK)a − Kt."""
+    if not ex.is_zero(now.right) or now.is_scalar:
+        return None
+    parts = terms_of(expand(now.left))
+    chains = [factorise(part).chain for part in parts]
+    firsts = {
+        link.base if isinstance(link, ex.MatrixPower) and is_positive(link.exponent) else link
+        for chain in chains
+        for link in chain[:1]
+    }
+    if len(firsts) != 1 or min(map(len, chains)) < 2:
+        return None
+    (first,) = firsts
+    if first.shape[0] is not first.shape[1] or goal.holds(first) or not is_invertible(first):
+        return None
+    undone = partial(ex.times, ex.inverse(first))
+    rest = tidy(ex.plus(*map(undone, parts)))
+    reason = ex.Prose("cancel {}, which is invertible", first)
+    return Move(ex.equation(rest, now.right), reason, undone)
+
+
 def _end_to_remove(chains: list[tuple[Node, ...]], end: int, goal: Goal) -> Node:
     ends = [chain[end] for chain in chains if len(chain) > 1]
     for link in ends:
@@ -144,10 +168,12 @@ def _separate(now: ex.Relation, goal: Goal) -> Move | None:
         return None
     first = terms_of(left)[0]
     stood_there = any(ratio(first, part) for part in terms_of(now.left))
-    reason = ex.Prose("rearrange" if stood_there else "multiply out, and rearrange")
+    reason = ex.Prose("rearrange" if stood_there else "multiply out, rearrange")
+    minor = bool(stood_there) or len(terms_of(left)) > 1
     if is_negative(first):
-        return Move(ex.equation(negated(left), _short(negated(right))), reason, ex.negative)
-    return Move(ex.equation(left, _short(right)), reason)
+        turned = ex.equation(negated(left), _short(negated(right)))
+        return Move(turned, reason, ex.negative, minor=minor)
+    return Move(ex.equation(left, _short(right)), reason, minor=minor)
 
 
 def _short(side: Node) -> Node:
@@ -213,6 +239,7 @@ def _divide(now: ex.Relation, goal: Goal) -> Move | None:
         _division_reason(sides),
         lambda residual: ex.times(left, residual, right),
         tuple(conditions),
+        minor=isinstance(kernel, ex.Quotient),
     )
 
 
@@ -242,4 +269,13 @@ def _collect_affine(now: ex.Relation, goal: Goal) -> Move | None:
     )
 
 
-_RULES = (_scale, _cancel_matrix, undo_function, _separate, _gather, _divide, _collect_affine)
+_RULES = (
+    _scale,
+    _cancel_matrix,
+    _cancel_hidden_matrix,
+    undo_function,
+    _separate,
+    _gather,
+    _divide,
+    _collect_affine,
+)

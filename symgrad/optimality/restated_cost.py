@@ -8,11 +8,12 @@ from symgrad.algebra import tidy
 from symgrad.analysis import kinks
 from symgrad.calculus import (
     Script,
+    Tabulation,
     derivative,
     evaluate_derivatives,
     shown,
     work_integrals,
-    write_gradient,
+    write_gradient_in_outline,
 )
 from symgrad.errors import ShapeError, SymgradError
 from symgrad.exact import UserValues, column_of, count_of, read_values
@@ -158,6 +159,8 @@ class Restatement:
 
 
 def _mapped_prose(prose: ex.Prose, change: Callable[[Node], Node]) -> ex.Prose:
+    if isinstance(prose, Tabulation):
+        return Tabulation.of([_mapped_prose(cell, change) for cell in row] for row in prose.rows)
     words = ex.Prose.listing([change(p) if isinstance(p, Node) else p for p in prose.parts], "")
     if isinstance(prose, ex.Assumption):
         return ex.Assumption.of(change(prose.relation), words)
@@ -176,12 +179,6 @@ def _mapped(step: ex.Step, change: Callable[[Node], Node]) -> ex.Step:
 
 
 def gradients_of(script: Script, given: ex.Given) -> list[ex.Relation]:
-    """One line for each variable, in the form in which `gradient` ends."""
-    own = Script(given, "brief")
-    found = [ex.equation(g.left, ex.expand_definitions(g.right)) for g in write_gradient(own)]
-    script.require(own.conditions)
-    for gradient in found:
-        script.start(
-            gradient.left, gradient.right, "differentiate" if gradient.is_scalar else "the gradient"
-        )
-    return found
+    """Derive the gradient by each variable. Gives them with every name written out."""
+    found = write_gradient_in_outline(script, given)
+    return [ex.equation(g.left, ex.expand_definitions(g.right)) for g in found]

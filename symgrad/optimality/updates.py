@@ -7,7 +7,7 @@ import numpy as np
 
 from symgrad import expr as ex
 from symgrad.algebra import expand, ink, simplify, tidy, transposed
-from symgrad.calculus import Script, derivative, partial
+from symgrad.calculus import Script, derivative, partial, write_gradient_in_outline
 from symgrad.errors import DataError, LimitError, Option, Remedy, SymgradError, Unsupported
 from symgrad.exact import (
     Calculator,
@@ -87,7 +87,7 @@ def write_descent(form: Restatement, gradients: list[ex.Relation]) -> list[Updat
 
 
 def _descent(form: Restatement) -> list[Update]:
-    updates = write_descent(form, gradients_of(form.script, form.given))
+    updates = write_descent(form, write_gradient_in_outline(form.script, form.given))
     summed = any(isinstance(node, ex.Sum) for node in ex.walk(form.body))
     if summed and len(form.variables) == 1 and form.variables[0].is_column:
         (slope,) = partial(form.given).results
@@ -116,9 +116,9 @@ def _solved(coefficient: Node, vector: Node) -> Node:
 
 def _newton(form: Restatement) -> list[Update]:
     script, unknown = form.script, _unknown(form, "Newton's method")
-    gradients = gradients_of(script, form.given)
+    gradients = write_gradient_in_outline(script, form.given)
     slope, value = (column_of(gradient.args[side] for gradient in gradients) for side in (0, 1))
-    hessian = write_second_derivative(script, form.given)
+    hessian = write_second_derivative(script, form.given, named=True)
     if is_always_singular(form.spelt(hessian.right)) or ex.is_zero(hessian.right):
         raise Unsupported(
             f"Newton's method inverts the Hessian, and {hessian.right} is singular everywhere. "
@@ -166,7 +166,11 @@ _METHODS: dict[str, tuple[Callable[[Restatement], list[Update]], str]] = {
 
 
 def update(
-    given: ex.Given, method: str = "gd", values: UserValues = None, steps: int = 1
+    given: ex.Given,
+    method: str = "gd",
+    values: UserValues = None,
+    steps: int = 1,
+    detail: str = "normal",
 ) -> ex.Working:
     """The update rule. With `values`, which may hold the learning rate, its first `steps` steps."""
     if method not in _METHODS:
@@ -178,7 +182,7 @@ def update(
             "These updates would leave the constraints. Ask for the stationary points."
         )
     write, title = _METHODS[method]
-    form = Restatement(Script(given))
+    form = Restatement(Script(given, detail))
     if method == "newton" and steps == 1 and len(given.variables) > 1:
         use_matrices(form)
     if method == "gd":

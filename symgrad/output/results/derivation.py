@@ -11,11 +11,12 @@ from symgrad import codegen, oracle
 from symgrad import expr as ex
 from symgrad.algebra import tidy
 from symgrad.analysis import broken_trait, domain
+from symgrad.calculus import Tabulation, printed
 from symgrad.errors import Unsupported
 from symgrad.expr import Node
 from symgrad.expr.sympy_bridge import to_sympy
 from symgrad.notation import membership
-from symgrad.output.page import Display, Heading, Lines, Page, Paragraph
+from symgrad.output.page import Display, Grid, Heading, Lines, Page, Paragraph
 from symgrad.output.results.given import reading
 from symgrad.output.results.printable import Printable
 
@@ -85,9 +86,16 @@ class Derivation(Printable):
     def page(self) -> Page:
         working = self.working
         page = [*reading(working.given, working.values), Lines(working.steps)]
-        page += [Display(_with_shape(result), boxed=True) for result in working.results]
+        tables = [remark for remark in working.remarks if isinstance(remark, Tabulation)]
+        page += [Grid(table.rows[0], table.rows[1:]) for table in tables] or [
+            Display(_with_shape(result), boxed=True) for result in working.results
+        ]
         page += [Paragraph(ex.Prose("Condition: {}.", each)) for each in working.conditions]
-        return [*page, *map(Paragraph, working.remarks), self._check_line()]
+        return [
+            *page,
+            *(Paragraph(r) for r in working.remarks if r not in tables),
+            self._check_line(),
+        ]
 
     def titled_page(self) -> Page:
         return [Heading(self.working.title), *self.page()]
@@ -105,7 +113,7 @@ def verified(working: ex.Working) -> Derivation:
     """The derivation, once the oracle has passed its lines and the functions that it hands out."""
     assuming = working.under_conditions
     conditions = dict.fromkeys([*working.conditions, *oracle.verify(assuming)])
-    working = replace(working, conditions=tuple(conditions))
+    working = replace(working, steps=printed(working.steps), conditions=tuple(conditions))
     derivation = Derivation(working, working.refutation is None)
     if derivation._has_function:
         formulas = [result.right for result in working.results]

@@ -1,0 +1,61 @@
+"""A derivation in outline, for a gradient that is only the first part of an exercise."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from symgrad import expr as ex
+from symgrad.algebra import ink
+from symgrad.calculus.naming import own_nodes
+from symgrad.calculus.tacit import joined, printed
+
+Chain = list[ex.Step]
+
+_WORTH_A_LINE = 3  # symbols by which the rules' own result must be longer than its tidy form
+
+
+def outlined(steps: Sequence[ex.Step], cost: ex.Use) -> list[ex.Step]:
+    """Of each chain: the first line in which no derivative is pending, and the last."""
+    lines: list[ex.Step] = []
+    passed_on: list[ex.Prose] = []
+    for chain in _chains(printed(steps)):
+        head = chain[0]
+        if isinstance(head.formula.left, ex.Blocks):  # the partials again, as a column
+            continue
+        if passed_on:
+            lines.append(replace(head, reason=joined(passed_on)))
+            passed_on = []
+        elif not isinstance(head.formula.left, ex.Derivative | ex.Directional):
+            lines += chain
+        else:
+            done = next(at for at, step in enumerate(chain) if not _is_pending(step, cost))
+            first, later = _as_one(chain[: done + 1]), chain[done + 1 :]
+            if isinstance(head.formula.left, ex.Directional):
+                lines.append(first)
+                passed_on = [step.reason for step in later] or [ex.Prose("read it off")]
+            elif later and ink(first.formula.right) >= ink(chain[-1].formula.right) + _WORTH_A_LINE:
+                lines += [first, _as_one(later)]
+            else:
+                lines.append(_as_one(chain))
+    return lines
+
+
+def _chains(steps: Sequence[ex.Step]) -> Iterator[Chain]:
+    starts = [at for at, step in enumerate(steps) if step.link is not ex.Link.CONTINUES]
+    for start, end in zip(starts, [*starts[1:], len(steps)], strict=True):
+        yield [*steps[start:end]]
+
+
+def _is_pending(step: ex.Step, cost: ex.Use) -> bool:
+    """The cost's own derivative by a named part has had its chain already."""
+    return any(
+        isinstance(node, ex.Derivative | ex.Directional)
+        and not (
+            isinstance(node.body, ex.Use) and node.body.definition.label is cost.definition.label
+        )
+        for node in own_nodes(step.formula.right)
+    )
+
+
+def _as_one(chain: Chain) -> ex.Step:
+    formula = ex.equation(chain[0].formula.left, chain[-1].formula.right)
+    return replace(chain[0], formula=formula, reason=joined(step.reason for step in chain))
