@@ -138,10 +138,16 @@ class Problem:
         )
 
     def taylor(self, order: int = 2, *, at: Values | None = None) -> Derivation:
-        """The Taylor polynomial. Beyond second order, it needs one scalar variable."""
+        """The Taylor polynomial, in the steps from the point."""
         from symgrad.optimality import taylor
 
         return verified(taylor(self._settled(at), at, order))
+
+    def complete_square(self, *, at: Values | None = None) -> Derivation:
+        """A quadratic cost as a square about its centre, plus a constant."""
+        from symgrad.optimality import complete_square
+
+        return verified(complete_square(self._settled(at), at))
 
     def convexity(self, *, at: Values | None = None) -> Derivation:
         """What the form of the Hessian shows."""

@@ -24,6 +24,7 @@ FINDINGS: dict[str, Callable[..., Derivation]] = {
     "stationary": Problem.stationary_points,
     "update": Problem.update,
     "taylor": Problem.taylor,
+    "complete-square": Problem.complete_square,
     "convexity": Problem.convexity,
 }
 

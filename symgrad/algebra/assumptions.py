@@ -23,7 +23,8 @@ def because(trait: ex.Trait, *wordings: str) -> Callable[[Node], ex.Prose]:
 
 
 def _symmetry(node: Node) -> ex.Prose:
-    return because(ex.Trait.SYMMETRIC)(node) or ex.Prose("{} is symmetric", node.args[0])
+    matrix = node.args[0].base if isinstance(node.args[0], ex.MatrixPower) else node.args[0]
+    return because(ex.Trait.SYMMETRIC)(node) or ex.Prose("{} is symmetric", matrix)
 
 
 @rule((ex.Transpose, ex.Entry, ex.Column), _symmetry, "S = S^T; S^T x", saving=ALWAYS)
@@ -40,7 +41,11 @@ def use_symmetry(node: Node) -> Node | None:
     return None
 
 
-@rule(ex.Plus, because(ex.Trait.SYMMETRIC), "S = S^T; x in R^n; y in R^n; x^T S y + y^T S x")
+@rule(
+    ex.Plus,
+    because(ex.Trait.SYMMETRIC),
+    "S in R^(n x n); S = S^T; x in R^n; y in R^n; x^T S y + y^T S x",
+)
 def use_symmetry_of_terms(node: ex.Plus) -> Node | None:
     """Terms that are alike once each symmetric S is read as Sᵀ where that helps."""
     both_ways = {
@@ -178,7 +183,7 @@ def _vanishing(node: Node) -> ex.Prose:
 @rule(
     (ex.Times, ex.Total, ex.Sum),
     _vanishing,
-    "x in R^n; m = 1/n sum_{i=1}^n x_i; sum_{i=1}^n (x_i - m)",
+    "x in R^n; m = 1/n sum_{i=1}^n x_i; f(x) = m^2; sum_{i=1}^n (x_i - m)",
 )
 def use_mean(node: Node) -> Node | None:
     """Deviations from a mean sum to zero."""

@@ -71,7 +71,7 @@ def pick_entry(node: Node) -> Node | None:
 def _why_opened(node: Node) -> ex.Prose:
     before, after = (
         {part for part in ex.walk(form) if is_unit(part)}
-        for form in (node, outcome(pick_entry, node))
+        for form in (node, outcome(pick_entry, node) or node)
     )
     return ex.Prose("a unit vector picks one entry" if before - after else "multiply out")
 

@@ -22,6 +22,15 @@ def is_symmetric(node: Node) -> bool:
         return False
     if isinstance(node, ex.Use):
         return node.definition.label.assumed(ex.Trait.SYMMETRIC) or is_symmetric(ex.unfold(node))
+    if isinstance(node, ex.Table) and len(node.bound) == 2:
+        i, j = node.bound
+        return i.args == j.args and same(node.body, ex.substitute(node.body, {i: j, j: i}))
+    if isinstance(node, ex.Plus) and all(
+        part.is_matrix and is_symmetric(part) for part in node.args
+    ):
+        return True
+    if isinstance(node, ex.MatrixPower) and is_symmetric(node.base):
+        return True
     flips = {ex.Transpose(name): name for name in node.free if name.assumed(ex.Trait.SYMMETRIC)}
     if not flips:
         return same(ex.Transpose(node), node)
@@ -42,6 +51,13 @@ def _signed(node: Node, strictly: bool) -> bool:
         case ex.Norm() | ex.Indicator():
             return not strictly
         case ex.Times(args=(ex.Transpose(left), right)) if left is right and node.is_scalar:
+            return not strictly
+        case ex.Times(args=(ex.Transpose(left), middle, right)) if (
+            left is right
+            and node.is_scalar
+            and middle.is_matrix
+            and _definite(middle, strictly=False)
+        ):
             return not strictly
         case ex.Use():
             return _signed(ex.unfold(node), strictly)

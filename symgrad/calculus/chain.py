@@ -6,11 +6,14 @@ from symgrad import expr as ex
 from symgrad.algebra import (
     common_factor,
     effort,
+    expand,
     factorise,
+    ink,
     is_unit,
     pick_term,
     rewritten,
     simplify,
+    stack,
     take,
     terms_of,
     tidy,
@@ -18,15 +21,18 @@ from symgrad.algebra import (
 )
 from symgrad.calculus.adjoints import isolate
 from symgrad.calculus.conclusion import conclude
+from symgrad.calculus.cross_entropy import write_log_softmax
 from symgrad.calculus.derivatives import change, projected, stand_in, why_projected
 from symgrad.calculus.directions import gradient_of
 from symgrad.calculus.moving_variables import Motion
-from symgrad.calculus.naming import folded, is_function, own_nodes, shown
+from symgrad.calculus.naming import folded, in_quotients, is_function, own_nodes, shown
+from symgrad.calculus.preparation import preparations
 from symgrad.calculus.prepared_cost import IN_NAMES, Redefinition, Setting, termwise
 from symgrad.calculus.rules import function_caption
 from symgrad.expr import Node
 
 _FEW_STAGES = 3  # with more, each stage's derivative gets a name and is not written out again
+_PLAIN = 4  # symbols: a signal this short, such as γgᵢ, is clearer than a name
 
 Signals = dict[Node, Node]  # for the cost and each named part, the cost's derivative by it
 
@@ -67,6 +73,9 @@ def open_up(setting: Setting) -> None:
     """Give the cost named parts: one set for each sample, where it sums over samples."""
     body = ex.expand_definitions(setting.body, keep=lambda definition: not definition.bound)
     setting.restate(body, "write out the definitions")
+    for body, reason in preparations(setting.body):
+        setting.restate(body, reason)
+    body = setting.body
     samples = _sample_indices(body, [*setting.variables, *filter(_is_whole, _named_parts(setting))])
     if any(isinstance(node, ex.Sum) and node.index not in samples for node in own_nodes(body)):
         shorter = vectorise(body, keep=lambda series: series.index in samples)
@@ -80,6 +89,7 @@ def open_up(setting: Setting) -> None:
     setting.body = setting.redefined(setting.body, lambda d: _with_named_argument(setting, d))
     if not has_stages(setting):
         setting.name_parts(always=True)
+    write_log_softmax(setting)
 
 
 def _with_named_argument(setting: Setting, part: ex.Definition) -> Redefinition:
@@ -127,6 +137,7 @@ class _Backward:
         self.is_deep = self.stages_left > (_FEW_STAGES if arrays <= 2 else 1)
         self.written: Signals = {self.cost: ex.ONE}
         self.values: Signals = self.written if self.is_deep else {self.cost: ex.ONE}
+        self.signals: list[ex.Definition] = []  # those that have names
         self.held = set(self.parts)
         self.users: dict[Node, list[ex.Use]] = {}
         for user in (*reversed(self.parts), self.cost):
@@ -142,7 +153,7 @@ class _Backward:
         whole = ex.plus(ex.zeros(target.shape), *shares)
         if isinstance(target, ex.Use) and isinstance(part := shown(target.definition)[0], ex.Part):
             whole = _part_of_signal(whole, part)
-        return folded(whole, [user.definition for user in users])
+        return folded(whole, [*(user.definition for user in users), *self.setting.shares])
 
     def _opening(self, target: Node, formula: Node) -> Node:
         """The first line for a target. What an activation's slope will cancel is left in view."""
@@ -152,6 +163,8 @@ class _Backward:
 
     def _reason(self, target: ex.Use) -> ex.Prose:
         if self.users.get(target) == [self.cost]:
+            if any(target in ex.walk(share.body) for share in self.setting.shares):
+                return ex.Prose("the gradient of log-sum-exp is softmax")
             return ex.Prose("differentiate by {}", shown(target.definition)[0])
         functions = [shown(user.definition)[1] for user in self.users.get(target, [])[:1]]
         slopes = [function_caption(f) for f in functions if isinstance(f, ex.Apply)]
@@ -171,6 +184,9 @@ class _Backward:
         formula = self._opening(stage, as_written)
         if isinstance(formula, ex.Number):  # as for the terms of a sum: too plain for a line
             self.written[stage] = self.values[stage] = _whole(stage, formula)
+        elif self.is_deep and not self.signals and ink(tidy(formula)) <= _PLAIN:
+            self.script.start(left, tidy(formula), self._reason(stage))
+            self.written[stage] = _whole(stage, self.script.last)
         elif self.is_deep:
             text = self.setting.namer.letter([f"delta_{self.stages_left}"], stage.is_matrix)
             signal = ex.Definition(ex.Name(text, stage.shape), _whole(stage, simplify(formula)))
@@ -178,6 +194,7 @@ class _Backward:
             self.script.then(formula, self._reason(stage))
             self.script.simplify()
             self.written[stage] = ex.Use(signal)
+            self.signals.append(signal)
         else:
             self.script.start(left, formula, self._reason(stage))
             if (value := self._by(stage, self.values)) is not as_written:
@@ -190,6 +207,8 @@ class _Backward:
     def write_variable(self, variable: ex.Name) -> ex.Relation:
         left = gradient_of(self.setting, variable)
         formula = self._opening(variable, self._by(variable, self.written))
+        if self.is_deep and (entry := _general_entry(formula, variable)):
+            return self._write_by_entry(left, entry, formula)
         value = tidy(self._by(variable, self.values))
         if projected(value, variable) is value:
             self.script.start(left, formula, "chain rule")
@@ -198,10 +217,80 @@ class _Backward:
             self.script.start(left, projected(formula, variable), reason)
         if tidy(formula) is not value:
             self.script.then(projected(value, variable), "substitute")
-        value = self.script.simplify()
+        value = self._closed(self.script.simplify())
         if not self.is_deep or any(isinstance(node, ex.Sum) for node in own_nodes(value)):
+            steps, at = self.script.steps, len(self.script.steps) - 1
+            passing = steps[at].link is ex.Link.CONTINUES and not ex.holds_sum(value)
             value = conclude(self.setting, value, to_matrices=not variable.is_scalar)
+            if passing and steps[at + 1 :]:  # the next line is the same, with its names written out
+                self.script.hush(keeps_reason=True, at=at)
         return ex.equation(left, value)
+
+    def _write_by_entry(self, left: Node, entry: ex.Entry, formula: Node) -> ex.Relation:
+        """A vector that the problem knows only by its entries gets one partial, and their stack."""
+        (index,) = entry.indices
+        partial = termwise(_part_of_signal(formula, entry))
+        self.script.start(ex.Derivative(self.setting.cost, entry), partial, "chain rule")
+        value = self._closed(self.script.simplify())
+        stacked = vectorise(stack(value, index), keep=lambda _: True)
+        self.script.start(left, stacked, ex.Prose("stack the partials over {}", index))
+        self.script.hush()
+        return ex.equation(left, stacked)
+
+    def _closed(self, value: Node) -> Node:
+        """With the scalar signals put in, if the user's own names then make a short formula."""
+        used = [s for s in self.signals if s.shape == ex.SCALAR and ex.Use(s) in own_nodes(value)]
+        if not used:
+            return value
+        opened = ex.expand_definitions(
+            value, keep=lambda d: d not in self.signals or d.shape != ex.SCALAR
+        )
+        quotients = [part.definition for part in self.parts]
+        if (renamed := in_quotients(opened, quotients)) is opened:
+            return value
+        closed = _in_one_bracket(renamed)
+        if ink(closed) > 3 * ink(value):
+            return value
+        names = [
+            part.definition.label
+            for part in self.parts
+            if part in own_nodes(closed) and part not in own_nodes(opened)
+        ]
+        reason = ex.Prose("put in {}", ex.Prose.listing([signal.label for signal in used]))
+        self.script.then(
+            closed,
+            ex.Prose("{}, and use the definition of {}", reason, ex.Prose.listing(names))
+            if names
+            else reason,
+        )
+        return closed
+
+
+def _in_one_bracket(node: Node) -> Node:
+    terms = [factorise(simplify(term)) for term in terms_of(expand(simplify(node)))]
+    shared = common_factor(terms).scalar
+    inside = sorted((tidy((term * shared**-1).node) for term in terms), key=ink)
+    return ex.times(shared.node, ex.plus(*inside))
+
+
+def _general_entry(gradient: Node, variable: ex.Name) -> ex.Entry | None:
+    """xᵢ, if every term of the gradient is a sum over unit vectors eᵢ."""
+    places = []
+    for term in terms_of(gradient) if variable.is_column else ():
+        chain = factorise(term).chain
+        inside = (
+            factorise(chain[0].body).chain
+            if len(chain) == 1 and isinstance(chain[0], ex.Sum)
+            else ()
+        )
+        if len(inside) != 1 or not is_unit(inside[0]) or inside[0].indices != (chain[0].index,):
+            return None
+        places.append(inside[0])
+    if not places or ex.length(places[0].indices[0]) is not variable.shape[0]:
+        return None
+    taken = ex.letters_in(gradient)
+    index = ex.Index(ex.fresh_text("jklr", taken), *places[0].indices[0].args)
+    return ex.Entry(variable, index, origins=places[0].origins)
 
 
 def _whole(named: ex.Use, formula: Node) -> Node:

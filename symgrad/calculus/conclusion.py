@@ -25,7 +25,7 @@ def conclude(
         script.then(frame(plain), ex.Prose("write out {}", ex.Prose.listing(used)))
     result = _without_leading_minus(script.simplify(plain, frame))
     script.amend(frame(result))
-    script.require(invertibility(result))
+    script.require(invertibility(result, script.conditions))
     return result
 
 

@@ -73,7 +73,7 @@ def _scalar_setting(script: Script) -> Setting:
 def _write_gradients(setting: Setting, method: str) -> tuple[list[ex.Relation], str]:
     if method not in METHODS:
         raise SymgradError(f"Unknown method {method!r}. Choose from {', '.join(METHODS)}.")
-    if method == "auto":
+    if chosen := method == "auto":
         method = _best_method(setting)
     if method == "chain":
         chain.open_up(setting)
@@ -83,7 +83,10 @@ def _write_gradients(setting: Setting, method: str) -> tuple[list[ex.Relation], 
     setting.name_parts()
     if method == "directional":
         return [
-            directions.write_gradient_by_direction(setting, v) for v in setting.variables
+            partials.write_partial(setting, v)
+            if chosen and v.is_scalar
+            else directions.write_gradient_by_direction(setting, v)
+            for v in setting.variables
         ], method
     arrays = not all(variable.is_scalar for variable in setting.variables)
     lowered = arrays and partials.write_in_components(setting)
@@ -112,7 +115,7 @@ def _in_outline(script: Script, given: ex.Given) -> tuple[list[ex.Relation], Nam
         return results, setting.namer
     results = [ex.equation(g.left, ex.expand_definitions(g.right)) for g in results]
     for result in results:
-        script.start(*result.args, joined([ex.Prose("differentiate"), *aside.assumed]))
+        script.start(result.left, result.right, joined([ex.Prose("differentiate"), *aside.assumed]))
     return results, setting.namer
 
 

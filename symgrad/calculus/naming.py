@@ -47,6 +47,27 @@ def folded(node: Node, definitions: Sequence[ex.Definition]) -> Node:
     return visit(node) if sides else node
 
 
+def in_quotients(node: Node, definitions: Sequence[ex.Definition]) -> Node:
+    """Definitions such as x̂ = (x − μ)/s read backwards: each x − μ becomes s·x̂."""
+    sides = []
+    for name, meaning in (shown(d) for d in definitions if not d.bound):
+        if isinstance(meaning, ex.Quotient) and isinstance(meaning.top, ex.Plus):
+            sides.append((name, meaning.top, meaning.bottom))
+
+    @ex.fold
+    def visit(inner: Node) -> Node:
+        for name, top, bottom in sides if isinstance(inner, ex.Plus) else ():
+            if (
+                bottom.is_scalar
+                and not any(isinstance(n, ex.Index) for n in bottom.free)
+                and (found := _name_for(inner, [(name, top)])) is not None
+            ):
+                return ex.times(bottom, found)
+        return with_operands(inner, [visit(operand) for operand in operands(inner)])
+
+    return visit(node)
+
+
 def _name_for(node: Node, sides: Sequence[tuple[Node, Node]]) -> Node | None:
     present = [name for name in ex.names_in(node) if isinstance(name, ex.Index)]
     for name, meaning in sides:

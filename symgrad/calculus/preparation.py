@@ -80,6 +80,14 @@ def with_sizes_shown(cost: Node) -> Iterator[tuple[Node, ex.Prose]]:
         yield from rewrites(tidy(cost), (root_of_square,))
 
 
+def is_plain_calculus(cost: Node) -> bool:
+    """There 1/(1 + exp(−x)) is an exercise, and calling it σ would give it away."""
+    return all(
+        node.is_scalar and not (isinstance(node, ex.Apply) and node.function == "log")
+        for node in ex.walk(cost)
+    )
+
+
 def preparations(cost: Node) -> Iterator[tuple[Node, ex.Prose]]:
     """Equal forms of the cost that are easier to differentiate, each with its reason."""
     nodes = list(ex.walk(cost))
@@ -88,11 +96,7 @@ def preparations(cost: Node) -> Iterator[tuple[Node, ex.Prose]]:
         isinstance(n, ex.Product) or exponent_of(n) is not None for n in nodes
     ):
         return
-    # In plain calculus, 1/(1 + exp(−x)) is an exercise, and calling it σ would give it away.
-    if all(
-        node.is_scalar and not (isinstance(node, ex.Apply) and node.function == "log")
-        for node in nodes
-    ):
+    if is_plain_calculus(cost):
         return
     cost = tidy(cost)
     if any(isinstance(node, ex.Sum) and exponent_of(node.body) is not None for node in nodes):

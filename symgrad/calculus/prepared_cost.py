@@ -5,8 +5,10 @@ from typing import TypeAlias
 
 from symgrad import expr as ex
 from symgrad.algebra import (
+    RECOGNITION,
     counts_with,
     ink,
+    rewrites,
     terms_of,
     tidy,
     vectorise,
@@ -15,7 +17,7 @@ from symgrad.calculus.derivatives import evaluate_derivatives
 from symgrad.calculus.integrals import integrates_sums, integrations
 from symgrad.calculus.moving_variables import Motion
 from symgrad.calculus.naming import Namer, activation_role, folded, is_function, own_nodes, shown
-from symgrad.calculus.preparation import preparations, with_sizes_shown
+from symgrad.calculus.preparation import is_plain_calculus, preparations, with_sizes_shown
 from symgrad.calculus.step_recorder import Script
 from symgrad.calculus.stepping import WRITTEN_OUT, Stepper
 from symgrad.calculus.validity import conditions
@@ -50,6 +52,7 @@ class Setting:
             ex.letters_in(given.cost, *given.names, *given.definitions), self.cost.free, raised
         )
         self.lasting: list[ex.Definition] = []  # introduced names that stay in the result
+        self.shares: list[ex.Definition] = []  # named softmaxes that the cost no longer mentions
         if integrates_sums(self.body):
             self._work_integrals()
         self.restate(evaluate_derivatives(self.body), "take the inner derivative")
@@ -58,6 +61,7 @@ class Setting:
         script.require(conditions(self.body, self.motion))
         for form, reason in preparations(self.body):
             self.restate(form, reason)
+        self._recognise_functions()
         self.body = self.redefined(self.body, _last_preparation)
         self._name_features()
 
@@ -77,6 +81,17 @@ class Setting:
                 if definition not in ex.definitions_in(self.body):
                     self.script.define(*shown(definition))
             self.restate(form, reason)
+
+    def _recognise_functions(self) -> None:
+        """A function of the user's that is σ by another spelling."""
+        if is_plain_calculus(self.body):
+            return
+        for label in [d.label for d in ex.definitions_in(self.body) if d.bound]:
+            old = next(d for d in ex.definitions_in(self.body) if d.label is label)
+            if found := [*rewrites(tidy(old.body), RECOGNITION)]:
+                new = old.with_args([found[-1][0], *old.bound])
+                self.script.start(ex.Use(old, *old.bound), new.body, found[0][1])
+                self.body = ex.replace(self.body, {old: new})
 
     def _name_features(self) -> None:
         """Σₖ θₖxᵢᵏ is a row of Φθ, where Φᵢₖ = xᵢᵏ."""

@@ -103,10 +103,10 @@ class Script:
         if last.link is Link.CONTINUES and formula.left is right:
             self.steps.pop()
 
-    def hush(self, keeps_reason: bool = False) -> None:
-        """The last line is checked, but printed only in full detail."""
+    def hush(self, keeps_reason: bool = False, at: int = -1) -> None:
+        """The last line, or that `at` a place, is checked, but printed only in full detail."""
         if self.detail != "full":
-            self.steps[-1] = Tacit.of(self.steps[-1], keeps_reason)
+            self.steps[at] = Tacit.of(self.steps[at], keeps_reason)
 
     def tidy(self, node: Node, frame: Frame = _bare) -> Node:
         """Do the housekeeping on `node`, which stands in the last line as `frame(node)`."""

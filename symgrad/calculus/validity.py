@@ -1,6 +1,6 @@
 """Where a derivative holds: away from kinks, and where its inverses exist."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from symgrad import expr as ex
 from symgrad.algebra import tidy
@@ -23,11 +23,14 @@ def conditions(cost: Node, motion: Motion) -> Iterator[ex.Prose]:
             yield ex.Prose("each factor of the product is positive")
 
 
-def invertibility(*formulas: Node) -> Iterator[ex.Prose]:
-    """That each inverted matrix is invertible, unless the assumptions already say so."""
-    for node in ex.walk(*formulas):
+def invertibility(formula: Node, known: Iterable[ex.Prose] = ()) -> Iterator[ex.Prose]:
+    """That each inverted matrix is invertible, unless assumptions or `known` conditions say so."""
+    tests = [part for condition in known for part in condition.parts if isinstance(part, Node)]
+    for node in ex.walk(formula):
         match node:
             case ex.MatrixPower(base, ex.Number(exponent)) if exponent < 0 and not is_invertible(
                 tidy(base)
             ):
-                yield ex.Prose("{} is invertible", base)
+                plain = base.body if isinstance(base, ex.Transpose) else base
+                if ex.Relation(ex.Determinant(plain), "!=", ex.ZERO) not in tests:
+                    yield ex.Prose("{} is invertible", base)

@@ -122,12 +122,18 @@ def work_relation(
         return results, _tried_at_points(calculator, claim, claim.with_args([left, right]))
     if not holds:
         return results, ex.Prose("{} does not hold", claim)
+    accept(calculator, claim)
+    return results, None
+
+
+def accept(calculator: Calculator, claim: ex.Relation) -> None:
+    """Say that the claim holds, wherever its sides have values."""
+    script = calculator.script
     valued = [calculator.valued(side) for side in claim.args if not isinstance(side, ex.Space)]
     script.require(
         place.reason for side in valued for place in domain(side, side.free) if place.kind == "pole"
     )
     script.remarks.append(ex.Prose("So {} holds.", claim))
-    return results, None
 
 
 def _tried_at_points(

@@ -4,9 +4,11 @@ from dataclasses import replace as changed
 
 from symgrad import calculus
 from symgrad import expr as ex
+from symgrad.algebra import reachable
 from symgrad.calculus import Script
 from symgrad.errors import SymgradError
 from symgrad.exact import steepest_direction as linearity
+from symgrad.exact.grids import column_of
 from symgrad.expr import Node
 
 Point = dict[ex.Name, Node]
@@ -50,6 +52,13 @@ def _write_slope(
     if unit and is_open:
         return linearity.write_steepest_ascent(script, whole)
     problem = _about(script.given, whole.body, tuple(whole.moves))
+    if (
+        len(whole.moves) > 1
+        and direction.shape[1] is ex.ONE
+        and valued
+        and all(x.is_scalar for x in whole.moves)
+    ):
+        return _write_dot_product(script, problem, whole, unit)
     working = calculus.directional(problem, whole.moves, script.detail)
     take_over(script, working)
     slope = ex.equation(whole, working.results[0].right)
@@ -58,6 +67,37 @@ def _write_slope(
     scaled = ex.Quotient(slope.right, ex.Norm(direction, ex.TWO))
     script.start(linearity.of_unit_length(whole), scaled, "linear in the direction")
     return script.steps[-1].formula
+
+
+def _write_dot_product(
+    script: Script, problem: ex.Given, whole: ex.Directional, unit: bool
+) -> ex.Relation:
+    """In scalars, as a first course does it: the partials, then their product with the direction."""
+    partials = calculus.write_gradient_in_outline(script, problem)
+    direction = linearity.direction_of(whole)
+    length = ex.Norm(direction, ex.TWO) if unit else ex.ONE
+    pending, known = (
+        ex.over(
+            ex.Times(ex.Transpose(column_of(p.args[side] for p in partials)), direction), length
+        )
+        for side in (0, 1)
+    )
+    left = linearity.of_unit_length(whole) if unit else whole
+    script.start(left, pending, "the gradient, dotted with the " + "unit " * unit + "direction")
+    return ex.equation(left, known)
+
+
+def write_inner_derivatives(script: Script, formula: Node) -> Node:
+    """Derive each derivative of a defined function in the formula. Gives it with these put in."""
+    values = {}
+    for node in reachable(formula):
+        named = isinstance(node, ex.Derivative) and any(
+            isinstance(n, ex.Use) for n in (node.body, *node.body.args[:1])
+        )
+        if named and node.variable.is_scalar and (working := _derivation(script.given, node)):
+            take_over(script, working)
+            values[node] = working.results[0].right
+    return ex.replace(formula, values)
 
 
 def _about(given: ex.Given, body: Node, variables: tuple[ex.Name, ...]) -> ex.Given:

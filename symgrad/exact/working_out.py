@@ -13,11 +13,12 @@ from symgrad.calculus import Script
 from symgrad.errors import DataError, Option, Remedy, ShapeError, SymgradError
 from symgrad.exact.arithmetic import values_of
 from symgrad.exact.calculator import Calculator
-from symgrad.exact.claims import check_conditions, work_relation
+from symgrad.exact.claims import accept, check_conditions, work_relation
 from symgrad.exact.feature_maps import write_features
 from symgrad.exact.grids import column_of
 from symgrad.exact.implicit import curve_for, write_implicit_slope
-from symgrad.exact.pending_derivatives import take_over, write_derivative
+from symgrad.exact.pending_derivatives import take_over, write_derivative, write_inner_derivatives
+from symgrad.exact.proofs import write_proof
 from symgrad.exact.subspaces import write_equations
 from symgrad.exact.values import UserValues, Values, read_values
 from symgrad.expr import Node
@@ -117,6 +118,9 @@ def work_out(
     script = Script(given, detail)
     if curve := curve_for(given, formula):
         return _along_curve(script, formula, curve, found)
+    if isinstance(formula, ex.Relation) and not found and write_proof(script, formula):
+        accept(Calculator(script, found), formula)
+        return script.finish("Working out", ex.equation(formula.left, script.last))
     sides = formula.args if isinstance(formula, ex.Relation) else (formula,)
     valued = {name.text for name in found.numbers}
     derived = [write_derivative(script, side, unit, valued) for side in sides]
@@ -151,7 +155,8 @@ def _work_side(calculator: Calculator, formula: Node, derived: ex.Relation | Non
     if derived is not None:
         plain = not calculator.values and not isinstance(formula, ex.At)
         return derived if plain else calculator.work(*derived.args)
-    result = calculator.work(formula)
+    taken = formula if calculator.values else write_inner_derivatives(script, formula)
+    result = calculator.work(formula, taken, "put in the derivatives" * (taken is not formula))
     if isinstance(formula, ex.Space) and formula.kind in ("im", "span"):
         write_equations(script, *result.args)
     if isinstance(formula, ex.Use) and formula.arguments and not calculator.values.numbers:

@@ -1,5 +1,6 @@
 """Where the gradient is 0: closed forms, constraints, curvature, and updates that lead there."""
 
+from symgrad.optimality.completed_square import complete_square
 from symgrad.optimality.curvature import convexity
 from symgrad.optimality.least_squares import design_of
 from symgrad.optimality.matrix_form import use_matrices

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from symgrad import expr as ex
 from symgrad import oracle
@@ -62,6 +63,11 @@ def write_global_verdict(script: Script, given: ex.Given, candidate: Candidate |
     return True
 
 
+class Verdict(NamedTuple):
+    kind: str  # "" where the test does not tell
+    evidence: ex.Prose = ex.Prose()
+
+
 class Classifier:
     """The second-derivative test, point by point."""
 
@@ -70,13 +76,29 @@ class Classifier:
         self._hessian = second_derivative(given)
         self._left: Node | None = None
 
-    def write(self, point: Point, candidate: Candidate) -> str:
-        """Gives what the point is, or "" if the test does not tell."""
+    @property
+    def heading(self) -> ex.Prose:
+        return ex.Prose("second derivative" if self._hessian.is_scalar else "Hessian")
+
+    def test(self, point: Point, candidate: Candidate) -> Verdict:
+        """For a row of a table, so the line at the point is tacit."""
+        before = len(self._script.steps)
+        kind = self._confirmed(point, candidate)
+        if len(self._script.steps) == before:
+            return Verdict(kind)
+        line = self._script.steps[-1]
+        self._script.hush()
+        return Verdict(kind, ex.Prose("{}, {}", line.formula.right, line.reason))
+
+    def _confirmed(self, point: Point, candidate: Candidate) -> str:
+        kind = self._test({name: point[name] for name in self._given.variables})
+        refuted = kind.startswith("local") and not candidate.stands_as(kind.split()[1], local=True)
+        return "" if refuted else kind
+
+    def write(self, point: Point, candidate: Candidate) -> None:
         point = {name: point[name] for name in self._given.variables}
         hessian, subject = self._hessian.right, _mention(point)
-        kind = self._test(point)
-        if kind.startswith("local") and not candidate.stands_as(kind.split()[1], local=True):
-            kind = ""
+        kind = self._confirmed(point, candidate)
         is_quadratic = degree(candidate.cost, point) <= 2 and not self._is_directional
         if kind:
             remark = ex.Prose("{} is a {}.", subject, kind)
@@ -88,23 +110,30 @@ class Classifier:
             doubt = "{} is stationary; the second derivative does not plainly show of what kind."
             remark = ex.Prose(doubt, subject)
         self._script.remarks.append(remark)
-        return kind
 
     def write_constrained(self, point: Point, candidate: Candidate) -> bool:
+        kind = self.test_constrained(point, candidate, tacitly=False).kind
+        subject = _mention({name: point[name] for name in self._given.variables})
+        if kind:
+            self._script.remarks.append(ex.Prose("{} is a {} under the constraint.", subject, kind))
+        return bool(kind)
+
+    def test_constrained(self, point: Point, candidate: Candidate, tacitly: bool = True) -> Verdict:
         """The test on a Lagrangian in numbers, along the directions that keep the constraints."""
         there = value_at(self._hessian.right, point)
         tangents = tangents_at(candidate.constraints, self._given.variables, point)
         if there is None or there.free or tangents is None:
-            return False
+            return Verdict("")
         along = ex.Times(ex.Transpose(tangents), there, tangents)
         kind, why = _kind(value := worked(along))
         if not (kind.startswith("local") and candidate.stands_as(kind.split()[1], local=True)):
-            return False
+            return Verdict("")
         self._script.start(self._at(point), there, "at this point")
-        self._script.start(along, value, f"along the constraint: {why}")
-        subject = _mention({name: point[name] for name in self._given.variables})
-        self._script.remarks.append(ex.Prose("{} is a {} under the constraint.", subject, kind))
-        return True
+        self._script.hush()
+        self._script.start(along, value, f"at this point, along the constraint: {why}")
+        if tacitly:
+            self._script.hush()
+        return Verdict(kind, ex.Prose("{}, {}", value, why))
 
     @property
     def _is_directional(self) -> bool:
@@ -121,6 +150,9 @@ class Classifier:
                 return kind
         there = in_the_solution(self._hessian.right, point)
         kind, why = _kind(there)
+        if not kind and (shortcut := _by_vanishing_factor(self._given, point)) is not None:
+            there, (kind, why) = shortcut, _kind(shortcut)
+            why += ", as the other term of the product rule is 0 here"
         if kind:
             hats = self._hatted(point)
             self._script.start(self._at(hats), ex.substitute(there, hats), why)
@@ -133,7 +165,11 @@ class Classifier:
         inner = replace(self._given, variables=tuple(first))
         if any(name.is_matrix for name in first) or not is_level(inner, held):
             return ""
-        bend, _ = write_sign(aside, inner, write_second_derivative(aside, inner))
+        slopes = [derivative(cost_of(inner), name) for name in first]
+        apart = all(s.free.isdisjoint({*first} - {x}) for s, x in zip(slopes, first, strict=True))
+        parts = [replace(inner, variables=(name,)) for name in first] if apart else [inner]
+        bends = {write_sign(aside, p, write_second_derivative(aside, p))[0] for p in parts}
+        bend = bends.pop() if len(bends) == 1 else None
         # Below, the held variables are plain letters: the solution for the last holds for any.
         letters = {as_letter(name, value): name for name, value in held.items()}
         outer = Classifier(aside, replace(self._given, variables=(last,)))
@@ -173,7 +209,7 @@ class Classifier:
         script, (left, right) = self._script, self._hessian.args
         intro = _WHAT_KIND if len(unknowns) >= len(script.given.variables) else _OTHERS_HELD
         if not isinstance(left, ex.Blocks):
-            script.start(left, right, "differentiate twice", intro)
+            script.start(left, right, "differentiate again", intro)
             return left
         taken = ex.letters_in(*script.given.names, *script.given.definitions, cost_of(self._given))
         named = ex.Use(
@@ -183,8 +219,22 @@ class Classifier:
         script.add(
             ex.Step(ex.equation(named, left), ex.Prose("the Hessian"), ex.Link.DEFINES, intro=intro)
         )
-        script.then(right, "differentiate twice")
+        script.hush(keeps_reason=True)
+        script.then(right, "differentiate again")
         return named
+
+
+def _by_vanishing_factor(given: ex.Given, point: Point) -> Node | None:
+    """Where the slope is g·h and h is 0, the second derivative is g·h′."""
+    (x, value), *others = point.items()
+    if others or not x.is_scalar:
+        return None
+    term = factorise(gradients_of(Script(given), given)[0].right)
+    for base, exponent in term.factors:
+        there = ex.substitute(base, {x: value})
+        if exponent == 1 and x in base.free and oracle.compare(there, ex.ZERO).equal:
+            return _signs_in_front(tidy(ex.times(term.without(base).node, derivative(base, x))))
+    return None
 
 
 def _introduced(steps: list[ex.Step], intro: ex.Prose) -> list[ex.Step]:

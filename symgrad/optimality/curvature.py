@@ -27,6 +27,8 @@ from symgrad.optimality.second_opinion import bend_stands
 
 Bend = Literal["convex", "concave"]
 
+_AGAIN = "differentiate again"
+
 
 def slope_of(given: ex.Given, body: Node, variable: ex.Name) -> ex.Derivative:
     """The pending derivative, written with ∇, d or ∂ as suits the problem's variables."""
@@ -46,6 +48,9 @@ def second_derivative(given: ex.Given) -> ex.Relation:
     if right.is_scalar and not definiteness(right):
         loose = _term_by_term(cost_of(given), *variables)
         right = loose if definiteness(loose) else right
+    elif len(variables) == 1 and ex.holds_sum(cost_of(given)) and not definiteness(right):
+        by_sums = _read_off(given)
+        right = by_sums if by_sums and definiteness(by_sums) else right
     return ex.equation(left, right)
 
 
@@ -109,14 +114,30 @@ def write_second_derivative(script: Script, given: ex.Given, named: bool = False
     hessian = ex.equation(hessian.left, folded(hessian.right, parts)) if named else hessian
     script.require(kinks(given))
     script.require(k.reason for k in analysis.kinks(cost_of(given), given.variables, twice=True))
-    script.start(hessian.left, hessian.right, "differentiate again")
+    script.start(hessian.left, hessian.right, _AGAIN)
     return hessian
 
 
 def _straight_edges(given: ex.Given) -> list[ex.Relation]:
     """The domain of a cost with no obstacle: log x has a value only for x > 0."""
     zeros = [place.zero for place in analysis.domain(cost_of(given), given.variables)]
-    return [ex.Relation(zero, ">", ex.ZERO) for zero in zeros if zero in given.variables]
+    wholes = [zero.args[0] if _is_each_entry(zero) else zero for zero in zeros if zero]
+    return [ex.Relation(x, ">", ex.ZERO) for x in given.variables if x in wholes]
+
+
+def _is_each_entry(node: Node) -> bool:
+    return isinstance(node, ex.Entry) and all(
+        isinstance(index, ex.Index) and ex.length(index) is count
+        for index, count in zip(node.indices, node.counts, strict=True)
+    )
+
+
+def _definite_where_positive(
+    hessian: Node, names: list[Node]
+) -> tuple[ex.Relation, ex.Prose] | None:
+    signed = {x: ex.Name(x.text, x.shape, [ex.Trait.POSITIVE], look=x.look) for x in names}
+    found = definiteness(ex.replace(hessian, signed)) if names and hessian.is_matrix else None
+    return found and (ex.replace(found[0], {new: x for x, new in signed.items()}), found[1])
 
 
 def write_sign(
@@ -133,6 +154,7 @@ def write_sign(
         return None, False
     edges = [] if (found := definiteness(hessian.right)) else _straight_edges(given)
     found = found or sign_within(hessian.right, [*script.facts, *edges])
+    found = found or _definite_where_positive(hessian.right, [edge.left for edge in edges])
     if found is None:
         return None, False
     claim, reason = found
@@ -146,7 +168,10 @@ def write_sign(
         claim = ex.Relation(hessian.right, claim.sign.replace(">", "<"), ex.ZERO)
     elif not convex:
         hessian = ex.equation(ex.negative(hessian.left), claim.left)
-        script.start(hessian.left, hessian.right, "change the sign")
+        again = script.steps[-1].reason == _AGAIN
+        if again:
+            script.hush()
+        script.start(hessian.left, hessian.right, f"{_AGAIN}, and " * again + "change the sign")
     continues = claim.left is script.last
     script.add(ex.Step(claim, reason, ex.Link.CONTINUES if continues else ex.Link.STARTS))
     return bend, claim.sign in (">", "<", "succ")

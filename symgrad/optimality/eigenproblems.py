@@ -56,7 +56,9 @@ def write_rayleigh(form: Restatement) -> ex.Relation | None:
     script.require([ex.Prose("{}", ex.Relation(form.body.args[1], "!=", ex.ZERO))])
     naught = ex.zeros(unknown.shape)
     vanishing = Stage(
-        ex.equation(tidy(balance), naught), ex.Prose("set {}", ex.equation(slope, naught))
+        ex.equation(tidy(balance), naught),
+        ex.Prose("set {}", ex.equation(slope, naught)),
+        repeats=True,
     )
     return write_eigenproblem(form, vanishing)
 
@@ -78,7 +80,7 @@ def _rearranged(stage: Stage, unknown: ex.Name) -> Stage | None:
     scaled = [part for part in parts if _eigenvalue(part, unknown) is not None]
     if len({_eigenvalue(part, unknown) for part in scaled}) != 1 or len(scaled) == len(parts):
         return None
-    if not all(map(is_negative, scaled)):
+    if len({*map(is_negative, scaled)}) > 1:
         return None
     size = -sum(factorise(part).number for part in scaled)
     share = ex.Number(1 / Fraction(size))
@@ -87,7 +89,9 @@ def _rearranged(stage: Stage, unknown: ex.Name) -> Stage | None:
         return simplify(ex.times(share, ex.plus(*terms)))
 
     ending = ex.equation(side(p for p in parts if p not in scaled), side(map(negated, scaled)))
-    reason = "rearrange" if size == 1 else ex.Prose("rearrange, and divide by {}", ex.Number(size))
+    reason = (
+        "rearrange" if abs(size) == 1 else ex.Prose("rearrange, divide by {}", ex.Number(abs(size)))
+    )
     move = Move(ending, ex.Prose("{}", reason), lambda residual: ex.times(share, residual))
     return replace(stage, moves=[move])
 
@@ -114,9 +118,14 @@ def _remark(form: Restatement, ending: ex.Relation) -> None:
     kind = "an eigenvector" if plain else "a generalised eigenvector"
     remarks.append(ex.Prose("So {} is {}, with the eigenvalue {}.", unknown, kind, value))
     definite = plain or is_positive_definite(derivative(weighted, unknown))
-    if definite and _is_rayleigh(form, inner(unknown, ending.left), inner(unknown, weighted)):
-        extremes = "There {}, so the largest eigenvalue is the maximum, the smallest the minimum."
-        remarks.append(ex.Prose(extremes, ex.equation(form.cost, value)))
+    constant = ex.plus(*(part for part in terms_of(form.body) if not form.varies(part)))
+    top, bottom = inner(unknown, ending.left), inner(unknown, weighted)
+    for sign, largest, smallest in ((1, "maximum", "minimum"), (-1, "minimum", "maximum")):
+        cost, there = (ex.plus(constant, ex.times(ex.Number(sign), part)) for part in (top, value))
+        if definite and _is_rayleigh(form, cost, bottom):
+            extremes = f"so the largest eigenvalue is the {largest}, the smallest the {smallest}."
+            remarks.append(ex.Prose("There {}, {}", ex.equation(form.cost, there), extremes))
+            return
 
 
 def _is_rayleigh(form: Restatement, top: Node, bottom: Node) -> bool:

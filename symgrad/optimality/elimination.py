@@ -1,26 +1,33 @@
 """Systems of equations: solve one for one unknown, put that into the others, and go on."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-
-import sympy
+from functools import partial
+from itertools import takewhile
 
 from symgrad import expr as ex
-from symgrad.algebra import expand, factorise, ink, shortest, simplify, vectorise
-from symgrad.calculus import Script
-from symgrad.errors import DataError, Unsupported
+from symgrad.algebra import (
+    expand,
+    factorise,
+    ink,
+    is_negative,
+    shortest,
+    simplify,
+    take,
+    tidy,
+    vectorise,
+)
+from symgrad.analysis import degree, is_positive
+from symgrad.calculus import Script, derivative
+from symgrad.errors import DataError
 from symgrad.exact import worked
 from symgrad.expr import Node
-from symgrad.expr.sympy_bridge import Scalars, bounded
 from symgrad.optimality.equation_moves import Goal, Move, write_moves
 from symgrad.optimality.rearranging import is_solved, moves_towards
-
-Point = dict[ex.Name, Node]
+from symgrad.optimality.roots import Point, factored, polynomial_roots, roots_in_one_turn
 
 _SHORT_VALUE = 8  # symbols
 _LONGEST_EQUATION = 120  # symbols: past this, a closed form would tell the reader nothing
-_MOST_ROOTS = 64  # by Bézout's bound, for a system that is handed to SymPy
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,7 @@ class Stage:
     reason: ex.Prose
     moves: list[Move] = field(default_factory=list)
     put_in: tuple[ex.Name, ...] = ()  # the unknowns that are eliminated from it
+    repeats: bool = False  # whether it is only an earlier line with "= 0" after it
 
     @property
     def end(self) -> ex.Relation:
@@ -45,8 +53,8 @@ class Stage:
                 ex.Link.POSES,
             )
         )
-        if self.moves and any(step.formula.right is self.start.left for step in script.steps):
-            script.hush(keeps_reason=True)  # it would only repeat a line, with "= 0" after it
+        if self.moves and self.repeats:
+            script.hush(keeps_reason=True)
         write_moves(script, self.start, self.moves)
 
 
@@ -56,6 +64,8 @@ class Solved:
 
     stages: list[Stage]
     points: list[Point]
+    cases: list[Stage] = field(default_factory=list)  # equations that hold in one case only
+    periodic: bool = False  # whether the points repeat after 2π
 
 
 def rearranged(stage: Stage, unknown: ex.Name, unknowns: Sequence[ex.Name]) -> Stage:
@@ -88,14 +98,14 @@ def eliminate(stages: Sequence[Stage], unknowns: Sequence[ex.Name]) -> Solved | 
         for s in stages
         if s.start is not stage.start
     ]
-    if (later := eliminate(rest, others)) is None:
+    if (later := eliminate(rest, others)) is None or later.periodic:
         return None
     points = [
         {unknown: there, **point}
         for point in later.points
         if (there := value_at(value, point)) is not None
     ]
-    return Solved([stage, *later.stages], points)
+    return Solved([stage, *later.stages], points, later.cases)
 
 
 def as_letter(unknown: ex.Name, value: Node) -> ex.Use:
@@ -135,6 +145,8 @@ def _simplified(node: Node) -> Node:
                 )
             case ex.Apply("exp", (ex.Apply("log", (inside,)),)):
                 return inside
+            case ex.Part(base=ex.Times() | ex.Quotient()):
+                return take(part, part.base)
         return part
 
     return simplify(ex.transform(simplify(node), opened))
@@ -153,45 +165,100 @@ def value_at(value: Node, point: Point) -> Node | None:
 
 
 def _by_roots(stages: Sequence[Stage], unknowns: Sequence[ex.Name]) -> Solved | None:
-    """Small polynomial systems, whose roots SymPy finds in full."""
-    if len(stages) == 1 and unknowns[0] in stages[0].start.free:
+    """Small systems of scalars, whose roots are found in full."""
+    alone = len(stages) == len(unknowns) == 1 and unknowns[0] in stages[0].start.free
+    if alone:
         stages = [rearranged(stages[0], unknowns[0], unknowns)]
-    scalars = Scalars(unknowns)
-    with suppress(Unsupported, NotImplementedError, sympy.PolynomialError):
-        symbols = [scalars.out(name) for name in unknowns]
-        sides = [scalars.out(ex.minus(*stage.end.args)) for stage in stages]
-        roots = _real_roots([side for side in sides if side != 0], symbols)
-        if roots is not None:
-            points = [dict(zip(unknowns, map(scalars.back, root), strict=True)) for root in roots]
-            return Solved(list(stages), points)
-    return None
+    gaps = [ex.minus(*stage.end.args) for stage in stages]
+    if (points := polynomial_roots(gaps, unknowns)) is not None:
+        shown = [_in_factors(stage, unknowns) for stage in stages]
+        if alone and shown[0] is stages[0]:
+            shown = [_as_a_square(stages[0], unknowns[0])]
+        return Solved(shown, points, _cases(shown, unknowns))
+    if alone and (points := roots_in_one_turn(tidy(gaps[0]), unknowns[0])) is not None:
+        return Solved([_in_factors(stages[0], unknowns)], points, periodic=True)
+    return _factor_by_factor(stages[0], unknowns[0]) if alone else None
 
 
-@bounded("Solving the equations")
-def _real_roots(sides: list[sympy.Expr], symbols: list[sympy.Symbol]) -> list[tuple] | None:
-    tops = [_without_positive_factors(sympy.numer(sympy.together(side))) for side in sides]
-    degrees = [sympy.Poly(top, *symbols).total_degree() for top in tops]
-    if len(tops) < len(symbols) or sympy.prod(degrees) > _MOST_ROOTS:
+def _factors(product: Node, unknowns: Sequence[ex.Name]) -> list[Node]:
+    """Those that may be 0."""
+    bases = (base for base, exponent in factorise(product).factors if exponent > 0)
+    return [b for b in bases if not b.free.isdisjoint(unknowns) and not is_positive(b)]
+
+
+def _in_factors(stage: Stage, unknowns: Sequence[ex.Name]) -> Stage:
+    """Taken on from its last form with 0 on the right, if that is a product."""
+    moves = [*takewhile(lambda move: ex.is_zero(move.equation.right), stage.moves)]
+    end = replace(stage, moves=moves).end
+    product = factored(tidy(ex.minus(*end.args)), unknowns)
+    if len(factorise(product).factors) < 2:
+        return stage
+    cases = [_solved_if_linear(factor, unknowns) for factor in _factors(product, unknowns)]
+    so = ex.Prose(", so {}", ex.Prose.listing(cases, " or ")) if cases else ""
+    sign = ex.MINUS_ONE if is_negative(product) else ex.ONE
+    line = ex.equation(tidy(ex.times(sign, product)), ex.ZERO)
+    factoring = Move(line, ex.Prose("factor{}", so), partial(ex.times, sign))
+    return replace(stage, moves=[*(replace(move, minor=True) for move in moves), factoring])
+
+
+def _solved_if_linear(factor: Node, unknowns: Sequence[ex.Name]) -> ex.Relation:
+    zero = Stage(ex.equation(factor, ex.ZERO), ex.Prose())
+    linear = [x for x in unknowns if x in factor.free and degree(factor, [x]) == 1]
+    ends = ((rearranged(zero, x, unknowns).end, x) for x in linear)
+    return next((end for end, x in ends if is_solved(end, x)), zero.start)
+
+
+def _as_a_square(stage: Stage, x: ex.Name) -> Stage:
+    """ax² + bx + c = 0 as (x + b/2a)² = b²/4a² − c/a, from which the roots can be read."""
+    gap = tidy(ex.minus(*stage.end.args))
+    if gap.free != {x} or degree(gap, [x]) != 2:
+        return stage
+    slope = derivative(gap, x)
+    c, b, bend = (
+        worked(ex.substitute(p, {x: ex.ZERO})) for p in (gap, slope, derivative(slope, x))
+    )
+    if ex.is_zero(b) or ex.is_zero(bend):
+        return stage
+    shift, scale = worked(ex.over(b, bend)), worked(ex.over(ex.TWO, bend))
+    rest = worked(ex.minus(ex.power(shift, ex.TWO), ex.times(scale, c)))
+    square = ex.equation(ex.Power(ex.plus(x, shift), ex.TWO), rest)
+    move = Move(square, ex.Prose("complete the square"), partial(ex.times, scale))
+    return replace(stage, moves=[*stage.moves, move])
+
+
+def _cases(stages: Sequence[Stage], unknowns: Sequence[ex.Name]) -> list[Stage]:
+    """The other equations under each case of the first one that splits."""
+    for split in stages if len(stages) > 1 else ():
+        factors = _factors(split.end.left, unknowns) if ex.is_zero(split.end.right) else []
+        cases = [_solved_if_linear(factor, unknowns) for factor in factors]
+        if len(cases) > 1 and all(case.left in unknowns for case in cases):
+            lines = (
+                (case, _with(Stage(other.end, other.reason), *case.args))
+                for case in cases
+                for other in stages
+                if other is not split and case.left in other.end.free
+            )
+            return [
+                Stage(line.start, ex.Prose("{}, in the case {}", line.reason, case))
+                for case, line in lines
+                if line.start.free
+            ]
+    return []
+
+
+def _factor_by_factor(stage: Stage, unknown: ex.Name) -> Solved | None:
+    """A product such as x(2 log x + 1) is 0 where one of its factors is."""
+    stage = _in_factors(replace(stage, moves=[]), [unknown])
+    factors = _factors(stage.end.left, [unknown]) if ex.is_zero(stage.end.right) else []
+    if len(factors) < 2 or not unknown.is_scalar:
         return None
-    if any(top.is_number for top in tops):
-        return []
-    # SymPy's general solver drops roots that it cannot write down; this one says so.
-    free = {symbol: sympy.Dummy() for symbol in symbols}
-    system = [top.xreplace(free) for top in tops]
-    try:
-        roots = sympy.solve_poly_system(system, *free.values(), strict=True) or []
-    except sympy.polys.polyerrors.UnsolvableFactorError:
-        return None
-    real = [root for root in roots if not any(_is_complex(value) for value in root)]
-    if any(value.has(sympy.I) or sympy.count_ops(value) > 30 for root in real for value in root):
-        return None
-    return real
-
-
-def _without_positive_factors(top: sympy.Expr) -> sympy.Expr:
-    factors = sympy.Mul.make_args(sympy.factor(top))
-    return sympy.Mul(*(factor for factor in factors if not factor.is_positive))
-
-
-def _is_complex(value: sympy.Expr) -> bool:
-    return bool(abs(sympy.im(value.evalf(40))) > 1e-30) if value.is_number else False
+    cases, points = [], []
+    for factor in factors:
+        found = eliminate(
+            [Stage(ex.equation(factor, ex.ZERO), ex.Prose("one factor is 0"))], [unknown]
+        )
+        if found is None or found.periodic:
+            return None
+        cases += [each for each in found.stages if each.moves]
+        points += [point for point in found.points if point not in points]
+    return Solved([stage], points, cases)

@@ -1,10 +1,13 @@
 """Undoing a one-to-one function on the left side of an equation."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from symgrad import expr as ex
 from symgrad.algebra import exponent_of, factorise, simplify, terms_of, tidy
 from symgrad.analysis import is_nonnegative, is_positive
+from symgrad.errors import DataError
+from symgrad.exact import worked
 from symgrad.expr import Node
 from symgrad.optimality.equation_moves import Goal, Move, if_invertible
 
@@ -51,6 +54,7 @@ def undo_function(now: ex.Relation, goal: Goal) -> Move | None:
         reason,
         lambda residual: ex.minus(undo(ex.Plus(value, residual)), undo(value)),
         needs,
+        minor=inside is not goal.unknown,
     )
 
 
@@ -61,7 +65,15 @@ def _entry_by_entry(undo: Callable[[Node], Node], value: Node) -> Node:
         return ex.times(
             simplify(undo(ex.plus(*(term.scalar.node for term in terms)))), ex.ones(value.shape)
         )
-    return simplify(undo(value))
+    undone = simplify(undo(value))
+    return undone if undone.free or undone is not undo(value) else _evaluated(undone)
+
+
+def _evaluated(number: Node) -> Node:
+    """One that has no real value stays, so that the point can be left out for that reason."""
+    with suppress(DataError):
+        return worked(number)
+    return number
 
 
 def _cannot_vanish(node: Node) -> bool:

@@ -30,6 +30,7 @@ def take_logs(form: Restatement) -> None:
     if long and not is_positive(form.body):
         script.require([ex.Prose("each factor of the product is positive")])
     form.rename(["l", "g", "h"], ex.Apply("log", old), logarithm(form.body), "take the log")
+    script.then(form.body, "the log of a product is the sum of the logs")
     peaks = "The log is increasing, so {} has its maxima and minima where {} has."
     script.remarks.append(ex.Prose(peaks, old.definition.label, form.cost.definition.label))
 

@@ -1,7 +1,16 @@
 """A cost in matrix form: the design matrix, and several variables as one vector θ."""
 
 from symgrad import expr as ex
-from symgrad.algebra import factorise, ink, operands, terms_of, tidy, vectorise
+from symgrad.algebra import (
+    factorise,
+    ink,
+    is_negative,
+    negated,
+    operands,
+    terms_of,
+    tidy,
+    vectorise,
+)
 from symgrad.calculus import derivative
 from symgrad.exact import ExactAlgebra, column_of, matrix, numbers_in
 from symgrad.expr import Node
@@ -45,8 +54,12 @@ def _stack_variables(form: Restatement, body: Node) -> None:
         letters, reason = (
             (_DESIGN_LETTERS, _DESIGN) if part is tall[0] else (["P", "Q"], "likewise")
         )
-        design = form.name(letters, matrix([[_slope(part, x) for x in form.variables]]), reason)
-        stacked[part] = ex.minus(ex.times(design, theta), apart(part, form.variables)[1])
+        slopes = [_slope(part, x) for x in form.variables]
+        turned = all(map(is_negative, slopes))
+        columns = [tidy(negated(slope)) for slope in slopes] if turned else slopes
+        fitted = ex.times(form.name(letters, matrix([columns]), reason), theta)
+        target = apart(part, form.variables)[1]
+        stacked[part] = ex.minus(negated(target), fitted) if turned else ex.minus(fitted, target)
     forms = [
         ex.times(weight, _as_form(form, square, theta)) for weight, square in penalties.items()
     ]

@@ -21,11 +21,13 @@ from symgrad.expr import (
 )
 from symgrad.optimality.admission import objection
 from symgrad.optimality.affine import coefficients, is_affine
+from symgrad.optimality.by_entries import in_entries, name_weights, with_total_weight
+from symgrad.optimality.centring import write_line
 from symgrad.optimality.classification import write_global_verdict
 from symgrad.optimality.curvature import kinks
 from symgrad.optimality.eigenproblems import write_eigenproblem, write_rayleigh
 from symgrad.optimality.elimination import Stage, eliminate, rearranged
-from symgrad.optimality.lagrange import smooth, write_lagrangian
+from symgrad.optimality.lagrange import smooth, use_constraints, write_lagrangian
 from symgrad.optimality.least_squares import stack_squares, write_projection
 from symgrad.optimality.likelihoods import climbing, take_logs
 from symgrad.optimality.matrix_form import use_matrices
@@ -46,7 +48,7 @@ def normal_equations(
     if method not in METHODS:
         raise SymgradError(f"Unknown method {method!r}. Choose from {', '.join(METHODS)}.")
     if method == "gradient":
-        return stationary_points(given, values, detail)
+        return stationary_points(given, values, detail, in_matrices=True)
     if given.constraints:
         raise Unsupported(f"The method of {method} takes no constraints. Use the default method.")
     form = Restatement(Script(given, detail))
@@ -77,7 +79,9 @@ def normal_equations(
     return ending.finish(f"Normal equations by {method}", values)
 
 
-def stationary_points(given: Given, values: UserValues = None, detail: str = "normal") -> Working:
+def stationary_points(
+    given: Given, values: UserValues = None, detail: str = "normal", in_matrices: bool = False
+) -> Working:
     """Where the gradient is 0, or that of the Lagrangian. Without a closed form, the update."""
     form = Restatement(Script(given, detail))
     script = form.script
@@ -85,10 +89,14 @@ def stationary_points(given: Given, values: UserValues = None, detail: str = "no
         return Ending(form, [eigen], eigen=True).finish("Stationary points", values)
     take_logs(form)
     has_data = not form.body.free <= set(form.variables)
+    if has_data and not (given.constraints or values or in_matrices) and (line := write_line(form)):
+        return Ending(form, line).finish("Stationary points", values)
     if has_data and not given.constraints and form.is_quadratic:
         use_matrices(form)
     else:
         form.use_components()
+        use_constraints(form)
+        name_weights(form)
     problem, multipliers = write_lagrangian(form) if given.constraints else (form.given, [])
     gradients = gradients_of(script, problem)
     stages = _set_to_zero(gradients)
@@ -106,7 +114,8 @@ def stationary_points(given: Given, values: UserValues = None, detail: str = "no
     solved = eliminate(stages, unknowns)
     if solved is None and len(unknowns) == 1 and is_affine(gradients[0].right, unknowns):
         return _left_as_linear(form, rearranged(stages[0], unknowns[0], ()), values)
-    if solved is None:
+    bounded = form.variables[0].traits or Goal(given).declared_constraints
+    if solved is None or (solved.periodic and bounded):
         return _without_closed_form(form, stages, unknowns, gradients, values)
     verdicts = [
         (point, objection(form, point, [*stages, *solved.stages])) for point in solved.points
@@ -121,11 +130,16 @@ def stationary_points(given: Given, values: UserValues = None, detail: str = "no
             + "".join(f" {remark}" for remark in script.remarks)
             + _elsewhere(form)
         )
-    for stage in solved.stages:
+    for stage in (*solved.stages, *solved.cases):
         stage.write(script)
+    if solved.periodic:
+        repeats = "The derivative has period $2π$, so any multiple of $2π$ may be added to {}."
+        script.remarks.append(Prose(repeats, unknowns[0]))
     premises = (*(equation(g.left, zeros(g.shape)) for g in gradients), *form.constraints)
     plain = not any(stage.put_in for stage in solved.stages)
     results = write_solutions(form, points, problem, multipliers, premises, plain)
+    in_entries(form)
+    results = with_total_weight(form, results)
     system = (
         _system(solved.stages[0], unknowns[0]) if len(unknowns) == len(solved.stages) == 1 else None
     )
@@ -150,7 +164,11 @@ def _elsewhere(form: Restatement) -> str:
 
 def _set_to_zero(gradients: list[Relation]) -> list[Stage]:
     return [
-        Stage(equation(g.right, zeros(g.shape)), Prose("set {}", equation(g.left, zeros(g.shape))))
+        Stage(
+            equation(g.right, zeros(g.shape)),
+            Prose("set {}", equation(g.left, zeros(g.shape))),
+            repeats=True,
+        )
         for g in gradients
     ]
 

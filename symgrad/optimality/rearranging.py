@@ -81,7 +81,13 @@ def _scale(now: ex.Relation, goal: Goal) -> Move | None:
         else ex.Prose("multiply by {}", by)
     )
     scaled, needs = ex.equation(left, now.right), if_nonzero(divisor.node)
-    return Move(scaled, reason, partial(ex.hadamard, by), needs, minor=ink(by) <= _SMALL)
+    return Move(
+        scaled,
+        reason,
+        partial(ex.hadamard, by),
+        needs,
+        minor=ink(by) <= _SMALL or ink(left) <= 2 * _SMALL,
+    )
 
 
 def _to_whole_numbers(terms: list[Term]) -> Fraction:
@@ -169,7 +175,7 @@ def _separate(now: ex.Relation, goal: Goal) -> Move | None:
     first = terms_of(left)[0]
     stood_there = any(ratio(first, part) for part in terms_of(now.left))
     reason = ex.Prose("rearrange" if stood_there else "multiply out, rearrange")
-    minor = bool(stood_there) or len(terms_of(left)) > 1
+    minor = bool(stood_there) or len(terms_of(left)) > 1 or not ex.is_matrix_product(left)
     if is_negative(first):
         turned = ex.equation(negated(left), _short(negated(right)))
         return Move(turned, reason, ex.negative, minor=minor)
@@ -239,7 +245,7 @@ def _divide(now: ex.Relation, goal: Goal) -> Move | None:
         _division_reason(sides),
         lambda residual: ex.times(left, residual, right),
         tuple(conditions),
-        minor=isinstance(kernel, ex.Quotient),
+        minor=kernel is not goal.unknown and kernel.is_scalar,
     )
 
 

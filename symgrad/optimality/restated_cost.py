@@ -108,7 +108,6 @@ class Restatement:
         self.body = tidy(body)
         self.cost = ex.Use(ex.Definition(label, self.body, *self.variables), *self.variables)
         self.script.define(self.cost, meaning, reason)
-        self.script.then(self.body, "the log of a product is the sum of the logs")
 
     def spelt(self, node: Node) -> Node:
         return ex.replace(node, self._meanings)

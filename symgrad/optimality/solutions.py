@@ -2,6 +2,7 @@
 
 from symgrad import expr as ex
 from symgrad.analysis import truth
+from symgrad.calculus import Tabulation
 from symgrad.exact import column_of
 from symgrad.expr import Node
 from symgrad.expr.sympy_bridge import to_sympy
@@ -51,10 +52,12 @@ def write_solutions(
         or any(line not in [s.formula for s in script.steps] for line in lines)
     ):
         lines = lines or [ex.equation(name, name) for name in unknowns]
-        script.steps += [
-            ex.Step(line, ex.Prose("the solution"), ex.Link.SOLVES, premises=premises)
-            for line in lines
-        ]
+        shown = [step.formula for step in script.steps]
+        for line in lines:
+            reason = ex.Prose("put back" if not plain else "the solution")
+            script.add(ex.Step(line, reason, ex.Link.SOLVES, premises=premises))
+            if line in shown:
+                script.hush()
     if free := [name for name in form.variables if point[name] is name]:
         script.remarks.append(
             ex.Prose("The solution is not unique: any {} will do.", ex.Prose.listing(free))
@@ -77,11 +80,13 @@ def _is_flat(form: Restatement) -> bool:
     return all(is_affine(gap, form.variables) for gap in gaps)
 
 
-def _write_cost(form: Restatement, point: Point) -> Node:
+def _write_cost(form: Restatement, point: Point, tacitly: bool = False) -> Node:
     own = {name: point[name] for name in form.variables}
     form.script.start(
         ex.substitute(form.cost, own), value_at(form.body, own) or form.body, "the cost there"
     )
+    if tacitly:
+        form.script.hush()
     return form.script.last
 
 
@@ -92,37 +97,35 @@ def _write_several(
     multipliers: list[ex.Name],
     premises: tuple[ex.Relation, ...],
 ) -> list[ex.Relation]:
-    script, places = form.script, []
-    for point in points:
-        places.append(
-            ex.equation(column_of(form.variables), column_of(point[x] for x in form.variables))
-        )
-        script.add(ex.Step(places[-1], ex.Prose("a solution"), ex.Link.SOLVES, premises=premises))
-        script.steps += [
-            ex.Step(
-                ex.equation(name, point[name]),
-                ex.Prose("its multiplier"),
-                ex.Link.SOLVES,
-                premises=premises,
-            )
-            for name in multipliers
+    """A table of point, value and kind. The lines behind its cells are checked, and tacit."""
+    script, unknowns = form.script, [*form.variables, *multipliers]
+    whole = column_of(form.variables)
+    places = [ex.equation(whole, column_of(p[x] for x in form.variables)) for p in points]
+    for place, point in zip(places, points, strict=True):
+        for line in (place, *(ex.equation(name, point[name]) for name in multipliers)):
+            script.add(ex.Step(line, ex.Prose("a solution"), ex.Link.SOLVES, premises=premises))
+            script.hush()
+    costs = [_write_cost(form, point, tacitly=True) for point in points]
+    classifier, constrained = Classifier(script, problem), bool(script.given.constraints)
+    test = classifier.test_constrained if constrained else classifier.test
+    verdicts = [test(point, _candidate(form, point)) for point in points]
+
+    heading = ex.Prose("curvature along the constraint") if constrained else classifier.heading
+    table = [[*(ex.Prose("{}", x) for x in (*unknowns, form.cost)), heading, ex.Prose("kind")]]
+    for point, cost, verdict in zip(points, costs, verdicts, strict=True):
+        cells: list[Node | str] = [
+            *(point[name] for name in unknowns),
+            cost,
+            verdict.evidence,
+            verdict.kind or "not shown",
         ]
-    classifier = Classifier(script, problem)
-    if not script.given.constraints:
-        wanted = "local maximum" if script.given.maximised else "local minimum"
-        ranks: list[float] = [classifier.write(p, _candidate(form, p)) != wanted for p in points]
+        table.append([ex.Prose("{}", cell) for cell in cells])
+    script.remarks.insert(0, Tabulation.of(table))
+
+    if constrained and not any(cost.free for cost in costs):
+        sign = -1 if script.given.maximised else 1
+        ranks = [sign * float(to_sympy(cost)) for cost in costs]
     else:
-        costs = [_write_cost(form, point) for point in points]
-        ranks = [0 if any(c.free for c in costs) else float(to_sympy(cost)) for cost in costs]
-        for point in points:
-            classifier.write_constrained(point, _candidate(form, point))
-    ranked = dict(zip(places, ranks, strict=True))
-    if script.given.constraints and len(set(ranks)) > 1:
-        least, greatest = (
-            ex.Prose.listing([place for place in places if ranked[place] == end], ", ")
-            for end in (min(ranks), max(ranks))
-        )
-        ends = "Of these points, the cost is least at {} and greatest at {}."
-        script.remarks.append(ex.Prose(ends, least, greatest))
-    downward = bool(script.given.constraints) and script.given.maximised
-    return sorted(places, key=ranked.__getitem__, reverse=downward)
+        wanted = "local maximum" if script.given.maximised else "local minimum"
+        ranks = [verdict.kind != wanted for verdict in verdicts]
+    return sorted(places, key=dict(zip(places, ranks, strict=True)).__getitem__)

@@ -1,19 +1,22 @@
-"""Taylor expansions: to second order in any variables, and to any order in one scalar."""
+"""Taylor expansions: to second order by the Hessian, and beyond it term by term."""
 
+from fractions import Fraction
 from math import factorial
 
 from symgrad import expr as ex
-from symgrad.algebra import expand, inner, tidy
+from symgrad.algebra import expand, ink, inner, shortest, simplify, tidy
 from symgrad.analysis import exposed, kinks_of, limits_of
-from symgrad.calculus import Motion, Script, conditions, derivative, pattern_of
-from symgrad.errors import LimitError, Unsupported
+from symgrad.calculus import Motion, Script, change, conditions, derivative, pattern_of
+from symgrad.errors import LimitError
 from symgrad.exact import Calculator, UserValues, check_conditions, column_of, read_values
 from symgrad.expr import Node
 from symgrad.optimality.curvature import slope_of, write_second_derivative
 from symgrad.optimality.restated_cost import Restatement, gradients_of
 
-MAX_ORDER = 6  # the numeric check nests one difference for each order
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh")
+MAX_ORDER = 20
+_MOST_NESTED = 6  # derivatives in one line: the numeric check nests a difference for each
+_LONG = 30  # symbols: a longer polynomial in letters is not printed on the way to numbers
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 
 Terms = list[ex.Relation]  # each term with its derivative pending, and with it put in
 
@@ -25,9 +28,11 @@ def taylor(given: ex.Given, values: UserValues = None, order: int = 2) -> ex.Wor
     script = Script(given)
     form = Restatement(script)
     taken = ex.letters_in(*given.names, *given.definitions)
-    steps, terms = (_in_any_variables if order <= 2 else _in_one_scalar)(form, order, taken)
+    plain = len(form.variables) == 1 and form.variables[0].is_scalar and order <= _MOST_NESTED
+    write = _by_the_hessian if order <= 2 else _in_one_scalar if plain else _term_by_term
+    steps, terms = write(form, order, taken)
 
-    label, ordinal = ex.Name(ex.fresh_text(["T", "Q", "m"], taken)), _ORDINALS[order - 1]
+    label, ordinal = ex.Name(ex.fresh_text(["T", "Q", "m"], taken)), _ordinal(order)
     body = ex.Plus(form.cost, *(term.left for term in terms))
     polynomial = ex.Use(ex.Definition(label, body, *steps), *steps)
     script.define(polynomial, body, f"Taylor's formula, to {ordinal} order")
@@ -40,16 +45,27 @@ def taylor(given: ex.Given, values: UserValues = None, order: int = 2) -> ex.Wor
     calculator = Calculator(script, read_values(given, values, result))
     if calculator.values:
         check_conditions(calculator, {})
+        if long := ink(value) > _LONG:
+            script.hush()
+        opening = len(script.steps)
         result = calculator.work(*result.args)
+        if long and len(script.steps) > opening + 1:
+            script.hush(keeps_reason=True, at=opening)
         if all(step.is_scalar for step in steps):
             script.then(expand(result.right), "multiply out")
             result = ex.equation(result.left, script.last)
-    return calculator.finish(f"{ordinal.title()}-order Taylor expansion", result)
+    return calculator.finish(f"{ordinal.capitalize()}-order Taylor expansion", result)
 
 
-def _in_any_variables(
-    form: Restatement, order: int, taken: set[str]
-) -> tuple[list[ex.Name], Terms]:
+def _ordinal(count: int) -> str:
+    return (
+        _ORDINALS[count - 1]
+        if count <= len(_ORDINALS)
+        else f"{count}{'st' if count == 21 else 'th'}"
+    )
+
+
+def _by_the_hessian(form: Restatement, order: int, taken: set[str]) -> tuple[list[ex.Name], Terms]:
     gradients = gradients_of(form.script, form.given)
     hessian = write_second_derivative(form.script, form.given) if order == 2 else None
     if hessian and isinstance(hessian.left, ex.Directional):
@@ -65,18 +81,38 @@ def _in_any_variables(
 
 
 def _in_one_scalar(form: Restatement, order: int, taken: set[str]) -> tuple[list[ex.Name], Terms]:
-    x, *others = form.variables
-    if others or not x.is_scalar:
-        raise Unsupported("An expansion beyond second order needs one scalar variable.")
+    (x,) = form.variables
     step, terms = _step_for(x, taken), []
     slope = ex.equation(form.cost, form.body)
     for count in range(1, order + 1):
         form.script.require(conditions(slope.right, Motion({x: ex.ONE})))
         slope = ex.equation(slope_of(form.given, slope.left, x), derivative(slope.right, x))
         form.script.start(slope.left, slope.right, "differentiate" + " again" * (count > 1))
-        power = ex.over(ex.power(step, ex.Number(count)), ex.Number(factorial(count)))
+        power = ex.power(step, ex.Number(count))
+        power = ex.Quotient(power, ex.Number(factorial(count))) if count > 1 else power
         terms.append(ex.equation(*(ex.Times(side, power) for side in slope.args)))
     return [step], terms
+
+
+def _term_by_term(form: Restatement, order: int, taken: set[str]) -> tuple[list[ex.Name], Terms]:
+    """The term of order k is D[u] of the one before, over k."""
+    steps = [_step_for(variable, taken) for variable in form.variables]
+    moves = dict(zip(form.variables, steps, strict=True))
+    pairs = [node for move in moves.items() for node in move]
+    letter = next((c for c in "tpqrs" if all(not text.startswith(c) for text in taken)), "tau")
+    last: Node = form.cost
+    value, terms = form.body, []
+    for count in range(1, order + 1):
+        form.script.require(conditions(value, Motion(moves)))
+        share = ex.Number(Fraction(1, count))
+        value = simplify(ex.times(share, change(value, Motion(moves))))
+        value = shortest(value, expand(value)) if ink(value) < 3 * _LONG else value
+        term = ex.Use(ex.Definition(ex.Name(f"{letter}_{count}"), value))
+        slope = ex.times(share, ex.Directional(last, *pairs))
+        form.script.define(term, slope, f"the term of {_ordinal(count)} order")
+        form.script.then(value, "differentiate")
+        terms.append(ex.equation(last := term, value))
+    return steps, terms
 
 
 def _step_for(variable: ex.Name, taken: set[str]) -> ex.Name:
@@ -104,7 +140,7 @@ def _accuracy(form: Restatement, polynomial: ex.Use, steps: list[ex.Name], order
             else filter(form.varies, ex.walk(form.body))
         )
     )
-    following = _ORDINALS[order]
+    following = _ordinal(order + 1)
     proviso = f" where the {following} derivative exists" if rough else ""
     near = "For small steps, {} $≈$ {}, with an error of {} order{}."
     return ex.Prose(near, there, polynomial, following, proviso)

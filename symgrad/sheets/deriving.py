@@ -35,6 +35,7 @@ _QUESTIONS = {
     "stationary": "Find the stationary points.",
     "update": "Find the update rule.",
     "taylor": "Expand the function to second order.",
+    "complete-square": "Complete the square.",
     "convexity": "Is the function convex?",
 }
 
@@ -62,6 +63,8 @@ def _derive(entry: SheetTable) -> Posed:
         solution += _pictures(entry, problem)
     asked = Prose("Find {}.", Prose.listing([result.left for result in working.results]))
     question = Prose(_QUESTIONS.get(entry.get("find", TEXT), "")) or asked
+    if (order := entry.get("order", WHOLE, 2)) != 2:
+        question = Prose("Expand the function to order {}.", str(order))
     return Posed(question, statement, solution, checked=True)
 
 

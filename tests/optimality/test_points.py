@@ -94,7 +94,10 @@ def test_principal_components_end_at_an_eigenproblem():
 
 def test_small_systems_are_solved_and_classified():
     verdicts = remarks("f(x, y) = x^3 - 3 x y + y^3")
-    assert "[0; 0] is a saddle point" in verdicts and "[1; 1] is a local minimum" in verdicts
+    assert (
+        "eigenvalues of both signs | saddle point" in verdicts
+        and "[1; 1] is a local minimum" in verdicts
+    )
     assert "[1; 1] is a local minimum" in remarks("f(x) = x_1^3 - 3 x_1 x_2 + x_2^3")
     verdicts = remarks("f(x) = x^2 exp(-x); x in R")
     assert "x = 0 is a local minimum" in verdicts and "x = 2 is a local maximum" in verdicts
@@ -152,7 +155,9 @@ def test_only_least_squares_can_be_projected_or_stacked(cost, method):
 
 def test_a_negative_definite_hessian_in_numbers_shows_a_maximum():
     assert "it is a maximum" in remarks("f(x) = x^T A x + b^T x", A=[[-2, 1], [1, -2]], b=[1, 1])
-    assert "[−1; −1] is a local maximum" in remarks("f(x, y) = x^3 + 3 x y + y^3")
+    assert "−1 | −1 | 1 | [−6, 3; 3, −6], negative definite | local maximum" in remarks(
+        "f(x, y) = x^3 + 3 x y + y^3"
+    )
 
 
 @pytest.mark.parametrize(

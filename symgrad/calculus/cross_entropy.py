@@ -1,0 +1,44 @@
+"""The log of a softmax, as the scores less their log-sum-exp."""
+
+from symgrad import expr as ex
+from symgrad.algebra import expand, simplifications, take
+from symgrad.calculus.naming import own_nodes, shown
+from symgrad.calculus.prepared_cost import Setting
+from symgrad.expr import Node
+
+
+def write_log_softmax(setting: Setting) -> None:
+    """Where a named softmax is met only inside logs, differentiating needs no division by it."""
+    swaps, shares = {}, []
+    for node in own_nodes(setting.body):
+        if isinstance(node, ex.Apply) and node.function == "log" and (found := _scores(*node.args)):
+            swaps[node] = found[0]
+            shares.append(found[1])
+    body = ex.replace(setting.body, swaps)
+    if not swaps or any(share in ex.definitions_in(body) for share in shares):
+        return
+    setting.shares += shares
+    setting.restate(body, "take the log of the softmax")
+    opened = expand(body, lambda node: any(isinstance(n, ex.LogSumExp) for n in own_nodes(node)))
+    for form, reason in simplifications(opened):
+        if any(isinstance(part, Node) for part in reason.parts):  # it names an assumption
+            setting.restate(form, reason)
+
+
+def _scores(inside: Node) -> tuple[Node, ex.Definition] | None:
+    """The log of a named softmax, or of a part of one; and that softmax's definition."""
+    use = inside.base if isinstance(inside, ex.Part) else inside
+    if not isinstance(use, ex.Use) or use.arguments:
+        return None
+    name, meaning = shown(use.definition)
+    if not isinstance(meaning, ex.Softmax) or not isinstance(
+        getattr(meaning.body, "base", meaning.body), ex.Use
+    ):
+        return None
+    scores, level = meaning.body, ex.LogSumExp(meaning.body)
+    if inside is name:
+        across = ex.ones((ex.ONE, scores.shape[1]) if scores.is_matrix else scores.shape)
+        return ex.minus(scores, ex.Times(level, across)), use.definition
+    if name is use and isinstance(inside, ex.Entry) and not scores.is_matrix:
+        return ex.minus(take(inside, scores), level), use.definition
+    return None

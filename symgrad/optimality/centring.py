@@ -1,0 +1,107 @@
+"""Least squares in an intercept and one slope, solved by measuring from the means."""
+
+from typing import NamedTuple
+
+from symgrad import expr as ex
+from symgrad.algebra import factorise, negated, tidy
+from symgrad.analysis import is_positive
+from symgrad.calculus import derivative
+from symgrad.expr import Node
+from symgrad.optimality.restated_cost import Restatement, gradients_of
+from symgrad.optimality.second_opinion import Candidate
+
+
+class Line(NamedTuple):
+    """The cost weight · Σ (y − intercept − slope · x)², where x and y are any formulas in the index."""
+
+    weight: Node
+    index: ex.Index
+    intercept: ex.Name
+    slope: ex.Name
+    x: Node
+    y: Node
+
+
+def _line_of(form: Restatement) -> Line | None:
+    if len(form.variables) != 2 or not all(
+        name.is_scalar and not name.traits for name in form.variables
+    ):
+        return None
+    varying, weight = factorise(form.body).partition(form.varies)
+    match varying.node:
+        case ex.Sum(ex.Power(residual, ex.Number(2)), index) if not ex.holds_sum(residual):
+            slopes = {name: derivative(residual, name) for name in form.variables}
+        case _:
+            return None
+    intercept, slope = sorted(slopes, key=lambda name: index in slopes[name].free)
+    sign = slopes[intercept]
+    if (
+        sign not in (ex.ONE, ex.MINUS_ONE)
+        or index not in slopes[slope].free
+        or form.varies(slopes[slope])
+    ):
+        return None
+    y = tidy(ex.times(ex.MINUS_ONE, sign, ex.substitute(residual, dict.fromkeys(slopes, ex.ZERO))))
+    if index not in y.free or not is_positive(weight.node):
+        return None
+    return Line(weight.node, index, intercept, slope, tidy(ex.times(sign, slopes[slope])), y)
+
+
+def write_line(form: Restatement) -> list[ex.Relation] | None:
+    """The stationary point, if the cost has this form."""
+    if (line := _line_of(form)) is None:
+        return None
+    script, index, count = form.script, line.index, ex.length(line.index)
+    gradients = dict(zip(form.variables, gradients_of(script, form.given), strict=True))
+    premises = tuple(ex.equation(slope.left, ex.ZERO) for slope in gradients.values())
+    scale = tidy(ex.times(ex.Number(-2), line.weight))
+
+    def mean(sample: Node, spare: str) -> tuple[str, ex.Name]:
+        named = (
+            isinstance(sample, ex.Entry)
+            and isinstance(sample.base, ex.Name)
+            and "_" not in sample.base.text
+        )
+        letter = sample.base.text if named else spare
+        average = tidy(ex.over(ex.Sum(sample, index), count))
+        return letter, form.name([f"{letter}_bar"], average, "the mean")
+
+    (p, x_bar), (q, y_bar) = mean(line.x, "u"), mean(line.y, "v")
+    level = ex.minus(y_bar, ex.times(line.slope, x_bar))
+    at_means = ex.times(tidy(ex.times(scale, count)), ex.minus(level, line.intercept))
+    script.start(gradients[line.intercept].left, at_means, "sum term by term")
+    reason = ex.Prose("set {}", ex.equation(gradients[line.intercept].left, ex.ZERO))
+    script.add(ex.Step(ex.equation(at_means, ex.ZERO), reason, ex.Link.POSES))
+    script.hush(keeps_reason=True)
+    witness = ex.over(
+        ex.residual_name(script.steps[-1].formula), tidy(negated(ex.times(scale, count)))
+    )
+    script.add(
+        ex.Step(ex.equation(line.intercept, level), ex.Prose("rearrange"), ex.Link.IMPLIES, witness)
+    )
+
+    dx, dy = ex.minus(line.x, x_bar), ex.minus(line.y, y_bar)
+    spread = form.name([f"S_{p}{p}"], ex.Sum(ex.power(dx, ex.TWO), index), "")
+    joint = form.name([f"S_{p}{q}"], ex.Sum(ex.times(dx, dy), index), "")
+    misfit = ex.minus(dy, ex.times(line.slope, dx))
+    held = ex.At(gradients[line.slope].left, line.intercept, level)
+    script.start(
+        held,
+        ex.times(scale, ex.Sum(ex.times(line.x, misfit), index)),
+        ex.Prose("put in {}", line.intercept),
+    )
+    reason = ex.Prose("deviations from a mean sum to 0, so {} may be taken off {}", x_bar, line.x)
+    script.then(ex.times(scale, ex.minus(joint, ex.times(line.slope, spread))), reason)
+
+    script.require([ex.Assumption.of(ex.Relation(spread, "!=", ex.ZERO))])
+    ratio = ex.Quotient(joint, spread)
+    point = {line.slope: ratio, line.intercept: ex.minus(y_bar, ex.times(ratio, x_bar))}
+    for (name, value), why in zip(point.items(), ("set this to 0", "put back"), strict=True):
+        script.add(
+            ex.Step(ex.equation(name, value), ex.Prose(why), ex.Link.SOLVES, premises=premises)
+        )
+    spelt = {name: form.spelt(value) for name, value in point.items()}
+    if Candidate(form.body, spelt, script.given.facts).stands_as("minimum"):
+        verdict = "{} is a sum of squares of affine functions, so it is convex: a global minimum."
+        script.remarks.append(ex.Prose(verdict, form.cost.definition.label))
+    return [ex.equation(name, point[name]) for name in form.variables]

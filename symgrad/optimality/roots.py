@@ -1,0 +1,86 @@
+"""All real roots of scalar equations in which no unknown can be isolated, found by SymPy."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import sympy
+
+from symgrad import expr as ex
+from symgrad.algebra import tidy
+from symgrad.errors import Unsupported
+from symgrad.expr import Node
+from symgrad.expr.sympy_bridge import Scalars, bounded
+
+Point = dict[ex.Name, Node]
+
+_MOST_ROOTS = 64  # by Bézout's bound, for a system that is handed to SymPy
+_NO_FORM = (Unsupported, NotImplementedError, sympy.PolynomialError)
+
+
+def polynomial_roots(gaps: Sequence[Node], unknowns: Sequence[ex.Name]) -> list[Point] | None:
+    scalars = Scalars(unknowns)
+    with suppress(*_NO_FORM):
+        symbols = [scalars.out(name) for name in unknowns]
+        roots = _real_roots([side for side in map(scalars.out, gaps) if side != 0], symbols)
+        if roots is not None:
+            return [dict(zip(unknowns, map(scalars.back, root), strict=True)) for root in roots]
+    return None
+
+
+@bounded("Solving the equation")
+def roots_in_one_turn(gap: Node, angle: ex.Name) -> list[Point] | None:
+    """Those in [0, 2π) of a polynomial in sin x and cos x, which is rational in t = tan(x/2)."""
+    if gap.free != {angle} or not angle.is_scalar:
+        return None
+    scalars, t = Scalars([angle]), sympy.Dummy(real=True)
+    with suppress(*_NO_FORM):
+        x = scalars.out(angle)
+        wave = sympy.expand_trig(scalars.out(gap))
+        sine, cosine = 2 * t / (1 + t**2), (1 - t**2) / (1 + t**2)
+        rational = wave.xreplace({sympy.sin(x): sine, sympy.cos(x): cosine})
+        roots = None if rational.has(x) else _real_roots([rational], [t])
+        if roots is not None:
+            angles = [2 * sympy.atan(root) + (2 * sympy.pi if root < 0 else 0) for (root,) in roots]
+            angles += [sympy.pi] * (wave.subs(x, sympy.pi) == 0)
+            return [{angle: tidy(scalars.back(each))} for each in sorted(angles, key=float)]
+    return None
+
+
+@bounded("Factoring")
+def factored(gap: Node, unknowns: Sequence[ex.Name]) -> Node:
+    """A scalar as a product, where SymPy finds factors."""
+    scalars = Scalars(unknowns)
+    with suppress(*_NO_FORM):
+        if gap.is_scalar and not any(isinstance(n, ex.Binder) for n in ex.walk(gap)):
+            return tidy(scalars.back(sympy.factor(scalars.out(gap))))
+    return gap
+
+
+@bounded("Solving the equations")
+def _real_roots(sides: list[sympy.Expr], symbols: list[sympy.Symbol]) -> list[tuple] | None:
+    tops = [_without_positive_factors(sympy.numer(sympy.together(side))) for side in sides]
+    degrees = [sympy.Poly(top, *symbols).total_degree() for top in tops]
+    if len(tops) < len(symbols) or sympy.prod(degrees) > _MOST_ROOTS:
+        return None
+    if any(top.is_number for top in tops):
+        return []
+    # SymPy's general solver drops roots that it cannot write down; this one says so.
+    free = {symbol: sympy.Dummy() for symbol in symbols}
+    system = [top.xreplace(free) for top in tops]
+    try:
+        roots = sympy.solve_poly_system(system, *free.values(), strict=True) or []
+    except sympy.polys.polyerrors.UnsolvableFactorError:
+        return None
+    real = [root for root in roots if not any(_is_complex(value) for value in root)]
+    if any(value.has(sympy.I) or sympy.count_ops(value) > 30 for root in real for value in root):
+        return None
+    return real
+
+
+def _without_positive_factors(top: sympy.Expr) -> sympy.Expr:
+    factors = sympy.Mul.make_args(sympy.factor(top))
+    return sympy.Mul(*(factor for factor in factors if not factor.is_positive))
+
+
+def _is_complex(value: sympy.Expr) -> bool:
+    return bool(abs(sympy.im(value.evalf(40))) > 1e-30) if value.is_number else False

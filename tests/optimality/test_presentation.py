@@ -1,0 +1,136 @@
+"""Solutions as a lecturer prints them: the hard step is there, and no idle one."""
+
+import numpy as np
+import pytest
+
+from symgrad import Problem
+from symgrad.errors import Unsupported
+from symgrad.expr import Directional
+
+rng = np.random.default_rng(3)
+X, x, y = rng.normal(size=(6, 3)), rng.normal(size=6), rng.normal(size=6)
+RIDGE = Problem("J(w) = ||X w - y||^2 + c ||w||^2; c > 0")
+
+
+def lines(derivation):
+    return [str(step.formula) for step in derivation.steps]
+
+
+@pytest.mark.parametrize("ask", ["stationary_points", "normal_equations", "update"])
+def test_detail_sets_how_far_the_gradient_is_derived(ask):
+    brief, normal, full = (getattr(RIDGE, ask)(detail=d) for d in ("brief", "normal", "full"))
+    assert len(brief.steps) < len(normal.steps) < len(full.steps)
+    assert isinstance(normal.steps[0].formula.left, Directional)
+    assert str(brief.result) == str(normal.result) == str(full.result)
+
+
+def test_only_full_detail_divides_by_two_in_a_line_of_its_own():
+    def reasons(detail):
+        return [str(step.reason) for step in RIDGE.stationary_points(detail=detail).steps]
+
+    assert "divide by 2" in reasons("full")
+    assert "divide by 2" not in reasons("normal")
+
+
+def test_a_tacit_line_is_still_checked(monkeypatch):
+    from symgrad.errors import VerificationError
+    from symgrad.expr import Number
+
+    monkeypatch.setattr("symgrad.optimality.solutions.value_at", lambda *_: Number(7))
+    with pytest.raises(VerificationError):
+        Problem("f(x) = x^3 - 3 x").stationary_points()
+
+
+def test_several_points_are_listed_once_with_value_and_kind():
+    text = str(Problem("f(x) = x^3 - 3 x").stationary_points())
+    rows = [row.split() for row in text.splitlines() if "local" in row]
+    assert [(*row[:2], row[-1]) for row in rows] == [("−1", "2", "maximum"), ("1", "−2", "minimum")]
+
+
+@pytest.mark.parametrize(
+    ("cost", "points"),
+    [
+        ("sin(x)", [np.pi / 2, 3 * np.pi / 2]),
+        ("cos(x)", [0, np.pi]),
+        ("x + 2 cos(x)", [np.pi / 6, 5 * np.pi / 6]),
+        ("x^2 log(x)", [np.exp(-0.5)]),
+        ("x^2 exp(-x)", [0, 2]),
+    ],
+)
+def test_first_year_stationary_points(cost, points):
+    found = Problem(f"f(x) = {cost}").stationary_points().lambdify()()
+    assert np.allclose(np.sort(np.ravel(found)), points)
+
+
+def test_a_product_that_is_zero_splits_into_cases():
+    text = str(Problem("f(x, y) = x^2 + 3 y^2; subject to x^2 + y^2 = 4").stationary_points())
+    assert "x = 0 or λ = 1" in " ".join(text.split())
+
+
+def test_a_straight_line_ends_in_sums_about_the_means():
+    found = Problem("Q(b, a) = 1/2 sum_{i=1}^n (a + b t_i^2 - y_i)^2").stationary_points()
+    assert np.allclose(found.lambdify()(t=x, y=y), np.polyfit(x**2, y, 1))
+    assert "b = S_uy/S_uu" in lines(found)
+
+
+def test_an_invertible_factor_is_cancelled():
+    cost = "J(a) = ||K a - t||^2 + c a^T K a; K succ 0; c > 0"
+    assert str(Problem(cost).stationary_points().result) == "(K + cI)⁻¹t"
+
+
+def test_a_cost_in_entries_is_solved_in_entries():
+    cost = "maximise sum_{i=1}^M sum_{k=1}^K r_ik log(p_k) subject to sum_{k=1}^K p_k = 1"
+    found = Problem(cost, wrt="p", let=["r_ik > 0", "sum_k r_ik = 1"]).stationary_points()
+    shares = rng.dirichlet(np.ones(3), 5)
+    assert np.allclose(found.lambdify()(R=shares), shares.mean(0))
+    assert "pₗ = nₗ/λ" in lines(found) and lines(found)[-3].endswith("n/M")
+
+
+def test_a_constraint_simplifies_the_cost():
+    cost = "minimise sum_{i=1}^n ||x_i - (x_i^T u) u||^2 subject to u^T u = 1"
+    found = Problem(cost, wrt="u").stationary_points()
+    assert lines(found)[-1] == "XᵀXu = λu"
+    assert "the largest eigenvalue is the minimum" in " ".join(found.working.remarks)
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        Problem("l(p) = sum_{i=1}^n (k_i log(p) + (m - k_i) log(1 - p)); 0 < p < 1; m > 0"),
+        Problem("maximise -sum_{i=1}^n q_i log(q_i) subject to sum_{i=1}^n q_i = 1", wrt="q"),
+    ],
+)
+def test_likelihoods_and_entropies_are_shown_to_peak(problem):
+    assert "al maximum" in " ".join(problem.stationary_points().working.remarks)
+
+
+def test_completing_squares_in_scalars():
+    found = Problem("f(x, y) = x^2 + 4 x y + 5 y^2 - 2 y").complete_square()
+    assert lines(found)[-1].endswith("(x + 2y)² + (y − 1)² − 1")
+    assert Problem("f(x) = a x^2 + b x").complete_square().conditions == ["a ≠ 0"]
+
+
+def test_completing_the_square_in_a_vector_keeps_the_value():
+    found, w = RIDGE.complete_square(), x[:3]
+    assert "(w − m)ᵀA(w − m)" in lines(found)[-1]
+    assert np.isclose(found.lambdify()(X=X, y=y, w=w, c=2), sum((X @ w - y) ** 2) + 2 * w @ w)
+
+
+@pytest.mark.parametrize("cost", ["f(x) = x^3", "f(x) = 2 x", "f(x, y) = x y", "f(x) = (a^T x)^2"])
+def test_a_square_that_cannot_be_completed_is_refused(cost):
+    with pytest.raises(Unsupported):
+        Problem(cost).complete_square()
+
+
+def test_taylor_to_high_order_and_in_several_variables():
+    series = Problem("f(x) = log(1 + x)").taylor(9, at={"x": 0}).lambdify()
+    assert np.isclose(series(h=0.5), sum(-((-0.5) ** k) / k for k in range(1, 10)))
+    cubic = Problem("f(x, y) = exp(x) sin(y)").taylor(3, at={"x": 0, "y": 0}).lambdify()
+    assert np.isclose(cubic(h=2, k=3), 3 + 2 * 3 + 4 * 3 / 2 - 27 / 6)
+
+
+@pytest.mark.parametrize("claim", ["H^2 = H", "H^T = H", "(I - H)^2 = I - H", "H X = X"])
+def test_show_that_is_one_chain_from_side_to_side(claim):
+    first, *rest = Problem("H = X (X^T X)^-1 X^T").work_out(claim).steps
+    assert rest and {step.link.name for step in rest} == {"CONTINUES"}
+    assert "(XᵀX)⁻¹" not in f"{first.formula.left} {rest[-1].formula.right}"
