@@ -142,7 +142,7 @@ def test_b3_the_features_are_read_off():
 
 def test_b4_a_model_that_is_not_linear_in_its_parameters():
     stuck = Problem("C(a, k) = sum_{i=1}^n (a exp(k x_i) - y_i)^2").stationary_points()
-    assert [str(step.reason) for step in stuck.steps if step.reason.startswith("set")] == [
+    assert [s.reason.split(";")[0] for s in stuck.steps if s.reason.startswith("set")] == [
         "set ∂C/∂a = 0",
         "set ∂C/∂k = 0",
     ]

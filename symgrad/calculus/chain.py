@@ -27,7 +27,13 @@ from symgrad.calculus.directions import gradient_of
 from symgrad.calculus.moving_variables import Motion
 from symgrad.calculus.naming import folded, in_quotients, is_function, own_nodes, shown
 from symgrad.calculus.preparation import preparations
-from symgrad.calculus.prepared_cost import IN_NAMES, Redefinition, Setting, termwise
+from symgrad.calculus.prepared_cost import (
+    WRITTEN_IN_FULL,
+    Redefinition,
+    Setting,
+    in_terms_of,
+    termwise,
+)
 from symgrad.calculus.rules import function_caption
 from symgrad.expr import Node
 
@@ -72,7 +78,7 @@ def has_stages(setting: Setting) -> bool:
 def open_up(setting: Setting) -> None:
     """Give the cost named parts: one set for each sample, where it sums over samples."""
     body = ex.expand_definitions(setting.body, keep=lambda definition: not definition.bound)
-    setting.restate(body, "write out the definitions")
+    setting.restate(body, WRITTEN_IN_FULL)
     for body, reason in preparations(setting.body):
         setting.restate(body, reason)
     body = setting.body
@@ -104,7 +110,7 @@ def _with_named_argument(setting: Setting, part: ex.Definition) -> Redefinition:
     if name is argument:
         return None
     setting.script.define(name, argument)
-    return _whole(ex.Use(part), function.with_args([name])), IN_NAMES
+    return _whole(ex.Use(part), function.with_args([name])), in_terms_of(name)
 
 
 def _count_sums(body: Node) -> int:

@@ -26,7 +26,7 @@ from symgrad.expr import Node
 
 Redefinition: TypeAlias = tuple[Node, str] | None  # an equal body, and the reason
 
-IN_NAMES = "in these names"
+WRITTEN_IN_FULL = "write out the definitions"
 
 _ROOMY = 26  # symbols: the parts of a longer cost are named before it is differentiated
 _LONG_FUNCTION = 7
@@ -115,11 +115,13 @@ class Setting:
             return
         known = len(self.namer.definitions)
         body = self.namer.name_parts(tidy(self.body), self.motion)
-        for definition in self.namer.definitions[known:]:
+        if not (new := self.namer.definitions[known:]):
+            return
+        if self.script.steps and self.script.steps[-1].reason == WRITTEN_IN_FULL:
+            self.script.hush()  # the cost follows at once, and shorter
+        for definition in new:
             self.script.define(*shown(definition))
-        if len(self.namer.definitions) > known:
-            self.restate(body, IN_NAMES)
-            self.script.hush()
+        self.restate(body, in_terms_of(*(shown(definition)[0] for definition in new)))
 
     def _is_crowded(self) -> bool:
         """Long, with a long function in it; or with the same activation twice."""
@@ -161,8 +163,6 @@ class Setting:
             if self.motion.moves(ex.Use(old)) and (found := change(old)):
                 new = old.with_args([found[0]])
                 self.script.start(*shown(new), found[1])
-                if found[1] is IN_NAMES:
-                    self.script.hush()
                 formula = ex.replace(formula, {old: new})
         return formula
 
@@ -183,6 +183,11 @@ class Setting:
             line = termwise(folded(advanced[0], names))
             self.script.then(line, advanced[1])
         return line
+
+
+def in_terms_of(*names: Node) -> ex.Prose:
+    """A derivative by a new name has a meaning only once a line shows what depends on it."""
+    return ex.Prose("in terms of {}", ex.Prose.listing([*names]))
 
 
 def termwise(line: Node) -> Node:

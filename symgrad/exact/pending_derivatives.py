@@ -72,7 +72,7 @@ def _write_slope(
 def _write_dot_product(
     script: Script, problem: ex.Given, whole: ex.Directional, unit: bool
 ) -> ex.Relation:
-    """In scalars, as a first course does it: the partials, then their product with the direction."""
+    """In scalars, as in a first course: the partials, then their product with the direction."""
     partials = calculus.write_gradient_in_outline(script, problem)
     direction = linearity.direction_of(whole)
     length = ex.Norm(direction, ex.TWO) if unit else ex.ONE

@@ -49,7 +49,7 @@ def with_total_weight(form: Restatement, results: list[ex.Relation]) -> list[ex.
 
 
 def in_entries(form: Restatement) -> None:
-    """Rewrite the script's equations between vectors as their k-th entries, if all of them allow it."""
+    """Rewrite the equations between vectors as their k-th entries, if all of them allow it."""
     steps = form.script.steps
     partials = [s.formula.left for s in steps if isinstance(s.formula.left, ex.Derivative)]
     places = [p.variable for p in partials if isinstance(p.variable, ex.Entry)]

@@ -12,7 +12,7 @@ from symgrad.optimality.second_opinion import Candidate
 
 
 class Line(NamedTuple):
-    """The cost weight · Σ (y − intercept − slope · x)², where x and y are any formulas in the index."""
+    """weight · Σ (y − intercept − slope · x)², for any formulas x and y in the index."""
 
     weight: Node
     index: ex.Index

@@ -52,7 +52,7 @@ def _coefficients(cost: Node, x: ex.Name) -> tuple[Node, Node, Node]:
 
 
 def _write_square(form: Restatement, done: list[Node], cost: Node, x: ex.Name) -> tuple[Node, Node]:
-    """The lines for one variable, after the squares that are `done`. Gives its square and the rest."""
+    """The lines for one variable, after the squares `done`. Gives its square and the rest."""
     script = form.script
     bend, pull, constant = _coefficients(cost, x)
     if ex.is_zero(bend) or is_always_singular(bend):

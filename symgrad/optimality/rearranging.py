@@ -174,8 +174,8 @@ def _separate(now: ex.Relation, goal: Goal) -> Move | None:
         return None
     first = terms_of(left)[0]
     stood_there = any(ratio(first, part) for part in terms_of(now.left))
-    reason = ex.Prose("rearrange" if stood_there else "multiply out, rearrange")
-    minor = bool(stood_there) or len(terms_of(left)) > 1 or not ex.is_matrix_product(left)
+    reason = ex.Prose("rearrange" if stood_there else "multiply out and rearrange")
+    minor = bool(stood_there) or len(terms_of(left)) > 1
     if is_negative(first):
         turned = ex.equation(negated(left), _short(negated(right)))
         return Move(turned, reason, ex.negative, minor=minor)

@@ -96,11 +96,15 @@ def test_small_systems_are_solved_and_classified():
     verdicts = remarks("f(x, y) = x^3 - 3 x y + y^3")
     assert (
         "eigenvalues of both signs | saddle point" in verdicts
-        and "[1; 1] is a local minimum" in verdicts
+        and "1 | 1 | −1 | [6, −3; −3, 6], positive definite | local minimum" in verdicts
     )
-    assert "[1; 1] is a local minimum" in remarks("f(x) = x_1^3 - 3 x_1 x_2 + x_2^3")
+    assert "1 | 1 | −1 | [6, −3; −3, 6], positive definite | local minimum" in remarks(
+        "f(x) = x_1^3 - 3 x_1 x_2 + x_2^3"
+    )
     verdicts = remarks("f(x) = x^2 exp(-x); x in R")
-    assert "x = 0 is a local minimum" in verdicts and "x = 2 is a local maximum" in verdicts
+    assert (
+        "0 | 0 | 2, positive | local minimum" in verdicts and "negative | local maximum" in verdicts
+    )
     assert "does not plainly show" in remarks("f(x) = x^3; x in R")
 
 

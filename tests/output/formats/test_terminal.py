@@ -64,6 +64,6 @@ def test_letters_are_taken_only_within_their_chapter():
 
 def test_reasons_share_a_column_though_some_formulas_reach_into_it():
     decay = Problem("C(a, k) = sum_{i=1}^n (a exp(-k t_i) - y_i)^2").stationary_points()
-    reasons = ("differentiate", "set ∂C", "divide by", "against the", "put in the")
+    reasons = ("chain rule", "set ∂C", "against the", "put in the")
     lines = str(decay).splitlines()
     assert len({columns_of(s.split(r)[0]) for s in lines for r in reasons if r in s}) == 1
