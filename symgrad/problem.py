@@ -150,10 +150,34 @@ class Problem:
         return verified(complete_square(self._settled(at), at))
 
     def convexity(self, *, at: Values | None = None) -> Derivation:
-        """What the form of the Hessian shows."""
+        """What the form of the Hessian shows, or else the rules of composition."""
         from symgrad.optimality import convexity
 
         return verified(convexity(self._settled(at), at))
+
+    def kkt(
+        self,
+        multipliers: Sequence[str] | None = None,
+        *,
+        at: Values | None = None,
+        detail: str = "normal",
+    ) -> Derivation:
+        """The KKT conditions and their cases. `multipliers` names one for each constraint."""
+        from symgrad.duality import kkt
+
+        return verified(kkt(self._settled(at), multipliers, at, detail))
+
+    def dual(
+        self,
+        multipliers: Sequence[str] | None = None,
+        *,
+        at: Values | None = None,
+        detail: str = "normal",
+    ) -> Derivation:
+        """The objective of the Lagrange dual. Its constraints are in `conditions`."""
+        from symgrad.duality import dual
+
+        return verified(dual(self._settled(at), multipliers, at, detail))
 
     def work_out(
         self, formula: Formula, *, at: Values | None = None, unit: bool = False

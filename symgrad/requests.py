@@ -26,6 +26,8 @@ FINDINGS: dict[str, Callable[..., Derivation]] = {
     "taylor": Problem.taylor,
     "complete-square": Problem.complete_square,
     "convexity": Problem.convexity,
+    "kkt": Problem.kkt,
+    "dual": Problem.dual,
 }
 
 

@@ -1,13 +1,15 @@
 """Whether a cost is convex or concave: by its Hessian, or by how it is composed."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import cache
+from typing import NamedTuple
 
 from symgrad import expr as ex
 from symgrad.analysis.answers import Answer, unknown
 from symgrad.analysis.degrees import degree
 from symgrad.analysis.hessians import Simplify, definiteness
 from symgrad.analysis.places import domain, kinks
-from symgrad.analysis.signs import is_nonnegative
+from symgrad.analysis.signs import is_nonnegative, is_positive_semidefinite
 from symgrad.expr import Node
 from symgrad.tidying import negated, tidy
 
@@ -52,50 +54,128 @@ def curvature(
 
 
 _SHAPES = {"convex": 1, "concave": -1}
+_WORDS = {1: "convex", -1: "concave"}
 _TRENDS = {"rising": 1, "falling": -1}
 
 
-def composed_curvature(cost: Node, variables: Collection[ex.Name]) -> Answer:
-    """Either "convex" or "concave", by the rules of composition, which allow kinks."""
+class _Bend(NamedTuple):
+    """Why each entry of a formula bends one way, and the operands whose bends that rests on."""
 
-    def is_bent(way: int, node: Node) -> bool:
-        return way in bends(node)
+    why: ex.Prose | None  # None where it goes without saying
+    needs: tuple[tuple[Node, int], ...] = ()
 
-    @ex.fold
-    def bends(node: Node) -> set[int]:
-        """1 if each entry is convex, and −1 if it is concave."""
-        if degree(node, variables) <= 1:
-            return {1, -1}
+
+def composed_curvature(
+    cost: Node,
+    variables: Collection[ex.Name],
+    by_hessian: Callable[[Node], Answer] = lambda _: unknown("no Hessian is at hand"),
+) -> Answer:
+    """Either "convex" or "concave", by the rules of composition, which allow kinks.
+
+    The reason has a sentence for each part. `by_hessian` decides scalar parts that no rule does.
+    """
+
+    def is_affine(node: Node) -> bool:
+        return degree(node, variables) <= 1
+
+    @cache
+    def bend(node: Node, way: int) -> _Bend | None:
+        if is_affine(node):
+            return _Bend(None)
         moving = [arg for arg in node.args if not arg.free.isdisjoint(variables)]
-        if node.additive or isinstance(node, ex.Total | ex.Sum | ex.Part | ex.Transpose):
-            return {1, -1}.intersection(*map(bends, moving))
-        match node:
-            case ex.Times() | ex.Hadamard() | ex.Inner() | ex.Quotient() if len(moving) == 1:
-                found = bends(moving[0]) if node.args.index(moving[0]) in node.linear_places else ()
-                ways = set(found)
-                for other in (arg for arg in node.args if arg is not moving[0]):
-                    flips = is_nonnegative(tidy(negated(other)))
-                    ways = ways if is_nonnegative(other) else {-way for way in ways if flips}
-                return ways
-            case ex.Apply(name) if (function := ex.FUNCTIONS[name]).curvature:
-                way = _SHAPES[function.curvature]
-                inner = way * _TRENDS.get(function.trend or "", 0)
-                fits = all(len(bends(arg)) == 2 or is_bent(inner, arg) for arg in moving)
-                return {way} if fits else set()
-            case ex.LogSumExp(body) if is_bent(1, body):
-                return {1}
-            case ex.Power(base, exponent) if base is ex.E and is_bent(1, exponent):
-                return {1}
-            case ex.Norm(body, ex.Number(order)) if order >= 1 and len(bends(body)) == 2:
-                return {1}
-            case ex.Power(base, ex.Number(count)) if count >= 1 and is_bent(1, base):
-                if is_nonnegative(base) or (count % 2 == 0 and is_bent(-1, base)):
-                    return {1}
-        return set()
+        rule = _linear_rule(node, moving, way) or _function_rule(node, moving, way, is_affine)
+        if rule and all(bend(*need) for need in rule.needs):
+            return rule
+        found = by_hessian(node) if node.is_scalar else None
+        return _Bend(found.reason) if found and found.value == _WORDS[way] else None
+
+    def explain(node: Node, way: int, said: dict[tuple[Node, int], ex.Prose | None]) -> None:
+        if (node, way) not in said and (found := bend(node, way)):
+            for need in found.needs:
+                explain(*need, said)
+            subject = "{} is {}: {}." if node.is_scalar else "Each entry of {} is {}: {}."
+            said[node, way] = found.why and ex.Prose(subject, node, _WORDS[way], found.why)
 
     if _gap(cost, variables) is not None:
         return unknown("its domain may have gaps")
+    whole = ex.expand_definitions(cost)
     for shape, way in _SHAPES.items():
-        if is_bent(way, ex.expand_definitions(cost)):
-            return Answer(shape, ex.Prose("each operation keeps it {}", shape))
+        if bend(whole, way):
+            said: dict[tuple[Node, int], ex.Prose | None] = {}
+            explain(whole, way, said)
+            sentences = [*filter(None, said.values())] or [ex.Prose("{} is affine.", whole)]
+            return Answer(shape, ex.Prose.listing(sentences, " "))
     return unknown("the way that it is composed does not show it")
+
+
+def _linear_rule(node: Node, moving: list[Node], way: int) -> _Bend | None:
+    """Sums, and multiples by weights of one sign."""
+    needs = tuple((arg, way) for arg in moving)
+    if isinstance(node, ex.Part | ex.Transpose | ex.Blocks | ex.Table):
+        return _Bend(None, needs)
+    if node.additive or isinstance(node, ex.Total | ex.Sum):
+        return _Bend(ex.Prose("a sum of {} terms", _WORDS[way]), needs)
+    if not isinstance(node, ex.Times | ex.Hadamard | ex.Inner | ex.Quotient) or len(moving) != 1:
+        return None
+    if node.args.index(moving[0]) not in node.linear_places:
+        return None
+    inner = way
+    for other in (arg for arg in node.args if arg is not moving[0]):
+        if not is_nonnegative(other):
+            if not is_nonnegative(tidy(negated(other))):
+                return None
+            inner = -inner
+    sign = "negative" if inner == way else "positive"
+    why = ex.Prose("it weights a {} function by what is not {}", _WORDS[inner], sign)
+    return _Bend(why, ((moving[0], inner),))
+
+
+def _function_rule(
+    node: Node, moving: list[Node], way: int, is_affine: Callable[[Node], bool]
+) -> _Bend | None:
+    """A function that bends one way: of affine arguments, or with a trend that keeps the bend."""
+    if (outer := _outer(node, moving)) is None or outer.way != way:
+        return None
+    if all(map(is_affine, moving)):
+        argument = "affine functions" if len(moving) > 1 else "an affine function"
+        return _Bend(ex.Prose("{} is {}, and it is taken of {}", outer.name, _WORDS[way], argument))
+    if not outer.trend:
+        return None
+    inner = way * outer.trend
+    why = ex.Prose(
+        "{} is {} and never {} on these values, and what it takes is {}",
+        outer.name,
+        _WORDS[way],
+        "falls" if outer.trend > 0 else "rises",
+        _WORDS[inner],
+    )
+    return _Bend(why, tuple((arg, inner) for arg in moving))
+
+
+class _Outer(NamedTuple):
+    name: str
+    way: int
+    trend: int  # on the values of its arguments; 0 if it has none
+
+
+def _outer(node: Node, moving: list[Node]) -> _Outer | None:
+    match node:
+        case ex.Apply(name) if (function := ex.FUNCTIONS[name]).curvature:
+            return _Outer(name, _SHAPES[function.curvature], _TRENDS.get(function.trend or "", 0))
+        case ex.LogSumExp():
+            return _Outer("log-sum-exp", 1, 1)
+        case ex.Power(base, _) if base is ex.E:
+            return _Outer("exp", 1, 1)
+        case ex.Norm(body, order) if order is ex.INFINITY or _is_at_least_one(order):
+            return _Outer("a norm", 1, int(is_nonnegative(body)))
+        case ex.WeightedNorm(body, weight) if moving == [body] and is_positive_semidefinite(weight):
+            return _Outer("a weighted norm", 1, 0)
+        case ex.Power(base, ex.Number(count)) if count >= 1:
+            name = "a square" if count == 2 else "this power"
+            if is_nonnegative(base) or count % 2 == 0:
+                return _Outer(name, 1, int(is_nonnegative(base)))
+    return None
+
+
+def _is_at_least_one(order: Node) -> bool:
+    return isinstance(order, ex.Number) and order.value >= 1

@@ -17,7 +17,8 @@ from symgrad.cli.program import Command
     metavar="WHAT",
     default="gradient",
     help="gradient (the default), partial, directional, hessian, jacobian, normal-equations, "
-    'stationary, update, taylor, convexity, or a formula to work out, such as "ker(A^T)".',
+    "stationary, update, taylor, convexity, kkt, dual, or a formula to work out, such as "
+    '"ker(A^T)".',
 )
 @click.option(
     "--method",
@@ -33,6 +34,7 @@ from symgrad.cli.program import Command
 @click.option("--unit", is_flag=True, help="Scale the direction to length 1.")
 @click.option("--steps", type=int, metavar="N", help="How many updates to work out with --at.")
 @click.option("--order", type=int, metavar="N", help="Of a Taylor expansion; 2 by default.")
+@click.option("--multipliers", metavar="NAMES", help="One for each constraint: alpha,mu.")
 @click.option("--detail", type=click.Choice(["brief", "normal", "full"]), help="How many lines.")
 @click.option("--layout", type=click.Choice(["column", "row"]), help="Row is numerator layout.")
 @output_options

@@ -1,12 +1,14 @@
 """Where the gradient is 0: closed forms, constraints, curvature, and updates that lead there."""
 
 from symgrad.optimality.completed_square import complete_square
-from symgrad.optimality.curvature import convexity
+from symgrad.optimality.curvature import convexity, shape_by_parts
+from symgrad.optimality.elimination import Stage, eliminate
+from symgrad.optimality.lagrange import smooth
 from symgrad.optimality.least_squares import design_of
 from symgrad.optimality.matrix_form import use_matrices
 from symgrad.optimality.points import METHODS as NORMAL_EQUATION_METHODS
 from symgrad.optimality.points import normal_equations, stationary_points
-from symgrad.optimality.restated_cost import Restatement, cost_of, specialised
+from symgrad.optimality.restated_cost import Restatement, cost_of, gradients_of, specialised
 from symgrad.optimality.squares import squares_of
 from symgrad.optimality.taylor_expansion import taylor
 from symgrad.optimality.updates import update

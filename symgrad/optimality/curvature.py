@@ -1,6 +1,6 @@
 """What the form of the Hessian shows: convexity, and so whether a stationary point is a minimum."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 from symgrad import analysis
@@ -20,6 +20,7 @@ from symgrad.calculus import (
 from symgrad.exact import Calculator, UserValues, matrix, read_values, worked
 from symgrad.expr import Node
 from symgrad.optimality.affine import apart, coefficients
+from symgrad.optimality.composition import composed_shape, write_chord
 from symgrad.optimality.definiteness import definiteness, has_both_signs, sign_within
 from symgrad.optimality.matrix_form import use_matrices
 from symgrad.optimality.restated_cost import Restatement, cost_of, gradients_of
@@ -189,8 +190,12 @@ def _derive_hessian(form: Restatement) -> ex.Relation:
 
 
 def convexity(given: ex.Given, values: UserValues = None) -> ex.Working:
-    """Whether the Hessian's form shows the cost to be convex, or concave."""
+    """Whether the Hessian's form, or else the cost's, shows it to be convex, or concave."""
     script = Script(given)
+    if _obstacle(given) is not None and (composed := _by_composition(given)):
+        write_chord(script, composed)
+        fixed = read_values(given, values).without(given.variables)
+        return Calculator(script, fixed).finish("Convexity")
     form = Restatement(script)
     if len(given.variables) > 1:
         use_matrices(form)
@@ -199,9 +204,23 @@ def convexity(given: ex.Given, values: UserValues = None) -> ex.Working:
     if calculator.values:
         hessian = calculator.work(*form.spelt(hessian).args)
     bend, strictly = write_sign(script, given, hessian, calculator.valued)
-    script.remarks.append(_verdict(given, hessian.right, bend, strictly))
+    if not bend and (composed := _by_composition(given)):
+        write_chord(script, composed)
+    else:
+        script.remarks.append(_verdict(given, hessian.right, bend, strictly))
     form.spell_out()
     return calculator.finish("Convexity", form.spelt(hessian))
+
+
+def shape_by_parts(cost: Node, variables: Sequence[ex.Name]) -> analysis.Answer:
+    return composed_shape(cost, variables, second_derivative)
+
+
+def _by_composition(given: ex.Given) -> analysis.Answer | None:
+    cost = cost_of(given)
+    found = shape_by_parts(cost, given.variables)
+    stands = found and bend_stands(ex.unfold(cost), given.variables, given.facts, found.value)
+    return found if stands else None
 
 
 def _verdict(given: ex.Given, hessian: Node, bend: Bend | None, strictly: bool) -> ex.Prose:

@@ -26,6 +26,7 @@ _OPTIONS = {
     "unit": FLAG,
     "steps": WHOLE,
     "order": WHOLE,
+    "multipliers": TEXTS,
     "detail": TEXT,
     "layout": TEXT,
 }
@@ -37,6 +38,8 @@ _QUESTIONS = {
     "taylor": "Expand the function to second order.",
     "complete-square": "Complete the square.",
     "convexity": "Is the function convex?",
+    "kkt": "Write down the KKT conditions, and solve them if you can.",
+    "dual": "Find the Lagrange dual.",
 }
 
 

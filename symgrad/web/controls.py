@@ -31,6 +31,7 @@ _DESCRIBED: dict[str, dict[str, Any]] = {
     "by": {"label": "By the entry", "example": "x_2"},
     "direction": {"example": "u, or [3, 4]"},
     "unit": {"label": "Scale to length 1"},
+    "multipliers": {"example": "alpha, mu"},
     "formula": {"example": "ker(A^T)"},
     "answer": {"label": "Your gradient", "example": "2 A^T (A x - b)"},
     "detail": {"choices": calculus.DETAILS},

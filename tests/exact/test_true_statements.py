@@ -80,7 +80,7 @@ def test_implicit_differentiation():
             problem.work_out(formula)
 
 
-@pytest.mark.parametrize("word", ["dual", "banana", "minimum", "kkt", "complete-cube", "hesian"])
+@pytest.mark.parametrize("word", ["banana", "minimum", "complete-cube", "hesian"])
 def test_an_unknown_word_is_refused(word):
     with pytest.raises(SymgradError, match="Choose from gradient"):
         derivation(Problem("f(x) = ||x||^2"), word)

@@ -37,7 +37,7 @@ def test_what_the_hessian_shows(cost, shape):
         "f(x) = x^T A x",
         "f(x, y) = x^2 y^2",
         "f(x) = x^3; x in R",
-        "f(x) = -abs(x); x in R",  # the second derivative is 0 wherever it exists
+        "f(x) = -abs(x^2 - 1); x in R",  # the second derivative is 0 wherever it exists
         "f(x) = 1/x^2; x in R",  # it is positive, but on either side of a pole
         "f(x) = -log(x^2); x in R",
     ],

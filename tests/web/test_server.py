@@ -153,7 +153,22 @@ def test_a_remedy_mends_its_error(client, job, fields, ends_in):
     assert client.post(f"/{job}", data=fields | ends_in).status_code == 200
 
 
-@pytest.mark.parametrize("find", controls.findings())
+# The nearest point of x + y = 2, and the dual −μ² − 2μ at μ = 1.
+CONSTRAINED = {"kkt": ("solve", {}, [1, 1]), "dual": ("result", {"mu": 1}, -3)}
+
+
+@pytest.mark.parametrize("find", CONSTRAINED)
+def test_finds_with_multipliers(client, find):
+    cost = "minimize 1/2 ||x||^2 subject to a^T x = 2"
+    fields = {"cost": cost, "wrt": "x", "find": find, "multipliers": "mu"}
+    reply = client.post("/derive", data=fields).json
+    assert "μ" in reply["html"] and "merror" not in reply["html"]
+    exec(reply["copies"]["NumPy"], module := {})
+    name, values, expected = CONSTRAINED[find]
+    np.testing.assert_allclose(module[name](a=[1, 1], **values), expected)
+
+
+@pytest.mark.parametrize("find", [find for find in controls.findings() if find not in CONSTRAINED])
 def test_every_find_gives_clean_mathml_and_code_that_runs(client, find):
     fields = {"cost": "f(x) = ||A x - b||^2", "find": find, "formula": "grad f(x)"}
     fields |= {"answer": "2 A^T (A x - b)"}

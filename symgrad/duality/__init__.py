@@ -1,0 +1,4 @@
+"""Constraints with multipliers: the KKT conditions, their solution, and the Lagrange dual."""
+
+from symgrad.duality.dual_problem import dual
+from symgrad.duality.kkt_conditions import kkt

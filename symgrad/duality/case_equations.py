@@ -1,0 +1,114 @@
+"""The equations of one case of complementary slackness, solved exactly."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import sympy
+
+from symgrad import expr as ex
+from symgrad import oracle
+from symgrad.algebra import terms_of
+from symgrad.analysis import truth
+from symgrad.duality.confirmation import is_confirmed
+from symgrad.duality.lagrangian import Lagrangian, Point
+from symgrad.errors import LimitError, Unsupported
+from symgrad.expr import Node
+from symgrad.expr.sympy_bridge import SYMPY_FAILURES, Scalars, bounded
+from symgrad.optimality import Stage, eliminate
+
+_LONGEST_ROOT = 30  # operations
+
+
+def solutions(
+    problem: Lagrangian, sides: list[Node], unknowns: list[ex.Name]
+) -> list[Point] | None:
+    """Every real point at which the sides are 0, or None if they cannot be listed."""
+    points = None
+    with suppress(Unsupported, LimitError, *SYMPY_FAILURES):
+        points = _roots(sides, unknowns)
+    if points is None:
+        with suppress(Unsupported, LimitError):
+            points = _by_elimination(problem, sides, unknowns)
+    if points is None:
+        return None
+    points = [point for point in points if _is_in_domain(problem, sides, point)]
+    for point in points:
+        for side in sides:
+            # With a term on each side, the oracle can tell that its test is not blind.
+            first, *rest = (ex.spread(term, side.shape) for term in terms_of(side))
+            balance = ex.equation(first, ex.negative(ex.plus(ex.zeros(side.shape), *rest)))
+            there = ex.substitute(balance, point)
+            if not is_confirmed(there, problem.data_facts):
+                return None
+        problem.script.require(_divisors(problem, point))
+    return points
+
+
+def _by_elimination(
+    problem: Lagrangian, sides: list[Node], unknowns: list[ex.Name]
+) -> list[Point] | None:
+    if any(side.free.isdisjoint(unknowns) and not ex.is_zero(side) for side in sides):
+        return []
+    stages = [Stage(ex.equation(side, ex.zeros(side.shape)), ex.Prose()) for side in sides]
+    solved = eliminate(stages, unknowns)
+    if solved is None or solved.periodic or not solved.points:
+        return None
+    points = [{x: ex.expand_definitions(point[x]) for x in unknowns} for point in solved.points]
+    if any(not value.free.isdisjoint(unknowns) for point in points for value in point.values()):
+        return None
+    needs = (need for stage in solved.stages for move in stage.moves for need in move.conditions)
+    problem.script.require(need for need in needs if _is_about_data(need, unknowns))
+    return points
+
+
+def _is_about_data(condition: ex.Prose, unknowns: list[ex.Name]) -> bool:
+    return all(part.free.isdisjoint(unknowns) for part in condition.parts if isinstance(part, Node))
+
+
+def _divisors(problem: Lagrangian, point: Point) -> Iterator[ex.Prose]:
+    for node in ex.walk(*point.values()):
+        if isinstance(node, ex.Quotient) and node.bottom.is_scalar and node.bottom.free:
+            nonzero = ex.Relation(node.bottom, "!=", ex.ZERO)
+            if not truth(nonzero, problem.data_facts):
+                yield ex.Prose("{}", nonzero)
+
+
+@bounded("Solving the equations")
+def _roots(sides: list[Node], unknowns: list[ex.Name]) -> list[Point] | None:
+    """Of rational equations in scalars. The Gröbner basis shows when there is none."""
+    scalars = Scalars(unknowns)
+    free = {scalars.out(name): sympy.Dummy() for name in unknowns}
+    tops = [sympy.numer(sympy.together(scalars.out(side))).xreplace(free) for side in sides]
+    basis = sympy.groebner([top for top in tops if top != 0] or [0], *free.values())
+    if basis.exprs == [1]:
+        return []
+    if not basis.is_zero_dimensional:
+        return None
+    roots = sympy.solve_poly_system(basis.exprs, *free.values(), strict=True) or []
+    real = [root for root in roots if not any(value.is_real is False for value in root)]
+    real = [tuple(map(sympy.simplify, root)) for root in real]
+    if any(v.has(sympy.I) or sympy.count_ops(v) > _LONGEST_ROOT for root in real for v in root):
+        return None
+    return [dict(zip(unknowns, map(scalars.back, root), strict=True)) for root in real]
+
+
+def _is_in_domain(problem: Lagrangian, sides: list[Node], point: Point) -> bool:
+    """Clearing a denominator or undoing a logarithm can bring in a point that has no value."""
+    for side in (problem.cost, *sides):
+        there = ex.substitute(side, point)
+        if not there.free and oracle.compare(there, there).doubt is oracle.Doubt.UNDEFINED:
+            return False
+    return True
+
+
+def cost_levels(problem: Lagrangian, sides: list[Node], unknowns: list[ex.Name]) -> list[Node]:
+    """Where the solutions fill a curve, the few values that a polynomial cost can take on it."""
+    if ex.Goal(problem.given).data:
+        return []
+    with suppress(Unsupported, LimitError, *SYMPY_FAILURES), bounded("Solving the equations"):
+        scalars, level = Scalars(unknowns), sympy.Dummy()
+        system = [*map(scalars.out, sides), level - scalars.out(problem.stated_cost)]
+        last = sympy.groebner(system, *map(scalars.out, unknowns), level, order="lex").exprs[-1]
+        if last.free_symbols == {level}:
+            return [scalars.back(root) for root in dict.fromkeys(sympy.real_roots(last))]
+    return []

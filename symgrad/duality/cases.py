@@ -1,0 +1,158 @@
+"""Complementary slackness by cases: each inequality is an equation, or its multiplier is 0."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import combinations
+
+from symgrad import expr as ex
+from symgrad import oracle
+from symgrad.algebra import expand, shortest, simplify, tidy
+from symgrad.analysis import truth
+from symgrad.duality.case_equations import cost_levels, solutions
+from symgrad.duality.confirmation import confirm, fault
+from symgrad.duality.lagrangian import Constraint, Lagrangian, Point
+from symgrad.errors import DataError
+from symgrad.exact import worked
+from symgrad.expr import Node
+
+MOST_INEQUALITIES = 8
+_SHOWN_IN_FULL = 2  # inequalities: with more, a convex problem stops at its first KKT point
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A KKT point, provided that the data meets `needs`."""
+
+    point: Point
+    needs: tuple[ex.Relation, ...]
+
+
+@dataclass(frozen=True)
+class Search:
+    candidates: list[Candidate]
+    is_complete: bool  # every KKT point is a candidate, or has one of the `levels` for its cost
+    levels: list[Node]
+
+
+def write_cases(problem: Lagrangian, slopes: Sequence[Node], is_convex: bool) -> Search:
+    """Solve each case, and hold its solutions to the inequalities that it left out."""
+    found: list[Candidate] = []
+    levels: list[Node] = []
+    empty: list[ex.Prose] = []
+    unsolved: list[ex.Prose] = []
+    remarks, stopped = problem.script.remarks, False
+    may_stop = is_convex and len(problem.inequalities) > _SHOWN_IN_FULL
+    for active in _active_sets(problem.inequalities):
+        if stopped := may_stop and any(not each.needs for each in found):
+            break
+        idle: Point = {c.multiplier: ex.ZERO for c in problem.inequalities if c not in active}
+        tight = [*active, *problem.equations]
+        sides = [*(tidy(ex.substitute(s, idle)) for s in slopes), *(c.gap for c in tight)]
+        unknowns = [*problem.variables, *(c.multiplier for c in tight)]
+        name = _named(problem, active)
+        points = solutions(problem, sides, unknowns)
+        if points is None and not is_convex and (costs := cost_levels(problem, sides, unknowns)):
+            levels += costs
+            values = ex.Prose.listing(costs, " or ")
+            remarks.append(
+                ex.Prose("At any solution of the case {}, the cost is {}.", name, values)
+                if name
+                else ex.Prose("At any solution, the cost is {}.", values)
+            )
+        elif not points:
+            (unsolved if points is None else empty).append(name)
+        for at, point in enumerate(points or ()):
+            intro = ex.Prose("Case {}:", name) if name else None
+            intro = ex.Prose("Another solution:") if at else intro
+            candidate = _write_point(problem, point, idle, intro)
+            found += [candidate] if candidate else []
+    if empty and problem.inequalities:
+        generic = " for general data" if ex.Goal(problem.given).data else ""
+        remarks.append(
+            ex.Prose("These cases have no solution{}: {}.", generic, ex.Prose.listing(empty, "; "))
+        )
+    if unsolved and problem.inequalities:
+        listed = ex.Prose.listing(unsolved, "; ")
+        remarks.append(ex.Prose("symgrad cannot list the solutions of these cases: {}.", listed))
+    if stopped:
+        remarks.append(ex.Prose("One KKT point is enough, so the other cases are not tried."))
+    return Search(found, not (unsolved or stopped), levels)
+
+
+def _active_sets(inequalities: list[Constraint]) -> Iterator[tuple[Constraint, ...]]:
+    for count in range(len(inequalities) + 1):
+        yield from combinations(inequalities, count)
+
+
+def _named(problem: Lagrangian, active: Sequence[Constraint]) -> ex.Prose:
+    return ex.Prose.listing(
+        [
+            ex.equation(*c.stated.args) if c in active else ex.equation(c.multiplier, ex.ZERO)
+            for c in problem.inequalities
+        ]
+    )
+
+
+def value_at(node: Node, point: Point) -> Node:
+    there = ex.substitute(node, point)
+    if not there.free:
+        with suppress(DataError):
+            there = worked(there)
+    return shortest(simplify(there), simplify(expand(there)))
+
+
+def _radicands(point: Point) -> Iterator[Node]:
+    """What must not be negative, if the point is to be real."""
+    for node in ex.walk(*point.values()):
+        match node:
+            case ex.Apply("sqrt", (base,)) if base.free:
+                yield base
+            case ex.Power(base, ex.Number(count)) if base.free and count.denominator > 1:
+                yield base
+
+
+def _write_point(
+    problem: Lagrangian, point: Point, idle: Point, intro: ex.Prose | None
+) -> Candidate | None:
+    whole, facts = point | idle, problem.data_facts
+    tests = [
+        c.stated if c.multiplier in idle else ex.Relation(c.multiplier, ">=", ex.ZERO)
+        for c in problem.inequalities
+    ]
+    tests += [fact for fact in problem.script.facts if problem.varies(fact)]
+    tests += [ex.Relation(x, ">", ex.ZERO) for x in problem.variables if x.traits]
+    tests += [
+        ex.Relation(x, "<", ex.ONE) for x in problem.variables if x.assumed(ex.Trait.PROBABILITY)
+    ]
+    tests += [ex.Relation(base, ">=", ex.ZERO) for base in _radicands(point)]
+    needs, broken = [], None
+    for test in tests:
+        there = ex.substitute(ex.expand_definitions(test), whole)
+        short = there.with_args([value_at(side, {}) for side in there.args])
+        for long, brief in zip(there.args, short.args, strict=True):
+            confirm(ex.equation(long, brief), facts)
+        met = truth(short, facts)
+        if met is None and not short.free:
+            met = oracle.holds(short).equal
+        if met is None:
+            needs.append(short)
+        elif met:
+            confirm(there, facts)
+        elif oracle.holds(there, facts).equal:
+            raise fault(f"{test} fails", "it holds")
+        else:
+            broken = ex.Prose("rejected: {} would need {}", test, short)
+            break
+    reason = broken or (
+        ex.Prose("a KKT point if {}", ex.Prose.listing(needs, " and "))
+        if needs
+        else ex.Prose("all the conditions hold")
+    )
+    pairs: list[tuple[Node, Node]] = [*point.items()]
+    if len(pairs) > 1 and all(name.is_scalar for name in point):
+        pairs = [(ex.Blocks([[*point]]), ex.Blocks([[*point.values()]]))]
+    for at, pair in enumerate(pairs, 1):
+        words = reason if at == len(pairs) else "solve the equations"
+        problem.pose(ex.equation(*pair), words, intro if at == 1 else None)
+    return None if broken else Candidate(whole, tuple(needs))

@@ -1,0 +1,153 @@
+"""Bounds on a vector whose entries the Lagrangian keeps apart: the cases for one entry."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from symgrad import expr as ex
+from symgrad import oracle
+from symgrad.algebra import expand, negated, shortest, simplify, stack, tidy
+from symgrad.analysis import domain, truth
+from symgrad.duality.confirmation import confirm, stands
+from symgrad.duality.lagrangian import Constraint, Lagrangian, Point, entry_of
+from symgrad.expr import Node
+from symgrad.optimality import Stage, eliminate
+
+
+class Bound(NamedTuple):
+    constraint: Constraint
+    multiplier: Node  # its entry
+    limit: Node
+    is_lower: bool
+
+
+def write_entrywise(problem: Lagrangian, slope: Node) -> tuple[Point, list[ex.Name]] | None:
+    """For a convex problem: x, in terms of the other constraints' multipliers, and those."""
+    x, *others = problem.variables
+    if others or not x.is_column or any(map(problem.varies, problem.given.facts)):
+        return None
+    index = problem.index(x.shape[0])
+    part = entry_of(x, index)
+    bounds = [bound for c in problem.inequalities if (bound := _bound(c, x, index))]
+    rest = [c for c in problem.constraints if all(c is not b.constraint for b in bounds)]
+    if len({bound.is_lower for bound in bounds}) < len(bounds):
+        return None
+    if len(bounds) == 2:
+        low, high = sorted(bounds, key=lambda bound: not bound.is_lower)
+        order = [ex.Relation(low.limit, "<=", high.limit)]
+    else:
+        order = []
+    idle: Point = {b.constraint.multiplier: ex.zeros(x.shape) for b in bounds}
+    own = entry_of(slope, index)
+    inner = simplify(ex.substitute(own, idle))
+    if (free := entry_root(inner, x, index)) is None:
+        return None
+    needs = [*order, *_inside_domain(problem, x, free)]
+    needs += [ex.Relation(c.multiplier, ">=", ex.ZERO) for c in rest if not c.is_equation]
+    needs = [need for need in dict.fromkeys(needs) if not truth(need, problem.data_facts)]
+    facts = [*problem.data_facts, *needs]
+
+    clipped = free
+    for bound in bounds:
+        clipped = ex.Apply("max" if bound.is_lower else "min", bound.limit, clipped)
+    point: Point = {x: tidy(stack(clipped, index))}
+    relaxed = ex.plus(problem.cost, *(c.term for c in rest))
+    kept = [bound.constraint.stated for bound in bounds]
+    if not stands(oracle.try_extremum(relaxed, point, facts, kept), f"{point[x]} is a minimum"):
+        return None
+    confirm(ex.equation(ex.replace(inner, {part: free}), ex.ZERO), facts)
+    confirm(ex.equation(ex.Entry(point[x], index, origins=(index.first.value,)), clipped), facts)
+
+    script = problem.script
+    script.require(map(ex.Assumption.of, needs))
+    zero = ex.Prose.listing([ex.equation(bound.multiplier, ex.ZERO) for bound in bounds])
+    intro = ex.Prose("Case {}:", zero) if bounds else None
+    problem.pose(ex.equation(part, free), ex.Prose("solve stationarity for {}", part), intro)
+    for bound in bounds:
+        _write_held(problem, bound, own, part, ex.replace(inner, {part: bound.limit}), bounds)
+    if bounds:
+        problem.pose(ex.equation(part, clipped), "the cases in one formula", ex.Prose("Together:"))
+    for each in rest:
+        line = _put_in(each, x, point[x], index, clipped)
+        for side, meant in zip(line.args, ex.substitute(each.stated, point).args, strict=True):
+            confirm(ex.equation(side, meant), facts)
+        reason = "put into the constraint"
+        if not each.is_equation:
+            reason = ex.Prose("{}, with equality unless {} is 0", reason, each.weight)
+        problem.pose(line, reason)
+    return point, [each.multiplier for each in rest]
+
+
+def _bound(constraint: Constraint, x: ex.Name, index: ex.Index) -> Bound | None:
+    if constraint.multiplier.shape != x.shape:
+        return None
+    if constraint.indices and constraint.indices[0].args != index.args:
+        return None
+    multiplier, gap = constraint.at_entry(index)
+    part = entry_of(x, index)
+    for is_lower, limit in ((True, ex.plus(gap, part)), (False, ex.minus(part, gap))):
+        if x not in (limit := expand(limit)).free:
+            return Bound(constraint, multiplier, limit, is_lower)
+    return None
+
+
+def entry_root(side: Node, x: ex.Name, index: ex.Index) -> Node | None:
+    """The one xᵢ for which the side is 0, if it holds no other entry of x."""
+    level = ex.Name("entry of the variable")
+    side = ex.replace(side, {entry_of(x, index): level})
+    if x in side.free or level not in side.free:
+        return None
+    solved = eliminate([Stage(ex.equation(side, ex.ZERO), ex.Prose())], [level])
+    if solved is None or solved.periodic or len(solved.points) != 1:
+        return None
+    if level in (root := solved.points[0][level]).free:
+        return None
+    return shortest(tidy(expand(root)), root)  # 1/ν − α shows more than (1 − να)/ν
+
+
+def _inside_domain(problem: Lagrangian, x: ex.Name, free: Node) -> Iterator[ex.Relation]:
+    """What puts the solution of the stationarity condition inside the cost's domain."""
+    index = problem.index(x.shape[0])
+    edges = [place.zero for place in domain(problem.cost, [x]) if place.zero is not None]
+    for edge in [*edges, *([x] if x.traits else [])]:
+        own = {name: index for name in edge.free if isinstance(name, ex.Index)}
+        edge = ex.substitute(edge, own) if edge.is_scalar else entry_of(edge, index)
+        there = simplify(expand(ex.replace(edge, {entry_of(x, index): free})))
+        yield positive(there)
+
+
+def positive(node: Node) -> ex.Relation:
+    """node > 0, where 1/ν > 0 is said as ν > 0."""
+    if isinstance(node, ex.Quotient) and truth(ex.Relation(node.top, ">", ex.ZERO)):
+        node = node.bottom
+    return ex.Relation(node, ">", ex.ZERO)
+
+
+def _write_held(
+    problem: Lagrangian, bound: Bound, slope: Node, part: Node, there: Node, bounds: list[Bound]
+) -> None:
+    """At its bound, stationarity gives the multiplier, unless the cost has no slope there."""
+    value = simplify(there if bound.is_lower else negated(there))
+    intro = ex.Prose("Case {}:", ex.equation(part, bound.limit))
+    if oracle.compare(value, value).doubt is oracle.Doubt.UNDEFINED:
+        problem.script.remarks.append(
+            ex.Prose("The cost has no slope at {}.", ex.equation(part, bound.limit))
+        )
+        return
+    put = {b.multiplier: value if b is bound else ex.ZERO for b in bounds} | {part: bound.limit}
+    confirm(ex.equation(ex.replace(slope, put), ex.ZERO), problem.data_facts)
+    reason = "by stationarity; it must not be negative"
+    problem.pose(ex.equation(bound.multiplier, value), reason, intro)
+
+
+def _put_in(
+    constraint: Constraint, x: ex.Name, whole: Node, index: ex.Index, part: Node
+) -> ex.Relation:
+    """The constraint at the solution, with a plain sum of the entries written as one."""
+    totals = (
+        ex.Total(x),
+        ex.times(ex.transpose(ex.ones(x.shape)), x),
+        ex.Sum(entry_of(x, index), index),
+    )
+    line = ex.replace(constraint.stated, dict.fromkeys(totals, ex.Sum(part, index)))
+    line = ex.substitute(line, {x: whole})
+    return line.with_args([tidy(side) for side in line.args])

@@ -1,0 +1,257 @@
+"""The four groups of KKT conditions, their solution where it has a closed form, and its worth."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from symgrad import analysis, oracle
+from symgrad import expr as ex
+from symgrad.algebra import is_negative, negated, tidy
+from symgrad.duality import cases, linear_system
+from symgrad.duality.components import in_components, with_numbers
+from symgrad.duality.confirmation import stands
+from symgrad.duality.entrywise import write_entrywise
+from symgrad.duality.lagrangian import SOLVE, Constraint, Lagrangian, Point, in_standard_form
+from symgrad.duality.sufficiency import doubt_about, is_affine, why_convex
+from symgrad.errors import Unsupported
+from symgrad.exact import UserValues
+from symgrad.expr import Node
+from symgrad.optimality import cost_of, smooth
+
+_QUALIFIED = "the gradients of the active constraints are independent there"
+
+
+def kkt(
+    given: ex.Given,
+    names: Sequence[str] | None = None,
+    values: UserValues = None,
+    detail: str = "normal",
+) -> ex.Working:
+    """The results are the minimiser if it has a closed form, and else ∇L by each variable."""
+    stated = in_standard_form(with_numbers(given, values) if values else given)
+    squared = replace(stated, constraints=tuple(map(smooth, stated.constraints)))
+    restated, grids = in_components(squared) or (squared, {})
+    if names and len(restated.constraints) != len(stated.constraints):
+        restated, grids = squared, {}  # the names are those of whole vectors of multipliers
+    problem = Lagrangian(restated, names, detail)
+    _refuse_kinks(problem)
+    problem.write()
+    gradients = _write_conditions(problem)
+    remarks = problem.script.remarks
+    for before, after in zip(stated.constraints, squared.constraints, strict=True):
+        if before is not after:
+            remarks.append(ex.Prose("{} is squared, so that it has a gradient.", before))
+    doubt = doubt_about(problem)
+    slopes = [gradient.right for gradient in gradients]
+    points = _best_points(problem, slopes, doubt) if doubt else _optimum(problem, slopes)
+    if not points:
+        remarks.append(_worth(problem, doubt))
+        return problem.script.finish("KKT conditions", *gradients)
+    results = []
+    for point in points:
+        for x in stated.variables:
+            results.append(line := ex.equation(x, ex.substitute(grids.get(x, x), point)))
+            if all(step.formula is not line for step in problem.script.steps):
+                problem.pose(line, "the solution")
+    return problem.script.finish("KKT conditions", *results)
+
+
+def _refuse_kinks(problem: Lagrangian) -> None:
+    if not problem.constraints:
+        raise Unsupported(
+            'KKT conditions need constraints, as in "minimize f subject to x >= 0". '
+            "Without any, find the stationary points."
+        )
+    for part in (problem.cost, *(each.gap for each in problem.constraints)):
+        edges = {place.node for place in analysis.domain(part, problem.variables)}
+        for kink in analysis.kinks(part, problem.variables):
+            if kink.node not in edges:
+                raise Unsupported(
+                    f"KKT conditions need gradients, and {kink.node} has a kink. Square it, or "
+                    "bound it by a new variable, as in minimising t subject to -t <= u <= t.",
+                    SOLVE,
+                )
+
+
+def _write_conditions(problem: Lagrangian) -> list[ex.Relation]:
+    gradients = [problem.write_gradient(x) for x in problem.variables]
+    for gradient in gradients:
+        problem.pose(ex.equation(gradient.left, ex.zeros(gradient.shape)), "stationarity")
+    for each in problem.constraints:
+        problem.pose(each.stated, "primal feasibility")
+    for each in problem.inequalities:
+        problem.pose(ex.Relation(each.weight, ">=", ex.ZERO), "dual feasibility")
+    for each in problem.inequalities:
+        problem.pose(_slackness(problem, each), "complementary slackness")
+    return gradients
+
+
+def _slackness(problem: Lagrangian, constraint: Constraint) -> ex.Relation:
+    weight, gap = constraint.weight, constraint.gap
+    if gap.is_column:
+        weight, gap = constraint.at_entry(problem.index(gap.shape[0]))
+    product = ex.hadamard(weight, tidy(negated(gap)) if is_negative(gap) else gap)
+    return ex.equation(product, ex.zeros(product.shape))
+
+
+def _worth(problem: Lagrangian, doubt: ex.Prose | None) -> ex.Prose:
+    """Whether the conditions are sufficient, and whether they are necessary."""
+    extreme = problem.extreme
+    if doubt:
+        sufficient = ex.Prose("The conditions may not be sufficient, as {}.", doubt)
+    else:
+        sufficient = ex.Prose(
+            "{}, so the conditions are sufficient: any solution is a global {}.",
+            why_convex(problem),
+            extreme,
+        )
+    provisos = _provisos(problem)
+    if not doubt and not is_affine(problem):
+        provisos[-1] = "some feasible point meets the inequalities strictly (Slater's condition)"
+    proviso = " if " + " and ".join(provisos) if provisos else ""
+    return ex.Prose("{} They hold at every {}{}.", sufficient, extreme, proviso)
+
+
+def _provisos(problem: Lagrangian) -> list[str]:
+    """What an optimum needs in order to be a KKT point."""
+    edged = analysis.domain(problem.body, problem.variables)
+    inside = ["the gradients exist there"] if edged else []
+    return inside if is_affine(problem) else [*inside, _QUALIFIED]
+
+
+def _has_cases(problem: Lagrangian) -> bool:
+    few = len(problem.inequalities) <= cases.MOST_INEQUALITIES
+    single = all(each.is_single for each in problem.inequalities)
+    return few and single and not any(each.indices for each in problem.equations)
+
+
+def _optimum(problem: Lagrangian, slopes: list[Node]) -> list[Point]:
+    """Of a convex problem, in closed form."""
+    script, point = problem.script, None
+    opening = [*script.steps], [*script.conditions], [*script.remarks]
+    is_linear = linear_system.is_linear_system(problem)
+    if _has_cases(problem) and not (is_linear and linear_system.needs_blocks(problem)):
+        search = cases.write_cases(problem, slopes, is_convex=True)
+        point = _joined(problem, search)
+        if not search.candidates and _shows_none(problem, search):
+            return []
+    attempt = script.steps, script.conditions, script.remarks
+    if point is None:  # another way starts afresh
+        script.steps, script.conditions, script.remarks = opening
+    if point is None and is_linear and not any(map(problem.varies, script.facts)):
+        point = linear_system.write_system(problem, slopes)
+    if point is not None:
+        if not stands(_tried(problem, point), f"the solution is a {problem.extreme}"):
+            return []
+        script.remarks.append(
+            ex.Prose("{}, so this is a global {}.", why_convex(problem), problem.extreme)
+        )
+        _write_value(problem, point)
+        return [point]
+    if (found := write_entrywise(problem, slopes[0])) is None:
+        script.steps, script.conditions, script.remarks = attempt
+        return []
+    point, left = found
+    if left:
+        script.require(
+            [ex.Prose("the constraints are met by the choice of {}", ex.Prose.listing([*left]))]
+        )
+    script.remarks.append(
+        ex.Prose("{}, so this is a global {}.", why_convex(problem), problem.extreme)
+    )
+    if any(each.multiplier in left for each in problem.inequalities):
+        script.require([ex.Prose("complementary slackness holds for that choice")])
+    return [point]
+
+
+def _shows_none(problem: Lagrangian, search: cases.Search) -> bool:
+    """With letters for data, a case that has no solution in general may have one for some."""
+    if shown := search.is_complete and not search.levels and not ex.Goal(problem.given).data:
+        problem.script.remarks.append(ex.Prose("No point meets all the conditions."))
+    return shown
+
+
+def _joined(problem: Lagrangian, search: cases.Search) -> Point | None:
+    """The variables' values, by cases on the data, if those leave no data out."""
+    candidates = search.candidates
+    for each in candidates:
+        if not each.needs:
+            return {x: each.point[x] for x in problem.variables}
+    if len(candidates) == 1 and search.is_complete:
+        problem.script.require(map(ex.Assumption.of, candidates[0].needs))
+        return {x: candidates[0].point[x] for x in problem.variables}
+    tests = [ex.Indicator(*each.needs) for each in candidates]
+    if not tests or not all(test.is_scalar for test in tests):
+        return None
+    if not oracle.holds(ex.Relation(ex.plus(*tests), ">=", ex.ONE), problem.data_facts).equal:
+        return None
+
+    def by_cases(x: ex.Name) -> Node:
+        values = [each.point[x] for each in candidates]
+        pairs = (part for pair in zip(values[:-1], tests, strict=False) for part in pair)
+        return values[0] if len({*values}) == 1 else ex.Cases(*pairs, values[-1])
+
+    return {x: by_cases(x) for x in problem.variables}
+
+
+def _tried(problem: Lagrangian, point: Point) -> oracle.Verdict:
+    given = problem.given
+    arguments = (problem.stated_cost, point, problem.script.facts, given.constraints)
+    verdict = oracle.try_extremum(*arguments, maximum=given.maximised)
+    # Where the constraints leave one point, there is no rival to try.
+    return oracle.try_solution(*arguments) if verdict.outcome == "undecided" else verdict
+
+
+def _write_value(problem: Lagrangian, point: Point, intro: ex.Prose | None = None) -> Node | None:
+    """The cost at a point in numbers."""
+    if ex.substitute(problem.stated_cost, point).free:
+        return None
+    cost, value = cost_of(problem.given), cases.value_at(problem.stated_cost, point)
+    there = ex.Use(cost.definition, *(ex.substitute(x, point) for x in cost.arguments))
+    problem.script.start(there, value, "the cost there", intro)
+    return value
+
+
+def _best_points(problem: Lagrangian, slopes: list[Node], doubt: ex.Prose) -> list[Point]:
+    """Without convexity, an optimum is only known to be among the KKT points, so compare them."""
+    if not _has_cases(problem):
+        return []
+    script, extreme = problem.script, problem.extreme
+    search = cases.write_cases(problem, slopes, is_convex=False)
+    if not search.candidates:
+        _shows_none(problem, search)
+    if not (search.candidates and search.is_complete) or ex.Goal(problem.given).data:
+        return []
+    places = [tuple(each.point[x] for x in problem.variables) for each in search.candidates]
+    points = [dict(zip(problem.variables, place, strict=True)) for place in dict.fromkeys(places)]
+    intro = ex.Prose("Compare the KKT points:") if len(points) > 1 else None
+    for at, point in enumerate(points):
+        _write_value(problem, point, None if at else intro)
+
+    def is_as_good(point: Point, other: Point) -> bool:
+        sides = (ex.substitute(problem.cost, each) for each in (point, other))
+        return oracle.holds(ex.Relation(next(sides), "<=", next(sides))).equal
+
+    best = [point for point in points if all(is_as_good(point, other) for other in points)]
+    for level in search.levels:
+        value = ex.substitute(problem.stated_cost, best[0])
+        if not oracle.holds(
+            ex.Relation(value, ">" if problem.given.maximised else "<", level)
+        ).equal:
+            return []
+    for point in best:
+        if (verdict := _tried(problem, point)).outcome != "not refuted":
+            if verdict.refuted:
+                script.remarks.append(
+                    ex.Prose("No KKT point is a global {}: {}.", extreme, verdict.reason)
+                )
+            return []
+    script.require([ex.Prose(" and ".join([f"a {extreme} exists", *_provisos(problem)]))])
+    script.remarks.append(
+        ex.Prose(
+            "The conditions may not be sufficient, as {}. Under the condition above, "
+            "the best KKT point is the {}.",
+            doubt,
+            extreme,
+        )
+    )
+    return best

@@ -1,0 +1,226 @@
+"""A problem in standard form, with a multiplier for each constraint: L = f + Σ λᵀg + Σ νᵀh."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from symgrad import expr as ex
+from symgrad.algebra import entry, inner, negated, origin_of, tidy
+from symgrad.calculus import Script
+from symgrad.duality.confirmation import is_confirmed
+from symgrad.errors import Option, Remedy, SymgradError, Unsupported
+from symgrad.expr import Node
+from symgrad.notation import name_text
+from symgrad.optimality import cost_of, gradients_of
+
+Point = dict[ex.Name, Node]
+
+SOLVE = Remedy("With numbers for the data, {} finds the optimum.", Option("solve()"))
+
+_LETTERS = {False: ("lambda", "mu", "alpha", "eta"), True: ("nu", "kappa", "omega", "eta")}
+_OPEN = {ex.Trait.POSITIVE, ex.Trait.PROBABILITY}
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """gap ≤ 0 or gap = 0. With `indices`, it holds for each of their values."""
+
+    stated: ex.Relation
+    gap: Node
+    multiplier: ex.Name
+    indices: tuple[ex.Index, ...]
+
+    @property
+    def is_equation(self) -> bool:
+        return self.stated.sign == "="
+
+    @property
+    def is_single(self) -> bool:
+        return self.multiplier.is_scalar
+
+    @property
+    def weight(self) -> Node:
+        """The multiplier, or its entry for these indices."""
+        if not self.indices:
+            return self.multiplier
+        origins = tuple(int(index.first.value) for index in self.indices)
+        return ex.Entry(self.multiplier, *self.indices, origins=origins)
+
+    @property
+    def term(self) -> Node:
+        term = inner(self.weight, self.gap)
+        for index in reversed(self.indices):
+            term = ex.Sum(term, index)
+        return tidy(term)
+
+    def at_entry(self, index: ex.Index) -> tuple[Node, Node]:
+        """The multiplier and the gap of one row of a column of constraints."""
+        if self.indices:
+            swap: Point = {self.indices[0]: index}
+            return ex.substitute(self.weight, swap), ex.substitute(self.gap, swap)
+        return entry_of(self.multiplier, index), entry_of(self.gap, index)
+
+
+def entry_of(vector: Node, index: ex.Index) -> Node:
+    return tidy(entry(vector, index, int(index.first.value)))
+
+
+def gap_of(constraint: ex.Relation) -> Node:
+    """Left − right, but for ≥, where it is right − left."""
+    low, high = reversed(constraint.args) if constraint.sign == ">=" else constraint.args
+    return tidy(ex.expand_definitions(ex.plus(low, negated(high))))
+
+
+def in_standard_form(given: ex.Given) -> ex.Given:
+    """Each closed constraint goes after "subject to". Strict ones only mark the domain."""
+    cost_of(given)
+    goal = ex.Goal(ex.Goal(given).with_equations_as_constraints())
+    given = goal.given
+    freed: dict[Node, Node] = {}
+    for x in given.variables:
+        if other := sorted(trait.value for trait in x.traits - _OPEN - {ex.Trait.NONNEGATIVE}):
+            raise Unsupported(f"No multiplier can keep to the values for which {x} {other[0]}.")
+        if x.traits and not x.assumed(ex.Trait.POSITIVE):
+            freed[x] = ex.Name(x.text, x.shape, look=x.look)
+    every = [*goal.written_constraints, *(ex.Relation(x, ">=", ex.ZERO) for x in freed)]
+    for each in every:
+        if each.sign not in ("=", "<=", ">=", "<", ">"):
+            raise Unsupported(f"Multipliers need equations or inequalities of entries, not {each}.")
+    closed = [each for each in every if "=" in each.sign]
+    facts = [each for each in dict.fromkeys([*given.facts, *every]) if each not in closed]
+
+    def renamed(nodes: Iterable[Node]) -> tuple:
+        return tuple(ex.replace(node, freed) for node in nodes)
+
+    return replace(
+        given,
+        names=renamed(given.names),
+        inferred=frozenset(renamed(given.inferred)),
+        definitions=renamed(given.definitions),
+        facts=renamed(facts),
+        cost=renamed([cost_of(given)])[0],
+        variables=renamed(given.variables),
+        constraints=renamed(closed),
+    )
+
+
+class Lagrangian:
+    """The Lagrangian of a problem in standard form, and the script that opens with it.
+
+    With `signed`, the multipliers of inequalities are known not to be negative.
+    """
+
+    def __init__(
+        self, given: ex.Given, names: Sequence[str] | None, detail: str, signed: bool = False
+    ) -> None:
+        self.given, self.variables = given, given.variables
+        self.stated_cost = tidy(ex.expand_definitions(cost_of(given)))
+        self.cost = tidy(negated(self.stated_cost)) if given.maximised else self.stated_cost
+        self._taken = ex.letters_in(cost_of(given), *given.names, *given.constraints)
+        texts = self._chosen(names) if names else self._usual()
+        self._taken |= {*texts}
+        self.constraints = [
+            _constraint(stated, text, signed)
+            for stated, text in zip(given.constraints, texts, strict=True)
+        ]
+        self.equations = [each for each in self.constraints if each.is_equation]
+        self.inequalities = [each for each in self.constraints if not each.is_equation]
+        self.multipliers = [each.multiplier for each in self.constraints]
+        for each in self.inequalities:
+            is_confirmed(ex.Relation(each.gap, "<=", ex.ZERO), [each.stated])
+        self.body = ex.plus(self.cost, *(each.term for each in self.constraints))
+        self.use = self.function("LFG", self.body, *self.variables, *self.multipliers)
+        self.script = Script(replace(given, names=(*given.names, *self.multipliers)), detail)
+
+    @property
+    def extreme(self) -> str:
+        return "maximum" if self.given.maximised else "minimum"
+
+    @property
+    def data_facts(self) -> list[ex.Relation]:
+        return [fact for fact in self.script.facts if not self.varies(fact)]
+
+    def varies(self, node: Node) -> bool:
+        return not node.free.isdisjoint(self.variables)
+
+    def write(self) -> None:
+        label = cost_of(self.given).definition.label
+        reason = ex.Prose("the Lagrangian of minimising {}", ex.negative(label))
+        self.script.define(
+            self.use, self.body, reason if self.given.maximised else "the Lagrangian"
+        )
+
+    def function(self, letters: str, body: Node, *parameters: ex.Name) -> ex.Use:
+        label = ex.Name(ex.fresh_text(letters, self._taken))
+        return ex.Use(ex.Definition(label, body, *parameters), *parameters)
+
+    def index(self, count: Node) -> ex.Index:
+        """One that runs over so many entries: the user's own, if there is one."""
+        for node in ex.walk(self.body):
+            if isinstance(node, ex.Index) and ex.length(node) is count and not node.first.free:
+                return node
+        first = origin_of(count, self.body)
+        last = ex.offset(count, ex.Number(first - 1))
+        return ex.Index(ex.fresh_text(ex.INDEX_LETTERS, self._taken), ex.Number(first), last)
+
+    def slope(self, body: Node, variable: ex.Name) -> Node:
+        """The gradient of a part of L, with its sums over samples kept."""
+        if variable not in body.free:
+            return ex.zeros(variable.shape)
+        part = replace(self.given, cost=self.function("F", body, variable), variables=(variable,))
+        return gradients_of(Script(part, "brief"), part)[0].right
+
+    def write_gradient(self, variable: ex.Name) -> ex.Relation:
+        script = self.script
+        left = ex.Derivative(self.use, variable, "partial" if variable.is_scalar else "nabla")
+        if script.detail == "full":
+            return gradients_of(script, replace(self.given, cost=self.use, variables=(variable,)))[
+                0
+            ]
+        script.start(left, self.slope(self.body, variable), "differentiate")
+        return script.steps[-1].formula
+
+    def pose(self, line: ex.Relation, reason: str, intro: ex.Prose | None = None) -> None:
+        self.script.add(ex.Step(line, ex.Prose("{}", reason), ex.Link.POSES, intro=intro))
+
+    def _chosen(self, names: Sequence[str]) -> list[str]:
+        names = names.split(",") if isinstance(names, str) else names
+        texts = [name_text(str(name).strip()) for name in names]
+        if len(texts) != len(self.given.constraints):
+            raise SymgradError(
+                f"Name one multiplier for each constraint, in their order: "
+                f"{', '.join(map(str, self.given.constraints))}."
+            )
+        for text in texts:
+            if not re.fullmatch(r"[A-Za-z]+(_[A-Za-z0-9]+)?", text):
+                raise SymgradError(f"{text[:60]!r} is no name for a multiplier. Try alpha or mu_1.")
+            if text in self._taken or texts.count(text) > 1:
+                raise SymgradError(f"The name {text} is in use. Give the multiplier another.")
+        return texts
+
+    def _usual(self) -> list[str]:
+        kinds = [each.sign == "=" for each in self.given.constraints]
+        taken = {text.partition("_")[0] for text in self._taken}
+        letters = {}
+        for kind, wishes in _LETTERS.items():
+            letters[kind] = ex.fresh_text(wishes, taken)
+            taken.add(letters[kind])
+        return [
+            letters[kind] + (f"_{kinds[: at + 1].count(kind)}" if kinds.count(kind) > 1 else "")
+            for at, kind in enumerate(kinds)
+        ]
+
+
+def _constraint(stated: ex.Relation, text: str, signed: bool) -> Constraint:
+    gap = gap_of(stated)
+    indices = tuple(name for name in ex.names_in(gap) if isinstance(name, ex.Index))
+    ranges = [ex.length(index) for index in indices]
+    uneven = any(i.first.free or not i.last.free.isdisjoint(indices) for i in indices)
+    if indices and (len(indices) > 2 or uneven or not gap.is_scalar):
+        raise Unsupported(
+            f"The multipliers of {stated} do not fill a vector or a matrix. "
+            "Write the constraint in whole vectors or matrices."
+        )
+    shape = (ranges[0], [*ranges, ex.ONE][1]) if indices else gap.shape
+    traits = [ex.Trait.NONNEGATIVE] if signed and stated.sign != "=" else []
+    return Constraint(stated, gap, ex.Name(text, shape, traits), indices)

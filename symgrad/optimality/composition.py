@@ -1,0 +1,86 @@
+"""Convexity by the rules of composition, with a Hessian for each smooth part that they leave."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from symgrad import analysis
+from symgrad import expr as ex
+from symgrad.algebra import tidy
+from symgrad.calculus import Script
+from symgrad.errors import LimitError, Unsupported
+from symgrad.expr import Node
+from symgrad.optimality.definiteness import definiteness
+from symgrad.optimality.restated_cost import cost_of
+
+SecondDerivative = Callable[[ex.Given], ex.Relation]
+
+_NOT_SHOWN = analysis.Answer("unknown", ex.Prose("its Hessian does not show it"))
+
+
+def composed_shape(
+    cost: Node, variables: Sequence[ex.Name], second_derivative: SecondDerivative
+) -> analysis.Answer:
+    """Either "convex" or "concave", with a sentence for each part."""
+
+    @cache
+    def by_hessian(part: Node) -> analysis.Answer:
+        if analysis.obstacle(part, variables) is not None:
+            return _NOT_SHOWN
+        try:
+            hessian = second_derivative(_within_domain(part, variables)).right
+        except (Unsupported, LimitError):
+            return _NOT_SHOWN
+        if (found := definiteness(hessian)) is None:
+            return _NOT_SHOWN
+        shape, side = (
+            ("convex", "positive") if found[0].left is hessian else ("concave", "negative")
+        )
+        why = ex.Prose("its second derivative {} is {} semidefinite", hessian, side)
+        return analysis.Answer(shape, why)
+
+    return analysis.composed_curvature(cost, variables, by_hessian)
+
+
+def write_chord(script: Script, shape: analysis.Answer) -> None:
+    """The reasons, and the inequality that they show."""
+    cost = cost_of(script.given)
+    taken = ex.letters_in(cost, *script.given.names)
+    taken.add(text := ex.fresh_text("tsq", taken))
+    share = ex.Name(text, traits=[ex.Trait.PROBABILITY])
+
+    def between(near: Node, far: Node) -> Node:
+        return ex.plus(ex.times(share, near), ex.times(ex.minus(ex.ONE, share), far))
+
+    ends: dict[ex.Name, Node] = {}
+    for x in script.given.variables:
+        taken.add(text := ex.fresh_text("UVZ" if x.is_matrix else "uvz", taken))
+        ends[x] = ex.Name(text, x.shape, x.traits)
+    whole = ex.Definition(cost.definition.label, ex.unfold(cost), *ends)
+    chord = ex.Relation(
+        ex.Use(whole, *(between(x, end) for x, end in ends.items())),
+        "<=" if shape.value == "convex" else ">=",
+        between(ex.Use(whole, *ends), ex.Use(whole, *ends.values())),
+    )
+    reason = ex.Prose("for {} between 0 and 1, by the rules of composition", share)
+    script.add(ex.Step(chord, reason, intro=shape.reason))
+    script.remarks.append(ex.Prose("So {} is {}.", cost.definition.label, shape.value))
+
+
+def _within_domain(part: Node, variables: Sequence[ex.Name]) -> ex.Given:
+    """The part as a cost of its own. Where log x has a value, x is positive."""
+    edges = {place.zero for place in analysis.domain(part, variables)}
+    edges |= {edge.base for edge in edges if isinstance(edge, ex.Entry) and _is_every(edge, part)}
+    inside = {
+        x: ex.Name(x.text, x.shape, x.traits | {ex.Trait.POSITIVE}) for x in variables if x in edges
+    }
+    moving = tuple(inside.get(x, x) for x in variables if x in part.free)
+    definition = ex.Definition(ex.Name("f"), tidy(ex.substitute(part, inside)), *moving)
+    return ex.Given(moving, cost=ex.Use(definition, *moving), variables=moving)
+
+
+def _is_every(entry: ex.Entry, part: Node) -> bool:
+    """Whether the part runs through all the entries."""
+    return all(
+        isinstance(index, ex.Index) and index not in part.free and ex.length(index) is count
+        for index, count in zip(entry.indices, entry.counts, strict=True)
+    )

@@ -1,0 +1,114 @@
+"""A dual, maximised under its constraints, reaches the optimum that SciPy finds for the primal."""
+
+import numpy as np
+import pytest
+from scipy.optimize import linprog, minimize
+
+from symgrad import Problem
+from symgrad.duality import dual_problem, infimum
+from symgrad.errors import Unsupported, VerificationError
+from symgrad.expr import ONE, TWO, negative, plus
+
+RANDOM = np.random.default_rng(1)
+A, b, c = RANDOM.uniform(0.5, 2, (2, 3)), np.array([1.0, 1.2]), np.array([1.0, 2, 1.5])
+STANDARD = "minimize c^T x subject to A x = b, x >= 0"
+SHORTEST = "minimize x^T x subject to A x = b"
+PURSUIT = "minimize ||x||_1 subject to A x = b"
+
+
+def least(cost, count, at_least_zero=None, zero=None, bounds=None):
+    kinds = {"ineq": at_least_zero, "eq": zero}
+    constraints = [{"type": kind, "fun": f} for kind, f in kinds.items() if f]
+    bounds = bounds and [bounds] * count
+    start = np.full(count, 0.1)
+    return minimize(
+        cost, start, constraints=constraints, bounds=bounds, method="SLSQP", tol=1e-12
+    ).fun
+
+
+def greatest(dual, name, data, count, **limits):
+    objective = dual.lambdify()
+    return -least(lambda v: -objective(data | {name: v}), count, **limits)
+
+
+def test_linear_programme():
+    dual = Problem(STANDARD, wrt="x").dual()
+    assert dual.conditions == ["c + Aᵀν ≥ 0"]
+    found = greatest(dual, "nu", {"b": b}, 2, at_least_zero=lambda nu: c + A.T @ nu)
+    assert found == pytest.approx(linprog(c, A_eq=A, b_eq=b).fun)
+
+
+def test_quadratic_programme():
+    Q = np.diag([1.0, 2, 3]) + 0.5
+    text = "minimize 1/2 x^T Q x + c^T x subject to A x >= b"
+    dual = Problem(text, wrt="x", let="Q is positive definite").dual()
+    assert dual.conditions == ["λ ≥ 0"]
+    found = greatest(dual, "lambda", {"Q": Q, "A": A, "b": b, "c": c}, 2, bounds=(0, None))
+    assert found == pytest.approx(least(lambda x: x @ Q @ x / 2 + c @ x, 3, lambda x: A @ x - b))
+
+
+def test_support_vector_machine():
+    X, y = RANDOM.normal(size=(5, 2)), np.array([1.0, -1, 1, -1, -1])
+    text = "minimize 1/2 ||w||^2 + C sum_i xi_i subject to y_i (w^T x_i + b) >= 1 - xi_i, xi_i >= 0"
+    dual = Problem(text, wrt=["w", "b", "xi"], let="C > 0").dual(["alpha", "mu"])
+    assert dual.conditions == ["∑ᵢ₌₁ⁿ αᵢyᵢ = 0", "αᵢ ≤ C", "αᵢ ≥ 0"]
+    found = greatest(dual, "alpha", {"X": X, "y": y}, 5, zero=lambda a: a @ y, bounds=(0, 2))
+    primal = least(
+        lambda v: v[:2] @ v[:2] / 2 + 2 * v[3:].sum(),
+        8,
+        lambda v: [*(y * (X @ v[:2] + v[2]) - 1 + v[3:]), *v[3:]],
+    )
+    assert found == pytest.approx(primal)
+
+
+def test_lasso():
+    dual = Problem("1/2 ||b - A x||^2 + lambda ||x||_1", wrt="x", let="lambda > 0").dual()
+    assert dual.conditions == ["‖Aᵀν‖_∞ ≤ λ"]
+    both = np.hstack([A, -A])
+    found = greatest(dual, "nu", {"b": b}, 2, at_least_zero=lambda nu: 0.3 - both.T @ nu)
+    primal = least(lambda v: np.sum((b - both @ v) ** 2) / 2 + 0.3 * v.sum(), 6, bounds=(0, None))
+    assert found == pytest.approx(primal)
+
+
+def test_entropy():
+    dual = Problem("minimize sum_i x_i log(x_i) subject to A x = b", wrt="x").dual()
+    primal = least(lambda x: x @ np.log(x), 3, zero=lambda x: A @ x - b, bounds=(1e-9, None))
+    assert greatest(dual, "nu", {"A": A, "b": b}, 2) == pytest.approx(primal)
+
+
+def test_a_maximum_is_bounded_by_minus_the_dual():
+    dual = Problem("maximize 3 x subject to 2 x <= 8", wrt="x").dual()
+    assert dual.lambdify()({"lambda": 1.5}) == -12
+    assert "−g is an upper bound" in " ".join(str(dual).split())
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("minimize x^T Q x subject to A x = b", "not shown to be convex"),
+        ("minimize max(x, 0) subject to x >= -1", "kink"),
+        ("minimize x subject to x > 0, x <= 1", "closed"),
+        ("x^4", "Without constraints"),
+    ],
+)
+def test_refusals(text, why):
+    with pytest.raises(Unsupported, match=why):
+        Problem(text, wrt="x").dual()
+
+
+@pytest.mark.parametrize(
+    ("text", "module", "name", "spoil"),
+    [
+        (STANDARD, infimum, "_pull", negative),
+        (STANDARD, infimum, "_plain", lambda slope: plus(slope, ONE)),
+        (STANDARD, dual_problem, "_solved_for", negative),
+        (SHORTEST, infimum, "_shortened", negative),
+        (SHORTEST, infimum, "_whole", lambda point: {x: negative(v) for x, v in point.items()}),
+        (PURSUIT, infimum, "_dual", lambda _: TWO),
+    ],
+)
+def test_planted_faults_are_caught(monkeypatch, text, module, name, spoil):
+    rule = getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *arguments: spoil(rule(*arguments)))
+    with pytest.raises(VerificationError):
+        Problem(text, wrt="x").dual()

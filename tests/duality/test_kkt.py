@@ -1,0 +1,140 @@
+"""Minimisers from the KKT conditions, against SciPy's."""
+
+import numpy as np
+import pytest
+from scipy.optimize import brentq, minimize
+
+from symgrad import Problem, SymgradError
+from symgrad.duality import case_equations, entrywise, lagrangian, linear_system
+from symgrad.errors import Unsupported, VerificationError
+from symgrad.expr import ONE, TWO, negative, plus, times
+
+ONE_VARIABLE = "minimize x^2 + 1 subject to (x - 2)(x - 4) <= 0"
+WATER = "minimize -sum_{i=1}^n log(alpha_i + x_i) subject to x >= 0, 1^T x = 1"
+SQUARES = "minimize ||A x - b||^2 subject to C x = d"
+
+
+def words(derivation):
+    return " ".join(str(derivation).split())
+
+
+def by_scipy(cost, start, at_least_zero=None, zero=None):
+    kinds = {"ineq": at_least_zero, "eq": zero}
+    constraints = [{"type": kind, "fun": f} for kind, f in kinds.items() if f]
+    return minimize(cost, start, constraints=constraints, method="SLSQP", tol=1e-12).x
+
+
+@pytest.mark.parametrize(
+    ("text", "cost", "slack"),
+    [
+        (
+            "minimize (x - 4)^2 + 2 (y - 3)^2 subject to x + y <= 4, y <= 1, x >= 0",
+            lambda v: (v[0] - 4) ** 2 + 2 * (v[1] - 3) ** 2,
+            lambda v: [4 - v[0] - v[1], 1 - v[1], v[0]],
+        ),
+        (
+            "maximize log(x) + 2 log(y) subject to x + y <= 6",
+            lambda v: -np.log(v[0]) - 2 * np.log(v[1]),
+            lambda v: 6 - v[0] - v[1],
+        ),
+        (
+            "maximize x y subject to x + y^2 <= 2, x >= 0, y >= 0",
+            lambda v: -v[0] * v[1],
+            lambda v: [2 - v[0] - v[1] ** 2, *v],
+        ),
+    ],
+)
+def test_small_problems_in_numbers(text, cost, slack):
+    found = Problem(text, wrt=["x", "y"]).kkt().lambdify()()
+    assert found == pytest.approx(by_scipy(cost, [1, 0.5], slack), abs=1e-5)
+
+
+@pytest.mark.parametrize("a", [[0.3, -0.4], [3.0, 1.0]])
+def test_projection_on_a_ball(a):
+    problem = Problem("minimize ||x - a||^2 subject to ||x|| <= r", wrt="x", let="r > 0")
+    expected = by_scipy(lambda x: np.sum((x - a) ** 2), [0.1, 0], lambda x: 4 - x @ x)
+    assert problem.kkt().lambdify()(a=a, r=2) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_quadratic_whose_hessian_is_singular():
+    A, C = np.random.default_rng(0).normal(size=(2, 2, 3))
+    b, d = np.array([1.0, 2]), np.array([0.5, -1])
+    expected = by_scipy(lambda x: np.sum((A @ x - b) ** 2), [0, 0, 0], zero=lambda x: C @ x - d)
+    found = Problem(SQUARES, wrt="x").kkt().lambdify()(A=A, b=b, C=C, d=d)
+    assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_water_filling():
+    alpha = np.array([0.2, 0.5, 2.0])
+    fill = Problem(WATER, wrt="x", let="alpha_i > 0").kkt().lambdify()
+    nu = brentq(lambda nu: fill(alpha=alpha, nu=nu).sum() - 1, 0.1, 10)
+    expected = by_scipy(
+        lambda x: -np.log(alpha + x).sum(), [0.3, 0.3, 0.4], lambda x: x, lambda x: x.sum() - 1
+    )
+    assert fill(alpha=alpha, nu=nu) == pytest.approx(expected, abs=1e-5)
+
+
+def test_numbers_for_the_data_give_the_vertex():
+    problem = Problem("minimize c^T x subject to A x <= b", wrt="x")
+    found = problem.kkt(at={"c": [-1, -2], "A": [[1, 1], [0, 1]], "b": [4, 3]})
+    assert found.lambdify()() == pytest.approx([1, 3])
+
+
+def test_without_a_closed_form_the_result_is_the_gradient_of_the_lagrangian():
+    found = Problem("||A x - b||^2", wrt="x", let="x >= 0").kkt(["mu"])
+    values = {"A": [[1, 2], [0, 1]], "b": [1, 1], "x": [1, 0], "mu": [0, 3]}
+    assert found.lambdify()(values) == pytest.approx([0, -5])
+    assert "μᵢxᵢ = 0" in words(found) and "conditions are sufficient" in words(found)
+
+
+@pytest.mark.parametrize(
+    "text", ["minimize x^3 - 3 x subject to x <= 2", "minimize -x^2 subject to x <= 1"]
+)
+def test_a_kkt_point_of_an_unbounded_problem_is_not_called_the_minimum(text):
+    said = words(Problem(text, wrt="x").kkt())
+    assert "No KKT point is a global minimum" in said and "may not be sufficient" in said
+
+
+def test_a_minimum_that_has_no_multiplier():
+    said = words(Problem("minimize x subject to x^2 <= 0", wrt="x").kkt())
+    assert "No point meets all the conditions" in said and "Slater" in said
+
+
+@pytest.mark.parametrize(
+    ("text", "let", "why"),
+    [
+        ("minimize ||x||_1 subject to A x = b", [], "kink"),
+        ("x^2", [], "need constraints"),
+        ("minimize c^T x subject to A x <= b", ["x in {0, 1}^n"], "0 or 1"),
+    ],
+)
+def test_refusals(text, let, why):
+    with pytest.raises(Unsupported, match=why):
+        Problem(text, wrt="x", let=let).kkt()
+
+
+@pytest.mark.parametrize("names", [["a", "b"], ["x"], ["a + b"]])
+def test_bad_names_for_multipliers(names):
+    with pytest.raises(SymgradError, match="multiplier"):
+        Problem(ONE_VARIABLE, wrt="x").kkt(names)
+
+
+def _shifted(points):
+    return points and [{x: plus(value, ONE) for x, value in point.items()} for point in points]
+
+
+@pytest.mark.parametrize(
+    ("text", "let", "module", "name", "spoil"),
+    [
+        (ONE_VARIABLE, [], lagrangian, "gap_of", negative),
+        (ONE_VARIABLE, [], case_equations, "_roots", _shifted),
+        (WATER, ["alpha_i > 0"], entrywise, "entry_root", lambda root: times(TWO, root)),
+        (SQUARES, [], linear_system, "_block", negative),
+        (SQUARES, [], linear_system, "_picker", negative),
+    ],
+)
+def test_planted_faults_are_caught(monkeypatch, text, let, module, name, spoil):
+    rule = getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *arguments: spoil(rule(*arguments)))
+    with pytest.raises(VerificationError):
+        Problem(text, wrt="x", let=let).kkt()
