@@ -67,7 +67,7 @@ _METHODS: dict[Callable[..., Any], tuple[str, ...]] = {
 _TITLES = {
     "partial": "Partial derivative", "directional": "Directional derivative",
     "stationary": "Stationary points", "update": "Update rule", "taylor": "Taylor expansion",
-    "kkt": "KKT conditions", "formula": "A formula…", "solve": "The optimum, by solver",
+    "kkt": "KKT conditions", "formula": "A formula…", "solve": "Solve numerically",
     "answer": "Check my gradient", "auto": "Automatic", "partials": "Partial derivatives",
     "chain": "Chain rule", "gd": "Gradient descent", "gauss-newton": "Gauss-Newton",
     "lbfgs": "L-BFGS", ".": "Point: 1.5", ",": "Comma: 1,5", "dmy": "Day first",
