@@ -25,6 +25,7 @@ BY_HAND = {
     "hessian": [[6, 12], [12, 28]], "jacobian": [12, 34], "update": [-5, -16],
     "solve": [4, -1.5],
 }  # fmt: skip
+RESULTS = {"taylor": 41, "complete-square": 26}  # of the finds whose result is no minimiser
 
 
 @pytest.fixture
@@ -180,9 +181,7 @@ def test_every_find_gives_clean_mathml_and_code_that_runs(client, find):
     exec(reply["copies"].get("NumPy", ""), module)
     values = {"A": [[1, 1], [1, 2], [1, 3]], "b": [3, 0, 0], "x": [1, 1], "u": [1, 0], "k": 2}
     values["alpha"] = 0.5
-    for name, expected in (
-        BY_HAND | {"result": 41 if find == "taylor" else BY_HAND["solve"]}
-    ).items():
+    for name, expected in (BY_HAND | {"result": RESULTS.get(find, BY_HAND["solve"])}).items():
         if name in module:
             takes = inspect.signature(module[name]).parameters
             value = module[name](**{key: values[key] for key in takes if key in values})
