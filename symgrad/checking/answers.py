@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from symgrad.checking.findings import Answer, Finding, Proofreading
-from symgrad.checking.separators import outer_marks
+from symgrad.checking.segment import outer_marks
 from symgrad.checking.slips import diagnose, right_answer
 from symgrad.errors import ShapeError, SymgradError
 from symgrad.expr import (

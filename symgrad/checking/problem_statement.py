@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from symgrad.checking import prose
 from symgrad.checking.scan import Passage, read_file
+from symgrad.checking.segment import prose
 from symgrad.errors import SymgradError
 
 _STATES = re.compile(r"[=<>∈≻⪰≥≤]|\\(?:in|succ|succeq|geq?|leq?)\b")

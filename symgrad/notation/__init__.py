@@ -41,6 +41,7 @@ from symgrad.notation.symbol_table import (
     SIGNS,
     Role,
     Symbol,
+    letter_name,
     spellings,
     symbols,
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from symgrad.checking.scan import Passage
-from symgrad.checking.separators import (
+from symgrad.checking.segment.separators import (
     CONDITION,
     TEXT,
     depth_at_end,

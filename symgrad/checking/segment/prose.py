@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from symgrad.checking.scan import Passage
-from symgrad.notation import GREEK, QUALITY, Syntax
+from symgrad.checking.terms import Term
+from symgrad.notation import GREEK, QUALITY
 
 MAX_QUALITIES = 100  # in one sentence
 MAX_REACH = 120  # characters between a name and what is said of it
@@ -124,19 +125,15 @@ names_derivative = re.compile(
 approximates = _says(r"approx|estimat|stochastic|batch|gauss.{1,3}newton|projected|clipped")
 says_commuting = _says(r"(?<!not )(?<!n't )(?<!non-)commut(?:e|ing)")
 has_derivative = re.compile(r"nabla|partial|∇|∂|grad|\\frac\{\s*d|'").search
-doubts = _says(
-    r"(?:not|n't) (?:true|correct|hold|valid|the case|equal|write)|wrong|incorrect|mistake|false|"
-    r"tempting|einstein|summation convention"
+denies = _says(
+    r"(?:(?:not|n't) (?:true|correct|hold|valid|the case|equal|write)|(?:is|be) (?:wrong|incorrect|"
+    r"false)|mistake|tempt(?:ing|ed)|incorrectly)"
 )
-starts_problem = _says(
-    r"problem|exercise|ex\b|question|task|example|part\b|aufgabe|q\d|\(?\d+[.)]|\(?[a-h]\)"
-)
-
-
-opens_item = re.compile(
-    r"\s*(?:\(?(?:[a-h]|[ivx]+|\d+)\)|\d+\.$|•"
-    r"|(?:Problem|Exercise|Question|Task|Example|Part)\s*[\d(A-Z])"
-).match
+_PROBLEM = "problem|exercise|question|task|example|challenge|aufgabe|exercice|ejercicio|задач"
+starts_problem = _says(rf"(?:{_PROBLEM}|ex\b|q\d)|习题|问题")
+names_problem = re.compile(rf"\s*(?i:{_PROBLEM})\w?\s*\d").match
+opens_item = re.compile(r"\s*(?:\(?(?:[a-h]|[ivx]+|\d+)\)|\d+\.$|•|Part\s*[\d(A-Z])").match
+gives_answer = _says(r"(?:final answer|answer|result)\W*(?:is\W*)?$")
 
 
 def layout_in(sentence: Sentence) -> str | None:
@@ -235,24 +232,24 @@ def indices_named(sentence: Sentence) -> Iterator[str]:
     pieces = sentence.words.split(SLOT)
     for formula, before, after in zip(sentence.formulas, pieces, pieces[1:], strict=False):
         is_said = re.match(r" (?:be|is|denotes?) (?:the|an?) (?:\w+ )?(?:index|class)\b", after)
-        if re.fullmatch("[a-x]", formula.text) and (
+        if re.fullmatch("[a-y]", formula.text) and (
             is_said or before.endswith((" index ", " class "))
         ):
             yield formula.text
 
 
 def parts_named(
-    sentence: Sentence, formulas: Sequence[Syntax | None]
-) -> Iterator[tuple[str, str, str]]:
-    """("A", "row", "r") for "A has rows rᵢᵀ", and likewise for "column" and "entry"."""
+    sentence: Sentence, formulas: Sequence[Term | None]
+) -> Iterator[tuple[Term, str, Term]]:
+    """(A, "row", rᵢ) for "A has rows rᵢᵀ", and likewise for "column" and "entry"."""
     slots = [found.start() for found in re.finditer(SLOT, sentence.words)]
-    stems = [(at, _first_name(f)) for at, f in zip(slots, formulas, strict=True) if f]
-    matrices = [(at, s) for at, s in stems if s and s.text[:1].isupper() and s.op == "name"]
-    members = [(at, s) for at, s in stems if s and s.scripts and s.stem.text[0].islower()]
+    names = [(at, f) for at, f in zip(slots, formulas, strict=True) if f]
+    matrices = [(at, s) for at, s in names if s.base[0].isupper() and not s.args]
+    members = [(at, s) for at, s in names if s.args and s.base[0].islower()]
     for found in re.finditer(
         r"\b(row|column|entr)(?:s|y|ies)?\b(?![- ](?:vector|rank|space))", sentence.words
     ):
-        fitting = [(at, s) for at, s in members if len(s.scripts) == 1 + (found[1] == "entr")]
+        fitting = [(at, s) for at, s in members if len(s.args) == 1 + (found[1] == "entr")]
         owner = re.match(rf"\s*{SLOT}?\s*of\s*(?:the matrix\s*)?", sentence.words[found.end() :])
         is_after = not owner or re.search(
             r"\b(?:is|are|by|as)\b", sentence.words[found.end() :][:20]
@@ -262,13 +259,7 @@ def parts_named(
         if near and matrices:
             place = found.end() + (owner.end() if owner else 0)
             matrix = min(matrices, key=lambda pair: abs(pair[0] - place))[1]
-            yield matrix.text, found[1].replace("entr", "entry"), near[0].stem.text
-
-
-def _first_name(syntax: Syntax) -> Syntax | None:
-    while syntax.op in ("transpose", "relation", "group"):
-        syntax = syntax.args[0]
-    return syntax if syntax.spelling else None
+            yield matrix, found[1].replace("entr", "entry"), near[0]
 
 
 def counts_from_zero(sentence: Sentence) -> bool:

@@ -1,0 +1,540 @@
+"""Going through a document chain by chain, and noting what each link claims or says."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+from symgrad.checking.claims import Claim, Context, Declared, Fact, Link, Role
+from symgrad.checking.classify import declarations, roles
+from symgrad.checking.classify.memory import GIVEN, Described, Memory, Said, Spot
+from symgrad.checking.classify.roles import EQUALS, Relation, as_definition
+from symgrad.checking.judge import symbol_of, transposed
+from symgrad.checking.scan import Passage
+from symgrad.checking.segment import NewPart, Problem, Sentence, Side, Written, prose
+from symgrad.checking.terms import (
+    NONE,
+    PENDING,
+    ZERO,
+    Habits,
+    Parses,
+    Term,
+    Unreadable,
+    habits_of,
+    mul,
+    name,
+    neg,
+    parses,
+)
+from symgrad.notation import QUALITY
+
+_CLAIMS = (Role.STEP, Role.RESTATEMENT, Role.EQUATION, Role.SOLUTION, Role.COMPARISON)
+_JUDGED = (*_CLAIMS, Role.APPROXIMATION, Role.POSED)
+
+
+def links_of(given: Sequence[Problem], problems: Sequence[Problem]) -> list[Link]:
+    """Those of `given` come first, and have no problem's title. What they say holds throughout."""
+    reader = _Reader()
+    for number, problem in [*((GIVEN, problem) for problem in given), *enumerate(problems)]:
+        reader.read(number, problem, [*given, *problems])
+    return [reader.with_context(*noted) for noted in reader.noted]
+
+
+@dataclass
+class _Thread:
+    """The chain that is being followed."""
+
+    head: Parses | None
+    last: Parses | None  # the last side that could be read
+    written: Written
+    number: int
+    place: int = 0
+    reason: str = ""  # why the side just before cannot be read
+    text: str = ""  # of that side
+    is_exact: bool = True  # every sign so far is =
+    is_solving: bool = False
+    is_supposed: bool = False
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.memory = Memory()
+        self.noted: list[tuple[Link, Spot]] = []
+        self.sentence_ends: list[int] = []  # the last chain of each sentence
+        self.spot = Spot(GIVEN, 0, 0, 0)
+        self.habits, self.title = Habits(), ""
+        self.thread: _Thread | None = None
+        self.function = NONE  # that which is being worked on
+        self.variables: tuple[Term, ...] = ()
+
+    def read(self, number: int, problem: Problem, everything: Sequence[Problem]) -> None:
+        self.spot, self.title, self.thread = self.spot._replace(problem=number), problem.title, None
+        self.habits = self._habits(problem, everything)
+        if number > 1:
+            self.function, self.variables = NONE, ()
+        for item in problem.items:
+            if isinstance(item, NewPart):
+                self.spot, self.thread = self.spot._replace(part=self.spot.part + 1), None
+            elif isinstance(item, Sentence):
+                self._sentence(item)
+            elif isinstance(item, Passage):
+                self._note(
+                    Link(Role.UNREAD, Side("", "", item, item.line), item.text, reason=item.problem)
+                )
+            else:
+                self.spot = self.spot._replace(chain=self.spot.chain + 1)
+                self._chain(item)
+                if item.is_inline and not item.is_condition and self.sentence_ends:
+                    self.sentence_ends[-1] = self.spot.chain
+
+    def _habits(self, problem: Problem, everything: Sequence[Problem]) -> Habits:
+        """The letters that take arguments in this problem, or were defined to earlier."""
+        chains = [item.chain for item in problem.items if isinstance(item, Written)]
+        heads = [c.sides[0].text for c in chains if not c.sides[0].sign and c.sides[1:]]
+        own = habits_of(heads, (side.text for chain in chains for side in chain.sides))
+        defined = {
+            s.fact.left.base
+            for some in self.memory.by_key.values()
+            for s in some
+            if s.fact.left.op == "call"
+        }
+        return replace(
+            own,
+            functions=own.functions | defined,
+            defined=own.defined | defined,
+            indices=own.indices | self.habits.indices,
+            heads=own.heads | self.habits.heads,
+            prime_transposes=own.prime_transposes or self.habits.prime_transposes,
+        )
+
+    def _sentence(self, sentence: Sentence) -> None:
+        memory, words = self.memory, sentence.words
+        is_case = prose.is_case(words) and "let " not in words.lower()
+        if prose.ends_case(words) or (
+            sentence.formulas and is_case and not sentence.is_afterthought
+        ):
+            memory.end_cases(self.spot.chain)
+        self.sentence_ends.append(self.spot.chain)
+        memory.counts_from_zero |= prose.counts_from_zero(sentence)
+        memory.layout = prose.layout_in(sentence) or memory.layout
+        self.habits = replace(
+            self.habits, indices=self.habits.indices | {*prose.indices_named(sentence)}
+        )
+        if sentence.is_predicate and self.noted:  # the words finish the formula before them
+            side = self.noted[-1][0].side
+            subject = replace(side.passage, kind="inline", text=side.text.rpartition(",")[2])
+            sentence = Sentence(f"{prose.SLOT} {words}", (subject, *sentence.formulas))
+        named = declarations.named_in(sentence, self.habits)
+        is_fresh = prose.introduces(words) or prose.generalises(words)
+        looks_back = sentence.is_afterthought or not prose.introduces(words) and not is_case
+        spot = self.spot._replace(chain=self.spot.chain + (not looks_back))
+        described = list(declarations.in_words(sentence, named))
+        is_understood = any(said.traits for _, said, _ in described)
+        memory.words[self.spot.problem].append(
+            re.sub(QUALITY, "", words) if is_understood else words
+        )
+        for term, said, text in described:
+            until = -1 if is_case and said.traits else None
+            memory.described.append(Described(symbol_of(term), said, text, spot, until, is_fresh))
+        firsts = [some[0][0] if some else None for some in named]
+        for matrix, part, member in prose.parts_named(sentence, firsts):
+            if member.letter != matrix.letter:
+                entry = Term(
+                    "entry", "", (matrix, *[Term("all")] * (part == "column"), *member.args)
+                )
+                memory.add(Said("definition", Fact(member, "=", entry), self.spot))
+        capitals = [term for term in firsts if term and term.base.isupper()]
+        if prose.says_commuting(words) and len(set(capitals)) == 2:
+            pair = mul(*dict.fromkeys(capitals))
+            memory.add(Said("assumption", Fact(pair, "=", mul(*pair.args[::-1])), self.spot))
+
+    def _parsed(self, side: Side) -> tuple[Parses | None, str]:
+        if side.passage.problem:
+            return None, side.passage.problem
+        try:
+            found = parses(side.text, self.habits)
+        except (Unreadable, RecursionError) as error:
+            return None, str(error)
+        self.memory.arrays[self.spot.problem].update(transposed(found.usual))
+        return replace(found, usual=self._with_partials(found.usual)), ""
+
+    def _with_partials(self, term: Term) -> Term:
+        """f_xy is a partial derivative of f(x, y)."""
+        letter, _, label = term.text.partition("_")
+        own = {variable.text for variable in _parameters(self.function)}
+        if (
+            term.op != "name"
+            or not label
+            or letter != self.function.base
+            or len(own) < 2
+            or not set(label) <= own
+        ):
+            return term if term.op == "call" else term.mapped(self._with_partials)
+        return reduce(
+            lambda body, text: Term("deriv", "∂", (body, name(text))), label, name(letter)
+        )
+
+    def _chain(self, written: Written) -> None:
+        outer, sides = self.thread, written.chain.sides
+        if not sides[0].sign:
+            head, reason = self._parsed(sides[0])
+            if not sides[1:] and self._stands_alone(written, head):
+                return
+            self.thread = _Thread(
+                head, head, written, self.spot.chain, reason=reason, text=sides[0].text
+            )
+            self._turn_to(head.usual if head else NONE)
+        elif self.thread is None:
+            self.thread = _Thread(
+                None, None, written, self.spot.chain, reason="nothing stands before it"
+            )
+        thread = self.thread
+        for before, side in zip([None, *sides], sides, strict=False):
+            if side.sign and thread:
+                first = before.text if before and not thread.place else ""
+                source = f"{first} {side.spelt_sign} {side.text}"
+                self._link(thread, side, " ".join(source.split()), written)
+                thread.place += 1
+        is_passing = (
+            written.is_inline
+            and thread
+            and thread.place < 2
+            and not (thread.head and thread.head.usual.has(*PENDING))
+        )
+        if written.is_condition or is_passing:
+            self.thread = outer  # a display may go on after a formula in a sentence
+
+    def _stands_alone(self, written: Written, head: Parses | None) -> bool:
+        """Note a formula without a sign. A display of one may be the head of the next row."""
+        side = written.chain.sides[0]
+        said = declarations.in_formula(side.text, self.habits)
+        for term, declared in said:
+            self.memory.described.append(Described(symbol_of(term), declared, side.text, self.spot))
+        is_answer = prose.gives_answer(written.words) and head and head.usual.args and not said
+        if side.passage.problem:
+            self._note(Link(Role.UNREAD, side, side.text, reason=side.passage.problem))
+        elif is_answer and head and self.function != NONE:
+            slope = Parses(Term("deriv", "∇", (self.function, NONE)))
+            claim = Claim(slope, "=", head, slope.usual)
+            self._note(Link(Role.EQUATION, side, side.text, claim, reason="answer"))
+        else:
+            self._note(Link(Role.DECLARATION if said else Role.ASIDE, side, side.text))
+        return written.is_inline
+
+    def _turn_to(self, head: Term) -> None:
+        """The function that is differentiated or defined is now the one that is worked on."""
+        inner, named = head, list[Term]()
+        while inner.op in ("deriv", "diff", "along"):
+            variable = inner.args[1] if inner.op == "deriv" else NONE
+            variable = variable.args[0] if variable.op in ("T", "pow") else variable
+            inner, named = inner.args[0], [*named, *[variable] * (variable.op == "name")]
+        if inner is head:
+            return
+        if inner.base and inner.base != self.function.base:
+            earlier = [s.fact.left for s in self.memory.earlier(inner, self.spot)]
+            self.function = next((h for h in earlier if h.op == "call"), inner)
+            self.variables = _parameters(self.function)
+        whole = (
+            v if v.args[:1] and v.args[0].op == "num" and not v.indices else v.with_args()
+            for v in named
+        )
+        self.variables = tuple(dict.fromkeys([*self.variables, *whole]))
+
+    def _note(self, link: Link) -> None:
+        self.noted.append((replace(link, problem=self.title, number=self.spot.link), self.spot))
+        self.spot = self.spot._replace(link=self.spot.link + 1)
+
+    def _link(self, thread: _Thread, side: Side, source: str, written: Written) -> None:
+        link = Link(
+            Role.UNREAD,
+            side,
+            source,
+            chain=thread.number,
+            place=thread.place,
+            is_inline=written.is_inline,
+        )
+        left = thread.last
+        if side.sign == "in" and self._is_membership(thread, link):
+            return None
+        right, reason = self._parsed(side)
+        if right and right.usual.op == "rel" and side.text.lstrip("\\left").startswith("{"):
+            return self._note(replace(link, role=Role.ASIDE))  # a remark in braces
+        if right is None or left is None:
+            sign = "=" if side.sign in EQUALS else side.sign
+            sides = (
+                Parses(left.usual if left and not thread.reason else NONE, thread.text),
+                Parses(right.usual if right else NONE, side.text),
+            )
+            claim = Claim(sides[0], sign, sides[1], NONE) if not side.passage.problem else None
+            self._unread(
+                thread,
+                replace(
+                    link,
+                    reason=reason or thread.reason,
+                    claim=claim,
+                    context=self._own_context(Role.UNREAD),
+                ),
+                written,
+            )
+            thread.last, thread.reason, thread.text = (
+                right or left,
+                reason,
+                "" if side.passage.problem else side.text,
+            )
+            return None
+        head = thread.head.usual if thread.head and thread.is_exact else left.usual
+        relation = Relation(
+            left.usual,
+            side.sign,
+            right.usual,
+            head,
+            thread.place,
+            written,
+            self.spot,
+            self.variables,
+        )
+        role, may_be_new = roles.role_of(relation, self.memory)
+        role = (
+            Role.ASSUMPTION if thread.is_supposed and role in (Role.STEP, Role.COMPARISON) else role
+        )
+        sign = "=" if side.sign in EQUALS else side.sign
+        head_text = thread.head.text if thread.head and thread.is_exact else ""
+        claim = Claim(left, sign, right, head, prose.drops_constants(written.words), head_text)
+        if role == Role.DEFINITION and (slope := self._announced(relation)):
+            role, may_be_new, claim = (
+                Role.RESTATEMENT,
+                not prose.names_derivative(written.words),
+                replace(claim, left=Parses(slope), head=slope),
+            )
+        is_linked = written.chain.implied or prose.seeks_stationary(written.words)
+        link = replace(
+            link,
+            role=role,
+            claim=claim if role in _JUDGED else None,
+            context=self._own_context(role),
+            is_after_gap=bool(thread.reason),
+            is_linked=is_linked or prose.concludes(written.words) or prose.locates(written.words),
+            may_be_new=may_be_new,
+            is_denied=prose.denies(written.words),
+        )
+        is_new = role == Role.DEFINITION or may_be_new
+        self._remember(thread, relation, role, (left.text, right.text), is_new)
+        is_defining = role in (Role.DEFINITION, Role.RESTATEMENT) and not thread.place
+        fact = Fact(left.usual, sign, right.usual, (left.text, right.text))
+        self._note(replace(link, defines=fact if is_defining else None))
+        thread.last, thread.reason, thread.text = right, "", side.text
+        thread.is_exact &= side.sign in (*EQUALS, "≈") and role != Role.UPDATE
+        if left.usual.is_zero and role == Role.POSED:
+            thread.head = right
+            self._turn_to(right.usual)
+        return None
+
+    def _own_context(self, role: Role) -> Context:
+        is_solving = role in (Role.SOLUTION, Role.EQUATION)
+        implied = (
+            self.memory.stationary(self.function, self.variables, self.spot) if is_solving else []
+        )
+        return Context(equations=tuple(implied), variables=self.variables)
+
+    def _announced(self, relation: Relation) -> Term | None:
+        """After "The Hessian is", H = … is a claim as well as a definition."""
+        words, letter = relation.written.words, relation.left.base
+        named = prose.names_derivative(words)
+        if (
+            self.function == NONE
+            or relation.place
+            or relation.right.has(*PENDING)
+            or prose.approximates(words)
+        ):
+            return None
+        is_meant = (
+            named and (named["verb"] or letter == named["name"][0]) and letter != self.function.base
+        )
+        if not (named and is_meant and self.memory.earlier(self.function, self.spot)):
+            return None
+        slope = Term("deriv", "∇", (self.function, NONE))
+        return Term("deriv", "∇", (slope, NONE)) if named["name"] == "Hessian" else slope
+
+    def _is_membership(self, thread: _Thread, link: Link) -> bool:
+        """Take in x ∈ ℝⁿ. That v is in the kernel of A is the equation Av = 0."""
+        said, left = declarations.of_set(link.side.text), thread.head if thread.is_exact else None
+        for term in declarations.subjects_of(left.usual) if left and said else ():
+            text = f"{left.text if left else ''} \\in {link.side.text}"
+            self.memory.described.append(
+                Described(symbol_of(term), said or Declared(), text, self.spot, None, True)
+            )
+        space = self._parsed(link.side)[0]
+        if space and thread.last and space.usual[:2] == ("fn", "ker"):
+            fact = Fact(
+                mul(space.usual.args[0], thread.last.usual), "=", ZERO, origin=self.spot.link
+            )
+            self.memory.add(Said("equation", fact, self.spot))
+        self._note(replace(link, role=Role.DECLARATION))
+        return True
+
+    def _unread(self, thread: _Thread, link: Link, written: Written) -> None:
+        """A definition that cannot be read claims nothing, but it ends the one before."""
+        defined = (
+            as_definition(thread.head.usual, NONE) if thread.head and not thread.place else None
+        )
+        is_aside = (
+            written.is_inline
+            and not prose.has_derivative(link.source)
+            and not link.side.passage.problem
+        )
+        if (
+            defined
+            and not self.memory.earlier(defined[0], self.spot)
+            or defined
+            and prose.introduces(written.words)
+        ):
+            self.memory.add(Said("definition", Fact(defined[0], "=", NONE), self.spot))
+            link = (
+                link
+                if link.side.passage.problem
+                else replace(link, role=Role.DEFINITION, claim=None)
+            )
+        elif is_aside and thread.place < 1 or link.side.sign in ("∼", "←", "∝"):
+            link = replace(link, role=Role.ASIDE, claim=None)
+        self._note(link)
+
+    def _remember(
+        self, thread: _Thread, relation: Relation, role: Role, texts: tuple[str, str], is_new: bool
+    ) -> None:
+        """Keep what a link says for the lines after it."""
+        left, right, written, memory = relation.left, relation.right, relation.written, self.memory
+        is_case = (
+            written.is_condition or prose.is_passing(written.words) or prose.is_point(written.words)
+        )
+        sign = "=" if relation.sign in EQUALS else relation.sign
+        fact = Fact(left, sign, right, texts, self.spot.link)
+
+        def say(kind: str, fact: Fact) -> None:
+            until = self.spot.chain + 1 if fact.is_case and written.is_condition else None
+            is_after = (
+                written.is_afterthought
+                or written.is_inline
+                and " where " in f" {written.words[-40:]} "
+            )
+            memory.add(Said(kind, fact, self.spot, until, is_after, is_new and not fact.is_result))  # type: ignore[arg-type]
+
+        if role == Role.ASSUMPTION:
+            thread.is_supposed = True
+            if not self._is_trait(relation, fact, is_case):
+                say(
+                    "assumption",
+                    replace(
+                        fact, is_case=is_case and not prose.poses(written.words) or sign == "!="
+                    ),
+                )
+                if sign == "=" and not written.is_inline:
+                    say("equation", fact)
+        elif (
+            role in (Role.POSED, Role.EQUATION, Role.SOLUTION)
+            or role == Role.STEP
+            and right.is_zero
+        ):
+            thread.is_solving = (
+                role != Role.EQUATION or right.is_zero or left.is_zero or written.chain.implied
+            )
+            say("equation", fact)
+        elif role == Role.STEP and (thread.is_solving or not right.names and left.names):
+            say(
+                "equation",
+                replace(fact, left=relation.head, texts=("", "")) if thread.is_solving else fact,
+            )
+        if sign not in ("=", "≈") or role in (Role.ASSUMPTION, Role.UPDATE, Role.POSED):
+            return
+        if role in (Role.DEFINITION, Role.RESTATEMENT):
+            defined = as_definition(left, right)
+            if not defined or relation.place and left.op == "name":
+                defined, fact = (
+                    as_definition(right, left) or (left, right),
+                    replace(fact, texts=texts[::-1]),
+                )
+            head, body = defined
+            is_value = not body.names or head.base in self.habits.indices and not body.args
+            if not roles.defines_nothing(head, body):
+                say(
+                    "definition", replace(fact, left=head, right=body, is_case=is_case and is_value)
+                )
+            if (
+                head.op == "call" and "_" in head.base and head.letter in "fgh"
+            ):  # f_c(x) is also the f of df/dx
+                say(
+                    "definition",
+                    replace(
+                        fact, left=head.with_args(name(head.letter), *head.args[1:]), right=body
+                    ),
+                )
+            if (
+                head.op == "call"
+                and head.base not in ("p", "P", "Pr", "sigma")
+                and not self._is_part_of_function(head)
+            ):
+                self.function, self.variables = head, _parameters(head)
+        if thread.head and thread.is_exact and (relation.place or role in _CLAIMS):
+            is_opaque = relation.head.op in (*PENDING, "mean")
+            defined = as_definition(relation.head, right) or (
+                (relation.head, right) if is_opaque else None
+            )
+            if (
+                defined
+                and (relation.place or role != Role.RESTATEMENT)
+                and not roles.defines_nothing(*defined)
+            ):
+                said = Fact(
+                    defined[0],
+                    "=",
+                    defined[1],
+                    (thread.head.text, texts[1]),
+                    self.spot.link,
+                    is_result=True,
+                )
+                say("definition", replace(said, is_case=memory.is_in_case(self.spot)))
+
+    def _is_part_of_function(self, head: Term) -> bool:
+        definitions = self.memory.earlier(self.function, self.spot) if self.function != NONE else []
+        return (
+            any(head.base in said.fact.right.names for said in definitions[:1])
+            and head.base != self.function.base
+        )
+
+    def _is_trait(self, relation: Relation, fact: Fact, is_case: bool) -> bool:
+        """A = Aᵀ, A ≻ 0 and x > 0 say how to draw a name."""
+        left, right = (fact.left, fact.right) if fact.left.op == "name" else (fact.right, fact.left)
+        is_above = fact.sign.startswith(">" if fact.left is left else "<")
+        traits = {
+            "symmetric": fact.sign == "=" and right == Term("T", "", (left,)),
+            "skew": fact.sign == "=" and right == neg(Term("T", "", (left,))),
+            "symmetric definite": fact.sign.startswith("succ"),
+            "positive": is_above and right.op == "num",
+        }
+        found = next((trait for trait, is_so in traits.items() if is_so and left.op == "name"), "")
+        if found:
+            text = f"{fact.texts[0]} {relation.written.chain.sides[-1].spelt_sign} {fact.texts[1]}"
+            said = Declared(None, frozenset(found.split()))
+            spot = self.spot._replace(chain=self.spot.chain - relation.written.is_afterthought)
+            self.memory.described.append(
+                Described(
+                    symbol_of(left),
+                    said,
+                    text,
+                    spot,
+                    -1 if prose.is_case(relation.written.words) else None,
+                )
+            )
+        return bool(found)
+
+    def with_context(self, link: Link, spot: Spot) -> Link:
+        link = replace(link, is_given=spot.problem == GIVEN)
+        if link.claim is None:
+            return link
+        later = [end for end in self.sentence_ends if end >= spot.chain]
+        horizon = later[0] if later and later[0] <= spot.chain + 8 else spot.chain
+        terms: Iterable[Term] = (link.claim.left.usual, link.claim.right.usual, link.claim.head)
+        return replace(link, context=self.memory.context(terms, spot, horizon, link.context))
+
+
+def _parameters(head: Term) -> tuple[Term, ...]:
+    return tuple(arg for arg in head.args[1:] if arg.op == "name") if head.op == "call" else ()

@@ -1,0 +1,224 @@
+"""All that a document says, with where it says it, and what of that reaches a given line."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+from symgrad.checking.claims import Context, Declared, Fact, Reach, Symbol
+from symgrad.checking.judge import label_of
+from symgrad.checking.terms import NONE, ZERO, Term
+
+MAX_RIVALS = 4  # definitions of one name, and equations, that a line is tried against
+LOOK_AHEAD = 8  # chains in which a name may still be defined after its use
+GIVEN = -1  # the problem in which `let` and a problem's statement are said
+
+
+class Spot(NamedTuple):
+    problem: int
+    part: int
+    chain: int  # counted through the document
+    link: int
+
+
+@dataclass
+class Said:
+    kind: Literal["definition", "assumption", "equation"]
+    fact: Fact
+    spot: Spot
+    until: int | None = None  # the last chain of a case
+    is_afterthought: bool = False
+    is_new: bool = False  # it may give its name a new meaning, which outdates its derivatives
+
+
+@dataclass
+class Described:
+    symbol: Symbol
+    declared: Declared
+    text: str  # in the notation
+    spot: Spot
+    until: int | None = None
+    is_fresh: bool = False  # it introduces the name anew
+
+
+def key_of(head: Term) -> str | Term:
+    return label_of(head).base or head
+
+
+@dataclass
+class Memory:
+    said: list[Said] = field(default_factory=list)
+    described: list[Described] = field(default_factory=list)
+    by_key: dict[str | Term, list[Said]] = field(default_factory=lambda: defaultdict(list))
+    arrays: dict[int, set[Symbol]] = field(default_factory=lambda: defaultdict(set))
+    words: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+    layout: str = ""
+    counts_from_zero: bool = False
+
+    def add(self, said: Said) -> None:
+        (self.by_key[key_of(said.fact.left)] if said.kind == "definition" else self.said).append(
+            said
+        )
+
+    def end_cases(self, chain: int) -> None:
+        cases = (s for some in (self.said, *self.by_key.values()) for s in some if s.fact.is_case)
+        for said in cases:
+            said.until = chain if said.until is None else said.until
+        for described in self.described:
+            described.until = chain if described.until == -1 else described.until
+
+    def is_in_case(self, here: Spot) -> bool:
+        """Whether something is supposed for the time being."""
+        cases = (s for some in (self.said, *self.by_key.values()) for s in some if s.fact.is_case)
+        return any(d.until == -1 for d in self.described) or any(
+            self._lasts(s, here) for s in cases
+        )
+
+    def reach(self, said: Spot, here: Spot) -> Reach:
+        if said.problem == GIVEN or said[:2] == here[:2]:
+            return Reach.PART
+        return Reach.PROBLEM if said.problem in (0, here.problem) else Reach.EARLIER_PROBLEM
+
+    def _lasts(self, said: Said, here: Spot) -> bool:
+        is_over = said.until is not None and said.until < here.chain
+        return not (is_over or said.fact.is_case and self.reach(said.spot, here) != Reach.PART)
+
+    def earlier(self, head: Term, here: Spot) -> list[Said]:
+        """The definitions of a name that come before a link, the nearest first."""
+        found = [s for s in self.by_key.get(key_of(head), ()) if s.spot.link < here.link]
+        return [said for said in reversed(found) if self._lasts(said, here)]
+
+    def equations(self, here: Spot) -> list[Said]:
+        found = (s for s in reversed(self.said) if s.kind == "equation" and s.spot.link < here.link)
+        return [said for said in found if self.reach(said.spot, here) <= Reach.PROBLEM]
+
+    def _definitions(self, key: str | Term, here: Spot, horizon: int) -> list[Fact]:
+        """Those of the sentence after come first, and then the earlier ones, and then the later."""
+        every = [s for s in self.by_key.get(key, ()) if self._lasts(s, here)]
+        before = [s for s in reversed(every) if s.spot.link < here.link]
+        after = [
+            s
+            for s in every
+            if here.chain < s.spot.chain <= here.chain + LOOK_AHEAD
+            and s.spot.problem == here.problem
+            and not s.fact.is_result
+            and (s.is_afterthought and s.spot.chain <= horizon or not s.fact.is_case)
+        ]
+        first = [s for s in after if s.is_afterthought and s.spot.chain <= horizon]
+        is_known = any(self.reach(s.spot, here) < Reach.EARLIER_PROBLEM for s in before)
+        function = (
+            key.lstrip("∂").partition("/")[0] if isinstance(key, str) and key[0] == "∂" else ""
+        )
+        renewals = [
+            s.spot.link
+            for s in self.by_key.get(function, ())
+            if s.is_new and s.spot.link < here.link
+        ]
+        results = [
+            s for s in before if s.fact.is_result and s.spot.link > max(renewals, default=-1)
+        ][:2]
+        stated = [s for s in before if not s.fact.is_result][:MAX_RIVALS]
+        before = [s for s in before if any(s is kept for kept in (*results, *stated))]
+        ranked = [*first, *before] if is_known else [*first, *after[:1], *before]
+        return [replace(s.fact, reach=self.reach(s.spot, here)) for s in ranked]
+
+    def context(self, terms: Iterable[Term], here: Spot, horizon: int, base: Context) -> Context:
+        """`horizon` is the last chain of the sentence after the line."""
+        terms = list(terms)
+        names = {text for term in terms for text in term.names}
+        equations = [s.fact for s in self.equations(here) if s.spot.chain != here.chain]
+        equations = [*equations[: 2 * MAX_RIVALS], *base.equations]
+        assumptions = [
+            said.fact
+            for said in reversed(self.said)
+            if said.kind == "assumption"
+            and (said.spot.link < here.link or said.is_afterthought and said.spot.chain <= horizon)
+            and self.reach(said.spot, here) <= Reach.PROBLEM
+            and self._lasts(said, here)
+        ]
+        waiting = [*terms, *(side for fact in equations for side in (fact.left, fact.right))]
+        definitions: dict[str | Term, list[Fact]] = {}
+        while waiting:
+            for part in waiting.pop().walk():
+                for key in self._keys(part):
+                    if key not in definitions:
+                        definitions[key] = self._definitions(key, here, horizon)
+                        waiting += (fact.right for fact in definitions[key])
+        names |= {text for some in definitions.values() for fact in some for text in fact.names}
+        declared, declarations = self._declared(here, horizon)
+        return replace(
+            base,
+            definitions=tuple(fact for some in definitions.values() for fact in some),
+            assumptions=tuple(
+                fact for fact in assumptions if fact.names & names or fact.sign == "!="
+            ),
+            equations=tuple(equations),
+            declared=declared,
+            declarations=declarations,
+            arrays=frozenset(self.arrays[here.problem]),
+            layout=self.layout,
+            counts_from_zero=self.counts_from_zero,
+            words=" ".join(w for p in {0, here.problem} for w in self.words[p]),
+        )
+
+    def _keys(self, part: Term) -> list[str | Term]:
+        if part.op != "deriv":
+            return [key] if (key := part.base or part) in self.by_key else []
+        function = label_of(part).text.rpartition("/")[0]
+        alike = [
+            k
+            for k in self.by_key
+            if isinstance(k, str) and function and k.rpartition("/")[0] == function
+        ]
+        differentials = [
+            k
+            for k in self.by_key
+            if isinstance(k, Term) and k.op == "diff" and k.args[0].base == part.args[0].base
+        ]
+        return [*alike, *differentials, *[part] * (part in self.by_key)]
+
+    def _declared(self, here: Spot, horizon: int) -> tuple[dict[Symbol, Declared], tuple[str, ...]]:
+        kept: dict[Symbol, list[Described]] = defaultdict(list)
+        for new in self.described:
+            is_over = new.until not in (None, -1) and (new.until or 0) < here.chain
+            is_near = self.reach(new.spot, here) <= Reach.PROBLEM and new.spot[:2] <= here[:2]
+            if new.spot.chain <= horizon and is_near and not is_over:
+                old = kept[new.symbol]
+                is_anew = new.is_fresh and old and old[-1].spot[:2] != new.spot[:2]
+                if old and old[0].spot.problem == GIVEN != new.spot.problem and new.until is None:
+                    continue  # a submission cannot add to what its problem assumes
+                kept[new.symbol] = [new] if is_anew else [*old, new]
+        declared = {}
+        for symbol, some in kept.items():
+            sizes = [d.declared.sizes for d in some if d.declared.sizes is not None]
+            named = [s for s in sizes if len(s) == len(sizes[-1]) and all(s)] or sizes
+            traits = frozenset().union(*(d.declared.traits for d in some))
+            traits -= {trait.removeprefix("not ") for trait in traits if trait.startswith("not ")}
+            declared[symbol] = Declared(named[-1] if named else None, traits)
+        texts = sorted(
+            (d.spot, d.text)
+            for s, some in kept.items()
+            for d in some
+            if d.text and d.declared.traits <= declared[s].traits
+        )
+        return declared, tuple(dict.fromkeys(text for _, text in texts))
+
+    def stationary(self, function: Term, variables: Iterable[Term], here: Spot) -> list[Fact]:
+        """That each derivative which has been worked out vanishes, and that the true ones do."""
+        results = [
+            said
+            for some in self.by_key.values()
+            for said in some[-1:]
+            if said.fact.left.op == "deriv"
+            and said.fact.left.args[0].op != "deriv"
+            and self.reach(said.spot, here) <= Reach.PROBLEM
+        ]
+        results.sort(key=lambda said: -said.spot.link)
+        found = [
+            Fact(s.fact.right, "=", ZERO, (s.fact.texts[1], "0"), s.fact.origin, is_result=True)
+            for s in results[:3]
+        ]
+        slopes = (Term("deriv", "∇", (function, variable)) for variable in variables)
+        return found + [
+            Fact(slope, "=", ZERO, is_result=True) for slope in slopes if function != NONE
+        ]

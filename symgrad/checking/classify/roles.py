@@ -1,0 +1,261 @@
+"""The role of one relation, from its form and from what has been said before it."""
+
+from dataclasses import dataclass
+
+from symgrad.checking.claims import Reach, Role
+from symgrad.checking.classify.memory import Memory, Said, Spot
+from symgrad.checking.judge import is_marked
+from symgrad.checking.segment import Written, prose
+from symgrad.checking.terms import NONE, PENDING, TWO, Term, neg
+
+EQUALS = ("=", ":=", "=:", "=!")
+_INEXACT = ("≈", "∝")
+
+
+@dataclass(frozen=True)
+class Relation:
+    left: Term
+    sign: str
+    right: Term
+    head: Term  # of its chain
+    place: int
+    written: Written
+    spot: Spot
+    variables: tuple[Term, ...]  # of the function that is being worked on
+
+
+def as_definition(left: Term, right: Term) -> tuple[Term, Term] | None:
+    """The name that left = right would define, and its value. Also σ² = … and log p(x) = …"""
+    if left.op == "name" and left.base not in ("I", "1"):
+        return left, right
+    if left.op == "call" and not any(
+        arg.has("add", "mul", "dot", "neg") and not arg.has("rel") for arg in left.args[1:]
+    ):
+        return (left, right) if left.names != {left.base} or "_" in left.base else None
+    if left.op == "pow" and left.args[1] == TWO and left.args[0].letter == "sigma":
+        return as_definition(left.args[0], Term("fn", "sqrt", (right,)))
+    if left.op == "neg" and left.args[0][:2] == ("fn", "log"):
+        return as_definition(left.args[0], neg(right))
+    if (
+        left[:2] == ("fn", "log")
+        and left.args[0].op in ("call", "name")
+        and left.args[0].letter in ("p", "pr", "l", "q")
+    ):
+        return as_definition(left.args[0], Term("fn", "exp", (right,)))
+    if (
+        left.op == "fn"
+        and left.text in ("softmax", "sigmoid", "relu")
+        and left.args[0].op == "name"
+    ):
+        return None
+    return None
+
+
+def role_of(relation: Relation, memory: Memory) -> tuple[Role, bool]:
+    """Also whether a claim may as well be a new definition or assumption."""
+    left, sign, right = relation.left, relation.sign, relation.right
+    written = relation.written
+    if sign in _INEXACT:
+        return Role.APPROXIMATION, False
+    if sign in ("←", "∼"):
+        return Role.UPDATE if sign == "←" else Role.DECLARATION, False
+    if sign not in EQUALS:
+        return _of_inequality(relation, memory), False
+    if sign == "=!" or (left.is_zero and right.has(*PENDING)):
+        return Role.POSED, False
+    if right.is_zero and relation.head.op == "deriv" and _is_set_to_zero(relation):
+        return Role.POSED, False
+    defined = as_definition(left, right)
+    earlier = memory.earlier(defined[0], relation.spot) if defined else []
+    earlier = [said for said in earlier if defined and _is_alike(said.fact.left, defined[0])]
+    is_near = any(
+        memory.reach(said.spot, relation.spot) != Reach.EARLIER_PROBLEM for said in earlier
+    )
+    if defined and not (relation.place and (is_near or left.op == "name")):
+        return _of_name(relation, defined[0], earlier, memory)
+    if _names_left(relation, memory):
+        return Role.DEFINITION, False
+    if relation.place:
+        return Role.STEP, not right.names and bool(left.names) and not left.has(
+            *PENDING
+        ) or relation.head.is_zero
+    if sign == ":=":
+        return Role.DEFINITION, False
+    if left.has(*PENDING) and not written.chain.implied or left.op in PENDING:
+        return Role.STEP, left.op not in PENDING or left.op == "diff" and right.is_zero
+    if left.op == "call" and memory.earlier(left, relation.spot) and not prose.poses(written.words):
+        return Role.STEP, right.is_zero
+    if left.op == "pow" and left.args[1].op == "add" and left.args[0].base in right.names:
+        return Role.UPDATE, False  # x^{t+1} = x^t − …
+    is_supposed = written.is_condition or written.is_afterthought and written.is_inline
+    is_supposed |= prose.poses(written.words) and not prose.seeks_stationary(written.words)
+    is_supposed |= written.is_inline and prose.explains(written.words)
+    if is_supposed and not written.chain.implied:
+        return Role.ASSUMPTION, False
+    return Role.EQUATION, True
+
+
+def _of_inequality(relation: Relation, memory: Memory) -> Role:
+    written, head = relation.written, relation.head
+    is_worked = (
+        head.has(*PENDING) or head.op == "name" and bool(memory.earlier(head, relation.spot))
+    )
+    is_worked |= (
+        relation.place > 0
+        and written.chain.sides[-2:][0].sign in ("", *EQUALS)
+        and head.op != "num"
+    )
+    is_stated = not written.is_inline and not any(
+        s.op in ("name", "num") for s in (relation.left, relation.right)
+    )
+    is_supposed = written.is_condition or prose.supposes(written.words) and written.is_inline
+    return Role.COMPARISON if (is_worked or is_stated) and not is_supposed else Role.ASSUMPTION
+
+
+def _is_set_to_zero(relation: Relation) -> bool:
+    """∇f = 0 is an equation to solve, but ∇(bᵀb) = 0 and ∇²f = 0 are claims."""
+    function = relation.head.args[0]
+    is_sought = relation.written.chain.implied or prose.seeks_stationary(relation.written.words)
+    return function.op != "deriv" and (bool(function.base) or relation.place > 0 or is_sought)
+
+
+def _is_alike(old: Term, new: Term) -> bool:
+    """Whether two heads name one thing. x₁ is not x₂, nor is p(x) p(y | x)."""
+    if old.op == new.op == "call" and old.base in ("p", "P", "Pr", "q"):
+        return (
+            old.text[:1] == new.text[:1]
+            and old.args[1] == new.args[1]
+            and old.args[2:3] == new.args[2:3]
+        )
+    mine, theirs = ((head.args[0] if head.op == "call" else head).args for head in (old, new))
+    return len(mine) == len(theirs) and all(
+        a == b or a.op == "name" and not a.args for a, b in zip(mine, theirs, strict=True)
+    )
+
+
+def _names_left(relation: Relation, memory: Memory) -> bool:
+    """… = r gives a name to the side before it, if r is new."""
+    right = relation.right
+    if relation.sign == "=:":
+        return True
+    is_plain = right.op == "name" or right.op == "call" and as_definition(right, NONE)
+    if (
+        not is_plain
+        or right.base in ("I", "1")
+        or relation.left.has(*PENDING)
+        and not relation.place
+    ):
+        return False
+    known = {text.lower() for term in (relation.left, relation.head) for text in term.names}
+    is_declared = any(
+        d.symbol[0] == right.text or right.base in (d.declared.sizes or ())
+        for d in memory.described
+    )
+    is_new = right.base.lower() not in known and not memory.earlier(right, relation.spot)
+    is_defined = relation.head.op == "deriv" or not relation.left.names
+    return (
+        is_new
+        and not (is_declared and (relation.place or relation.left.op == "mul"))
+        and not is_defined
+        and (
+            relation.place > 0
+            or is_marked(right)
+            or right.base.endswith("_bar")
+            or right.op == "call"
+        )
+    )
+
+
+def _of_name(
+    relation: Relation, head: Term, earlier: list[Said], memory: Memory
+) -> tuple[Role, bool]:
+    right, written = relation.right, relation.written
+    words = written.words
+    if _is_update(head, right) and not (earlier and head.op == "call"):
+        is_trait = right == Term("T", "", (head,))
+        return Role.ASSUMPTION if is_trait or right.op == "pow" else Role.UPDATE, False
+    if relation.sign == ":=":
+        return Role.DEFINITION, False
+    is_introduced = written.is_condition or (prose.introduces(words) and not prose.rewrites(words))
+    is_found = written.chain.implied or prose.seeks_stationary(words) or prose.locates(words)
+    is_variable = head.op == "name" and any(head.letter == v.letter for v in relation.variables)
+    equations = memory.equations(relation.spot)
+    last = equations[0] if equations else None
+    is_near = (
+        last and relation.spot.chain - last.spot.chain <= 2 and last.spot[:2] == relation.spot[:2]
+    )
+    is_near = is_near and last and not (written.is_inline and last.fact.left.op == "name")
+    is_unknown = (
+        last
+        and head.op == "name"
+        and head.letter in {t.partition("_")[0].lower() for t in last.fact.names}
+    )
+    is_next = bool(is_near and is_unknown and written.goes_on and not written.is_inline)
+    is_found |= is_next
+    if (
+        not right.names
+        and prose.is_point(words)
+        and not (written.chain.implied or prose.locates(words) or is_next)
+    ):
+        return Role.DEFINITION, False
+    if (
+        head.op == "name"
+        and (is_found or not is_introduced)
+        and not _lists_entries(head, right)
+        and not (right.op in ("rows", "cols") and head.letter in {t.lower() for t in right.names})
+    ):
+        if (
+            is_variable
+            and (is_found or last and (is_marked(head) or last.spot[:2] == relation.spot[:2]))
+            or is_unknown
+            and (is_found or is_near and not earlier)
+        ):
+            return Role.SOLUTION, not (is_found or is_near or is_marked(head) and last)
+        if is_variable and is_marked(head) and not right.has("best"):
+            return Role.SOLUTION, not prose.concludes(words)
+    if not earlier or _lists_entries(head, right):
+        return Role.DEFINITION, False
+    old = next((said for said in earlier if not said.fact.is_result), earlier[0])
+    is_worked = any(
+        said.spot.link > old.spot.link and key.startswith(f"∂{head.base}/")
+        for key, some in memory.by_key.items()
+        if isinstance(key, str)
+        for said in some
+    )
+    is_far = memory.reach(old.spot, relation.spot) != Reach.PART
+    is_other = head.op == "call" and old.fact.left.op == "call" and head.args != old.fact.left.args
+    is_new = (
+        is_introduced
+        or is_other
+        or not old.fact.right.names
+        or not right.names
+        or head.op == "name"
+    )
+    is_rewritten = prose.rewrites(words[-80:]) and not written.is_inline and bool(right.names)
+    return Role.RESTATEMENT, not is_rewritten and (is_new or is_far or is_worked)
+
+
+def _is_update(head: Term, body: Term) -> bool:
+    """Whether it is like θ = θ − α∇J, x_{k+1} = x_k − …, or w_new = w_old − …"""
+    alike = [
+        p
+        for p in body.walk()
+        if p.op == "name" and p.letter == head.letter and p.base[0] == head.base[0]
+    ]
+    if head.op != "name" or head in alike:
+        return head.op == "name"
+    steps = any(index.op == "add" for part in (head, *alike) for index in part.args)
+    return bool(alike) and (steps or head.base.endswith(("_new", "_next")))
+
+
+def _lists_entries(head: Term, body: Term) -> bool:
+    """x = (x₁, …, xₙ) only says what the notation takes for granted."""
+    letters = {text.partition("_")[0].lower() for text in body.names}
+    return letters == {head.letter} and body.has("rows", "cols") and not body.has("add", "mul")
+
+
+def defines_nothing(head: Term, body: Term) -> bool:
+    """Whether it only names a set or an optimum, or respells its own name."""
+    is_respelt = body.op == "name" and body.base == head.base
+    is_optimum = body.op == "best" and body.text.startswith("arg")
+    return is_respelt or is_optimum or body.op == "set" or _lists_entries(head, body)

@@ -1,0 +1,249 @@
+"""Reasons for which a line that fails may still be no fault of the writer's."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from symgrad.checking.claims import Link, Reach, Role
+from symgrad.checking.explain.repairs import Edit
+from symgrad.checking.judge import Judgement, Misfit, Trial, is_marked, transposed
+from symgrad.checking.terms import NONE, PENDING, Term, Unreadable, name, shown
+
+_SAYS_SYMMETRIC = re.compile(
+    r"(?i)s[yi]mm?[eé]tr|covarian|definite|kernel|gram\b|laplacian|diagonal matri|psd"
+    r"|对称|對稱|対称|대칭|正定|协方差|симметр"
+)
+_LABELS = ("y", "t", "r", "z", "p", "q", "pi", "gamma")
+_OF_MATRICES = {
+    "symmetric": "is symmetric",
+    "diagonal": "is diagonal",
+    "orthonormal": "is orthogonal",
+}
+_OF_VECTORS = {
+    "sums to one": "sums to one",
+    "one-hot": "is one-hot",
+    "orthonormal": "has length one",
+}
+_OF_NUMBERS: dict[Any, str] = {
+    (0, 1): "is 0 or 1",
+    (-1, 1): "is ±1",
+    (1,): "is 1",
+    (0,): "is 0",
+    "positive": "is positive",
+}
+
+
+@dataclass(frozen=True)
+class Tacit:
+    """A special condition under which a line holds."""
+
+    names: tuple[Term, ...]
+    trait: Any
+    words: str
+
+    @property
+    def is_structural(self) -> bool:
+        """Whether it could excuse a sign, an order or an index. Special values only lose terms."""
+        return self.trait in (*_OF_MATRICES, "positive")
+
+    @property
+    def condition(self) -> str:
+        return " and ".join(f"{shown(name)} {self.words}" for name in self.names)
+
+
+def tacit_condition(trial: Trial, link: Link) -> Tacit | None:
+    """One under which the line holds, and which the text may have stated."""
+    for tacit in filter(lambda tacit: _may_be_stated(tacit, link), _candidates(trial)):
+        known = trial.meanings.traits
+        traits = {n.base: known.get(n.base, frozenset()) | {tacit.trait} for n in tacit.names}
+        twin = trial.assuming(traits)
+        try:
+            if twin.agrees() and not (
+                twin.agrees(right=Term("num", "0")) and not trial.right.is_zero
+            ):
+                return tacit
+        except Unreadable:
+            continue
+    return None
+
+
+def _candidates(trial: Trial) -> Iterator[Tacit]:
+    shapes, leaves = trial.meanings.shapes, trial.evidence.leaves
+    fixed = {*trial.meanings.sizes, *trial.samples[0][1], "I", "1"}
+    named = [
+        (leaf, shapes[s])
+        for s, leaf in leaves.items()
+        if leaf.op == "name" and leaf.base not in fixed
+    ]
+    squares = [
+        leaf
+        for leaf, shape in named
+        if shape[0] == shape[1] > 1 or shape == (1, 1) and len(leaf.args) == 2
+    ]
+    for trait, words in _OF_MATRICES.items():
+        yield from (Tacit((leaf.with_args(),), trait, words) for leaf in squares)
+        yield from [Tacit(tuple(squares), trait, words)] * (
+            len(squares) > 1 and trait == "symmetric"
+        )
+    for leaf, shape in named:
+        if shape != (1, 1) or leaf.args:
+            yield from (
+                Tacit((leaf.with_args(),), trait, words) for trait, words in _OF_VECTORS.items()
+            )
+        if 1 in shape:
+            yield from (Tacit((leaf,), trait, words) for trait, words in _OF_NUMBERS.items())
+    yield Tacit(tuple(leaf for leaf, _ in named), "positive", "is positive")
+
+
+def is_foreign(words: str) -> bool:
+    """Whether the prose is in a language in which I understand nothing."""
+    letters = [letter for letter in words if letter.isalpha()]
+    is_latin = sum(letter.isascii() for letter in letters) > 0.8 * len(letters)
+    return len(letters) > 30 and not (
+        is_latin and re.search(r"(?i)\b(?:the|let|is|we|and|so|of|for|by|then)\b", words)
+    )
+
+
+def _may_be_stated(tacit: Tacit, link: Link) -> bool:
+    """Whether the text may have said it in words that I missed, or left it to custom."""
+    context, names = link.context, tacit.names
+    said = [context.declared.get((n.text, len(n.args))) for n in names]
+    if any(d and f"not {tacit.trait}" in d.traits for d in said):
+        return False
+    defined = {
+        fact.left.letter
+        for fact in context.definitions
+        if fact.right == NONE or fact.right.has("rows", "cols", "fn")
+    }
+    is_declared = all(d and d.sizes is not None for d in said) and not is_foreign(context.words)
+    if tacit.trait == "symmetric":
+        is_usual = any(n.letter in ("sigma", "lambda", "s", "k") for n in names) and not is_declared
+        is_usual |= "essian" in context.words and any(n.letter == "h" for n in names)
+        is_data = any(n.letter[0] == "x" or n.letter == "phi" for n in names)
+        is_unsaid = is_foreign(context.words) and not any(
+            (n.text, 0) in context.arrays for n in names
+        )
+        is_said = _SAYS_SYMMETRIC.search(context.words) or any(n.letter in defined for n in names)
+        sides = (link.claim.left.usual, link.claim.right.usual) if link.claim else ()
+        is_kept = any(all((n.text, 0) in transposed(side) for side in sides) for n in names)
+        return not (is_data or is_kept) and bool(is_said or is_usual or is_unsaid)
+    if tacit.trait == "diagonal":
+        return (
+            all(n.letter in ("d", "lambda", "sigma", "w", "s") for n in names) and not is_declared
+        )
+    if tacit.trait == "orthonormal":
+        return (
+            all(n.letter in ("u", "v", "q", "p", "r", "e", "w") for n in names) and not is_declared
+        )
+    if tacit.trait in ((0,), (1,)):
+        is_entry = all(
+            n.args and (n.letter in "yt" and tacit.trait == (1,) or n.args[-1].is_zero)
+            for n in names
+        )
+        return is_entry and not (link.claim and link.claim.head.has(*PENDING) and names[0].indices)
+    is_label = all(n.letter in _LABELS for n in names) and not (
+        is_declared and "hot" not in context.words
+    )
+    return tacit.trait == "positive" or is_label
+
+
+def doubt_about(link: Link, trial: Trial, edit: Edit | None) -> str:
+    """Why a failure under this reading is not enough to accuse the line. Empty if it is."""
+    claim = link.claim
+    assert claim
+    if link.is_denied:
+        return "the text itself seems to doubt this line"
+    if link.is_after_gap and not edit:
+        return "I cannot read the side before it"
+    if stale := [
+        fact
+        for fact in trial.used
+        if fact.reach == Reach.EARLIER_PROBLEM
+        and (link.may_be_new or not edit or fact.left.op == "name")
+    ]:
+        return f"I took {shown(stale[0].left)} from an earlier problem"
+    if trial.resolver.guesses:
+        return f"I guessed that {trial.resolver.guesses[0]}"
+    if claim.left.notes or claim.right.notes:
+        return f"it has {(claim.left.notes + claim.right.notes)[0]}"
+    is_sigma_guessed = ("meaning", "sigma") in trial.choices.met and trial.left.has("deriv")
+    if is_sigma_guessed and trial.right.has("rel") and not (edit and edit.is_numeric):
+        return "I guessed what σ means"
+    if not (edit and edit.kind == "index") and _holds_in_a_case(trial, link):
+        return "it holds only for some values of its indices, and I see no case stated"
+    if edit is None:
+        return ""
+    has_law = any(term.has("mean", "int", "best") for term in trial.terms)
+    if edit.kind in ("dropped", "surplus", "factor") and has_law and not edit.is_numeric:
+        return "a property of the expectation, integral or optimum may account for it"
+    if (
+        any(term.has("set") for term in trial.terms)
+        and edit.kind == "factor"
+        and not edit.is_numeric
+    ):
+        return "I do not know how large its sets are"
+    if link.role == Role.RESTATEMENT and not trial.given and _is_rescaled(trial, edit, link):
+        return "the two differ only by a constant"
+    if (
+        link.role in (Role.RESTATEMENT, Role.STEP)
+        and not claim.head.has(*PENDING)
+        and _drops_constant(trial, edit, link)
+    ):
+        return "the two differ only by a constant"
+    return ""
+
+
+def why_unchecked(judgement: Judgement, link: Link) -> tuple[str, str]:
+    """The reason, and the name whose definition is wanting."""
+    if judgement.is_empty:
+        return "it would hold with any factor in it, so the test shows nothing", ""
+    if not judgement.failed:
+        return judgement.reason or "I found no equation that it follows from", ""
+    best = min(judgement.failed, key=lambda t: (len(t.strangers), bool(t.resolver.hidden)))
+    for text, variables in best.resolver.hidden.items():
+        return f"I do not know how {shown(name(text))} depends on {shown([*variables][0])}", text
+    for text in best.strangers:
+        return f"I do not know how {shown(name(text))} relates to the other names", text
+    if link.role == Role.EQUATION:
+        return "it is no identity, and I found no equation that it follows from", ""
+    return "it does not hold in general, and I do not know what else it uses", ""
+
+
+def _holds_in_a_case(trial: Trial, link: Link) -> bool:
+    indices = trial.samples[0][1].keys()
+    is_stated = any(
+        f.is_case and f.names <= indices
+        for f in (*link.context.assumptions, *link.context.definitions)
+    )
+    if len(indices) < 2 or is_stated or trial.right.has("rel"):
+        return False
+    try:
+        return any(
+            gap <= trial.tolerance for gap in trial.gaps(trial.left, trial.right)
+        ) and trial.left.has("deriv")
+    except (Misfit, Unreadable):
+        return False
+
+
+def _is_rescaled(trial: Trial, edit: Edit, link: Link) -> bool:
+    """A cost is often given again with another constant factor, or as its negative."""
+    is_value = any(map(is_marked, trial.written[0].args))
+    if is_value or (edit.kind == "sign" and not link.may_be_new):
+        return False
+    ratios = [trial.value(n, Term("div", "", (trial.right, trial.left))) for n in (0, 1)]
+    is_scaled = all(isinstance(ratio, float) for ratio in ratios) and np.isclose(*ratios)
+    return bool(is_scaled) or (edit.is_loss and edit.kind != "dropped")
+
+
+def _drops_constant(trial: Trial, edit: Edit, link: Link) -> bool:
+    """A cost is often given again without its constant terms or factors."""
+    if edit.kind == "dropped":
+        letters = {variable.letter for variable in link.context.variables}
+        lost = {text.partition("_")[0].lower() for text in edit.parts[0].names}
+        return lost.isdisjoint(letters) and (
+            bool(letters) or not lost <= {t.lower() for t in trial.right.names}
+        )
+    return False

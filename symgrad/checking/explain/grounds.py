@@ -1,0 +1,152 @@
+"""What it takes to accuse a line that fails: a small repair, or that nothing in it is unknown."""
+
+from contextlib import suppress
+
+from symgrad import expr as ex
+from symgrad.checking.claims import Link, Role
+from symgrad.checking.explain import repairs
+from symgrad.checking.explain.repairs import Edit
+from symgrad.checking.judge import Opinion, OutOfWork, Trial
+from symgrad.checking.terms import PENDING, Term, add, shown
+
+WORK = 80_000  # operations in the search for one repair
+MAX_TRIALS = 3  # readings under which every kind of repair is sought
+MAX_DISTANCE = 4  # in links, from an equation to the line that is held against it
+_SOLVING = (Role.SOLUTION, Role.EQUATION)
+
+
+def mended(trials: list[Trial], link: Link) -> tuple[Trial, Edit] | None:
+    """The first of some failed readings that one edit mends, with that edit."""
+    trials = [trial for trial in trials if _may_accuse(trial, link)]
+    usual = [trial for trial in trials if trial.is_usual][:MAX_TRIALS]
+    strain = usual[0].strain if usual else 0
+    others = [trial for trial in trials if trial not in usual and trial.strain <= strain]
+    for trial in trials[:1]:
+        trial.budget.left = WORK  # which they all share
+    with suppress(OutOfWork):
+        for tier, some in ((0, usual), (1, usual), (2, others[: 4 * MAX_TRIALS])):
+            for trial in some:
+                if edit := repairs.repair(trial, tier):
+                    return None if _is_variant(trial, edit, link) else (trial, edit)
+    return None
+
+
+def _may_accuse(trial: Trial, link: Link) -> bool:
+    """An equation is held only against the one just before it, or against a gradient."""
+    context = link.context
+    if not trial.premises or link.role not in _SOLVING:
+        return all(fact in context.assumptions for fact in trial.premises)
+    premise = trial.premises[0]
+    is_last = premise.origin == next((f.origin for f in context.equations if not f.is_result), -2)
+    is_near = is_last and link.number - premise.origin <= MAX_DISTANCE
+    if is_near and (link.is_linked or not link.is_inline):
+        return True
+    is_gradient = premise.is_result or premise.left.has("deriv")
+    return is_gradient and (link.role == Role.SOLUTION or link.is_linked)
+
+
+def _is_variant(trial: Trial, edit: Edit, link: Link) -> bool:
+    """Whether the line only resembles an earlier one, as a new definition or AB = BA may."""
+    is_unsure = trial.resolver.is_blind or trial.resolver.hidden and edit.parts[0].has("deriv")
+    if is_unsure and edit.is_loss:
+        return True
+    if not link.may_be_new or (trial.given and link.is_linked):
+        return False
+    if trial.given:
+        repaired = _outline(add(edit.left, edit.right))
+        is_copy = any(_outline(add(*pair)) == repaired for pair in trial.given)
+        return is_copy or edit.is_loss or edit.kind == "index"
+    if not (trial.right.names and trial.left.names):
+        return True
+    if link.role == Role.STEP:
+        return edit.kind != "sign"
+    left = edit.left.args[0] if edit.left.op == "def" else edit.left
+    if link.role == Role.RESTATEMENT and (link.is_inline or edit.is_loss):
+        return True
+    return _outline(left) == _outline(edit.right)
+
+
+def _outline(term: Term) -> list[str]:
+    """Its letters, without numbers, signs or order."""
+    return sorted(letter for letter in shown(term) if letter.isalpha() and letter != "ᵀ")
+
+
+def is_closed(trial: Trial, link: Link) -> bool:
+    """Whether nothing in the line is unknown, so that no fact which I missed could save it."""
+    left, right, names = trial.left, trial.right, trial.left.names | trial.right.names
+    is_declared = right.names <= {text.lstrip("*") for text, _ in link.context.declared}
+    is_guessed = ("meaning", "sigma") in trial.choices.met and (
+        right.has("rel") or "softmax" in link.context.words.lower()
+    )
+    if not is_transparent(trial) or is_guessed or _mixes_indices(trial):
+        return False
+    if trial.resolver.is_blind and not (is_declared and right.names):
+        return False
+    if trial.given:
+        is_step = link.is_linked and link.role == Role.EQUATION or not link.may_be_new
+        return is_step and _may_accuse(trial, link) and names - {"I"} <= add(*trial.given[0]).names
+    if any(not fact.is_result and fact.left.base in names for fact in link.context.definitions):
+        return False
+    if link.role == Role.EQUATION:
+        return _multiplies_out(trial) and not link.is_linked
+    if link.may_be_new:  # no numbers can be put in for arrays of a general size
+        return link.role == Role.STEP and has_declared_shapes(trial) and trial.evidence.has_arrays
+    return left.names == right.names or left.has(*PENDING) or has_declared_shapes(trial)
+
+
+def _mixes_indices(trial: Trial) -> bool:
+    """Whether a number is written both with an index and without, as y and yᵢ."""
+    numbers = [text for (text, _), shape in trial.meanings.shapes.items() if shape == (1, 1)]
+    return len(numbers) > len(set(numbers)) or ("sample", "") in trial.choices.met
+
+
+def _multiplies_out(trial: Trial) -> bool:
+    left = trial.written[0]
+    is_bracket = left.op in ("pow", "norm", "T", "mul")
+    is_bracket &= any(part.has("add", "mul") for part in left.args)
+    return is_bracket and trial.left.names == trial.right.names and trial.right.op != "name"
+
+
+def has_declared_shapes(trial: Trial) -> bool:
+    evidence = trial.evidence
+    return all(evidence.declared(s).sizes is not None for s in evidence.leaves if s[0] != "I")
+
+
+def is_transparent(trial: Trial) -> bool:
+    """Whether it has no unknown function, dependence, expectation or set in it."""
+    parts = trial.evidence.parts
+    ends = (end for part in parts if part.op == "int" for end in part.args[2:])
+    return not (
+        trial.resolver.hidden
+        or any(leaf.op == "call" for leaf in trial.evidence.leaves.values())
+        or any(part.op in ("mean", "best", "set", "change") for part in parts)
+        or any(end.op != "num" or end.text == "inf" for end in ends)
+    )
+
+
+def is_fault_by_oracle(opinion: Opinion, link: Link) -> bool:
+    """Whether the oracle's word alone is enough: every name has its shape declared."""
+    if opinion.outcome != "fails" or not opinion.reading or link.may_be_new:
+        return False
+    left, right = (
+        {n.text for n in ex.names_in(side) if not isinstance(n, ex.Index)}
+        - {n.text for n in ex.names_in(side) if n.assumed(ex.Trait.SIZE)}
+        for side in opinion.reading.pairs[0]
+    )
+    declared = {text.lstrip("*") for text, _ in link.context.declared}
+    return bool(left) and right <= left <= declared
+
+
+def needs_oracle(trial: Trial) -> bool:
+    """A few points with equal sizes can miss a wrong size, or a matrix that is not square."""
+    left, right = trial.left, trial.right
+    if trial.given or not (left.names or right.names):
+        return False
+    sizes = {size for said in trial.context.declared.values() for size in said.sizes or ()}
+    has_size = bool(sizes & right.names - left.names) and not left.has("sum")
+    return has_size or bool(_inverted(right) - _inverted(left))
+
+
+def _inverted(term: Term) -> set[Term]:
+    powers = (part.args for part in term.walk() if part.op == "pow")
+    return {base for base, power in powers if power.op == "neg" and base.base[:1].isupper()}

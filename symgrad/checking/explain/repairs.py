@@ -1,0 +1,358 @@
+"""The one small edit that would make a failing line hold."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from symgrad.checking.judge import Trial
+from symgrad.checking.terms import (
+    NONE,
+    ONE,
+    TWO,
+    ZERO,
+    Term,
+    Unreadable,
+    add,
+    mul,
+    neg,
+    number,
+    shown,
+)
+
+MAX_BORROWED = 10
+Rebuild = Callable[[Term], Term]
+_PRODUCTS = ("mul", "dot", "had")
+_CLOSED = ("name", "num", "rel", "link", "set", "none", "all")
+
+
+@dataclass(frozen=True)
+class Edit:
+    kind: str
+    message: str  # with {} for each of `parts`
+    parts: tuple[Term, ...]
+    left: Term
+    right: Term
+    is_numeric: bool = False  # only a sign or a number changes
+
+    @property
+    def is_loss(self) -> bool:
+        """Whether a whole term or factor comes or goes, as it may through a fact that I missed."""
+        return self.kind in ("dropped", "surplus", "factor") and not self.is_numeric
+
+    @property
+    def words(self) -> str:
+        return self.message.format(*map(shown, self.parts))
+
+
+Change = tuple[str, str, tuple[Term, ...], Term]  # an edit of one site, and what takes its place
+
+
+def sites(
+    term: Term, rebuild: Rebuild, parent: Term = NONE, opens: bool = False
+) -> Iterator[tuple[Term, Term, Rebuild]]:
+    """Each part with its parent, and how to replace it. `opens` enters definitions."""
+    yield term, parent, rebuild
+    args = term.args
+    if term.text == "unknown":
+        return
+    if term.op == "def" and not opens:
+        is_applied = args[0].op == "at" and args[1].op == "call"
+        for site, above, put in (
+            sites(args[0], lambda new: rebuild(term.with_args(new, args[1]))) if is_applied else ()
+        ):
+            yield from [(site, above, put)] * (
+                site is not args[0]
+                and site not in set(args[0].args[0].walk()) - set(args[1].walk())
+            )
+        return
+    if term.op in (
+        "sum",
+        "prod",
+        "run",
+        "entry",
+        "deriv",
+        "diff",
+        "along",
+        "def",
+        "lim",
+        "int",
+        "best",
+        "tangent",
+    ):
+        places = range(1)
+    elif term.op == "at":
+        places = range(0, len(args), 2)
+    else:
+        places = range(term.op == "call", 0 if term.op in _CLOSED else len(args))
+    for n in places:
+        yield from sites(args[n], partial(_put, term, n, rebuild), term, opens)
+
+
+def _put(term: Term, place: int, rebuild: Rebuild, new: Term) -> Term:
+    return rebuild(term.with_args(*term.args[:place], new, *term.args[place + 1 :]))
+
+
+def _is_term(site: Term, parent: Term) -> bool:
+    """Whether a sign or a factor in front of it is not just that of its parent."""
+    return parent.op not in (*_PRODUCTS, "neg", "T", "div", "sum", "deriv", "at", "def", "change")
+
+
+def _signs(site: Term, parent: Term, trial: Trial) -> Iterator[Change]:
+    if _is_term(site, parent) and not site.is_zero:
+        yield "sign", "{} has the wrong sign", (site,), neg(site)
+        yield "factor", "{} lacks a factor 2", (site,), mul(TWO, site)
+        yield "factor", "{} has a factor 2 too many", (site,), mul(number("0.5"), site)
+
+
+def _scaled(trial: Trial) -> Edit | None:
+    """A term of the right side that is off by a simple fraction."""
+    for site, parent, rebuild in sites(trial.right, lambda new: new):
+        values: list[Any] = (
+            [trial.value(0, t) for t in (trial.left, trial.right, rebuild(mul(ZERO, site)))]
+            if parent.op in ("add", "none")
+            else [None]
+        )
+        if all(value is not None and np.size(value) == np.size(values[0]) for value in values):
+            true, written, rest = (float(np.sum(value)) for value in values)
+            ratio = Fraction((true - rest) / (written - rest or 1)).limit_denominator(12)
+            right = rebuild(mul(number(repr(float(ratio))), site))
+            if 0 < abs(ratio) <= 12 and _mends(trial, trial.left, right):
+                return Edit(
+                    "factor",
+                    f"{{}} should be multiplied by {ratio}",
+                    (site,),
+                    trial.left,
+                    right,
+                )
+    return None
+
+
+def _factors(site: Term, parent: Term, trial: Trial) -> Iterator[Change]:
+    if site.op == "num" and site.text.isdigit():
+        for other in {int(site.text) + 1, int(site.text) - 1, 1, 2} - {int(site.text), 0, -1}:
+            yield "factor", "{} should be {}", (site, number(other)), number(other)
+    if site.op == "pow":
+        yield "factor", "{} should be {}", (site, site.args[0]), site.args[0]
+    if parent.op == "div" and site.op != "num" or site.op in ("name", "def") and parent.op == "mul":
+        yield "factor", "{} should be squared", (site,), Term("pow", "", (site, TWO))
+
+
+def _orders(site: Term, parent: Term, trial: Trial) -> Iterator[Change]:
+    if not trial.evidence.has_arrays:
+        return
+    args = site.args
+    if site.op == "T":
+        yield "transpose", "{} should not be transposed", args, args[0]
+    elif site.op not in ("num", "neg") and parent.op in (*_PRODUCTS, "add", "none", "neg"):
+        yield "transpose", "{} should be transposed", (site,), Term("T", "", (site,))
+    if site.op in ("mul", "dot"):
+        for n in range(len(args) - 1):
+            for k in range(n + 1, len(args)):
+                if "num" not in (args[n].op, args[k].op):
+                    moves = [
+                        (*args[n + 1 : k + 1], args[n]),
+                        (args[k], *args[n:k]),
+                        (args[k], *args[n + 1 : k], args[n]),
+                    ]
+                    for moved in dict.fromkeys(moves):
+                        yield (
+                            "order",
+                            "{} and {} are in the wrong order",
+                            (args[n], args[k]),
+                            site.with_args(*args[:n], *moved, *args[k + 1 :]),
+                        )
+            pair = args[n : n + 2]
+            if "T" in (pair[0].op, pair[1].op):
+                turned = (a.args[0] if a.op == "T" else Term("T", "", (a,)) for a in pair)
+                yield (
+                    "transpose",
+                    "the transpose in {} is on the wrong factor",
+                    (mul(*pair),),
+                    site.with_args(*args[:n], *turned, *args[n + 2 :]),
+                )
+
+
+def _indices(site: Term, parent: Term, trial: Trial) -> Iterator[Change]:
+    if site.op == "rel" and site.text == "=":
+        found = site.args
+    elif site.op in ("name", "entry"):
+        found = site.args[site.op == "entry" :]
+    else:
+        found = ()
+    fixed = site.args[: len(site.args) - len(found)]
+    letters = {
+        i
+        for p in trial.evidence.parts
+        if p.op == "name"
+        for i in p.args
+        if not i.args and i.text[0] != "#"
+    }
+    letters |= {
+        i
+        for p in trial.evidence.parts
+        if p.op in ("rel", "entry")
+        for i in p.args
+        if i.base in ("i", "j", "k", "l", "n", "m")
+    }
+    letters |= {
+        Term("name", p.text) for p in trial.evidence.parts if p.op == "sum" and p.text[0] != "#"
+    }
+    for n, index in enumerate(found):
+        for other in sorted(letters - {index}):
+            if (other.op == "num") == (index.op == "num") or index.args:
+                new = site.with_args(*fixed, *found[:n], other, *found[n + 1 :])
+                yield "index", "{} should be {}", (site, new), new
+        for new_index in (add(index, ONE), add(index, neg(ONE))) if index.op != "num" else ():
+            if any(i.op == "add" for p in trial.evidence.parts if p.op == "name" for i in p.args):
+                new = site.with_args(*fixed, *found[:n], new_index, *found[n + 1 :])
+                yield "index", "{} should be {}", (site, new), new
+    if len(found) == 2 and site.op != "rel":
+        yield (
+            "index",
+            "the indices of {} are swapped",
+            (site,),
+            site.with_args(*fixed, *found[::-1]),
+        )
+    if site.op == "def" and site.args[1].op == "name" and site.args[1].args:
+        for other in sorted(letters - set(site.args[1].args)):
+            last = site.args[1].args[-1]
+            yield "index", "{} has a wrong index", (site,), site.replaced({last: other})
+
+
+def _matrices(site: Term, parent: Term, trial: Trial) -> Iterator[Change]:
+    """A matrix that is lost from the middle of a product, and a lost inverse."""
+    if site.op == "mul" and parent.op == "mul" and site.has("T"):
+        yield "other", "{} should be inverted", (site,), Term("pow", "", (site, neg(ONE)))
+    shapes = trial.meanings.shapes
+    for symbol, matrix in trial.evidence.leaves.items() if site.op == "mul" else ():
+        for n in range(len(site.args)) if 1 not in shapes[symbol] and matrix.op == "name" else ():
+            for factor in (matrix, Term("T", "", (matrix,))):
+                yield (
+                    "factor",
+                    "{} lacks a factor {}",
+                    (site, factor),
+                    mul(*site.args[:n], factor, *site.args[n:]),
+                )
+
+
+def _names(site: Term, parent: Term, trial: Trial) -> Iterator[Change]:
+    """One name for another, and a function for its slope."""
+    if site.op == "name" and trial.left.has("deriv"):
+        for other in [leaf for leaf in trial.evidence.leaves.values() if leaf.op == "name"][:6]:
+            if other.base != site.base:
+                yield "other", "{} should be {}", (site, other), other
+    if site.op in ("call", "fn") and len(site.args) == 1 + (site.op == "call"):
+        inside = Term("name", "#s")
+        slope = Term("deriv", "'", (site.with_args(*site.args[:-1], inside), inside, inside))
+        yield (
+            "chain",
+            "{} should be its slope",
+            (site,),
+            Term("at", "", (slope, inside, site.args[-1])),
+        )
+
+
+def _surplus(site: Term, parent: Term, trial: Trial) -> Iterator[Change]:
+    if parent.op == "add":
+        yield "surplus", "the term {} does not belong", (site,), ZERO
+    elif parent.op in (*_PRODUCTS, "div") and site != ONE:
+        yield "factor", "the factor {} does not belong", (site,), ONE
+
+
+def _lost(site: Term, parent: Term, trial: Trial) -> Iterator[Change]:
+    """Edits of the left side that give the right one."""
+    if parent.op == "add":
+        yield "dropped", "the term {} is lost", (site,), ZERO
+    elif parent.op in (*_PRODUCTS, "div") and site != ONE:
+        yield "factor", "the factor {} is lost", (site,), ONE
+    if trial.left.has("deriv", "diff") and site.names:
+        frozen = Term("frozen", "", (site,))
+        if parent.op in (*_PRODUCTS, "div"):
+            yield "dropped", "{} is treated as a constant", (site,), frozen
+        if (
+            site.op in ("fn", "call", "pow")
+            and site.text not in ("tr", "det")
+            and site.args[site.op == "call"].names
+        ):
+            inside = site.args[site.op == "call"]
+            yield (
+                "chain",
+                "the slope of {} is left out",
+                (site,),
+                add(frozen, inside, neg(Term("frozen", "", (inside,)))),
+            )
+
+
+def _missing(site: Term, parent: Term, trial: Trial) -> Iterator[Change]:
+    """A factor of the left side that a term of the right one lacks."""
+    if parent.op not in ("add", "none", "sum", "rows", "cols") or site.op in ("add", "sum"):
+        return
+    parts = [
+        s
+        for s, above, _ in sites(trial.left, lambda new: new, opens=True)
+        if above.op in (*_PRODUCTS, "inner") and s.op != "num"
+    ]
+    varied = [part for part in trial.left.walk() if part.op == "deriv"]
+    insides = [
+        s
+        for s, above, _ in sites(trial.left, lambda new: new, opens=True)
+        if above.op in ("fn", "call", "pow") and s.args
+    ]
+    slopes = [varied[0].with_args(inside, *varied[0].args[1:]) for inside in insides if varied]
+    sizes = [Term("name", text) for text in trial.evidence.bounds]
+    parts.sort(key=lambda part: len(shown(part)))
+    for factor in [*dict.fromkeys(slopes)][:3]:
+        yield "chain", "{} lacks the inner derivative {}", (site, factor), mul(site, factor)
+    for factor in [*dict.fromkeys([*sizes, *parts])][:MAX_BORROWED]:
+        yield "factor", "{} lacks a factor {}", (site, factor), mul(site, factor)
+    for factor in [part for part in dict.fromkeys(parts) if part.op == "name"][:3]:
+        yield "factor", "{} lacks a factor {}", (site, factor), mul(factor, site)
+    for size in sizes:
+        yield "factor", "{} lacks a factor 1/{}", (site, size), Term("div", "", (site, size))
+
+
+Rule = Callable[[Term, Term, Trial], Iterator[Change]]
+# Each with the side that it edits. The commonest slips come first.
+TIERS: list[list[tuple[Rule, int]]] = [
+    [(_signs, 1), (_orders, 1), (_indices, 1), (_factors, 1), (_surplus, 1)],
+    [(_missing, 1), (_matrices, 1), (_names, 1), (_lost, 0)],
+    [(_signs, 1)],  # all that is tried under an unusual reading
+]
+
+
+def repair(trial: Trial, tier: int) -> Edit | None:
+    """Raises OutOfWork when the trial's budget is spent."""
+    sides = [trial.left, trial.right]
+    rules = TIERS[tier] + [
+        (rule, 1 - side) for rule, side in TIERS[tier] if trial.given and not tier
+    ]
+    for rule, side in rules:
+        for site, parent, rebuild in sites(sides[side], lambda new: new, opens=rule is _lost):
+            for kind, message, parts, new in rule(site, parent, trial):
+                left, right = (rebuild(new) if n == side else old for n, old in enumerate(sides))
+                if _mends(trial, left, right):
+                    return Edit(
+                        kind, message, parts, left, right, rule is _signs or site.op == "num"
+                    )
+    return None if tier else _scaled(trial)
+
+
+def _mends(trial: Trial, left: Term, right: Term) -> bool:
+    try:
+        if not trial.agrees(left, right):
+            return False
+        if trial.given:
+            return (
+                trial.needs_premises(left, right)
+                or left.op not in ("name", "num")
+                and left != right
+                and not trial.agrees(left, ZERO)
+            )
+        is_tautology = left == right and left.op == "name"
+        return not (is_tautology or trial.agrees(left, ZERO))
+    except Unreadable:
+        return False

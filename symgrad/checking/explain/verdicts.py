@@ -1,0 +1,274 @@
+"""The status of each link, in the light of its neighbours."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+from symgrad.checking.claims import Claim, Link, Role
+from symgrad.checking.explain import excuses, grounds
+from symgrad.checking.explain.corrections import diagnosed
+from symgrad.checking.explain.outcome import Outcome
+from symgrad.checking.explain.repairs import Edit
+from symgrad.checking.explain.roots import lost_root
+from symgrad.checking.findings import Status
+from symgrad.checking.judge import (
+    Judgement,
+    Opinion,
+    OutOfWork,
+    Trial,
+    distance,
+    judge,
+    second_opinion,
+)
+from symgrad.checking.terms import PENDING, Parses, name, shown
+from symgrad.expr import Prose
+
+MAX_DIAGNOSES = 3  # wrong lines of one document that get a correction and a counterexample
+MAX_CHAIN = 40  # links that are looked back on
+_SOLVING = (Role.SOLUTION, Role.EQUATION)
+
+
+def outcomes_of(links: Sequence[Link]) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    for link in links:
+        outcomes.append(outcome_of(link, outcomes))
+    settle_equations(outcomes)
+    return outcomes
+
+
+def outcome_of(link: Link, before: list[Outcome]) -> Outcome:
+    claim = link.claim
+    if link.role == Role.UNREAD and not link.is_given and not claim:
+        return Outcome.of(link, "not checked", link.reason)
+    if (
+        not claim
+        or link.is_given
+        or claim.sign == "∝"
+        or claim.sign == "≈"
+        and claim.right.usual.names
+    ):
+        return Outcome.of(link, "no claim", link.role.value)
+    return _Hearing(link, claim, before).outcome()
+
+
+def settle_equations(outcomes: list[Outcome]) -> None:
+    """What only later lines show: that an equation was posed to be solved, or a root is lost."""
+    needed = {fact.origin for o in outcomes if o.trial for fact in o.trial.premises}
+    for number, outcome in enumerate(outcomes):
+        link = outcome.link
+        is_open = link.may_be_new and not link.is_linked and not outcome.is_mendable
+        if is_open and number in needed and outcome.status in ("not checked", "doubtful"):
+            outcome.revise("no claim", Role.POSED.value)
+        elif link.role == Role.POSED and outcome.status == "no claim":
+            later = [
+                o.link for o in outcomes[number + 1 : number + 12] if o.link.problem == link.problem
+            ]
+            is_solved = any(other.role in _SOLVING or other.chain == link.chain for other in later)
+            if not (is_solved or link.is_linked or link.is_inline or link.side.sign == "=!"):
+                outcome.revise(
+                    "not checked", "it is no identity, and nothing shows that it is to be solved"
+                )
+        elif link.role == Role.SOLUTION and (root := lost_root(outcomes, number)):
+            outcome.revise("doubtful", f"it is a solution, but the solution {root} is lost")
+
+
+class _Hearing:
+    def __init__(self, link: Link, claim: Claim, before: list[Outcome]) -> None:
+        self.link, self.claim, self.before = link, claim, before
+        self.chain = [o for o in before[-MAX_CHAIN:] if o.link.chain == link.chain and link.place]
+
+    def said(self, status: Status, message: str = "") -> Outcome:
+        return Outcome.of(self.link, status, message)
+
+    @cached_property
+    def opinion(self) -> Opinion:
+        if self.link.role == Role.SOLUTION or self.claim.sign == "≈":
+            return Opinion("unknown")
+        return second_opinion(self.claim, self.link.context)
+
+    def outcome(self) -> Outcome:
+        link, claim = self.link, self.claim
+        if link.role == Role.UNREAD:
+            return self._by_oracle(link.reason)
+        if link.role == Role.COMPARISON and claim.names:
+            return self._by_oracle("this inequality is beyond me, or does not hold for all values")
+        judgement = judge(claim, link.context, link.role)
+        if judgement.passed:
+            return self._passed(judgement.passed)
+        if link.role == Role.POSED:
+            return self.said("no claim", link.role.value)
+        claims = [replace(claim, left=left) for left in self._earlier_sides()]
+        others = [judge(other, link.context, Role.STEP) for other in claims]
+        return self._resumed(others) or self._failed(judgement, others)
+
+    def _by_oracle(self, reason: str) -> Outcome:
+        opinion = self.opinion
+        if self.claim.sign == "=" and grounds.is_fault_by_oracle(opinion, self.link):
+            return self._accused(None, None)
+        if opinion.outcome != "holds" or not opinion.reading or not opinion.comparison:
+            return self.said("not checked", reason)
+        if squared := opinion.reading.squared:
+            return self.said(
+                "doubtful", f"it holds only if {squared[0]} is square, which is not stated"
+            )
+        outcome = self.said("holds")
+        outcome.finding = replace(outcome.finding, conditions=opinion.comparison.conditions)
+        return outcome
+
+    def _passed(self, trial: Trial) -> Outcome:
+        has_pattern = any(
+            part.op in ("sum", "run") and part.text[0] == "#" for part in trial.right.walk()
+        )
+        if has_pattern and self.link.context.counts_from_zero and trial.meanings.origin != "wrap":
+            return self.said(
+                "doubtful", "the text counts entries from 0, but this pattern does not"
+            )
+        if grounds.needs_oracle(trial) and self.opinion.outcome != "unknown":
+            if self.opinion.outcome == "holds":
+                return replace(self._by_oracle(""), trial=trial)
+            is_fitting = self.opinion.reading and self.opinion.reading.fits
+            is_sure = (is_fitting or grounds.has_declared_shapes(trial)) and grounds.is_transparent(
+                trial
+            )
+            if is_sure and not any(fact.is_result for fact in trial.used):
+                return self._accused(trial, None)
+        believed = [f.origin for f in trial.used if f.is_result or f in trial.premises]
+        slips = [
+            o
+            for o in self.before[-5 * MAX_CHAIN :]
+            if o.link.number in believed and o.status == "wrong"
+        ]
+        notes = [f"it has {note}" for note in self.claim.left.notes + self.claim.right.notes]
+        notes += [f"it follows from the slip in line {slip.finding.line}" for slip in slips]
+        outcome = self.said("holds", notes[0] if notes else "")
+        conditions = tuple(Prose("{}", words) for words in self._conditions(trial))
+        return replace(
+            outcome, finding=replace(outcome.finding, conditions=conditions), trial=trial
+        )
+
+    def _conditions(self, trial: Trial) -> Iterator[str]:
+        yield from trial.resolver.guesses
+        is_listed = any(side.has("cols") for side in trial.written)
+        if trial.is_turned and not (is_listed or self.claim.head.has(*PENDING)):
+            yield "a row is the same as a column"
+        if trial.meanings.style.layout == "numerator" and not self.link.context.layout:
+            yield "derivatives are in numerator layout"
+        for part in dict.fromkeys(trial.right.walk()):
+            if part.op == "pow" and part.args[1].op == "neg" and part.args[0].has("T"):
+                yield f"{shown(part.args[0])} is invertible"
+
+    def _earlier_sides(self) -> Iterator[Parses]:
+        """After a side that is wrong or unclear, a chain may go on from the side before that."""
+        for earlier in self.chain[:-3:-1]:
+            claim = earlier.link.claim
+            if earlier.status in ("holds", "no claim") or not claim or claim.sign != "=":
+                break
+            if earlier.link.role != Role.UNREAD:
+                yield claim.left
+
+    def _resumed(self, others: list[Judgement]) -> Outcome | None:
+        own = {outcome.link.number for outcome in self.chain}
+        for trial in filter(None, (judgement.passed for judgement in others)):
+            if not any(fact.origin in own for fact in trial.used):
+                message = f"it goes on from the side before line {self.chain[-1].finding.line}"
+                return replace(self.said("holds", message), trial=trial)
+        return None
+
+    def _candidates(self, judgement: Judgement) -> list[Trial]:
+        trials = (trial for trial in judgement.failed if not trial.strangers)
+        return sorted(trials, key=lambda t: (not t.is_usual, distance(t, self.link.role)))
+
+    def _failed(self, judgement: Judgement, others: list[Judgement]) -> Outcome:
+        link, trials = self.link, self._candidates(judgement)
+        is_searched = judgement.is_complete or link.context.declared
+        closed = (
+            t for t in trials if is_searched and not t.choices.taken and grounds.is_closed(t, link)
+        )
+        trial, edit = grounds.mended(trials, link) or (next(closed, None), None)
+        is_unread = not judgement.failed
+        is_plain = is_unread or trial and grounds.is_transparent(trial)
+        if is_plain and self.opinion.outcome == "holds" or is_unread and not link.may_be_new:
+            return self._by_oracle(excuses.why_unchecked(judgement, link)[0])
+        if trial and (edit or self._is_confirmed(trial)):
+            return self._weighed(trial, edit)
+        if judgement.as_scalars:
+            return self.said(
+                "doubtful",
+                "it holds for numbers, but not with the shapes that its names seem to have",
+            )
+        if (
+            link.may_be_new
+            and link.role in (Role.RESTATEMENT, Role.SOLUTION)
+            and not link.is_linked
+        ):
+            return self.said("no claim", Role.DEFINITION.value)
+        is_after_unknown = others and self.chain[-1].status == "not checked"
+        if is_after_unknown and (found := grounds.mended(self._candidates(others[0]), link)):
+            return self._weighed(*found)
+        with suppress(OutOfWork):
+            for best in trials[:1]:
+                best.budget.left = grounds.WORK // 5
+                if tacit := excuses.tacit_condition(best, link):
+                    return self._if_only(tacit)
+        reason, wish = excuses.why_unchecked(judgement, link)
+        return replace(self.said("not checked", reason), wish=wish and f"{shown(name(wish))} = …")
+
+    def _if_only(self, tacit: excuses.Tacit) -> Outcome:
+        outcome = self.said("doubtful", f"it holds if {tacit.condition}, which I do not see stated")
+        return replace(outcome, wish=tacit.condition)
+
+    def _opinion_under(self, trial: Trial | None) -> Opinion:
+        if trial and trial.premises:
+            return second_opinion(self.claim, self.link.context, trial.premises[0])
+        return self.opinion
+
+    def _is_confirmed(self, trial: Trial) -> bool:
+        """Whether the oracle, on a reading of its own, agrees. Arithmetic needs no oracle."""
+        is_rounded = any(
+            "." in p.text for side in trial.written for p in side.walk() if p.op == "num"
+        )
+        if not (trial.left.names | trial.right.names):
+            return not is_rounded
+        if trial.premises[1:] or not all(all(fact.texts) for fact in trial.premises):
+            return not (trial.right.names or is_rounded)
+        opinion = self._opinion_under(trial)
+        is_fitting = opinion.reading and opinion.reading.fits and not trial.is_misfit
+        return opinion.outcome == "fails" and bool(is_fitting or grounds.has_declared_shapes(trial))
+
+    def _weighed(self, trial: Trial, edit: Edit | None) -> Outcome:
+        trial.budget.left = grounds.WORK
+        try:
+            tacit = excuses.tacit_condition(trial, self.link)
+            doubt = excuses.doubt_about(self.link, trial, edit)
+        except OutOfWork:
+            tacit, doubt = None, "it takes too much work to rule out other readings"
+        if tacit and (
+            not edit
+            or edit.is_loss
+            or tacit.is_structural
+            or tacit.trait == (0, 1)
+            and edit.kind != "sign"
+        ):
+            return replace(self._if_only(tacit), is_mendable=True)
+        if self.chain and self.chain[-1].status == "wrong" and not edit:
+            doubt = doubt or "that line is wrong itself"
+        if doubt:
+            fault = edit.words if edit else "it differs from the line before"
+            return replace(
+                self.said("doubtful", f"as I read it {fault}, but {doubt}"), is_mendable=True
+            )
+        return self._accused(trial, edit)
+
+    def _accused(self, trial: Trial | None, edit: Edit | None) -> Outcome:
+        plain = "it is not equal to what comes before"
+        plain = "it does not follow from the equation before" if trial and trial.given else plain
+        outcome = self.said("wrong", edit.words if edit else plain)
+        finding = replace(
+            outcome.finding, kind=edit.kind if edit and edit.kind != "surplus" else "other"
+        )
+        is_early = sum(other.status == "wrong" for other in self.before) < MAX_DIAGNOSES
+        if is_early and (trial is None or grounds.is_transparent(trial)):
+            is_misfit = trial is None or trial.is_misfit or grounds.has_declared_shapes(trial)
+            finding = diagnosed(finding, self._opinion_under(trial), edit is not None, is_misfit)
+        return replace(outcome, finding=finding)

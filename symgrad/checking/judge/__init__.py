@@ -1,0 +1,14 @@
+"""Stage 4: whether a claim holds, as a pure function of the claim and its context.
+
+`judge` tries it at random points with all that is unknown as opaque, locally first. Where a claim
+is all in the notation, `second_opinion` puts it to the oracle too.
+"""
+
+from symgrad.checking.judge.arithmetic import Misfit
+from symgrad.checking.judge.evaluation import OutOfWork
+from symgrad.checking.judge.evidence import transposed
+from symgrad.checking.judge.readings import Judgement, distance, is_marked, judge
+from symgrad.checking.judge.shapes import symbol_of
+from symgrad.checking.judge.substitution import label_of
+from symgrad.checking.judge.trial import Trial
+from symgrad.checking.judge.typed import Opinion, second_opinion, typed_formulas

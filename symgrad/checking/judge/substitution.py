@@ -1,0 +1,486 @@
+"""Giving each name its meaning: a definition, a built-in one, or none.
+
+The result has three further kinds of term: def(value, name) is a defined name, which can still be
+varied; link(name, variable) is what a name gains from a variable on which it depends in an unknown
+way; and deriv(body, name, value) knows its variable.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from symgrad.checking.claims import Context, Fact
+from symgrad.checking.terms import NONE, ONE, Choices, Term, Unreadable, add, name, neg, number
+
+MAX_DEPTH = 12  # of definitions within definitions
+MAX_EXPANSIONS = 300
+_USUAL_VARIABLES = ("theta", "w", "beta", "x", "W", "X", "t", "z")
+_CONSTANTS = {"pi": number("3.141592653589793"), "e": number("2.718281828459045")}
+
+
+def label_of(term: Term) -> Term:
+    """The name by which a derivative is known: ∂f/∂x with the indices of both. Else the term."""
+    if term.op != "deriv":
+        return term
+    body, variable = label_of(term.args[0]), term.args[1]
+    if body.op == "call":
+        if not all(arg.op == "name" for arg in body.args[1:]):
+            return term
+        variable = body.args[1] if variable == NONE and not body.args[2:] else variable
+        body = body.args[0]
+    variable = variable.args[0] if variable.op == "T" else variable
+    if body.op != "name" or variable.op not in ("name", "none"):
+        return term
+    return name(f"∂{body.base}/{variable.base}", *body.args, *variable.args)
+
+
+def mentioned(term: Term) -> set[str]:
+    """Every name in a resolved term, defined or not."""
+    if term.op == "def":
+        return mentioned(term.args[0]) | {term.args[1].base}
+    return {term.base}.union(*map(mentioned, term.args))
+
+
+def parameters_of(head: Term) -> tuple[Term, ...]:
+    return head.args[1:] if head.op == "call" else ()
+
+
+class Resolver:
+    """`wanted` says whether a definition is used unless a choice says otherwise."""
+
+    def __init__(self, context: Context, choices: Choices, wanted: Callable[[Fact], bool]) -> None:
+        self.context, self.choices, self.wanted = context, choices, wanted
+        self.by_head: dict[str | Term, list[Fact]] = defaultdict(list)
+        for fact in context.definitions:
+            head = label_of(fact.left)
+            self.by_head[head.base or head].append(fact)
+        self.used: dict[Fact, None] = {}
+        self.hidden: dict[
+            str, dict[Term, Term]
+        ] = {}  # each name, its variables, how it was written
+        self.is_blind = False  # something is differentiated by a name that it does not hold
+        self.guesses: list[str] = []
+        self._open: list[str | Term] = []  # what is being expanded, and parameters
+        self._unknown: dict[str, dict[Term, Term]] = defaultdict(dict)
+        self._count = self._within = 0  # expansions so far, and derivatives round this place
+
+    def resolved(self, terms: Sequence[Term]) -> list[Term]:
+        found = [self.term(term) for term in terms]
+        facts = (fact for base in self._unknown for fact in self.by_head.get(base, ()))
+        may_be_constant = self._unknown and all(
+            fact.reach and fact.left.op == "name" for fact in facts
+        )
+        if may_be_constant and self.choices.pick("constant"):
+            self.is_blind = True
+        elif self._unknown:
+            self.hidden, self._count = dict(self._unknown), 0
+            found = [self.term(term) for term in terms]
+        if any(term.has("diff") for term in found):
+            found = self._with_moving(found)
+        return _with_random(found) if any(term.has("mean") for term in found) else found
+
+    @contextmanager
+    def _opened(self, *keys: str | Term) -> Iterator[None]:
+        self._open += keys
+        yield
+        del self._open[len(self._open) - len(keys) :]
+
+    def term(self, term: Term) -> Term:
+        op, text, args = term
+        if op == "name":
+            return self._name(term)
+        if op == "call":
+            return self._call(term)
+        if op == "deriv":
+            return self._derivative(term)
+        if op == "along":
+            body = self.term(args[0])
+            variable = self._variables(args[0], body)[0]
+            return term.with_args(body, self.term(args[1]), self.term(variable), variable)
+        if term in self.by_head and (fact := self._chosen(term, self.by_head[term])):
+            with self._opened(term):
+                return Term("def", "", (self.term(fact.right), term))
+        if op == "pow" and args[0] == name("e") and not self.choices.pick("e"):
+            return Term("fn", "exp", (self.term(args[1]),))
+        if op in ("sum", "prod", "run"):
+            with self._opened(text):
+                return term.mapped(self.term)
+        if op in ("at", "lim", "int", "best"):
+            return self._binder(term)
+        return term.mapped(self.term)
+
+    def _binder(self, term: Term) -> Term:
+        body, *rest = term.args
+        variables = rest[::2] if term.op == "at" else rest[:1]
+        if term.op == "at" and any(
+            variable.op != "name" or variable.args for variable in variables
+        ):
+            raise Unreadable("I cannot tell where it is evaluated")
+        with self._opened(*(variable.base for variable in variables)):
+            body = self.term(body)
+        if term.text.startswith("arg") and self.choices.pick("log", str(len(body.names))):
+            body = Term("fn", "log", (body,))
+        is_variable = [n % 2 == 0 if term.op == "at" else n == 0 for n in range(len(rest))]
+        return term.with_args(
+            body, *(a if v else self.term(a) for a, v in zip(rest, is_variable, strict=True))
+        )
+
+    def _chosen(self, key: str | Term, facts: list[Fact]) -> Fact | None:
+        if key in self._open or not facts:
+            return None
+        self._count += 1
+        if len(self._open) > 4 * MAX_DEPTH or self._count > MAX_EXPANSIONS:
+            raise Unreadable("its definitions nest too deeply")
+        usual = next((f for f in facts if self.wanted(f) or f.right == NONE), None)
+        others = [fact for fact in facts if fact is not usual and fact.right != NONE]
+        others = sorted(others, key=lambda fact: fact.is_result)[:3]
+        options = [
+            usual,
+            *[None] * bool(usual and not (self._within and not usual.is_result)),
+            *others,
+        ]
+        fact = self.choices.one_of("use", key if isinstance(key, str) else key.op, *options)
+        if fact is None or fact.right == NONE:
+            return None
+        self.used[fact] = None
+        return fact
+
+    def _expanded(self, term: Term, original: Term) -> Term | None:
+        """The value of a name, or of a derivative under its label."""
+        facts = [f for f in self.by_head.get(term.base, ()) if _matches(label_of(f.left), term)]
+        fact = self._chosen(term.base, facts)
+        if fact is None:
+            return None
+        if fact.is_case and not fact.right.args and not term.args and term.base in "ijkl":
+            return fact.right
+        head = label_of(fact.left)
+        patterns = (head.args[0] if head.op == "call" else head).args
+        indices = [self.term(index) for index in term.args]
+        missing = [index.base for index in patterns[len(indices) :]]
+        pairs = [
+            (p, i) for p, i in zip(patterns, indices, strict=False) if p.op == "name" and p != i
+        ]
+        with self._opened(term.base, *(index.base for index in patterns if index.op == "name")):
+            body = self.term(fact.right)
+        if fact.right.op == "cols" and not self.choices.pick("list", term.base):
+            body = body._replace(op="rows") if not body.has("T") else body
+        body = _at(body, pairs)
+        is_in_sum = all(index in self._open for index in missing)  # z may be short for zₖ there
+        if missing and is_in_sum == bool(self.choices.pick("entries", term.base)):
+            body = Term("def", "", (body, term.with_args(*indices, *map(name, missing))))
+            for op, index in zip(("cols", "rows")[-len(missing) :], missing[::-1], strict=False):
+                body = Term(op, "", (Term("run", index, (body, NONE, NONE)),))
+            return body
+        named = term.with_args(*indices[: len(patterns)]) if original.op == "name" else original
+        body = Term("def", "", (body, named))
+        return (
+            Term("entry", "", (body, *indices[len(patterns) :]))
+            if indices[len(patterns) :]
+            else body
+        )
+
+    def _name(self, term: Term) -> Term:
+        if found := self._expanded(term, term):
+            return found
+        base, indices = term.base, [self.term(index) for index in term.args]
+        if base == "delta" and len(indices) == 2 and not self.choices.pick("delta"):
+            return Term("rel", "=", tuple(indices))
+        if base == "I" and len(indices) == 2:
+            return Term("rel", "=", tuple(indices))
+        if base == "e" and len(indices) == 1 and self.choices.pick("unit"):
+            test = Term("rel", "=", (name("#e"), indices[0]))
+            return Term("rows", "", (Term("run", "#e", (test, NONE, NONE)),))
+        if term.text in _CONSTANTS and not indices and base not in self._open:
+            is_usual = base == "pi" and not any(v.base == base for v in self.context.variables)
+            if is_usual != bool(self.choices.pick(base, "alone")):
+                return _CONSTANTS[base]
+        return self._depending(term.with_args(*indices))
+
+    def _depending(self, leaf: Term) -> Term:
+        """A name that the line differentiates by others, with what it gains from each."""
+        written = self.hidden.get(leaf.base)
+        if not written or leaf.base in self._open:
+            return leaf
+        own = (leaf.args[0] if leaf.op == "call" else leaf).args
+        with self._opened(leaf.base):
+            holds = {variable: mentioned(self.term(variable)) for variable in written}
+            is_direct = len(written) > 1 and self.choices.pick("direct", leaf.base)
+            gains = []
+            for variable, head in {v.base: (v, h) for v, h in written.items()}.values():
+                if is_direct or not any(
+                    variable.base in holds[v] and v.base != variable.base for v in holds
+                ):
+                    gains.append(self._gain(leaf, own, head, variable))
+        return Term("def", "unknown", (add(leaf, *gains), leaf))
+
+    def _gain(self, leaf: Term, own: tuple[Term, ...], head: Term, variable: Term) -> Term:
+        shared = dict(zip((head.args[0] if head.op == "call" else head).args, own, strict=False))
+        shared = {} if self.choices.pick("diagonal") else shared
+        indices = [shared.get(i) or name(f"#{n}") for n, i in enumerate(variable.args)]
+        value = self.term(variable.with_args(*indices) if variable.op == "name" else variable)
+        gain = Term("link", f"{leaf.base}/{variable.base}", (leaf, value, *own, *indices))
+        for index in indices:
+            gain = Term("sum", index.base, (gain, NONE, NONE)) if index.text[:1] == "#" else gain
+        return gain
+
+    def _call(self, term: Term) -> Term:
+        head, *arguments = term.args
+        facts = [fact for fact in self.by_head.get(term.base, ()) if _takes(fact.left, term)]
+        facts.sort(key=lambda fact: fact.left.text != term.text)
+        if not (fact := self._chosen(term.base + "()" * bool(term.text.count("|")), facts)):
+            return self._unknown_call(
+                term.with_args(head.mapped(self.term), *map(self.term, arguments))
+            )
+        written = (fact.left.args[0] if fact.left.op == "call" else fact.left).args
+        given = zip(
+            [*written, *parameters_of(fact.left)],
+            [*head.args[: len(written)], *arguments],
+            strict=False,
+        )
+        if len(head.args) < len(written):
+            given = zip(parameters_of(fact.left), arguments, strict=False)
+        body, pairs = fact.right, []
+        for n, (parameter, argument) in enumerate(given):
+            if parameter.op == "name" and (parameter.base, parameter.args) != (
+                argument.base,
+                argument.args,
+            ):
+                if parameter.args:
+                    body, parameter = body.replaced({parameter: name(f"#p{n}")}), name(f"#p{n}")
+                pairs.append((parameter, self.term(argument)))
+        key = term.base + "()" * bool(term.text.count("|"))
+        with self._opened(key, *(parameter.base for parameter, _ in pairs)):
+            value = Term("def", "", (_at(self.term(body), pairs), term))
+        rest = head.args[len(written) :]
+        return (
+            Term("entry", "", (value, *map(self.term, rest)))
+            if rest and fact.left.op == "call" and not written and self.choices.pick("entry")
+            else value
+        )
+
+    def _unknown_call(self, term: Term) -> Term:
+        argument = term.args[1]
+        if not term.args[2:] and not term.args[0].args:
+            meanings = ["sigmoid", "", "softmax"] if term.base == "sigma" else ["", "sigmoid"]
+            if term.base == "sigma" and argument.args and "softmax" in self.context.words.lower():
+                meanings.reverse()
+            meaning = self.choices.one_of("meaning", term.base, *meanings)
+            if meaning and term.base != "sigma":
+                self.guesses.append(f"{term.base} is the logistic function")
+            if meaning == "softmax" and argument.op == "name" and argument.args:
+                whole = Term("fn", meaning, (argument.with_args(*argument.args[:-1]),))
+                return Term("entry", "", (whole, argument.args[-1]))
+            if meaning:
+                return Term("fn", meaning, (argument,))
+        if term.base == "N_cal" and len(term.args) == 4 and term.text[0] in "|;":
+            return _normal_density(*term.args[1:]) if not self.choices.pick("normal") else term
+        return self._depending(term)
+
+    def _derivative(self, term: Term) -> Term:
+        label = label_of(term)
+        if label is not term and (found := self._stated(term, label)):
+            return found
+        if (
+            label is term
+            and term in self.by_head
+            and (fact := self._chosen(term, self.by_head[term]))
+        ):
+            with self._opened(term):
+                return Term("def", "", (self.term(fact.right), term))
+        if point := self._at_point(term):
+            return point
+        written, variable = term.args
+        self._within += 1
+        body = self.term(written)
+        self._within -= 1
+        if variable == NONE:
+            variables = self._variables(written, body)
+            variable = Term("cols", "", tuple(variables)) if variables[1:] else variables[0]
+        if variable.op == "pow" and variable.args[1] == neg(ONE):  # by Σ⁻¹
+            own, inverse = variable.args[0], name("#Inverse")
+            inside = _at(body, [(own, variable.with_args(inverse, neg(ONE)))])
+            return _at(term.with_args(inside, inverse, inverse), [(inverse, self.term(variable))])
+        named = variable.args[0] if variable.op in ("T", "pow") else variable
+        if named.op not in ("name", "cols", "call"):
+            raise Unreadable("I do not read a derivative by a formula")
+        if named.op != "cols" and named.base not in (inside_names := mentioned(body)):
+            alike = [p for p in body.walk() if p.op == "name" and p.letter == named.letter]
+            alike = [p for p in alike if p.base.lower() != named.base.lower() and p != written]
+            if alike and written.base != alike[0].base and not self.choices.pick("alike"):
+                variable = variable.replaced({named: (named := named._replace(text=alike[0].text))})
+            elif named.base.lower() not in map(str.lower, inside_names):
+                self._note_unknown(written, body, named)
+        if self.hidden.get(written.base) and body.text == "unknown":
+            self._note_unknown(written, body, named)
+        value = self.term(variable._replace(op="rows") if variable.op == "cols" else variable)
+        return term.with_args(body, named.mapped(self.term) if named.op == "name" else named, value)
+
+    def _note_unknown(self, written: Term, body: Term, variable: Term) -> None:
+        if body.op in ("name", "call"):
+            self._unknown[body.base][variable] = written
+        elif body.text != "unknown" and body.op != "num":
+            self.is_blind = True
+
+    def _stated(self, term: Term, label: Term) -> Term | None:
+        """What the document itself gave for a derivative."""
+        function = label.text.rpartition("/")[0]
+        is_bare = label.text.endswith("/")
+        keys = [k for k in self.by_head if isinstance(k, str) and k.rpartition("/")[0] == function]
+        keys = [k for k in keys if k == label.text or k.endswith("/") or (is_bare and not keys[1:])]
+        for key in keys:
+            if found := self._expanded(label._replace(text=key), term):
+                return found
+        stated = [
+            f
+            for k, some in self.by_head.items()
+            if isinstance(k, Term) and k.op == "diff" and k.args[0].base == term.args[0].base != ""
+            for f in some
+        ]
+        if stated and (fact := self._chosen("d" + function, stated)):
+            variable = (
+                term.args[1]
+                if term.args[1] != NONE
+                else self._variables(term.args[0], self.term(fact.right))[0]
+            )
+            with self._opened("d" + function):
+                return Term("implied", "", (self.term(variable), self.term(fact.right)))
+        return None
+
+    def _at_point(self, term: Term) -> Term | None:
+        """f′(2x) and ∇f(x₀) are taken by the parameters, and then evaluated."""
+        inner, variables = term, list[Term]()
+        while inner.op == "deriv":
+            inner, variables = inner.args[0], [*variables, inner.args[1]]
+        if inner.op != "call" and not (inner.op == "fn" and term.text == "'"):
+            return None
+        arguments = inner.args[inner.op == "call" :]
+        heads = (f.left for f in self.by_head.get(inner.base, ()) if f.left.op == "call")
+        own = next((h.args[1:] for h in heads if len(h.args) == len(inner.args)), None)
+        named = {variable.base for variable in variables} - {""}
+        if named:
+            is_point = own and named <= {p.base for p in own} and not named & inner.names
+
+            is_point = is_point and not self.choices.pick("point")
+            is_point = is_point or inner.text == "point" and own and own != arguments
+        else:
+            is_point = any(
+                argument.op != "name"
+                for argument in arguments[:1] + arguments[1:] * (";" not in inner.text)
+            )
+            is_point |= bool(own) and own != arguments and len(arguments) == 1
+        if not is_point:
+            return None
+        own = (
+            own
+            if own and all(p.op == "name" and not p.args for p in own)
+            else tuple(name(f"#u{n}") for n in range(len(arguments)))
+        )
+        general = inner.with_args(*inner.args[: inner.op == "call"], *own)
+        general = general._replace(text="," * (len(own) - 1)) if inner.text == "point" else general
+        with self._opened(*(p.base for p in own)):
+            body = self._derivative(term.replaced({inner: general}))
+        return _at(body, list(zip(own, map(self.term, arguments), strict=True)))
+
+    def _variables(self, written: Term, body: Term) -> list[Term]:
+        """Those of a ∇ or a prime that names none."""
+        while written.op == "deriv":
+            written = written.args[0]
+        facts = self.by_head.get(written.base, ())
+        head = (
+            written
+            if written.op in ("call", "fn")
+            else next((f.left for f in facts if f.left.op == "call"), NONE)
+        )
+        cut = min((head.text + ";").replace("|", ";").index(";") + 1, len(head.args))
+        own = [p for p in head.args[head.op == "call" :][:cut] if p.op == "name"]
+        inside = {part.base: part for part in body.walk() if part.op == "name"}
+        current = [v for v in self.context.variables if v.base in inside]
+        usual = [inside[text].with_args() for text in _USUAL_VARIABLES if text in inside]
+        free = [inside[text].with_args() for text in sorted(body.names) if text in inside]
+        is_clear = own and all(v in own for v in current)
+        options = [own, current, *([v] for v in (own if is_clear else (*own, *usual, *free[:1])))]
+        options = [list(o) for o in dict.fromkeys(map(tuple, options)) if o]
+        if body.op == "name":
+            options = [[*self.context.variables] or [name("x")]]
+        if not options:
+            options = [[*self.context.variables] or [name("x")]]
+        return self.choices.one_of("variable", "", *options[:4])
+
+    def _with_moving(self, terms: list[Term]) -> list[Term]:
+        """A differential moves the names that are seen alone under a d, or else the variables."""
+        bodies = [part.args[0] for term in terms for part in term.walk() if part.op == "diff"]
+        found = {
+            p: None
+            for body in bodies
+            for p in body.walk()
+            if p.op == "name" and p.base in body.names
+        }
+        alone = {text for body in bodies if len(body.names) == 1 for text in body.names}
+        current = {variable.base for variable in self.context.variables}
+        every = {part.base for part in found}
+        options = [frozenset(o & every) for o in (alone, current, every) if o & every]
+        moving = self.choices.one_of("moving", "", *dict.fromkeys(options or [frozenset()]))
+        variables = [part for part in found if part.base in moving and not part.indices]
+
+        def completed(term: Term) -> Term:
+            term = term.mapped(completed)
+            return term.with_args(term.args[0], *variables) if term.op == "diff" else term
+
+        return [completed(term) for term in terms]
+
+
+def _with_random(terms: list[Term]) -> list[Term]:
+    """The random names are those that stand alone in an expectation, or never outside one."""
+    means = [part for term in terms for part in term.walk() if part.op == "mean"]
+    outside = {text for term in terms for text in term.replaced(dict.fromkeys(means, ONE)).names}
+    inside = {text for mean in means for text in mean.names}
+    alone = {text for mean in means if len(mean.names) == 1 for text in mean.names}
+    letters = ",".join(sorted({name(text).letter for text in alone | (inside - outside) or inside}))
+
+    def completed(term: Term) -> Term:
+        term = term.mapped(completed)
+        return term._replace(text=term.text + letters) if term.op == "mean" else term
+
+    return [completed(term) for term in terms]
+
+
+def _at(body: Term, pairs: Sequence[tuple[Term, Term]]) -> Term:
+    return Term("at", "", (body, *(part for pair in pairs for part in pair))) if pairs else body
+
+
+def _matches(head: Term, term: Term) -> bool:
+    """Whether a definition gives a name with these indices. A letter among its own fits any."""
+    if head.op == "call":
+        return len(head.args[0].args) == len(term.args)
+    pairs = zip(head.args, term.args, strict=False)
+    rest = head.args[len(term.args) :]
+    fits = all(mine == theirs or (mine.op == "name" and not mine.args) for mine, theirs in pairs)
+    return (
+        fits
+        and all(index.op == "name" for index in rest)
+        and len(set(head.args)) == len(head.args)
+        or head.args == term.args
+    )
+
+
+def _takes(head: Term, call: Term) -> bool:
+    """Whether a definition gives this call. p(x) says nothing of p(y)."""
+    if head.op == "name":
+        return all(arg.op == "name" for arg in call.args[1:]) and _matches(head, call.args[0])
+    if head.op != "call" or not _matches(head.args[0], call.args[0]):
+        return False
+    pairs = list(zip(head.args[1:], call.args[1:], strict=False))
+    if head.base in ("p", "P", "Pr", "q") and (
+        head.text or call.text or head.args[1].letter != "x"
+    ):
+        is_alike = all(a == b or a.base == b.base != "" for a, b in pairs)
+        return is_alike and head.text.partition(";")[0][:1] == call.text.partition(";")[0][:1]
+    is_alike = all(a == b or a.op == "name" for a, b in pairs)
+    return is_alike and (len(head.args) == len(call.args) or all(a == b for a, b in pairs))
+
+
+def _normal_density(x: Term, mean: Term, variance: Term) -> Term:
+    gap, inverse = add(x, neg(mean)), Term("pow", "", (variance, neg(ONE)))
+    form = Term("mul", "", (number("0.5"), Term("T", "", (gap,)), inverse, gap))
+    volume = Term("fn", "det", (Term("mul", "", (number("6.283185307179586"), variance)),))
+    return Term("div", "", (Term("fn", "exp", (neg(form),)), Term("fn", "sqrt", (volume,))))

@@ -1,0 +1,135 @@
+"""Putting a claim to the notation's own reader and to the oracle.
+
+They know declared sizes, kinks and every form that symgrad prints, and they give the formulas for a
+correction. They read only what is wholly in the notation.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from symgrad import expr as ex
+from symgrad.checking.claims import Claim, Context, Fact
+from symgrad.checking.judge.evidence import has_kink
+from symgrad.checking.judge.typed_readings import Reader, Reading, combinations, parses
+from symgrad.errors import ShapeError, SymgradError
+from symgrad.notation import Genre, LetterUsage, Scope, Syntax, parse
+from symgrad.oracle import Comparison, compare, follows, holds
+
+MAX_READINGS = 6
+
+
+@dataclass(frozen=True)
+class Opinion:
+    outcome: Literal["holds", "fails", "unknown"]
+    reading: Reading | None = None
+    comparison: Comparison | None = None
+    misfit: ShapeError | None = None
+    unknowns: Sequence[ex.Name] = ()
+
+
+def second_opinion(claim: Claim, context: Context, premise: Fact | None = None) -> Opinion:
+    """It fails only if it does under every reading."""
+    opinions = []
+    with suppress(SymgradError, RecursionError):
+        for opinion in _opinions(claim, context, premise):
+            opinions.append(opinion)
+            if opinion.outcome != "fails" or len(opinions) == MAX_READINGS:
+                break
+        if opinions and opinions[-1].outcome != "fails":
+            return opinions[-1]
+    fitting = (opinion for opinion in opinions if opinion.reading and opinion.reading.fits)
+    return next(fitting, opinions[0]) if opinions else Opinion("unknown")
+
+
+def typed_formulas(texts: Sequence[str], context: Context) -> list[ex.Node] | None:
+    """Two formulas in the same names."""
+    with suppress(SymgradError):
+        scope = _scope(context, texts)
+        first, second = (_parses(text, scope)[0] for text in texts)
+        for reading in Reader(scope, second).readings([(first, second)]):
+            if isinstance(reading, Reading):
+                return list(reading.pairs[0])
+    return None
+
+
+def _opinions(claim: Claim, context: Context, premise: Fact | None) -> Iterator[Opinion]:
+    texts = [claim.left.text, claim.right.text, *(premise.texts if premise else ())]
+    terms = [claim.left.usual, claim.right.usual, *(fact.right for fact in context.definitions)]
+    is_slow = any(has_kink(term) and term.has("sum") for term in terms)  # each region is searched
+    if is_slow or not all(texts):
+        return
+    scope = _scope(context, texts)
+    left, right, *given = (_parses(text, scope) for text in texts)
+    head = left[0]
+    with suppress(SymgradError):
+        head = _parses(claim.head_text, scope)[0] if claim.head_text else head
+    facts = []
+    names = claim.names.union(*(fact.names for fact in context.definitions))
+    for fact in (f for f in context.assumptions if f.names - {"I"} <= names or f.sign != "="):
+        with suppress(SymgradError):
+            sides = [_parses(text, scope)[0] for text in fact.texts]
+            facts += [sides[0].over("relation", *sides, text=fact.sign)]
+    reader = Reader(scope, given[0][0] if given else head, context.layout or None)
+    for pair in combinations(left, right):
+        pairs = [pair, *[(given[0][0], given[1][0])] * bool(given)] if given else [pair]
+        for reading in reader.readings(pairs, facts):
+            if isinstance(reading, ShapeError):
+                yield Opinion("fails", misfit=reading)
+            else:
+                yield _compared(reading, claim.sign, scope)
+
+
+def _compared(reading: Reading, sign: str, scope: Scope) -> Opinion:
+    (left, right), *premises = reading.pairs
+    names = ex.names_in(*(side for pair in premises for side in pair))
+    unknowns = [name for name in names if name.text in scope.variables or name is left]
+    try:
+        if premises:
+            given = [ex.equation(*pair) for pair in premises]
+            comparison = follows(given, ex.equation(left, right), reading.facts, unknowns)
+        elif sign == "=":
+            comparison = compare(left, right, reading.facts)
+        else:
+            comparison = holds(ex.Relation(left, sign, right), reading.facts)
+    except ShapeError as error:
+        return Opinion("fails", misfit=error)
+    if comparison.different:
+        return Opinion("fails", reading, comparison, unknowns=unknowns)
+    return Opinion("holds" if comparison.equal else "unknown", reading, comparison)
+
+
+def _scope(context: Context, texts: Sequence[str]) -> Scope:
+    nearest = {
+        f.left.base: f for f in reversed(context.definitions) if not f.is_result and all(f.texts)
+    }
+    facts = sorted((f for f in nearest.values() if f.left.base), key=lambda fact: fact.origin)
+    is_tex = any("\\" in text for text in (*texts, *(fact.texts[1] for fact in facts)))
+    scope = Scope(Genre.DOCUMENT, "mixed")
+    for text in context.declarations:
+        with suppress(SymgradError):
+            for statement in parse(text, scope.vocabulary):
+                scope.declare(statement, LetterUsage([statement]), strict=False)
+    for fact in [*facts, *facts]:  # a function may be used before it is defined
+        scope.spelling = (
+            "letters" if is_tex and len(fact.left.base.partition("_")[0]) < 3 else "mixed"
+        )
+        with suppress(SymgradError):
+            head, body = (_parses(text, scope)[0] for text in fact.texts)
+            if defined := scope.definition_in(head, body, LetterUsage([head, body])):
+                scope.define(defined)
+                if defined.parameters:
+                    scope.subject, scope.variables = defined.text, defined.parameters
+    scope.spelling = "letters" if is_tex else "mixed"
+    scope.variables = tuple(v.base for v in context.variables if not v.args) or scope.variables
+    return scope
+
+
+def _parses(text: str, scope: Scope) -> list[Syntax]:
+    def respelt(syntax: Syntax) -> Syntax:
+        changed = syntax.with_args(*map(respelt, syntax.args))
+        is_transpose = syntax.op == "prime" and not scope.is_derivative(syntax)
+        return scope.unprimed(changed) if is_transpose else changed
+
+    return [respelt(syntax) for syntax in parses(text, scope.vocabulary)]

@@ -1,0 +1,500 @@
+"""What stands before its operand: functions, Σ, ∫, lim, ∇, ∂, d, D, E and min."""
+
+from symgrad.checking.terms import scripts
+from symgrad.checking.terms.grammar import Parser
+from symgrad.checking.terms.habits import closing, nesting, past_scripts
+from symgrad.checking.terms.term import (
+    NONE,
+    ONE,
+    TWO,
+    Term,
+    Unreadable,
+    add,
+    mul,
+    name,
+    neg,
+    number,
+)
+from symgrad.checking.terms.tokens import OPENERS, Token
+from symgrad.notation import FUNCTION_WORDS
+
+_EXTREMES = ("min", "max", "sup", "inf", "argmin", "argmax")
+_MOMENTS = {"E": "E", "Var": "Var", "var": "Var", "V": "Var", "Cov": "Cov", "cov": "Cov"}
+_NAMES_TOO = ("sigma", "mean", "gamma", "Gamma", "range", "col", "im", "null", "step", "H", "S")
+
+
+def numeral(parser: Parser) -> Term:
+    token = parser.advance()
+    if token.text == "1" and (condition := _condition(parser)):
+        return condition
+    is_array = token.font or parser.sees("T", "⊤", ahead=1 + parser.sees("{", ahead=1))
+    return name("*1") if token.text == "1" and is_array else number(token.text)
+
+
+def _condition(parser: Parser) -> Term | None:
+    """The x > 0 of 1[x > 0], if that is what follows."""
+    ahead = int(parser.sees("_"))
+    inside = parser.tokens[parser.position + ahead : parser.position + parser.span(ahead)]
+    if not any(token.text in ("=", "!=", "<", "<=", ">", ">=", "in") for token in inside):
+        return None
+    parser.position += ahead
+    return parser.atom()
+
+
+def word(parser: Parser) -> Term:
+    token = parser.peek()
+    text = token.text
+    if text == "arg" and parser.sees("min", "max", ahead=1):
+        parser.advance()
+        text = "arg" + parser.peek().text
+    if text in _EXTREMES and (parser.sees("_", ahead=1) or not parser.sees(*OPENERS, ahead=1)):
+        return _extreme(parser, text)
+    if text == "d" and (found := _letter_d(parser)):
+        return found
+    if text == "D" and (found := _letter_big_d(parser)):
+        return found
+    if text in ("Sigma", "Pi") and _sees_series(parser):
+        return series(parser)
+    if text == "lim":
+        return _limit(parser)
+    if text in _MOMENTS and _sees_moment(parser):
+        return _moment(parser)
+    if text in FUNCTION_WORDS and text not in _NAMES_TOO and parser.peek(1).kind != "stop":
+        return _function(parser)
+    symbol = parser.symbol()
+    if text == "Delta" and parser.peek().kind == "name" and len(parser.peek().text) < 6:
+        changed = parser.symbol()
+        return name("*" * changed.text.startswith("*") + "Δ" + changed.base)
+    if text in ("I", "I_cal", "ind") and (condition := _condition(parser)):
+        return condition
+    after = parser.peek()
+    is_glued = after.kind == "num" and after.text.isdigit() and not (after.gap or after.font)
+    if (
+        is_glued
+        and not parser.sees("^", "_", "\\frac", ahead=-2)
+        and not parser.choices.pick("digits")
+    ):
+        return symbol.with_args(number(parser.advance().text))  # W1
+    return symbol
+
+
+def _function(parser: Parser) -> Term:
+    function = FUNCTION_WORDS[parser.advance().text]
+    exponent, base, primes = NONE, NONE, 0
+    while parser.sees("_", "^", "'"):
+        sign = parser.advance().text
+        if sign == "^":
+            exponent = parser.signed(parser.argument)
+        base = parser.argument() if sign == "_" else base
+        primes += sign == "'"
+    if exponent == neg(ONE):
+        function, exponent = "arc" + function, NONE
+    result = Term("fn", function, _operands(parser, function))
+    if base != NONE and function == "log":
+        result = Term("div", "", (result, Term("fn", "log", (base,))))
+    elif base != NONE:
+        result = Term("entry", "", (result, base))
+    for _ in range(primes):
+        result = Term("deriv", "'", (result, NONE))
+    return result if exponent == NONE else Term("pow", "⊙", (result, exponent))
+
+
+def _operands(parser: Parser, function: str) -> tuple[Term, ...]:
+    """The bracket after a function, or else as much of the product as it reaches over."""
+    if parser.sees(*OPENERS):
+        start, is_powered = parser.position, parser.sees("^", ahead=parser.span() + 1)
+        cells = parser.cells()[0]
+        may_reach = function == "log" and (is_powered or parser.starts_factor())
+        if may_reach and is_powered != bool(parser.pick("reach")):  # log(1 − p)ⁿ, log (a)(b)
+            parser.position = start
+            return (parser.factor() if is_powered else parser.product(),)
+        if function == "diag" and cells[1:]:
+            parser.position = start
+            parser.tokens[start] = Token("sign", "(")
+            return (parser.atom(),)
+        return tuple(cells)
+    factors = [parser.signed(parser.factor)]
+    reach = parser.pick("reach", 3) if parser.starts_factor() or parser.sees("·") else 0
+    while reach != 2 and parser.starts_factor():
+        token = parser.peek()
+        is_simple = factors[-1].op in ("num", "T") or factors[-1].text in ("pi", "sqrt")
+        is_simple |= function in ("tr", "sin", "cos") and token.gap < 2
+        is_next = token.text in FUNCTION_WORDS and token.text not in _NAMES_TOO
+        if not (reach or (is_simple and token.kind == "name" and not is_next)):
+            break
+        factors.append(parser.factor())
+    while reach == 1 and parser.takes("·"):
+        factors.append(parser.product())
+    return (mul(*factors),)
+
+
+def _extreme(parser: Parser, kind: str) -> Term:
+    parser.advance()
+    below = scripts.script(parser) if parser.takes("_") else []
+    first = next((token for token in below if token.kind == "name"), None)
+    variable = parser.part([first]) if first else NONE
+    kind = kind.replace("sup", "max").replace("inf", "min")
+    return Term("best", kind, (parser.expression(), variable))
+
+
+def _sees_moment(parser: Parser) -> bool:
+    token = parser.peek()
+    after = past_scripts(parser.tokens, parser.position + 1) - parser.position
+    is_marked = token.font in ("double", "macro", "upright") or len(token.text) > 1
+    is_square = parser.sees("[", "\\{", ahead=after) and token.text == "E"
+    return parser.sees(*OPENERS, ahead=after) and (is_marked or is_square)
+
+
+def _moment(parser: Parser) -> Term:
+    kind = _MOMENTS[parser.advance().text]
+    below = scripts.script(parser) if parser.takes("_") else []
+    cells, separators = parser.cells(parts_at_bar=True)
+    if separators.strip(",") or (cells[1:] and kind != "Cov"):
+        return Term("call", separators, (name(kind), *cells))
+    return Term("mean", kind + "".join(token.text for token in below).join("  "), tuple(cells))
+
+
+def _sees_series(parser: Parser) -> bool:
+    """Σᵢ and Σ_{i=1} are sums, but Σ, Σ₀ and Σₖ⁻¹ are matrices."""
+    is_operator = parser.peek().font == "operator"
+    if not parser.sees("_", ahead=1):
+        opens = parser.sees("(", ahead=1) or parser.peek(1).kind == "name"
+        has_index = any(token.text == "i" for token in parser.tokens[parser.position :])
+        is_first = not parser.sees("T", "⊤", "}", ")", ahead=-1)
+        return opens and has_index and is_first and is_operator != bool(parser.pick("series"))
+    end = parser.span(2)
+    if any(parser.sees("=", "!=", "in", ahead=n) for n in range(2, end)):
+        return True
+    follower = parser.peek(end + 1)
+    is_followed = follower.kind == "name" or follower.text in ("(", "[", "\\frac")
+    is_letter = parser.peek(end - (end > 2)).text in parser.habits.indices
+    return is_letter and is_followed and is_operator != bool(parser.pick("series"))
+
+
+def series(parser: Parser) -> Term:
+    op = "prod" if parser.advance().text in ("∏", "Pi") else "sum"
+    below: list[Token] = []
+    last = NONE
+    while parser.sees("_", "^"):
+        if parser.advance().text == "^":
+            last = parser.argument()
+        else:
+            below = scripts.script(parser)
+    ranges, conditions = _ranges(parser, below)
+    if not below and parser.sees("(") and not parser.peek().gap and not parser.peek(-1).font:
+        body = parser.factor()
+    else:
+        body = _summand(parser, [index for index, *_ in ranges] or ["i"], op)
+    if not ranges:
+        index = min(body.indices, key=lambda text: (text != "i", text), default="")
+        if not index:
+            return Term("fn", op, (body,))
+        ranges = [(index, NONE, NONE)]
+    if conditions:
+        test = mul(*conditions)
+        body = Term("cases", "", (body, test, ONE if op == "prod" else number(0), ONE))
+    for index, first, end in reversed(ranges):
+        body = Term(op, index, (body, first, last if end == NONE else end))
+    return body
+
+
+def _ranges(parser: Parser, below: list[Token]) -> tuple[list[tuple[str, Term, Term]], list[Term]]:
+    """Each index with the bounds that are written below the sign, and conditions such as j ≠ i."""
+    if all(token.kind == "name" or token.text == "," for token in below):
+        return [(token.text, NONE, NONE) for token in below if token.kind == "name"], []
+    if len(below) > 2 and below[1].text == "in":
+        return [(below[0].text, Term("set", "".join(t.text for t in below[2:])), NONE)], []
+    commas = [Token("sign", ",") if t.text in (":", "\\\\", ";") else t for t in below]
+    reader = Parser(
+        [Token("sign", "("), *commas, Token("sign", ")")], parser.habits, parser.choices
+    )
+    ranges: list[tuple[str, Term, Term]] = []
+    conditions = []
+    for part in reader.cells()[0]:
+        index = part if part.op == "name" else part.args[0] if part.op == "rel" else NONE
+        if part.op == "mul" and all(arg[:2] == ("rel", "<=") for arg in part.args):
+            ranges.append((part.args[0].args[1].base, part.args[0].args[0], part.args[1].args[1]))
+        elif part.op == "name" or (part.text == "=" and index.op == "name" and not index.args):
+            ranges.append((index.base, part.args[1] if part.op == "rel" else NONE, NONE))
+        elif part.op == "rel":
+            is_new = index.op == "name" and not index.args and not ranges
+            ranges += [(index.base, NONE, NONE)] if is_new else []
+            conditions.append(part)
+    if not ranges:
+        raise Unreadable("I cannot read the range of a sum")
+    return ranges, conditions
+
+
+def _summand(parser: Parser, indices: list[str], op: str) -> Term:
+    """A sum reaches over every later term in which its index is still free."""
+    terms = [parser.term()]
+    ends, mentions, is_rebound, depth = [], 0, False, 0
+    for n, token in enumerate([*parser.tokens[parser.position :], Token("stop", "")]):
+        depth += nesting(token)
+        is_end = token.kind == "stop" or (not depth and token.text in (*",;&=<>|‖", "\\\\"))
+        is_end = depth < 0 or (is_end and (token.text not in "|‖" or token.text in parser.bar))
+        if n and (is_end or (not depth and token.text in "+-")):
+            ends.append(parser.position + n)
+            is_rebound = False
+        if is_end:
+            break
+        is_first = token.text in indices and not is_rebound
+        is_rebound |= is_first and any(parser.sees("∑", "∏", ahead=n - k) for k in (2, 3))
+        is_rebound |= token.text == "∑" and not parser.sees("_", ahead=n + 1)
+        mentions = len(ends) + 1 if is_first and not is_rebound else mentions
+    if ends and op == "sum" and parser.sees("+", "-"):
+        options = dict.fromkeys([min(mentions, len(ends)), len(ends), 0])
+        count = [*options][parser.pick("summand", len(options))] if len(options) > 1 else mentions
+        while count and parser.position < ends[count - 1] and parser.sees("+", "-"):
+            terms.append(parser.term())
+    return add(*terms)
+
+
+def integral(parser: Parser) -> Term:
+    parser.advance()
+    bounds = {"_": NONE, "^": NONE}
+    while parser.sees("_", "^"):
+        side = parser.advance().text
+        bounds[side] = parser.signed(parser.argument)
+    parser.integrals += 1
+    body = parser.expression() if parser.starts_factor() or parser.sees("-") else ONE
+    parser.integrals -= 1
+    if not (parser.takes("d") and parser.peek().kind == "name"):
+        raise Unreadable("an integral ends with its variable, as in dx")
+    return Term("int", "", (body, _variable(parser), bounds["_"], bounds["^"]))
+
+
+def _limit(parser: Parser) -> Term:
+    parser.advance()
+    below = scripts.script(parser) if parser.takes("_") else []
+    if len(below) < 3 or below[1].text != "→":
+        raise Unreadable("I cannot read the limit")
+    variable, target = parser.part(below[:1]), parser.part(below[2:])
+    return Term("lim", "", (parser.term(), variable, target))
+
+
+def _variable(parser: Parser) -> Term:
+    """A name with its scripts, or a bracket."""
+    if parser.peek().kind != "name":
+        return parser.factor()
+    end = parser.position + 1
+    while end < len(parser.tokens) and parser.tokens[end].text in ("_", "^", "'"):
+        end = end + 1 if parser.tokens[end].text == "'" else closing(parser.tokens, end + 1) + 1
+    end += any(t.kind == "num" and not t.gap for t in parser.tokens[end : end + 1])
+    tokens, parser.position = parser.tokens[parser.position : end], end
+    return (
+        parser.part(tokens)
+        if tokens[1:]
+        else name("*" * (tokens[0].font == "bold") + tokens[0].text)
+    )
+
+
+def _order(parser: Parser) -> int:
+    if not parser.takes("^"):
+        return 1
+    order = parser.argument()
+    if order not in (ONE, TWO, number(3)):
+        raise Unreadable("I take derivatives up to the third")
+    return int(order.text)
+
+
+def _variables(parser: Parser, order: int) -> list[Term]:
+    """The denominator ∂x ∂y or dx², in the order in which the derivatives are taken."""
+    found: list[Term] = []
+    while len(found) < order or (parser.sees("∂") and parser.sees("}", ahead=_rest(parser))):
+        parser.takes("∂", "d")
+        repeats = _order(parser)
+        variable = _variable(parser)
+        if variable.op == "pow" and order > 1 and variable.args[1] == number(order):
+            variable, repeats = variable.args[0], order
+        found += [variable] * repeats
+    return found if found[-1].op == "T" else found[::-1]
+
+
+def _rest(parser: Parser) -> int:
+    return past_scripts(parser.tokens, parser.position + 2) - parser.position
+
+
+def fraction(parser: Parser) -> Term:
+    parser.advance()
+    below = parser.span() + 1
+    is_d = parser.sees("d", ahead=1) and parser.sees("d", ahead=below + 1)
+    is_d &= not parser.sees("}", "+", "-", "^", "_", ahead=below + 2)
+    if parser.sees("∂", "d") and parser.sees("∂", "d", ahead=2):  # \frac d{dx}
+        parser.tokens[parser.position : parser.position + 1] = [
+            Token("sign", "{"), parser.peek(), Token("sign", "}")
+        ]  # fmt: skip
+    elif not (parser.sees("{") and (parser.sees("∂", ahead=1) or is_d)):
+        return Term("div", "", (parser.argument(), parser.argument()))
+    parser.position += 2
+    order, outer, parser.bar = _order(parser), parser.bar, ""
+    body = None if parser.sees("}") else parser.expression()
+    parser.bar = outer
+    if not (parser.takes("}") and parser.takes("{")):
+        raise parser.unexpected()
+    variables = _variables(parser, order)
+    if parser.sees("(") and parser.sees("}", ahead=parser.span() + 1):  # ∂f/∂h(x)
+        variables[-1] = parser.call(variables[-1])
+    if not parser.takes("}"):
+        raise parser.unexpected()
+    return _differentiated(parser, body, variables, "∂")
+
+
+def _differentiated(parser: Parser, body: Term | None, variables: list[Term], sign: str) -> Term:
+    if body is None and parser.sees("|") and parser.sees("_", ahead=1):  # d/dt|_{t=0} body
+        point = parser.evaluated(NONE)
+        return point.with_args(_differentiated(parser, None, variables, sign), *point.args[1:])
+    if body is None:
+        body = _operand(parser)
+    elif body.op == "name" and _sees_point(parser, body):
+        parser.takes("|")
+        parser.takes("_")
+        parser.takes("{")
+        body = parser.call(body)._replace(text="point")
+        parser.position += parser.sees("}") and not parser.depth > 1
+    for variable in variables:
+        body = Term("deriv", sign, (body, variable))
+    return body
+
+
+def _sees_point(parser: Parser, function: Term) -> bool:
+    """Whether the bracket after ∂f/∂x holds f's arguments rather than a factor."""
+    ahead = parser.sees("|") + parser.sees("_", ahead=1) * (1 + parser.sees("{", ahead=2))
+    if not parser.sees("(", ahead=ahead) or function.base not in parser.habits.functions:
+        return False
+    inside = [parser.peek(n).text for n in range(ahead + 1, parser.span(ahead))]
+    return "=" not in inside and ("," in inside or len(inside) == 1 or bool(parser.pick("point")))
+
+
+def _operand(parser: Parser) -> Term:
+    """What a derivative acts on: the rest of the term, or only its first factor."""
+    start, is_bracket = parser.position, parser.sees("[", "\\{", "∇", "∂")
+    first = parser.signed(parser.factor)
+    if not (parser.starts_factor() or parser.sees("·", "/", "*", "+", "-")):
+        return first
+    is_whole = is_bracket or first.op in ("call", "deriv") and not parser.sees("/")
+    is_closed = parser.sees("+", "-") and parser.sees(")", "]", ahead=-1)
+    reach = 0 if is_closed else parser.pick("operand", 3)
+    if reach < 2 and (is_closed or is_whole != bool(reach)):
+        return first
+    parser.position = start
+    return parser.expression() if reach == 2 else parser.signed(parser.dotted)
+
+
+def slashed(parser: Parser) -> Term:
+    """∂f/∂x, ∂/∂x f, or ∂ₓf."""
+    parser.advance()
+    order = _order(parser)
+    if parser.takes("_"):
+        return _differentiated(parser, None, [parser.part(scripts.script(parser))] * order, "∂")
+    body = None if parser.sees("/") else parser.factor()
+    if not parser.takes("/"):
+        raise Unreadable("a partial derivative is written ∂f/∂x")
+    is_bracketed = parser.sees("∂", "d", ahead=1) and parser.takes("(")
+    variables = _variables(parser, order)
+    parser.position += is_bracketed
+    return _differentiated(parser, body, variables, "∂")
+
+
+def _letter_d(parser: Parser) -> Term | None:
+    ahead = 1
+    while not parser.sees("/", "", "+", "-", ahead=ahead) and ahead < 12:
+        is_scripted = parser.sees("^", "_", ahead=ahead - 1)
+        if ahead > 1 and parser.peek(ahead).gap and not is_scripted:
+            break
+        ahead = parser.span(ahead) + 1
+    is_slashed = parser.sees("/", ahead=ahead) and parser.sees("d", ahead=ahead + 1)
+    if is_slashed and parser.peek(ahead + 2).kind == "name":
+        return slashed(parser)
+    is_upright = parser.peek().font == "upright"
+    after = parser.peek(1 + (is_upright and parser.sees("_", ahead=1)) * parser.span(2))
+    if after.kind != "name" and after.text not in (*OPENERS, "‖", "|"):
+        return None
+    is_sure = is_upright or parser.habits.has_differentials and not after.gap
+    if not is_sure and parser.habits.has_differentials == bool(parser.choices.pick("d")):
+        return None
+    parser.advance()
+    if parser.takes("_"):
+        scripts.script(parser)
+    start = parser.position
+    body = parser.factor()
+    if (parser.starts_factor() or body.op == "pow") and parser.pick("differential"):
+        parser.position = start
+        if body.op == "pow" and parser.peek().kind == "name":
+            return Term("diff", "", (parser.symbol(),))
+        body = parser.product()
+    return Term("diff", "", (body,))
+
+
+def _letter_big_d(parser: Parser) -> Term | None:
+    """D[u]f, D_u f, Df(x)[u] and Df(x)."""
+    functions = parser.habits.functions
+    after = parser.span(2) + 1 if parser.sees("_", ahead=1) else 1
+    if parser.sees("[", ahead=after) and parser.span(after) - after < 8 and "D" not in functions:
+        parser.position += after
+        direction = parser.atom()
+    elif after > 1 and parser.peek(after).text in functions:
+        parser.position += 2
+        direction = parser.part(scripts.script(parser))
+    elif parser.peek(1).text in functions and parser.sees("(", ahead=2):
+        parser.advance()
+        function = parser.factor()
+        if parser.sees("["):
+            return Term("along", "", (function, parser.atom()))
+        return Term("deriv", "∂", (function, NONE))
+    else:
+        return None
+    return Term("along", "", (_operand(parser), direction))
+
+
+def gradient(parser: Parser) -> Term:
+    parser.advance()
+    order, variable, is_transposed = 1, NONE, False
+    while parser.sees("^", "_"):
+        if parser.takes("_"):
+            variable = parser.part(scripts.script(parser))
+        elif parser.sees("T", "⊤", ahead=1 + parser.sees("{", ahead=1)):
+            is_transposed = bool(parser.advance() and scripts.script(parser))
+        else:
+            order = _order(parser)
+    if variable.op == "mul" and len(set(variable.args)) == 1:
+        variable = variable.args[0]
+    body = _operand(parser)
+    if body.op == "T" and body.args[0].op in ("call", "name"):  # ∇f(x)ᵀ
+        body, is_transposed = body.args[0], True
+    for _ in range(order):
+        body = Term("deriv", "∇", (body, variable))
+    return Term("T", "", (body,)) if is_transposed else body
+
+
+def root(parser: Parser) -> Term:
+    parser.advance()
+    if parser.sees("["):
+        degree = parser.atom()
+        return Term("pow", "⊙", (parser.argument(), Term("div", "", (ONE, degree))))
+    return Term("fn", "sqrt", (parser.argument(),))
+
+
+def binomial(parser: Parser) -> Term:
+    parser.advance()
+    n, k = parser.argument(), parser.argument()
+    top, *below = (Term("fn", "factorial", (part,)) for part in (n, k, add(n, neg(k))))
+    return Term("div", "", (top, mul(*below)))
+
+
+def annotated(parser: Parser) -> Term:
+    r"""\underbrace{formula}_{remark} is its formula."""
+    parser.advance()
+    body = parser.argument()
+    if parser.takes("_", "^"):
+        scripts.script(parser)
+    return body
+
+
+def infinity(parser: Parser) -> Term:
+    return number("inf" if parser.advance() else "")
+
+
+Parser.forms |= {"num": numeral, "name": word, "∑": series, "∏": series, "∫": integral}
+Parser.forms |= {"∇": gradient, "∂": slashed, "\\frac": fraction, "√": root, "∞": infinity}
+Parser.forms |= {"\\binom": binomial, "\\underbrace": annotated}

@@ -1,0 +1,44 @@
+"""Dots that stand for the terms, factors or entries between two written ones."""
+
+from symgrad.checking.terms.term import Term, Unreadable, name
+
+DOTS = Term("dots")
+
+
+def filled(items: list[Term], op: str) -> list[Term]:
+    """The items with each `a₁, …, aₙ` as one sum, prod or run."""
+    if not items[1:]:
+        return items
+    found: list[Term] = []
+    rest = list(items)
+    while rest:
+        item = rest.pop(0)
+        if not _is_dots(item):
+            found.append(item)
+            continue
+        if not (found and rest) or found[-1].op == op and found[-1].text[0] == "#":
+            raise Unreadable("I cannot tell what its dots stand for")
+        found.append(_between(found.pop(), rest.pop(0), op))
+    return found
+
+
+def _is_dots(item: Term) -> bool:
+    return item == DOTS or item.op in ("neg", "cols") and all(map(_is_dots, item.args))
+
+
+def _between(first: Term, last: Term, op: str) -> Term:
+    index = name(f"#{sum(part.text[:1] == '#' for part in first.walk())}")
+    ends: set[tuple[Term, Term]] = set()
+
+    def merged(a: Term, b: Term) -> Term:
+        if a == b:
+            return a
+        if a.op == "num" or (a[:2] != b[:2] or len(a.args) != len(b.args)):
+            ends.add((a, b))
+            return index
+        return a.with_args(*map(merged, a.args, b.args))
+
+    body = merged(first, last)
+    if len(ends) != 1 or body == index or min(ends)[0].op != "num":
+        raise Unreadable("I cannot tell what its dots stand for")
+    return Term(op, index.text, (body, *ends.pop()))
