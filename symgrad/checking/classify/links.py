@@ -446,7 +446,7 @@ class _Reader:
         if sign not in ("=", "≈") or role in (Role.ASSUMPTION, Role.UPDATE, Role.POSED):
             return
         if role in (Role.DEFINITION, Role.RESTATEMENT):
-            defined = as_definition(left, right)
+            defined = roles.revealed(relation, memory) or as_definition(left, right)
             if not defined or relation.place and left.op == "name":
                 defined, fact = (
                     as_definition(right, left) or (left, right),

@@ -59,6 +59,8 @@ def role_of(relation: Relation, memory: Memory) -> tuple[Role, bool]:
         return Role.APPROXIMATION, False
     if sign in ("←", "∼"):
         return Role.UPDATE if sign == "←" else Role.DECLARATION, False
+    if sign == "!=" and not (left.args or right.args):
+        return Role.ASSUMPTION, False
     if sign not in EQUALS:
         return _of_inequality(relation, memory), False
     if sign == "=!" or (left.is_zero and right.has(*PENDING)):
@@ -73,7 +75,7 @@ def role_of(relation: Relation, memory: Memory) -> tuple[Role, bool]:
     )
     if defined and not (relation.place and (is_near or left.op == "name")):
         return _of_name(relation, defined[0], earlier, memory)
-    if _names_left(relation, memory):
+    if _names_left(relation, memory) or revealed(relation, memory):
         return Role.DEFINITION, False
     if relation.place:
         return Role.STEP, not right.names and bool(left.names) and not left.has(
@@ -93,6 +95,20 @@ def role_of(relation: Relation, memory: Memory) -> tuple[Role, bool]:
     if is_supposed and not written.chain.implied:
         return Role.ASSUMPTION, False
     return Role.EQUATION, True
+
+
+def revealed(relation: Relation, memory: Memory) -> tuple[Term, Term] | None:
+    """∂J/∂θ = ∂/∂θ (…) says what J is, if nothing else has."""
+    left, right = relation.left, relation.right
+    if relation.place or not left.op == right.op == "deriv" or left.args[1] != right.args[1]:
+        return None
+    defined = as_definition(left.args[0], right.args[0])
+    is_new = defined and not memory.earlier(defined[0], relation.spot)
+    return (
+        defined
+        if is_new and left.args[0].base not in right.names and not right.args[0].base
+        else None
+    )
 
 
 def _of_inequality(relation: Relation, memory: Memory) -> Role:
@@ -225,7 +241,8 @@ def _of_name(
     is_far = memory.reach(old.spot, relation.spot) != Reach.PART
     is_other = head.op == "call" and old.fact.left.op == "call" and head.args != old.fact.left.args
     is_new = (
-        is_introduced
+        written.is_inline
+        or is_introduced
         or is_other
         or not old.fact.right.names
         or not right.names

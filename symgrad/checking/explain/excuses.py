@@ -89,7 +89,7 @@ def _candidates(trial: Trial) -> Iterator[Tacit]:
             len(squares) > 1 and trait == "symmetric"
         )
     for leaf, shape in named:
-        if shape != (1, 1) or leaf.args:
+        if leaf.args or shape != (1, 1) and leaf.letter != "t":
             yield from (
                 Tacit((leaf.with_args(),), trait, words) for trait, words in _OF_VECTORS.items()
             )

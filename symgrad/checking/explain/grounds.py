@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from symgrad import expr as ex
-from symgrad.checking.claims import Link, Role
+from symgrad.checking.claims import Link, Reach, Role
 from symgrad.checking.explain import repairs
 from symgrad.checking.explain.repairs import Edit
 from symgrad.checking.judge import Opinion, OutOfWork, Trial
@@ -50,6 +50,10 @@ def _is_variant(trial: Trial, edit: Edit, link: Link) -> bool:
     is_unsure = trial.resolver.is_blind or trial.resolver.hidden and edit.parts[0].has("deriv")
     if is_unsure and edit.is_loss:
         return True
+    is_numeric = not (trial.left.names or trial.right.names)
+    if is_numeric and link.role == Role.STEP and trial.used:
+        is_near = all(fact.reach == Reach.PART for fact in trial.used)
+        return not is_near or link.may_be_new and edit.kind not in ("sign", "transpose")
     if not link.may_be_new or (trial.given and link.is_linked):
         return False
     if trial.given:
@@ -89,6 +93,10 @@ def is_closed(trial: Trial, link: Link) -> bool:
         return False
     if link.role == Role.EQUATION:
         return _multiplies_out(trial) and not link.is_linked
+    if any(fact.reach != Reach.PART for fact in trial.used) and not names:
+        return False
+    if link.role == Role.RESTATEMENT and len(names) < 3:
+        return False
     if link.may_be_new:  # no numbers can be put in for arrays of a general size
         return link.role == Role.STEP and has_declared_shapes(trial) and trial.evidence.has_arrays
     return left.names == right.names or left.has(*PENDING) or has_declared_shapes(trial)

@@ -14,6 +14,7 @@ class Outcome:
     finding: Finding
     trial: Trial | None = None  # the reading under which it holds
     wish: str = ""  # a declaration that would let it be checked
+    is_refuted: bool = False  # it fails under every reading, with no name that is unknown
     is_mendable: bool = False  # it is doubtful, and one edit would make it hold
 
     @classmethod

@@ -239,11 +239,31 @@ def _matrices(site: Term, parent: Term, trial: Trial) -> Iterator[Change]:
                 )
 
 
+def _terms(site: Term, parent: Term, trial: Trial) -> Iterator[Change]:
+    """A term of the left side that a sum on the right lacks."""
+    sources = [side for pair in trial.given for side in pair] or [trial.left]
+    parts = [
+        s for side in sources for s, above, _ in sites(side, lambda new: new) if above.op == "add"
+    ]
+    for term in (
+        [*dict.fromkeys(parts)][:MAX_BORROWED] if site.op == "add" or parent == NONE else ()
+    ):
+        for signed in (term, neg(term)):
+            yield "dropped", "the term {} is lost", (signed,), add(site, signed)
+
+
 def _names(site: Term, parent: Term, trial: Trial) -> Iterator[Change]:
     """One name for another, and a function for its slope."""
-    if site.op == "name" and trial.left.has("deriv"):
+    if (
+        site.op == "name"
+        and trial.right.op != "name"
+        or site.op == "name"
+        and trial.left.has("deriv")
+    ):
         for other in [leaf for leaf in trial.evidence.leaves.values() if leaf.op == "name"][:6]:
-            if other.base != site.base:
+            if other.base != site.base and (
+                trial.left.has("deriv") or other.args == site.args != ()
+            ):
                 yield "other", "{} should be {}", (site, other), other
     if site.op in ("call", "fn") and len(site.args) == 1 + (site.op == "call"):
         inside = Term("name", "#s")
@@ -289,7 +309,7 @@ def _lost(site: Term, parent: Term, trial: Trial) -> Iterator[Change]:
 
 def _missing(site: Term, parent: Term, trial: Trial) -> Iterator[Change]:
     """A factor of the left side that a term of the right one lacks."""
-    if parent.op not in ("add", "none", "sum", "rows", "cols") or site.op in ("add", "sum"):
+    if parent.op not in ("add", "none", "sum", "rows", "cols") or site.op == "sum":
         return
     parts = [
         s
@@ -319,7 +339,7 @@ Rule = Callable[[Term, Term, Trial], Iterator[Change]]
 # Each with the side that it edits. The commonest slips come first.
 TIERS: list[list[tuple[Rule, int]]] = [
     [(_signs, 1), (_orders, 1), (_indices, 1), (_factors, 1), (_surplus, 1)],
-    [(_missing, 1), (_matrices, 1), (_names, 1), (_lost, 0)],
+    [(_missing, 1), (_matrices, 1), (_names, 1), (_terms, 1), (_lost, 0)],
     [(_signs, 1)],  # all that is tried under an unusual reading
 ]
 

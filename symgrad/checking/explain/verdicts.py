@@ -171,6 +171,10 @@ class _Hearing:
         own = {outcome.link.number for outcome in self.chain}
         for trial in filter(None, (judgement.passed for judgement in others)):
             if not any(fact.origin in own for fact in trial.used):
+                if self.chain[-1].is_refuted and trial is others[0].passed:
+                    self.chain[-1].revise(
+                        "wrong", "it differs from the sides before and after it, which agree"
+                    )
                 message = f"it goes on from the side before line {self.chain[-1].finding.line}"
                 return replace(self.said("holds", message), trial=trial)
         return None
@@ -212,7 +216,12 @@ class _Hearing:
                 if tacit := excuses.tacit_condition(best, link):
                     return self._if_only(tacit)
         reason, wish = excuses.why_unchecked(judgement, link)
-        return replace(self.said("not checked", reason), wish=wish and f"{shown(name(wish))} = …")
+        is_refuted = judgement.is_complete and any(
+            t.left.names == t.right.names and not t.resolver.hidden for t in trials[:1]
+        )
+        is_refuted &= not (link.may_be_new or judgement.is_empty or self.claim.right.notes)
+        wish = wish and f"{shown(name(wish))} = …"
+        return replace(self.said("not checked", reason), wish=wish, is_refuted=is_refuted)
 
     def _if_only(self, tacit: excuses.Tacit) -> Outcome:
         outcome = self.said("doubtful", f"it holds if {tacit.condition}, which I do not see stated")
@@ -232,6 +241,13 @@ class _Hearing:
             return not is_rounded
         if trial.premises[1:] or not all(all(fact.texts) for fact in trial.premises):
             return not (trial.right.names or is_rounded)
+        is_plain = trial.left.names == trial.right.names or trial.left.op == "deriv"
+        if (
+            is_plain
+            and self.link.role == Role.STEP
+            and not (trial.evidence.has_arrays or is_rounded or self.claim.right.others)
+        ):
+            return self.opinion.outcome != "holds"
         opinion = self._opinion_under(trial)
         is_fitting = opinion.reading and opinion.reading.fits and not trial.is_misfit
         return opinion.outcome == "fails" and bool(is_fitting or grounds.has_declared_shapes(trial))

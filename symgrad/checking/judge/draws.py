@@ -55,7 +55,7 @@ def _entry(seed: Any, key: str, at: Place, traits: frozenset[Any], size: int) ->
         return float(levels[turn % len(levels)])
     if at and traits & {"one-hot", "sums to one", "orthonormal"}:
         if "one-hot" in traits:
-            return float(at[-1] == 1 + int(uniform(seed, key, at[:-1]) * size))
+            return float(at[-1] == 1 + (hash_of(seed) + sum(map(hash, at[:-1]))) % size)
         all_of = [_entry(seed, key, (*at[:-1], n + 1), _POSITIVE, size) for n in range(size)]
         total = np.linalg.norm(all_of) if "orthonormal" in traits else sum(all_of)
         return _entry(seed, key, at, _POSITIVE, size) / float(total)

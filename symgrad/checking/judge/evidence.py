@@ -75,7 +75,9 @@ class Evidence:
         signs = (
             self.firm or self.matrices or self.likely & {s for s in self.leaves if s[0].isupper()}
         )
-        self.has_arrays = bool(signs or any(p.op in ("T", "norm", "inner") for p in self.parts))
+        self.has_arrays = bool(
+            signs or any(p.op in ("T", "norm", "inner", "rows") for p in self.parts)
+        )
         self.has_arrays |= any(self.declared(symbol).sizes for symbol in self.leaves)
 
     def _note(self, part: Term) -> None:

@@ -14,7 +14,7 @@ from symgrad.checking.judge.trial import Trial
 from symgrad.checking.terms import Choices, Key, Term, Unreadable, add, mul, name, number
 
 WORK = 50_000  # operations for one relation
-_MARKS = {"star", "hat", "ML", "MLE", "MAP", "OLS", "LS", "opt", "min", "ridge", "ls", "mle", "ols"}
+_MARKS = set("star hat ML MLE mle MAP OLS ols LS ls WLS GLS lin LIN opt min best ridge".split())
 _CONSTANTS = ("const", "constant", "C", "c", "Const")
 
 Wanted = Callable[[Fact], bool]
@@ -241,7 +241,9 @@ class _Search:
             if key in self.seen:
                 return None
             self.seen.add(key)
-            is_hopeless = len(trial.strangers) > 1 and (taken or premises or found.failed)
+            is_hopeless = len(trial.strangers) > (not premises) and (
+                taken or premises or found.failed
+            )
             agrees = False if is_hopeless else _agrees(trial, self.claim.sign)
         except (Unreadable, Misfit, RecursionError) as error:
             found.reason = (
@@ -252,7 +254,7 @@ class _Search:
             found.reason = found.reason or "it has no value at any point that I tried"
         elif not agrees:
             found.failed.append(trial)
-        elif _is_empty(trial):
+        elif _is_empty(trial) or _rests_on_number(trial):
             found.is_empty = True
         elif self.strain is not None and trial.strain > self.strain:
             found.as_scalars = found.as_scalars or trial
@@ -378,6 +380,17 @@ def _agrees(trial: Trial, sign: str) -> bool | None:
         unit = 10.0 ** -decimals(trial.written[1]) if decimals(trial.written[1]) else 0
         return trial.agrees(within=max(3e-3, min(unit / max(size, 1e-12), 0.1)))
     return agrees
+
+
+def _rests_on_number(trial: Trial) -> bool:
+    """A line that still has a letter in it is not shown by one value of that letter."""
+    left, right = trial.written
+    kept = right.names & left.names if not left.has("deriv") else right.names
+    return (
+        any(f.left.base in kept and f.right.op == "num" and not f.is_case for f in trial.used)
+        or any(f.left.base in kept and f.right.op == "num" for f in trial.used)
+        and bool(trial.choices.taken)
+    )
 
 
 def _is_empty(trial: Trial) -> bool:

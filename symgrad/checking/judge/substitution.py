@@ -254,7 +254,7 @@ class Resolver:
         rest = head.args[len(written) :]
         return (
             Term("entry", "", (value, *map(self.term, rest)))
-            if rest and fact.left.op == "call" and not written and self.choices.pick("entry")
+            if rest and (not written and head.base in "fF" or self.choices.pick("entry"))
             else value
         )
 
@@ -318,6 +318,11 @@ class Resolver:
     def _note_unknown(self, written: Term, body: Term, variable: Term) -> None:
         if body.op in ("name", "call"):
             self._unknown[body.base][variable] = written
+        elif calls := [
+            part for part in written.walk() if part.op == "call" and part.base not in self.by_head
+        ]:
+            for call in calls:
+                self._unknown[call.base][variable] = call
         elif body.text != "unknown" and body.op != "num":
             self.is_blind = True
 

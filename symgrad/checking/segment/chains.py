@@ -67,6 +67,7 @@ _OPERATOR = "(?:{})".format(
         for sign in [*"-+*/−·×", r"\times", r"\cdot", *sorted(spellings(Role.ARRAY_PRODUCT))]
     )
 )
+_CASE = re.compile(r"\(?\s*[ijkl]\s*(?:=|≠|!=|\\neq?|\\not\s*=)\s*[ijkl]\s*\)?")
 _TRAILING = re.compile(rf"(?:{_SPACING}|[,;:。]|(?<!\\right)(?<!\.)\.)+$")
 _LEADING = re.compile(rf"^{_SPACING}+")
 _UNSEEN = re.compile(
@@ -241,7 +242,7 @@ class _Line:
                 start, end = self.text.index("(", start) + 1, self.text.rindex(")", start, end)
                 end -= 6 * self.text.endswith("\\right", 0, end)
             conditional = opener == "condition" or (conditional and opener == "separator")
-            conditional |= bool(found) and bool(re.search(QUALITY, piece))
+            conditional |= bool(found) and bool(re.search(QUALITY, piece) or _CASE.fullmatch(piece))
             sides = list(self._sides(start, end))
             chain = Chain(
                 sides, opener == "implies", " ".join(self.remarks), conditional or bool(bracketed)

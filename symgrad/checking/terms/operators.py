@@ -68,7 +68,12 @@ def word(parser: Parser) -> Term:
     if text in ("I", "I_cal", "ind") and (condition := _condition(parser)):
         return condition
     after = parser.peek()
-    is_glued = after.kind == "num" and after.text.isdigit() and not (after.gap or after.font)
+    is_glued = (
+        len(text) == 1
+        and after.kind == "num"
+        and after.text.isdigit()
+        and not (after.gap or after.font)
+    )
     if (
         is_glued
         and not parser.sees("^", "_", "\\frac", ahead=-2)
@@ -180,7 +185,8 @@ def series(parser: Parser) -> Term:
             last = parser.argument()
         else:
             below = scripts.script(parser)
-    ranges, conditions = _ranges(parser, below)
+    is_bound = len(below) == 1 and below[0].kind == "num"  # Σ₁ⁿ
+    ranges, conditions = ([], []) if is_bound else _ranges(parser, below)
     if not below and parser.sees("(") and not parser.peek().gap and not parser.peek(-1).font:
         body = parser.factor()
     else:
@@ -189,7 +195,7 @@ def series(parser: Parser) -> Term:
         index = min(body.indices, key=lambda text: (text != "i", text), default="")
         if not index:
             return Term("fn", op, (body,))
-        ranges = [(index, NONE, NONE)]
+        ranges = [(index, number(below[0].text) if is_bound else NONE, NONE)]
     if conditions:
         test = mul(*conditions)
         body = Term("cases", "", (body, test, ONE if op == "prod" else number(0), ONE))

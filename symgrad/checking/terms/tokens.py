@@ -33,7 +33,7 @@ OPENERS = {"(": ")", "[": "]", "{": "}", "\\{": "\\}", "⟨": "⟩"}
 CLOSERS = set(OPENERS.values())
 
 _LEXER = lexer(
-    unseen=r"\\(?:left|right|[bB]igg?[lr]?)\s*\.|\\mkern[-0-9.]+mu|\\!|[\u200b$]"
+    unseen=r"\\(?:left|right|[bB]igg?[lr]?)\s*\.|\\mkern[-0-9.]+mu|\\!|[\u200b-\u200f\ufeff\x00-\x08$]"
     r"|\\(?:text)?color\s*(?:\[\w+\])?\{[^{}]*\}|(?:j?np|numpy|math|torch)\.(?:linalg\.)?"
     r"|(?<=\\\\)\[-?[0-9.]+ ?[a-z][a-z]\]",
     thin=r"\\[,;:> \n]|~|\\q?quad|\\(?:neg)?(?:thin|med|thick|en)space",
@@ -56,12 +56,15 @@ _UNSEEN = set(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag rm it cal boxed fbox alert "
     "cancel bcancel xcancel ensuremath mathstrut allowbreak mathbin mathrel mathord smash hline "
     "qedhere small large Large LARGE normalsize footnotesize huge Huge tiny hfill substack "
-    "mathclap mathlarger newline sf".split()
+    "mathclap mathlarger newline sf non".split()
 )
 _UNSEEN_WITH_ARGUMENT = set("cancelto label tag hspace vspace phantom vphantom hphantom".split())
 _WORDS = set("net out err var cov Var Cov std avg arg Pr diag const old new if otherwise".split())
 _WORDS |= set("RSS SSE SSR SST TSS MSE MAE NLL KL ELBO BCE sup Re for else at".split())
 _KNOWN_WORDS = {*_WORDS, *FUNCTION_WORDS, *OPERATOR_WORDS, *GREEK} - {"im", "Im", "col", "oo", "Re"}
+_NOT_FONTS = {*_KNOWN_WORDS, *_UNSEEN, *("var" + letter for letter in GREEK)}
+_LETTER = re.compile(rf"\{{(?:[A-Za-z]|\\(?:{'|'.join(GREEK)}))\}}")
+_BOLD_MACRO = re.compile(rf"(?:b[fms]?|v|m)([A-Za-z]|{'|'.join(GREEK)})")
 _KEEPS_BRACES = {"^", "_", "√", "\\frac", "\\binom", "\\underbrace", "d", "exp", "log", "ln", "tr"}
 
 
@@ -202,6 +205,13 @@ class _Scanner:
             self.styled(command, start, stop)
         elif command in _UNSEEN_WITH_ARGUMENT:
             return self.argument(after)[2]
+        elif (
+            command[0] in "bvm" and command not in _NOT_FONTS and _LETTER.match(self.source, after)
+        ):
+            start, stop, after = self.argument(after)  # a macro that was defined elsewhere
+            self.styled("mathbf", start, stop)
+        elif (bold := _BOLD_MACRO.fullmatch(command)) and command not in _NOT_FONTS:
+            self.add("name", bold[1], "bold")
         elif command not in _UNSEEN:
             greek = command.removeprefix("var").removeprefix("up")
             is_known = greek in GREEK or command in _KNOWN_WORDS
