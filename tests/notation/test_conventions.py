@@ -1,6 +1,6 @@
 import pytest
 
-from symgrad.checking.readings import Reader, Reading
+from symgrad.checking.judge.typed_readings import Reader, Reading
 from symgrad.errors import NotationError
 from symgrad.notation import (
     CONVENTIONS,

@@ -226,7 +226,9 @@ def _of_name(
             or is_unknown
             and (is_found or is_near and not earlier)
         ):
-            return Role.SOLUTION, not (is_found or is_near or is_marked(head) and last)
+            return Role.SOLUTION, not (
+                is_found or is_variable and (is_near or is_marked(head) and last)
+            )
         if is_variable and is_marked(head) and not right.has("best"):
             return Role.SOLUTION, not prose.concludes(words)
     if not earlier or _lists_entries(head, right):

@@ -177,6 +177,12 @@ def doubt_about(link: Link, trial: Trial, edit: Edit | None) -> str:
     if edit is None:
         return ""
     has_law = any(term.has("mean", "int", "best") for term in trial.terms)
+    is_within = edit.kind == "factor" and not edit.parts[-1].has("mean", "int", "call", "fn")
+    has_law &= not (
+        is_within
+        and not any(term.has("best") for term in trial.terms)
+        and edit.parts[-1].names <= trial.left.names & trial.right.names
+    )
     if edit.kind in ("dropped", "surplus", "factor") and has_law and not edit.is_numeric:
         return "a property of the expectation, integral or optimum may account for it"
     if (

@@ -7,7 +7,7 @@ from symgrad.checking.claims import Link, Reach, Role
 from symgrad.checking.explain import repairs
 from symgrad.checking.explain.repairs import Edit
 from symgrad.checking.judge import Opinion, OutOfWork, Trial
-from symgrad.checking.terms import PENDING, Term, add, shown
+from symgrad.checking.terms import PENDING, ZERO, Term, add, mul, shown
 
 WORK = 80_000  # operations in the search for one repair
 MAX_TRIALS = 3  # readings under which every kind of repair is sought
@@ -48,7 +48,8 @@ def _may_accuse(trial: Trial, link: Link) -> bool:
 def _is_variant(trial: Trial, edit: Edit, link: Link) -> bool:
     """Whether the line only resembles an earlier one, as a new definition or AB = BA may."""
     is_unsure = trial.resolver.is_blind or trial.resolver.hidden and edit.parts[0].has("deriv")
-    if is_unsure and edit.is_loss:
+    is_unsure = is_unsure or not trial.right.names and bool(trial.used)
+    if is_unsure and (edit.is_loss or edit.kind == "chain") or _slopes_vanish(trial):
         return True
     is_numeric = not (trial.left.names or trial.right.names)
     if is_numeric and link.role == Role.STEP and trial.used:
@@ -56,10 +57,13 @@ def _is_variant(trial: Trial, edit: Edit, link: Link) -> bool:
         return not is_near or link.may_be_new and edit.kind not in ("sign", "transpose")
     if not link.may_be_new or (trial.given and link.is_linked):
         return False
+    if edit.is_loss and edit.parts[-1].op == "name" and not edit.parts[-1].base.isidentifier():
+        return True
     if trial.given:
         repaired = _outline(add(edit.left, edit.right))
         is_copy = any(_outline(add(*pair)) == repaired for pair in trial.given)
-        return is_copy or edit.is_loss or edit.kind == "index"
+        is_turned = edit.kind == "transpose" and link.role == Role.SOLUTION and link.is_inline
+        return is_copy or is_turned or edit.is_loss or edit.kind == "index"
     if not (trial.right.names and trial.left.names):
         return True
     if link.role == Role.STEP:
@@ -68,6 +72,14 @@ def _is_variant(trial: Trial, edit: Edit, link: Link) -> bool:
     if link.role == Role.RESTATEMENT and (link.is_inline or edit.is_loss):
         return True
     return _outline(left) == _outline(edit.right)
+
+
+def _slopes_vanish(trial: Trial) -> bool:
+    """Whether every derivative on the left is 0, as it is if I have missed a dependence."""
+    slopes = {part: mul(ZERO, part) for part in trial.left.walk() if part.op == "deriv"}
+    return (
+        bool(slopes) and not trial.given and bool(trial.agrees(right=trial.left.replaced(slopes)))
+    )
 
 
 def _outline(term: Term) -> list[str]:

@@ -389,6 +389,9 @@ def _total(point: Point, values: list[Value]) -> Value:
     for value in values:
         size = np.abs(value).max() if isinstance(value, np.ndarray) else abs(value)
         point.scale = size if size > point.scale else point.scale
+    rows, columns = max(map(shape_of, values), default=SCALAR)
+    if rows == columns > 1 and not point.style.is_lax:  # the 1 of 1 − P is the identity
+        values = [v if isinstance(v, np.ndarray) else v * np.eye(rows) for v in values]
     return reduce(ar.plus, values) if values else 0.0
 
 

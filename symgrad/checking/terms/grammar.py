@@ -79,7 +79,11 @@ class Parser:
 
     def expression(self) -> Term:
         terms = [self.term()]
-        while self.sees("+", "-", "±"):
+        while True:
+            if self.sees("|") and self.sees("_", ahead=1) and terms[-1].has("deriv"):
+                terms[-1] = self.evaluated(terms[-1])
+            if not self.sees("+", "-", "±"):
+                break
             terms.append(self.term())
         return self.evaluated(add(*filled(terms, "sum")))
 
@@ -206,7 +210,7 @@ class Parser:
         cells, separators = [self.cell()], ""
         while self.sees(",", ";") or (has_bar and self.sees("|", "‖")):
             separators += self.advance().text
-            self.takes("|")
+            self.position += separators[-1] == "|" and self.sees("|")
             cells.append(self.cell())
         self.bar, self.integrals = outer
         if self.sees(*CLOSERS) and (opener.text == "{") == self.sees("}"):

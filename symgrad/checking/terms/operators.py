@@ -147,13 +147,17 @@ def _sees_moment(parser: Parser) -> bool:
     after = past_scripts(parser.tokens, parser.position + 1) - parser.position
     is_marked = token.font in ("double", "macro", "upright") or len(token.text) > 1
     is_square = parser.sees("[", "\\{", ahead=after) and token.text == "E"
-    return parser.sees(*OPENERS, ahead=after) and (is_marked or is_square)
+    has_law = token.text == "E" and any(parser.sees("∼", ahead=n) for n in range(after))
+    has_law |= token.font == "double" and after > 1 and token.text == "E"
+    return has_law or parser.sees(*OPENERS, ahead=after) and (is_marked or is_square)
 
 
 def _moment(parser: Parser) -> Term:
     kind = _MOMENTS[parser.advance().text]
     below = scripts.script(parser) if parser.takes("_") else []
-    cells, separators = parser.cells(parts_at_bar=True)
+    cells, separators = (
+        parser.cells(parts_at_bar=True) if parser.sees(*OPENERS) else ([parser.term()], "")
+    )
     if separators.strip(",") or (cells[1:] and kind != "Cov"):
         return Term("call", separators, (name(kind), *cells))
     return Term("mean", kind + "".join(token.text for token in below).join("  "), tuple(cells))
@@ -186,6 +190,8 @@ def series(parser: Parser) -> Term:
         else:
             below = scripts.script(parser)
     is_bound = len(below) == 1 and below[0].kind == "num"  # Σ₁ⁿ
+    if below and not (parser.starts_factor() or parser.sees("-")):  # Σ_K, short for a sum
+        return name(op + "_" + "".join(token.text for token in below))
     ranges, conditions = ([], []) if is_bound else _ranges(parser, below)
     if not below and parser.sees("(") and not parser.peek().gap and not parser.peek(-1).font:
         body = parser.factor()

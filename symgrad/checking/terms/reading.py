@@ -70,4 +70,6 @@ def _without_layout(tokens: list[Token]) -> list[Token]:
         depth += (token.kind == "begin") - (token.kind == "end")
         if depth or token.text not in ("&", "\\\\"):
             kept.append(token)
+    while kept and kept[-1].text in (".", ",", ";"):
+        kept.pop()
     return kept

@@ -56,7 +56,7 @@ _UNSEEN = set(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag rm it cal boxed fbox alert "
     "cancel bcancel xcancel ensuremath mathstrut allowbreak mathbin mathrel mathord smash hline "
     "qedhere small large Large LARGE normalsize footnotesize huge Huge tiny hfill substack "
-    "mathclap mathlarger newline sf non".split()
+    "mathclap mathlarger newline sf non because".split()
 )
 _UNSEEN_WITH_ARGUMENT = set("cancelto label tag hspace vspace phantom vphantom hphantom".split())
 _WORDS = set("net out err var cov Var Cov std avg arg Pr diag const old new if otherwise".split())
