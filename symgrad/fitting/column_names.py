@@ -13,7 +13,6 @@ MAX_PARAMETERS = 500
 MAX_LENGTH = 100_000
 
 WORD = r"[^\W\d_]\w*"
-INDEXED = rf"(?<!\w)(?!(?i:ln|{'|'.join(FUNCTIONS)})\[)({WORD})"  # the a of a[site], but not exp[x]
 CATEGORY_CALLS = ("cat", "C", "factor", "relevel")
 SUMMARY_CALLS = ("mean", "median", "sum", "sd", "std", "var", "min", "max")
 LEVEL = "\x00(\\d+)\x00"  # stands for a quoted level, whose words are not names
@@ -25,6 +24,7 @@ _BACKTICKED = re.compile(r"`([^`]*)`")
 _QUOTED = r"`[^`]*`|Q\([\"'][^\"']*[\"']\)|\"[^\"]*\"|“[^”]*”|(?<!\w)'[^']+'"
 _DOTTED = rf"(?<![\w.\\]){WORD}(?:\.\w+)+"
 _LIBRARY = re.compile(r"(?<![\w.])(?:np|numpy|math|as)\.(?=[a-z]\w*)")
+_BRACKET = re.compile(rf"`[^`]*`|(?<![\w\\])((?i:ln|{'|'.join(FUNCTIONS)}))\s*[\[{{]|[][{{}}]")
 _BEFORE_A_LEVEL = re.compile(r"(?:[=!]=|\bref(?:erence)?\s*=|Treatment\()\s*$")
 
 
@@ -62,6 +62,20 @@ def _unquoted(text: str) -> str:
     return text[3:-2] if text.startswith("Q(") else text[1:-1] if text[0] in "`\"“'" else text
 
 
+def _round_calls(text: str) -> str:
+    """With exp(x) for Exp[x] and exp{x}, in which the grammar would see a product."""
+    are_calls: list[bool] = []
+
+    def rounded(found: re.Match[str]) -> str:
+        if found[0] in ("]", "}"):
+            return ")" if are_calls and are_calls.pop() else found[0]
+        if not found[0].startswith("`"):
+            are_calls.append(bool(found[1]))
+        return f"{found[1].lower()}(" if found[1] else found[0]
+
+    return _BRACKET.sub(rounded, text)
+
+
 class ColumnNames:
     """The columns that the texts of one fit mention.
 
@@ -77,8 +91,8 @@ class ColumnNames:
         self.levels: list[str] = []
         self.certain: set[str] = set()
         mention = self._mention()
-        marked = [mention.sub(self._marked, _LIBRARY.sub("", text)) for text in texts]
-        self.declared.update(re.findall(rf"{INDEXED}\[", _BACKTICKED.sub(" ", marked[0])))
+        marked = [_round_calls(mention.sub(self._marked, _LIBRARY.sub("", t))) for t in texts]
+        self.declared.update(re.findall(rf"(?<!\w)({WORD})\[", _BACKTICKED.sub(" ", marked[0])))
         bare = [_BACKTICKED.sub(" ", re.sub(r"\bC\(", "(", text)) for text in marked]
         words = [*words_in(*bare[:-1]), *(w for w in words_in(bare[-1]) if w not in kept)]
         self.typed, self.taken = set(words), {*words, *self.declared}

@@ -1,5 +1,6 @@
 """The named losses. Each is only a formula, which is derived like any other."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -37,6 +38,10 @@ LOSSES = {
 }
 LOSSES["softmax"] = LOSSES["logistic"]  # which it is for two classes; GroupedCost takes more
 LOSS_LETTERS = ("y", "f", "r", "delta", "quantile")
+# Operators elsewhere, but in a model `grad` is a slope and `int` an intercept.
+_PLAIN_WORDS = re.compile(
+    r"(?<![\w\\])(?:at|grad|nabla|partial|sum|prod|int|lim|(?i:const|constant))(?!\w|\s*[(\[{])"
+)
 LINKS = {"identity": "", "log": "exp", "logit": "sigmoid"}
 
 
@@ -45,7 +50,7 @@ def named_loss(text: str) -> NamedLoss:
 
 
 def scalar_model(text: str, columns: tuple[str, ...]) -> ex.Relation:
-    statement = read_model(text, columns)
+    statement = read_model(text, (*columns, *_PLAIN_WORDS.findall(text)))
     if array := next((node for node in ex.walk(statement) if not node.is_scalar), None):
         raise ShapeError(
             f"The formulas of a fit are for one row, so they cannot hold {ex.describe(array)}. "

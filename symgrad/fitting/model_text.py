@@ -22,6 +22,8 @@ from symgrad.fitting.shorthands import (
 )
 from symgrad.tables import DataTable, Kind
 
+_LETTER = r"[^\W\d_](?:_?\d)?"  # a, a1 or a_1
+
 
 @dataclass(frozen=True)
 class ModelText:
@@ -55,6 +57,10 @@ def read_text(request: Request, table: DataTable) -> ModelText:
         if text in names.spelt and any(word.endswith(text) for word in names.typed):
             names.name_for(table.headers.index(names.spelt[text]))
             data, statement, parameters = read(model)
+    for word in _glued_to_e(statement, parameters, names):
+        shorthands.notes.append(f"{word} is read as {word[:-1]} times Euler's number.")
+        model = re.sub(rf"(?<![^\W\d]){word}(?=\s*(\^|\*\*))", f"{word[:-1]} e", model)
+        data, statement, parameters = read(model)
     for word, column in _glued(statement, parameters, names):
         shorthands.notes.append(f"{word} is read as {word.removesuffix(column)} times {column}.")
         names.name_for(table.headers.index(names.spelt[column]))
@@ -141,6 +147,20 @@ def _with_e_settled(statement: Relation, is_declared: bool) -> Relation:
     return ex.equation(*(ex.transform(side, settled) for side in statement.args))
 
 
+def _glued_to_e(statement: Relation, parameters: Collection[Name], names: ColumnNames) -> list[str]:
+    """Each word such as Ae that is raised to a power with a column in it, as kt may have."""
+    columns = {name.text for name in statement.free - set(parameters)} | set(names.spelt)
+    words = (
+        node.args[0].text
+        for node in ex.walk(statement)
+        if isinstance(node, ex.Power) and isinstance(node.args[0], Name)
+        if node.args[0] in parameters
+        if any({name.text, name.text[1:]} & columns for name in node.args[1].free)
+    )
+    own = names.typed - names.declared
+    return sorted({word for word in words if word in own and re.fullmatch(f"{_LETTER}e", word)})
+
+
 def _glued(
     statement: Relation, parameters: Collection[Name], names: ColumnNames
 ) -> list[tuple[str, str]]:
@@ -148,13 +168,15 @@ def _glued(
     right, found = statement.right, []
     inputs = right.free - set(parameters)
     for name in parameters:
-        pieces = re.fullmatch(r"[^\W\d_](?:_?\d)?(\w+)", name.text)
+        pieces = re.fullmatch(rf"{_LETTER}(\w+)", name.text)
         if not pieces or pieces[1] not in names.spelt or name.text not in names.typed:
             continue
         column = {own for own in inputs if own.text == pieces[1]}
-        if name.text in names.declared or _is_meant_for(name, column, right):
+        is_response = any(own.text == pieces[1] for own in statement.left.free)  # dy, an offset
+        if is_response or name.text in names.declared or _is_meant_for(name, column, right):
             continue
-        if inputs and any(name in term.free and term.free & inputs for term in terms_of(right)):
+        is_taken = name.text.removesuffix(pieces[1]) in {own.text for own in parameters}
+        if is_taken or any(name in term.free and term.free & inputs for term in terms_of(right)):
             raise glued_or_parameter(name.text, pieces[1])
         found.append((name.text, pieces[1]))
     return found

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from symgrad.errors import DataError, LimitError, NotationError, Option, Remedy
 from symgrad.fitting.column_names import (
     CATEGORY_CALLS,
-    INDEXED,
     LEVEL,
     SUMMARY_CALLS,
     WORD,
@@ -22,7 +21,7 @@ MAX_DEGREE = 100
 _CATEGORY = re.compile(
     rf"\b(?:{'|'.join(CATEGORY_CALLS)})\(\s*({WORD})\s*(?:,((?:[^()]|\([^()]*\))*))?\)"
 )
-_BY_GROUP = re.compile(rf"{INDEXED}\[\s*(\w+(?:\s*[,:]\s*\w+)*)\s*\]")
+_BY_GROUP = re.compile(rf"(?<!\w)({WORD})\[\s*(\w+(?:\s*[,:]\s*\w+)*)\s*\]")
 _IS_LEVEL = re.compile(rf"(?<!\w)({WORD})\s*([=!])=\s*{LEVEL}")
 _THE_REST = re.compile(r"\.\.\.|…")
 _STEMS = ("theta", "beta", "gamma", "alpha", "eta", "kappa", "nu", "rho")

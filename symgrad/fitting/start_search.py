@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -139,10 +140,15 @@ def _awkwardness(surface: Projection, points: np.ndarray) -> np.ndarray:
 
 
 def _images(surface: Projection, point: np.ndarray) -> np.ndarray:
-    """The point, or one of its terms mirrored, with one value negated or turned as an angle."""
+    """The point, or one of its terms mirrored, with one value negated or turned as an angle;
+    and the point with two values swapped."""
     bases = np.vstack([point, np.where(surface.curve.terms, -point, point)])
     angles = [_wrapped(bases, _TURN), bases % _TURN, (bases + math.pi) % _TURN]
-    return np.vstack([bases, _one_at_a_time(surface, bases, [-bases, *angles])])
+    pairs = list(combinations(np.flatnonzero(~surface.linear), 2))
+    swapped = np.tile(point, (len(pairs), 1))
+    for image, (one, other) in zip(swapped, pairs, strict=True):
+        image[[one, other]] = point[[other, one]]
+    return np.vstack([bases, _one_at_a_time(surface, bases, [-bases, *angles]), swapped])
 
 
 def _aliases(surface: Projection, point: np.ndarray) -> np.ndarray:

@@ -33,9 +33,7 @@ def swapped_answer(regression: Regression, point: np.ndarray) -> list[str]:
         moved = ~np.isclose(twin, point, 1e-4, 0)
         if swapped and moved.any() and cost <= 1e-16 * (target @ target):
             names = [name.text for name in model.parameters]
-            pairs = ", ".join(
-                f"{names[i]} with {names[j]}" for i, j in zip(one, other, strict=True)
-            )
+            pairs = ", ".join(f"{names[i]} and {names[j]}" for i, j in zip(one, other, strict=True))
             values = ", ".join(f"{names[i]} = {twin[i]:.6g}" for i in np.flatnonzero(moved))
             return [
                 f"Another answer fits equally well, with {pairs} swapped: {values}. The data "

@@ -48,7 +48,7 @@ def test_a_swapped_answer_is_named_unless_bounds_rule_it_out(scale):
     t = np.array([0.25, 0.5, 1, 2, 3.5, 5, 7, 9, 12, 24])
     data = {"t": t, "y": np.exp(-0.08 * t) - np.exp(-1.5 * t) + 0.01 * np.sin(9 * t)}
     model = f"y = {scale}*ka/(ka - ke)*(exp(-ke*t) - exp(-ka*t))"
-    assert "ka with ke swapped" in " ".join(fit(model, data).notes)
+    assert "ka and ke swapped" in " ".join(fit(model, data).notes)
     assert "swapped" not in " ".join(fit(model, data, bounds={"ka": (1, None)}).notes)
 
 
@@ -75,3 +75,11 @@ def test_the_hinge_agrees_with_scikit_learn(frame):
     peer.fit(frame[["x", "z"]], frame.ok)
     found = fit("ok ~ x + z", frame, loss="hinge", regulariser="ridge", strength=2)
     assert [*found.params.values()] == pytest.approx([*peer.intercept_, *peer.coef_[0]], abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_of_swapped_answers_the_positive_amplitude_is_given(seed):
+    t = np.linspace(0, 5, 25)
+    data = {"t": t, "y": 5 * (np.exp(-0.3 * t) - np.exp(-2 * t))}
+    found = fit("y = A*(exp(-p*t) - exp(-q*t))", data, seed=seed)
+    assert found.params == pytest.approx({"A": 5, "p": 0.3, "q": 2})

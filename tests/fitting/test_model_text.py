@@ -149,3 +149,23 @@ def test_logit_on_the_left_names_the_link():
     data = {"x": [0, 0, 0, 1, 1, 1], "won": ["no", "no", "yes", "no", "yes", "yes"]}
     found = fit("logit(won) = a + b*x", data, loss="logistic")
     assert found.params == pytest.approx({"a": np.log(1 / 2), "b": np.log(4)})
+
+
+@pytest.mark.parametrize(
+    ("slope", "intercept"), [("grad", "int"), ("b", "const"), ("m", "dy"), ("b", "sum")]
+)
+def test_any_word_may_name_a_parameter(slope, intercept):
+    found = fit(f"y = {intercept} + {slope}*x", {"x": x, "y": other}).params
+    np.testing.assert_allclose([found[slope], found[intercept]], np.polyfit(x, other, 1))
+
+
+@pytest.mark.parametrize("right", ["Ae^(-kt)", "Ae^(-k*t)", "A*Exp[-k*t]", "A exp{-k t}"])
+def test_a_decay_as_it_is_written_by_hand(right):
+    found = fit(f"N = {right}", {"t": x, "N": 3 * np.exp(-0.4 * x)})
+    assert found.params == pytest.approx({"A": 3, "k": 0.4})
+
+
+def test_glued_words_that_are_something_else_too():
+    assert fit("v = u + at", {"t": x, "v": 2 + 3 * x}).params == pytest.approx({"u": 2, "a": 3})
+    with pytest.raises(SymgradError, match="bg could be b times the column g"):
+        fit("y = bg + b*x", {"x": x, "y": other, "g": x**2})

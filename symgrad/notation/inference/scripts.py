@@ -24,7 +24,8 @@ def _name(sketch: Sketch, syntax: Syntax) -> Draft:
         return filled(sketch, "identity")
     if sketch.guesses.follows(meanings.added_constant_is_name, syntax, sketch.here):
         return named(sketch, syntax.text, syntax)
-    if syntax.font == "\\mathbb" or syntax.text.lower() in ("const", "constant"):
+    is_vague = syntax.text.lower() in ("const", "constant")
+    if syntax.font == "\\mathbb" or (is_vague and syntax.text not in sketch.scope.variables):
         raise syntax.refusal("I cannot give this a value.")
     return named(sketch, syntax.text, syntax)
 
