@@ -56,9 +56,15 @@ def _by_elimination(
     points = [{x: ex.expand_definitions(point[x]) for x in unknowns} for point in solved.points]
     if any(not value.free.isdisjoint(unknowns) for point in points for value in point.values()):
         return None
-    needs = (need for stage in solved.stages for move in stage.moves for need in move.conditions)
+    needs = [need for stage in solved.stages for move in stage.moves for need in move.conditions]
     problem.script.require(need for need in needs if _is_about_data(need, unknowns))
-    return points
+    # Squaring √x = c brings in roots with c < 0.
+    tests = [test for test in ex.assumed_in(needs) if not test.free.isdisjoint(unknowns)]
+    return [
+        point
+        for point in points
+        if all(truth(ex.substitute(t, point), problem.data_facts) is not False for t in tests)
+    ]
 
 
 def _is_about_data(condition: ex.Prose, unknowns: list[ex.Name]) -> bool:

@@ -45,8 +45,11 @@ def with_numbers(given: ex.Given, values: UserValues) -> ex.Given:
     )
 
 
-def in_components(given: ex.Given) -> tuple[ex.Given, Point] | None:
-    """The same problem in scalars, and each array as a grid of them. None if it is not small."""
+def in_components(given: ex.Given, is_named: bool) -> tuple[ex.Given, Point] | None:
+    """The same problem in scalars, and each array as a grid of them. None if it is not small.
+
+    Where each multiplier `is_named`, no constraint may become several.
+    """
     counts = [[count_of(size) or 0 for size in x.shape] for x in given.variables]
     data = ex.Goal(given).data
     if not all(map(prod, counts)) or sum(map(prod, counts)) > MOST_COMPONENTS:
@@ -67,6 +70,8 @@ def in_components(given: ex.Given) -> tuple[ex.Given, Point] | None:
 
     constraints, facts = rows(given.constraints), rows(given.facts)
     if None in constraints or None in facts or len(constraints) > MOST_ROWS:
+        return None
+    if is_named and len(constraints) != len(given.constraints):
         return None
     body = _worked(cost_of(given), grids)
     definition = ex.Definition(cost_of(given).definition.label, body, *variables)

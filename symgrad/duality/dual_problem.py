@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from symgrad import expr as ex
 from symgrad.algebra import expand, is_negative, negated, terms_of, tidy
+from symgrad.analysis import degree
 from symgrad.duality.components import in_components, with_numbers
 from symgrad.duality.confirmation import confirm, is_confirmed
 from symgrad.duality.infimum import Infimum, write_infimum
@@ -25,8 +26,8 @@ def dual(
 ) -> ex.Working:
     """The result is the dual objective, and its constraints are among the conditions."""
     stated = in_standard_form(with_numbers(given, values) if values else given)
-    if _has_numbered_entries(stated):
-        stated = (in_components(stated) or [stated])[0]
+    if _has_numbered_entries(stated) or (values and _is_linear(stated)):
+        stated = (in_components(stated, bool(names)) or [stated])[0]
     restated, links = lifted(stated)
     if not restated.constraints:
         raise Unsupported(
@@ -62,6 +63,11 @@ def _holds_multiplier(problem: Lagrangian, condition: ex.Prose) -> bool:
     return any(not node.free.isdisjoint(problem.multipliers) for node in nodes)
 
 
+def _is_linear(given: ex.Given) -> bool:
+    parts = [cost_of(given), *(side for each in given.constraints for side in each.args)]
+    return all(degree(part, given.variables) <= 1 for part in parts)
+
+
 def _has_numbered_entries(given: ex.Given) -> bool:
     nodes = ex.walk(cost_of(given), *given.constraints)
     return any(isinstance(node, ex.Entry) and not node.indices[0].free for node in nodes)
@@ -87,12 +93,14 @@ def _without_slack(problem: Lagrangian, found: Infimum) -> list[ex.Relation]:
         confirm(
             ex.substitute(holders[0], {slack: ex.spread(value, slack.shape)}), problem.data_facts
         )
-        gap = entry_of(value, each.indices[0]) if len(each.indices) == 1 else value
+        weight, gap = slack, value
+        if len(each.indices) == 1:
+            weight, gap = each.weight, entry_of(value, each.indices[0])
         limit = _not_negative(gap)
         low, high = limit.args if limit.sign == "<=" else reversed(limit.args)
         confirm(ex.equation(ex.spread(ex.minus(high, low), gap.shape), gap), problem.data_facts)
         limits[limits.index(holders[0])] = limit
-        problem.pose(limit, ex.Prose("as {} is not negative", ex.equation(each.weight, gap)))
+        problem.pose(limit, ex.Prose("as {} is not negative", ex.equation(weight, gap)))
     return [*limits, *signs]
 
 

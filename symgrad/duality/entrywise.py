@@ -42,13 +42,15 @@ def write_entrywise(problem: Lagrangian, slope: Node) -> tuple[Point, list[ex.Na
     if (free := entry_root(inner, x, index)) is None:
         return None
     needs = [*order, *_inside_domain(problem, x, free)]
-    needs += [ex.Relation(c.multiplier, ">=", ex.ZERO) for c in rest if not c.is_equation]
+    signed = [c.multiplier for c in rest if not c.is_equation]
+    needs += [ex.Relation(each, ">=", ex.ZERO) for each in signed if positive(each) not in needs]
     needs = [need for need in dict.fromkeys(needs) if not truth(need, problem.data_facts)]
     facts = [*problem.data_facts, *needs]
 
     clipped = free
     for bound in bounds:
-        clipped = ex.Apply("max" if bound.is_lower else "min", bound.limit, clipped)
+        if not truth(ex.Relation(free, ">=" if bound.is_lower else "<=", bound.limit), facts):
+            clipped = ex.Apply("max" if bound.is_lower else "min", bound.limit, clipped)
     point: Point = {x: tidy(stack(clipped, index))}
     relaxed = ex.plus(problem.cost, *(c.term for c in rest))
     kept = [bound.constraint.stated for bound in bounds]

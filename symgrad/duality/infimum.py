@@ -22,7 +22,7 @@ from symgrad.duality.confirmation import confirm
 from symgrad.duality.entrywise import entry_root, positive
 from symgrad.duality.lagrangian import SOLVE, Lagrangian, Point, entry_of
 from symgrad.duality.sufficiency import is_convex
-from symgrad.errors import Unsupported
+from symgrad.errors import NoSolution, Unsupported
 from symgrad.expr import Node
 from symgrad.optimality import Stage, eliminate
 
@@ -122,6 +122,11 @@ def _write_limit(
     if x.traits or any(x in fact.free for fact in problem.given.facts):
         raise Unsupported(f"The dual needs the bounds on {x} to be closed: write >= or <=.")
     for limit in limits:
+        if truth(limit, facts) is False:
+            raise NoSolution(
+                f"The dual has no feasible point: the Lagrangian falls to −∞ along {x} unless "
+                f"{limit}, which no multipliers meet."
+            )
         problem.pose(limit, reason)
     return limits
 

@@ -29,9 +29,7 @@ def kkt(
     """The results are the minimiser if it has a closed form, and else ∇L by each variable."""
     stated = in_standard_form(with_numbers(given, values) if values else given)
     squared = replace(stated, constraints=tuple(map(smooth, stated.constraints)))
-    restated, grids = in_components(squared) or (squared, {})
-    if names and len(restated.constraints) != len(stated.constraints):
-        restated, grids = squared, {}  # the names are those of whole vectors of multipliers
+    restated, grids = in_components(squared, bool(names)) or (squared, {})
     problem = Lagrangian(restated, names, detail)
     _refuse_kinks(problem)
     problem.write()

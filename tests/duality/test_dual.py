@@ -6,7 +6,7 @@ from scipy.optimize import linprog, minimize
 
 from symgrad import Problem
 from symgrad.duality import dual_problem, infimum
-from symgrad.errors import Unsupported, VerificationError
+from symgrad.errors import NoSolution, Unsupported, VerificationError
 from symgrad.expr import ONE, TWO, negative, plus
 
 RANDOM = np.random.default_rng(1)
@@ -80,6 +80,22 @@ def test_a_maximum_is_bounded_by_minus_the_dual():
     dual = Problem("maximize 3 x subject to 2 x <= 8", wrt="x").dual()
     assert dual.lambdify()({"lambda": 1.5}) == -12
     assert "−g is an upper bound" in " ".join(str(dual).split())
+
+
+def test_a_programme_in_numbers_is_written_out():
+    problem = Problem("minimize c^T x subject to A x <= b", wrt="x")
+    dual = problem.dual(at={"c": [-1, -2], "A": [[1, 1], [0, 1]], "b": [4, 3]})
+    assert dual.lambdify()(lambda_1=1, lambda_2=1) == -7  # the cost at the vertex (1, 3)
+
+
+def test_a_named_multiplier_stays_a_vector():
+    problem = Problem("minimize x_1 + 3 x_2 subject to x_1 + 2 x_2 >= 4, x >= 0", wrt="x")
+    assert problem.dual(["y", "s"]).lambdify()(y=1) == 4  # the cost at the vertex (4, 0)
+
+
+def test_an_unbounded_programme_has_no_dual_point():
+    with pytest.raises(NoSolution, match="along y"):
+        Problem("minimize x + y subject to x >= 1", wrt=["x", "y"]).dual()
 
 
 @pytest.mark.parametrize(

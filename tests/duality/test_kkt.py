@@ -38,6 +38,11 @@ def by_scipy(cost, start, at_least_zero=None, zero=None):
             lambda v: 6 - v[0] - v[1],
         ),
         (
+            "maximize sqrt(x) + sqrt(y) subject to x + 2 y <= 3",
+            lambda v: -np.sqrt(v).sum(),
+            lambda v: 3 - v[0] - 2 * v[1],
+        ),
+        (
             "maximize x y subject to x + y^2 <= 2, x >= 0, y >= 0",
             lambda v: -v[0] * v[1],
             lambda v: [2 - v[0] - v[1] ** 2, *v],
