@@ -173,6 +173,10 @@ def _joined(problem: Lagrangian, search: cases.Search) -> Point | None:
     candidates = search.candidates
     for each in candidates:
         if not each.needs:
+            if problem.inequalities:
+                values = [ex.equation(name, each.point[name]) for name in problem.multipliers]
+                remark = ex.Prose("At the solution, {}.", ex.Prose.listing(values))
+                problem.script.remarks.insert(0, remark)
             return {x: each.point[x] for x in problem.variables}
     if len(candidates) == 1 and search.is_complete:
         problem.script.require(map(ex.Assumption.of, candidates[0].needs))

@@ -54,11 +54,16 @@ def test_small_problems_in_numbers(text, cost, slack):
     assert found == pytest.approx(by_scipy(cost, [1, 0.5], slack), abs=1e-5)
 
 
-@pytest.mark.parametrize("a", [[0.3, -0.4], [3.0, 1.0]])
-def test_projection_on_a_ball(a):
+def test_projection_on_a_ball():
     problem = Problem("minimize ||x - a||^2 subject to ||x|| <= r", wrt="x", let="r > 0")
-    expected = by_scipy(lambda x: np.sum((x - a) ** 2), [0.1, 0], lambda x: 4 - x @ x)
-    assert problem.kkt().lambdify()(a=a, r=2) == pytest.approx(expected, abs=1e-5)
+    project = problem.kkt().lambdify()
+    for a in ([0.3, -0.4], [3.0, 1.0]):
+        expected = by_scipy(lambda x, a=a: np.sum((x - a) ** 2), [0.1, 0], lambda x: 4 - x @ x)
+        assert project(a=a, r=2) == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_multipliers_at_the_solution_are_given():
+    assert "At the solution, λ = 2." in words(Problem(ONE_VARIABLE, wrt="x").kkt())
 
 
 def test_a_quadratic_whose_hessian_is_singular():
