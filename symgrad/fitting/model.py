@@ -99,7 +99,7 @@ class Model(ForgetsCaches):
 
     @property
     def weighted_loss(self) -> Node:
-        return ex.times(self.weight, self.loss)
+        return self.loss if self.weight is ex.ONE else ex.times(self.weight, self.loss)
 
     @property
     def copies(self) -> int:

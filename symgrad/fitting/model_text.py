@@ -149,16 +149,15 @@ def _with_e_settled(statement: Relation, is_declared: bool) -> Relation:
 
 def _glued_to_e(statement: Relation, parameters: Collection[Name], names: ColumnNames) -> list[str]:
     """Each word such as Ae that is raised to a power with a column in it, as kt may have."""
-    columns = {name.text for name in statement.free - set(parameters)} | set(names.spelt)
-    words = (
-        node.args[0].text
-        for node in ex.walk(statement)
-        if isinstance(node, ex.Power) and isinstance(node.args[0], Name)
-        if node.args[0] in parameters
-        if any({name.text, name.text[1:]} & columns for name in node.args[1].free)
-    )
     own = names.typed - names.declared
-    return sorted({word for word in words if word in own and re.fullmatch(f"{_LETTER}e", word)})
+
+    def is_raised(word: Name) -> bool:
+        powers = [n for n in ex.walk(statement) if isinstance(n, ex.Power) and n.args[0] is word]
+        inside = ex.names_in(*(power.args[1] for power in powers))
+        return any(name not in parameters or name.text[1:] in names.spelt for name in inside)
+
+    words = [n for n in parameters if n.text in own and re.fullmatch(f"{_LETTER}e", n.text)]
+    return [word.text for word in words if is_raised(word)]
 
 
 def _glued(

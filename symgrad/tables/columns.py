@@ -52,10 +52,8 @@ def read_observations(
     places = table.places(positions)
     columns = [_Column(table, p, ColumnFormat("", kinds.get(p, Kind.NUMBER))) for p in positions]
     doubts = {} if keep else _doubtful_rows(table, columns)
-    unreadable = np.zeros(0, int)
-    for column in columns:
-        unreadable = np.union1d(unreadable, column.bad)
-    bad = sorted({*doubts, *unreadable.tolist()})
+    unreadable = {index for column in columns for index in column.bad.tolist()}
+    bad = sorted({*doubts, *unreadable})
     # By naming a code for missing values, the user has said that its rows are to be left out.
     excused = set().union(*(column.declared_missing() for column in columns))
     refused = [] if drop else [index for index in bad if index not in excused]

@@ -72,9 +72,10 @@ def _unlabelled_footer(count: int, arrays: list[np.ndarray]) -> dict[int, str]:
         if not math.isfinite(total := head.sum()):
             head = head[np.isfinite(head)]
             total = head.sum()
+        units = list(map(_last_digit, tail))
         for row, word in list(chances):
             value, above = tail[row - first], total + sum(tail[: row - first])
-            mean, unit = above / (len(head) + row - first), _last_digit(value)
+            mean, unit = above / (len(head) + row - first), units[row - first]
             if abs((mean if word == "mean" else above) - value) <= 0.51 * unit:
                 chances[row, word] *= min(1, unit / max(head.std(), abs(value - mean)))
             else:
