@@ -33,7 +33,9 @@ SAMPLES = [
     ex.Transpose(A), ex.Trace(A), ex.Determinant(A), ex.Diagonal(u), ex.Total(A), ex.Softmax(A),
     ex.LogSumExp(A), ex.Norm(A, ex.TWO), ex.WeightedNorm(u, W), ex.Inner(A, B),
     ex.MatrixPower(A, ex.TWO), ex.Blocks([[A, B], [B, A]]), ex.Space("im", A),
-    ex.Kronecker(A, B),
+    ex.Kronecker(A, B), ex.Vec(A), ex.Unvec(ex.Vec(A), n, n), ex.Commutation(n, n),
+    ex.PseudoInverse(A), ex.Adjugate(A), ex.Rank(A), ex.MatrixFunction("exp", A),
+    ex.Eigenvalue(W, ex.ONE), ex.Eigenvector(W, ex.ONE), ex.SpectralNorm(A), ex.Extreme("max", u),
     ex.Entry(A, ex.ONE, ex.TWO), ex.Row(A, ex.ONE), ex.Column(A, ex.ONE),
     ex.Sum(ex.Entry(u, i), i), ex.Product(ex.Entry(u, i), i), ex.Table(ex.Entry(A, j, i), i, j),
     named, ex.Use(named), ex.Derivative(ex.Inner(u, v), u), ex.Directional(ex.Inner(u, u), u, v),
@@ -43,6 +45,9 @@ SAMPLES = [
 
 LEAVES = "Number Constant Name Index Identity Ones Zeros "
 PENDING = "Derivative Directional At Limit "  # these are worked out before anything else is done
+OF_MATRICES = (
+    "Commutation PseudoInverse Adjugate Rank MatrixFunction Eigenvalue Eigenvector Extreme "
+)
 NO_VALUE = "Definition Space "
 
 # Each table, whether `expands_to` may stand in for a rule, and who opts out.
@@ -53,13 +58,17 @@ TABLES = {
         {kind for rule in DERIVATIVES for kind in rule.kinds}
         | {type(node) for node in SAMPLES if node.additive or node.linear_places},
         True,
-        LEAVES + PENDING + NO_VALUE + "Relation",
+        LEAVES + PENDING + NO_VALUE + "Relation Commutation",
     ),
     # A derivative is linear in its direction, so no direction stands inside these.
     "adjoint": (
         _ADJOINTS,
         True,
-        LEAVES + PENDING + NO_VALUE + "Use Relation Indicator Power Apply Determinant Softmax "
+        LEAVES
+        + PENDING
+        + NO_VALUE
+        + OF_MATRICES
+        + "Use Relation Indicator Power Apply Determinant Softmax "
         "LogSumExp Norm MatrixPower Product",
     ),
     "NumPy": (LOWERINGS, True, "Definition"),
@@ -69,7 +78,7 @@ TABLES = {
         True,
         LEAVES + PENDING + "Definition Use Relation Entry Row Column Sum Product Table Integral",
     ),
-    "SymPy": ({*_FORMS, *SCALAR_FORMS}, True, NO_VALUE + "Directional"),
+    "SymPy": ({*_FORMS, *SCALAR_FORMS}, True, NO_VALUE + OF_MATRICES + "Directional"),
 }
 
 
@@ -85,7 +94,7 @@ def classes_under(kind):
 
 
 def test_every_class_has_a_sample():
-    bases = {"Unary", "Filled", "Part", "Binder", "Series"}
+    bases = {"Unary", "Filled", "Part", "Binder", "Series", "Eigen"}
     wanted = {kind.__name__ for kind in classes_under(ex.Node)} - bases
     assert wanted == set(map(name_of, SAMPLES))
 

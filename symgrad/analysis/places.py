@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from symgrad import expr as ex
 from symgrad.analysis.answers import Answer, unknown
-from symgrad.analysis.signs import is_positive, is_positive_definite
+from symgrad.analysis.signs import has_full_column_rank, is_positive, is_positive_definite
 from symgrad.expr import Node
 from symgrad.tidying import tidy
 
@@ -87,7 +87,7 @@ def _smoothed(node: Node, twice: bool) -> tuple[Node, ...]:
 # The classes whose places this file lists. Others are unknown, unless they declare otherwise.
 _DESCRIBED = (
     ex.Apply, ex.Power, ex.MatrixPower, ex.Quotient, ex.Norm, ex.WeightedNorm, ex.Indicator,
-    ex.Relation, ex.Cases,
+    ex.Relation, ex.Cases, ex.Extreme, ex.Eigen, ex.SpectralNorm, ex.Rank, ex.PseudoInverse,
 )  # fmt: skip
 
 
@@ -118,11 +118,26 @@ def kinks_of(node: Node) -> Iterator[Place]:
             apart = ex.Relation(body, "!=", ex.ZERO)
             words = ("{}; at 0 the norm is not differentiable", apart)
             yield Place("kink", node, node, words)
+        case ex.Extreme(body):
+            tie = "one entry of {} is the extreme; at a tie, {} is not differentiable"
+            yield Place("kink", node, None, (tie, body, node))
+        case ex.Eigen():
+            simple = "{} is a simple eigenvalue; a repeated one may not be differentiable"
+            yield Place("kink", node, None, (simple, ex.Eigenvalue(*node.args)))
+        case ex.SpectralNorm(body):
+            simple = "the largest singular value of {} is simple, and is not 0"
+            yield Place("kink", node, None, (simple, body))
+        case ex.Rank(body) | ex.PseudoInverse(body) if not _has_full_rank(body):
+            yield Place("kink", node, None, ("the rank of {} does not change nearby", body))
         case ex.Indicator():
             for test in node.args:
                 apart = ex.Relation(test.left, "!=", test.right)
                 meet = "{}; where the cases meet, the cost may not be differentiable"
                 yield Place("kink", node, ex.minus(*test.args), (meet, apart))
+
+
+def _has_full_rank(matrix: Node) -> bool:
+    return has_full_column_rank(matrix) or has_full_column_rank(ex.transpose(matrix))
 
 
 def _kink(node: Node, left: Node, right: Node, name: str) -> Place:

@@ -1,5 +1,6 @@
 """The rules of differentiation, and the methods that apply them step by step."""
 
+from symgrad.calculus import matrix_function_rules  # its rules register
 from symgrad.calculus.derivatives import change, derivative, evaluate_derivatives, pattern_of
 from symgrad.calculus.integrals import differentiated, integrations, work_integrals
 from symgrad.calculus.methods import (

@@ -220,6 +220,8 @@ _ADJOINTS: dict[type, Callable[[Any, Node, Carries], Any]] = {
     ],
     ex.Total: lambda node, weight, _: [(node.body, ex.times(weight, ex.ones(node.body.shape)))],
     ex.Diagonal: _diagonal,
+    ex.Vec: lambda node, weight, _: [(node.body, ex.Unvec(weight, *node.body.shape))],
+    ex.Unvec: lambda node, weight, _: [(node.body, ex.Vec(weight))],
     ex.Entry: _part,
     ex.Row: _part,
     ex.Column: _part,

@@ -128,9 +128,19 @@ def _derivative(node: Node, variable: Node) -> Node:
 def derivative(node: Node, variable: Node) -> Node:
     """The value of Derivative(node, variable): short, in matrix form, with names written out."""
     node = evaluate_derivatives(node)
+    if isinstance(variable, ex.Vec):
+        return _by_vec(node, variable.body)
     if isinstance(variable.base if isinstance(variable, ex.Part) else variable, ex.Name):
         node = vectorise(prepared(ex.expand_definitions(node)))
     return simplify(vectorise(ex.expand_definitions(_derivative(node, variable))))
+
+
+def _by_vec(node: Node, matrix: Node) -> Node:
+    if node.is_scalar:
+        return tidy(ex.Vec(derivative(node, matrix)))
+    direction = ex.Name("direction of change", ex.Vec(matrix).shape)
+    moved = projected(ex.Unvec(direction, *matrix.shape), matrix)
+    return as_matrix(simplify(change(node, Motion({matrix: moved}))), direction)
 
 
 def evaluate_derivatives(node: Node) -> Node:

@@ -7,6 +7,7 @@ from symgrad.algebra import origin_of, transposed
 from symgrad.analysis import kinks
 from symgrad.calculus import chain, directions, partials, second_order
 from symgrad.calculus.conclusion import conclude
+from symgrad.calculus.matrix_hessian import write_hessian_through_vec
 from symgrad.calculus.naming import Namer, is_function
 from symgrad.calculus.outline import outlined
 from symgrad.calculus.prepared_cost import Setting
@@ -173,12 +174,14 @@ def directional(
     return setting.script.finish("Directional derivative", ex.equation(result.left, value))
 
 
-def write_hessian(script: Script) -> tuple[list[ex.Relation], ex.Relation]:
+def write_hessian(
+    script: Script, through_vec: bool = False
+) -> tuple[list[ex.Relation], ex.Relation]:
     """Add the gradient in outline, and the Hessian. Gives the equations for both."""
     setting = _scalar_setting(Script(script.given))
     setting.script = script  # the outline of the gradient shows how the cost is prepared
     for variable in setting.variables:
-        if variable.is_matrix:
+        if variable.is_matrix and not (through_vec and len(setting.variables) == 1):
             raise Unsupported(
                 f"The Hessian by {ex.describe(variable)} is a fourth-order result, which symgrad "
                 f"cannot write. Work out its action on a direction: D[U] grad {setting.cost}."
@@ -186,12 +189,14 @@ def write_hessian(script: Script) -> tuple[list[ex.Relation], ex.Relation]:
     script.require(kink.reason for kink in kinks(setting.body, setting.variables, twice=True))
     gradients, namer = _in_outline(script, script.given)
     setting.namer.follow(namer)
+    if setting.variables[0].is_matrix:
+        return gradients, write_hessian_through_vec(setting, gradients[0])
     return gradients, second_order.write_hessian(setting, gradients)
 
 
 def hessian(given: ex.Given, detail: str = "normal") -> ex.Working:
     script = Script(given, detail)
-    return script.finish("Hessian", write_hessian(script)[1])
+    return script.finish("Hessian", write_hessian(script, through_vec=True)[1])
 
 
 def jacobian(given: ex.Given, detail: str = "normal") -> ex.Working:

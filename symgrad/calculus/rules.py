@@ -34,15 +34,13 @@ RULES: list[DerivativeRule] = []
 _BY_DEFINITION = DerivativeRule(lambda node, d: d(node.expands_to()), (Node,), "", "")
 
 
-def _rule(
+def derivative_rule(
     kinds: type | tuple[type, ...], caption: str | Callable[[Any], ex.Prose], example: str
 ) -> Callable[[Derive], Derive]:
     def register(derive: Derive) -> Derive:
-        RULES.append(
-            DerivativeRule(
-                derive, kinds if isinstance(kinds, tuple) else (kinds,), caption, example
-            )
-        )
+        classes = kinds if isinstance(kinds, tuple) else (kinds,)
+        RULES.append(DerivativeRule(derive, classes, caption, example))
+        RULES.sort(key=lambda rule: Node in rule.kinds)  # a class's own rules go first
         return derive
 
     return register
@@ -84,27 +82,27 @@ def _derived_at(node: Node, at: int, d: Inside) -> Node:
 # Sums, parts and cases
 
 
-@_rule(ex.Plus, "", "f(x) = a^T x + b^T x")
+@derivative_rule(ex.Plus, "", "f(x) = a^T x + b^T x")
 def _sum_of_terms(node: ex.Plus, d: Inside) -> Node:
     return ex.plus(*map(d, node.args))
 
 
-@_rule(ex.Part, "", "f(x) = sum_{i=1}^n a_i x_i")
+@derivative_rule(ex.Part, "", "f(x) = sum_{i=1}^n a_i x_i")
 def _part(node: ex.Part, d: Inside) -> Node:
     return take(node, d(node.base))
 
 
-@_rule(ex.Use, "", "z = A x; f(x) = z^T z")
+@derivative_rule(ex.Use, "", "z = A x; f(x) = z^T z")
 def _defined_name(node: ex.Use, d: Inside) -> Node:
     return d(ex.unfold(node))
 
 
-@_rule(ex.Indicator, "an indicator is locally constant", r"f(x) = x \mathbb{1}[x > 1]")
+@derivative_rule(ex.Indicator, "an indicator is locally constant", r"f(x) = x \mathbb{1}[x > 1]")
 def _indicator(node: ex.Indicator, d: Inside) -> Node:
     return ex.ZERO
 
 
-@_rule(
+@derivative_rule(
     ex.Cases,
     "case by case",
     r"f(x) = \begin{cases} x^2 & x > 0 \\ -x & \text{otherwise} \end{cases}",
@@ -114,7 +112,7 @@ def _cases(node: ex.Cases, d: Inside) -> Node:
     return node.with_args(arg if at in conditions else d(arg) for at, arg in enumerate(node.args))
 
 
-@_rule(ex.Integral, "differentiate under the integral", "f(a) = int_0^a exp(a t^2) dt")
+@derivative_rule(ex.Integral, "differentiate under the integral", "f(a) = int_0^a exp(a t^2) dt")
 def _integral(node: ex.Integral, d: Inside) -> Node:
     def at_end(end: Node) -> Node:
         return ex.times(d(end), ex.substitute(node.body, {node.variable: end}))
@@ -126,12 +124,12 @@ def _integral(node: ex.Integral, d: Inside) -> Node:
 # Products, quotients and powers
 
 
-@_rule(ex.Product, "product rule", "x in R^n; f(x) = prod_{i=1}^n (1 + x_i^2)")
+@derivative_rule(ex.Product, "product rule", "x in R^n; f(x) = prod_{i=1}^n (1 + x_i^2)")
 def _long_product(node: ex.Product, d: Inside) -> Node:
     return ex.times(node, ex.Sum(ex.over(d(node.body), node.body), node.index))
 
 
-@_rule(ex.Quotient, "derivative of a reciprocal", "f(x) = 1/(x^T x)")
+@derivative_rule(ex.Quotient, "derivative of a reciprocal", "f(x) = 1/(x^T x)")
 def _reciprocal(node: ex.Quotient, d: Inside) -> Node | None:
     if d.moves(node.top):
         return None
@@ -140,7 +138,7 @@ def _reciprocal(node: ex.Quotient, d: Inside) -> Node | None:
     )
 
 
-@_rule(ex.Quotient, "quotient rule", "f(x) = (a^T x)/(x^T x)")
+@derivative_rule(ex.Quotient, "quotient rule", "f(x) = (a^T x)/(x^T x)")
 def _quotient(node: ex.Quotient, d: Inside) -> Node | None:
     top, bottom = node.args
     if not d.moves(bottom):
@@ -150,7 +148,7 @@ def _quotient(node: ex.Quotient, d: Inside) -> Node | None:
     )
 
 
-@_rule(ex.Power, "derivative of a squared norm", "f(x) = ||A x - b||^2")
+@derivative_rule(ex.Power, "derivative of a squared norm", "f(x) = ||A x - b||^2")
 def _squared_norm(node: ex.Power, d: Inside) -> Node | None:
     match node:
         case ex.Power(ex.Norm(v, ex.Number(2)), ex.Number(2)):
@@ -160,7 +158,7 @@ def _squared_norm(node: ex.Power, d: Inside) -> Node | None:
     return None
 
 
-@_rule(ex.Power, "power rule", "f(x) = (a^T x)^3")
+@derivative_rule(ex.Power, "power rule", "f(x) = (a^T x)^3")
 def _power(node: ex.Power, d: Inside) -> Node | None:
     base, exponent = node.args
     if d.moves(exponent):
@@ -168,7 +166,7 @@ def _power(node: ex.Power, d: Inside) -> Node | None:
     return ex.hadamard(exponent, ex.power(base, ex.minus(exponent, ex.ONE)), d(base))
 
 
-@_rule(ex.Power, "derivative of an exponential", "x > 0; f(x) = e^(2 x) + x^x")
+@derivative_rule(ex.Power, "derivative of an exponential", "x > 0; f(x) = e^(2 x) + x^x")
 def _exponential(node: ex.Power, d: Inside) -> Node:
     base, exponent = node.args
     by_exponent = ex.hadamard(ex.ONE if base is ex.E else ex.Apply("log", base), d(exponent))
@@ -178,7 +176,7 @@ def _exponential(node: ex.Power, d: Inside) -> Node:
 # Determinants and matrix powers
 
 
-@_rule(ex.Apply, "derivative of log det", "f(X) = log(det(X))")
+@derivative_rule(ex.Apply, "derivative of log det", "f(X) = log(det(X))")
 def _log_determinant(node: ex.Apply, d: Inside) -> Node | None:
     match node:
         case ex.Apply(
@@ -188,7 +186,7 @@ def _log_determinant(node: ex.Apply, d: Inside) -> Node | None:
     return None
 
 
-@_rule(ex.Determinant, "Jacobi's formula", "f(X) = det(X)")
+@derivative_rule(ex.Determinant, "Jacobi's formula", "f(X) = det(X)")
 def _determinant(node: ex.Determinant, d: Inside) -> Node:
     return ex.times(node, ex.Trace(ex.times(ex.inverse(node.body), d(node.body))))
 
@@ -199,10 +197,11 @@ _MOST_WRITTEN_OUT = 4
 def _is_whole(exponent: Node) -> bool:
     if isinstance(exponent, ex.Number):
         return exponent.value.denominator == 1
-    return isinstance(exponent, ex.Name) and exponent.assumed(ex.Trait.SIZE)
+    counting = (ex.Trait.WHOLE, ex.Trait.NONNEGATIVE)
+    return isinstance(exponent, ex.Name) and all(map(exponent.assumed, counting))
 
 
-@_rule(ex.Trace, "power rule under a trace", "f(X) = tr(X^3)")
+@derivative_rule(ex.Trace, "power rule under a trace", "f(X) = tr(X^3)")
 def _trace_of_power(node: ex.Trace, d: Inside) -> Node | None:
     match node.body:
         case ex.MatrixPower(base, exponent) if not d.moves(exponent):
@@ -211,7 +210,7 @@ def _trace_of_power(node: ex.Trace, d: Inside) -> Node | None:
     return None
 
 
-@_rule(ex.MatrixPower, "derivative of an inverse", "f(X) = tr(A X^-1)")
+@derivative_rule(ex.MatrixPower, "derivative of an inverse", "f(X) = tr(A X^-1)")
 def _inverse(node: ex.MatrixPower, d: Inside) -> Node | None:
     base, exponent = node.args
     if not (isinstance(exponent, ex.Number) and exponent.value < 0 and _is_whole(exponent)):
@@ -219,9 +218,11 @@ def _inverse(node: ex.MatrixPower, d: Inside) -> Node | None:
     return ex.negative(ex.times(node, d(ex.matrix_power(base, ex.negative(exponent))), node))
 
 
-@_rule(ex.MatrixPower, "product rule", "f(X) = tr(A X^2) + tr(A X^6)")
+@derivative_rule(ex.MatrixPower, "product rule", "f(X) = tr(A X^2) + tr(A X^6)")
 def _matrix_power(node: ex.MatrixPower, d: Inside) -> Node | None:
     base, exponent = node.args
+    if isinstance(exponent, ex.Name) and not _is_whole(exponent):
+        raise Unsupported(f"The derivative of {node} needs a whole power. Declare {exponent} in N.")
     if not _is_whole(exponent):
         return None
     last = ex.offset(exponent, ex.MINUS_ONE)
@@ -239,7 +240,7 @@ def _matrix_power(node: ex.MatrixPower, d: Inside) -> Node | None:
 # Norms and other functions
 
 
-@_rule(ex.Norm, "derivative of a norm", "f(x) = ||x|| + ||x||_1 + ||x||_3 + ||x||_inf")
+@derivative_rule(ex.Norm, "derivative of a norm", "f(x) = ||x|| + ||x||_1 + ||x||_3 + ||x||_inf")
 def _norm(node: ex.Norm, d: Inside) -> Node | None:
     v, order = node.args
     if d.moves(order):
@@ -253,7 +254,9 @@ def _norm(node: ex.Norm, d: Inside) -> Node | None:
     return ex.over(inner(ex.hadamard(sign, ex.power(size, less)), d(v)), ex.power(node, less))
 
 
-@_rule(ex.WeightedNorm, "derivative of a norm", "W in R^(n x n); W succ 0; f(x) = ||x||_W")
+@derivative_rule(
+    ex.WeightedNorm, "derivative of a norm", "W in R^(n x n); W succ 0; f(x) = ||x||_W"
+)
 def _weighted_norm(node: ex.WeightedNorm, d: Inside) -> Node:
     return ex.times(
         ex.HALF, ex.over(d(ex.times(ex.transpose(node.body), node.weight, node.body)), node)
@@ -267,12 +270,12 @@ def _by_rows(weights: Node, change: Node) -> Node:
     return ex.times(ex.hadamard(weights, change), ex.ones((weights.shape[1], ex.ONE)))
 
 
-@_rule(ex.LogSumExp, "the gradient of log-sum-exp is softmax", "f(x) = logsumexp(A x)")
+@derivative_rule(ex.LogSumExp, "the gradient of log-sum-exp is softmax", "f(x) = logsumexp(A x)")
 def _log_sum_exp(node: ex.LogSumExp, d: Inside) -> Node:
     return _by_rows(ex.Softmax(node.body), d(node.body))
 
 
-@_rule(ex.Apply, "derivative of log softmax", "f(x) = a^T log(softmax(x))")
+@derivative_rule(ex.Apply, "derivative of log softmax", "f(x) = a^T log(softmax(x))")
 def _log_softmax(node: ex.Apply, d: Inside) -> Node | None:
     match node:
         case ex.Apply("log", (ex.Softmax(z) as shares,)) if not z.is_matrix:
@@ -282,7 +285,7 @@ def _log_softmax(node: ex.Apply, d: Inside) -> Node | None:
     return None
 
 
-@_rule(ex.Softmax, "derivative of softmax", "f(x) = a^T softmax(x)")
+@derivative_rule(ex.Softmax, "derivative of softmax", "f(x) = a^T softmax(x)")
 def _softmax(node: ex.Softmax, d: Inside) -> Node:
     change = d(node.body)
     mean = _by_rows(node, change)
@@ -299,7 +302,7 @@ def function_caption(node: ex.Apply) -> ex.Prose:
     return ex.Prose("{}", ex.equation(ex.Derivative(ex.Apply(function.name, z), z, "d"), slopes[0]))
 
 
-@_rule(ex.Apply, function_caption, "f(x) = sum(tanh(A x))")
+@derivative_rule(ex.Apply, function_caption, "f(x) = sum(tanh(A x))")
 def _function(node: ex.Apply, d: Inside) -> Node | None:
     slopes = ex.FUNCTIONS[node.function].slopes(*node.args)
     if slopes is None:
@@ -309,15 +312,15 @@ def _function(node: ex.Apply, d: Inside) -> Node | None:
     )
 
 
-# What follows from a class's declarations. These come last, so that its own rules go first.
+# What follows from a class's declarations.
 
 
-@_rule(Node, "", "f(x) = ||[A x; x]||^2")
+@derivative_rule(Node, "", "f(x) = ||[A x; x]||^2")
 def _additive(node: Node, d: Inside) -> Node | None:
     return node.with_args(map(d, node.args)) if node.additive else None
 
 
-@_rule(Node, "", "f(X) = 3 tr(X^T A) / 2")
+@derivative_rule(Node, "", "f(X) = 3 tr(X^T A) / 2")
 def _linear(node: Node, d: Inside) -> Node | None:
     moving = _moving(node, d)
     if len(moving) == 1 and moving[0] in node.linear_places:
@@ -325,7 +328,7 @@ def _linear(node: Node, d: Inside) -> Node | None:
     return None
 
 
-@_rule(Node, "product rule", "f(x) = x^T A x")
+@derivative_rule(Node, "product rule", "f(x) = x^T A x")
 def _product(node: Node, d: Inside) -> Node | None:
     moving = _moving(node, d)
     if moving and all(at in node.linear_places for at in moving):

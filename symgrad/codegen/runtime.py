@@ -76,6 +76,85 @@ def matrix_power(matrix: Any, exponent: Any) -> Any:
     return (vectors * values**exponent) @ vectors.T
 
 
+def only(array: Any) -> Any:
+    """Without a last axis of length 1."""
+    return array[..., 0][()]
+
+
+def by_columns(matrix: Any, rows: int, columns: int) -> Any:
+    """The same entries, column by column, in another shape."""
+    turned = np.swapaxes(matrix, -1, -2)
+    return np.swapaxes(turned.reshape(*matrix.shape[:-2], columns, rows), -1, -2)
+
+
+def commutation(rows: int, columns: int) -> Any:
+    """The matrix that takes vec(A) to vec(Aᵀ)."""
+    return np.eye(rows * columns)[np.arange(rows * columns).reshape(columns, rows).T.ravel()]
+
+
+def moore_penrose(matrix: Any) -> Any:
+    """The pseudo-inverse. A singular value that rounding could explain counts as 0."""
+    return np.linalg.pinv(matrix, 1e-14 * max(matrix.shape[-2:]))
+
+
+def matrix_rank(matrix: Any) -> Any:
+    values = np.linalg.svd(matrix, compute_uv=False)
+    kept = values > 1e-14 * max(matrix.shape[-2:]) * values[..., :1]
+    return kept.sum(axis=-1, dtype=float)[..., None, None]
+
+
+def spectral_norm(matrix: Any) -> Any:
+    return np.linalg.svd(matrix, compute_uv=False)[..., :1, None]
+
+
+def adjugate(matrix: Any) -> Any:
+    """Through the singular values, so that the matrix may be singular."""
+    left, values, right = np.linalg.svd(matrix)
+    others = np.where(np.eye(matrix.shape[-1], dtype=bool), 1, values[..., None, :]).prod(axis=-1)
+    sign = np.sign(np.linalg.det(left @ right))[..., None, None]
+    return sign * np.swapaxes((left * others[..., None, :]) @ right, -1, -2)
+
+
+def expm(matrix: Any) -> Any:
+    """The series, of the matrix halved until it is small, and then squared as often."""
+    halvings = max(0, int(np.frexp(np.abs(matrix).sum(axis=-1).max())[1]) + 1)
+    small = matrix / 2.0**halvings
+    term = excess = small  # over I, which keeps its digits where the sum would round them away
+    for order in range(2, 17):
+        term = term @ small / order
+        excess = excess + term
+    while halvings and np.abs(excess).max() < 0.5:
+        excess, halvings = 2 * excess + excess @ excess, halvings - 1
+    return np.linalg.matrix_power(excess + np.eye(matrix.shape[-1]), 2**halvings)
+
+
+def sinm(matrix: Any) -> Any:
+    return expm(1j * matrix).imag
+
+
+def cosm(matrix: Any) -> Any:
+    return expm(1j * matrix).real
+
+
+def spectrum(matrix: Any) -> Any:
+    """The eigenvalues of a symmetric matrix, largest first, and their vectors as columns."""
+    if np.abs(matrix - np.swapaxes(matrix, -1, -2)).max() > 1e-10 * np.abs(matrix).max():
+        raise ValueError("eigenvalues need a symmetric matrix")
+    values, vectors = np.linalg.eigh(matrix)
+    return values[..., ::-1], vectors[..., ::-1]
+
+
+def eigenvalue(matrix: Any, place: Any) -> Any:
+    return np.asarray(pick(spectrum(matrix)[0], np.asarray(place) - 1))[..., None, None]
+
+
+def eigenvector(matrix: Any, place: Any) -> Any:
+    """Its first entry that is not 0 is positive."""
+    vector = pick(spectrum(matrix)[1], np.asarray(place)[..., None] - 1)
+    first = pick(vector, np.argmax(np.abs(vector) > 1e-10, axis=-1))
+    return vector[..., None] * np.sign(first)[..., None, None]
+
+
 def peak(array: Any) -> Any:
     """The largest entry. It is finite even if there is none, so that it can be subtracted."""
     return np.maximum.reduce(array, axis=-1, initial=-1e308)

@@ -9,6 +9,7 @@ import sympy
 from symgrad import expr as ex
 from symgrad.algebra import is_negative
 from symgrad.errors import DataError
+from symgrad.exact import matrix_functions
 from symgrad.exact.grids import (
     ExactAlgebra,
     Grid,
@@ -271,6 +272,7 @@ def _on_grid(rule: Callable[[Grid, Any], Node], reason: str) -> Callable[[Node],
 
 _RULES: dict[type, Callable[[Any], Outcome]] = {
     **dict.fromkeys((ex.Hadamard, ex.Quotient, ex.Apply, ex.Indicator, ex.Cases), _entrywise),
+    **matrix_functions.RULES,
     ex.Plus: _added,
     ex.Times: _multiplied,
     ex.Power: _raised,

@@ -56,6 +56,20 @@ from symgrad.expr.matrices import (
     WeightedNorm,
     Zeros,
 )
+from symgrad.expr.matrix_functions import (
+    Adjugate,
+    Commutation,
+    Eigen,
+    Eigenvalue,
+    Eigenvector,
+    Extreme,
+    MatrixFunction,
+    PseudoInverse,
+    Rank,
+    SpectralNorm,
+    Unvec,
+    Vec,
+)
 from symgrad.expr.node import (
     EACH_OPERAND,
     FIRST_OPERAND,

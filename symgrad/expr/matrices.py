@@ -11,7 +11,7 @@ from symgrad.expr.node import EACH_OPERAND, FIRST_OPERAND, ONE, SCALAR, Node, Sh
 from symgrad.expr.sizes import offset, size_product
 
 
-def _square(node: Node, purpose: str) -> Shape:
+def square_shape(node: Node, purpose: str) -> Shape:
     if node.shape[0] is not node.shape[1]:
         raise ShapeError(
             f"{purpose} needs a square matrix, not {describe(node)}.", code="not-square"
@@ -63,7 +63,7 @@ class Trace(Unary):
     linear_in = FIRST_OPERAND
 
     def _shape(self) -> Shape:
-        _square(self.body, "The trace")
+        square_shape(self.body, "The trace")
         return SCALAR
 
 
@@ -71,7 +71,7 @@ class Determinant(Unary):
     smooth = True
 
     def _shape(self) -> Shape:
-        _square(self.body, "The determinant")
+        square_shape(self.body, "The determinant")
         return SCALAR
 
 
@@ -83,7 +83,7 @@ class Diagonal(Unary):
     def _shape(self) -> Shape:
         rows, columns = self.body.shape
         if self.body.is_matrix:
-            return _square(self.body, "diag")[0], ONE
+            return square_shape(self.body, "diag")[0], ONE
         return (rows, rows) if columns is ONE else (columns, columns)
 
 
@@ -133,7 +133,7 @@ class WeightedNorm(Node):
     weight: Node = operand(1)
 
     def _shape(self) -> Shape:
-        if self.body.shape != (_square(self.weight, "A weighted norm")[0], ONE):
+        if self.body.shape != (square_shape(self.weight, "A weighted norm")[0], ONE):
             raise ShapeError(f"Cannot weight {describe(self.body)} by {describe(self.weight)}.")
         return SCALAR
 
@@ -179,7 +179,7 @@ class MatrixPower(Node):
     def _shape(self) -> Shape:
         if not self.exponent.is_scalar:
             raise ShapeError(f"The exponent {describe(self.exponent)} must be a scalar.")
-        return _square(self.base, "An inverse or matrix power")
+        return square_shape(self.base, "An inverse or matrix power")
 
 
 class Blocks(Node):

@@ -6,7 +6,8 @@ from typing import Self
 
 from symgrad.errors import ShapeError, Unsupported
 from symgrad.expr.arithmetic import describe
-from symgrad.expr.indexed import Binder
+from symgrad.expr.indexed import Binder, Part
+from symgrad.expr.matrix_functions import Vec
 from symgrad.expr.node import FIRST_OPERAND, ONE, Name, Node, Shape, detail, operand
 
 
@@ -71,6 +72,11 @@ class Derivative(Node):
 
     def __new__(cls, body: Node, variable: Node, sign: str = "partial") -> Self:
         return cls.make((body, variable), (sign,))
+
+    @property
+    def varied(self) -> Node:
+        """The whole that the variable is a part of, or the vec of."""
+        return self.variable.args[0] if isinstance(self.variable, Part | Vec) else self.variable
 
     def _shape(self) -> Shape:
         body, variable = self.args

@@ -148,8 +148,7 @@ def _varied(node: Node) -> list[Name]:
         return [name for cell in node.args for name in _varied(cell)] if pending else []
     if isinstance(node, Directional):
         return list(node.moves)
-    variable = node.variable.base if isinstance(node.variable, Part) else node.variable
-    return [variable] if isinstance(variable, Name) else []
+    return [node.varied] if isinstance(node.varied, Name) else []
 
 
 def _at_values(node: Node, values: Mapping[Name, Node], held: list[Name]) -> Node:
@@ -210,11 +209,7 @@ def unfold(use: Use) -> Node:
 
 def expand_definitions(root: Node, keep: Callable[[Definition], bool] = lambda _: False) -> Node:
     """Write out the defined names, but for those to `keep` and those differentiated by."""
-    varied = {
-        node.variable.base if isinstance(node.variable, Part) else node.variable
-        for node in walk(root)
-        if isinstance(node, Derivative)
-    }
+    varied = {node.varied for node in walk(root) if isinstance(node, Derivative)}
 
     @fold
     def visit(node: Node) -> Node:

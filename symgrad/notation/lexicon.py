@@ -47,7 +47,8 @@ FUNCTION_WORDS = _spellings(
         "im": "Im range col",
         "ker": "Ker null",
         "span": "",
-        "rank": "",
+        **dict.fromkeys("vec unvec commutation pinv rank expm sinm cosm eig eigvec".split(), ""),
+        "adj": "Adj adjugate",
         "argmin": "",
         "argmax": "",
     }

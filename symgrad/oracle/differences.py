@@ -8,7 +8,7 @@ import gmpy2
 import numpy as np
 from gmpy2 import mpfr
 
-from symgrad.expr import Derivative, Directional, Integral, Limit, Name, Node, Part, Trait, Use
+from symgrad.expr import Derivative, Directional, Integral, Limit, Name, Node, Part, Trait, Use, Vec
 from symgrad.oracle.evaluation import (
     NODE_WORK,
     NOUGHT,
@@ -59,9 +59,9 @@ def mirror_sign(variable: Node) -> int:
     return 1 if name.assumed(Trait.SYMMETRIC) else -1 if name.assumed(Trait.SKEW) else 0
 
 
-def _partials(scope: Evaluation, body: Node, variable: Node) -> Iterator[Value]:
+def _partials(scope: Evaluation, node: Derivative) -> Iterator[Value]:
     """The derivative by each entry of the variable, row by row."""
-    whole = variable.base if isinstance(variable, Part) else variable
+    body, variable, whole = node.body, node.variable, node.varied
     if not isinstance(whole, Name | Use):
         raise Undefined("is not a variable", variable)
     if whole.is_scalar:
@@ -69,7 +69,8 @@ def _partials(scope: Evaluation, body: Node, variable: Node) -> Iterator[Value]:
         return
     shape, mirror = scope[whole].shape, mirror_sign(whole)
     places = np.arange(shape[0] * shape[1]).reshape(shape)
-    chosen = (places if whole is variable else places[cells(scope, variable)]).ravel().tolist()
+    picked = places[cells(scope, variable)] if isinstance(variable, Part) else places
+    chosen = picked.ravel("F" if isinstance(variable, Vec) else "C").tolist()
     scope.budget.spend(len(chosen) * (places.size + NODE_WORK))
     for place in chosen:
         way = np.full(shape, NOUGHT, object)
@@ -82,7 +83,7 @@ def _partials(scope: Evaluation, body: Node, variable: Node) -> Iterator[Value]:
 
 @rule(Derivative)
 def _derivative(scope: Evaluation, node: Derivative) -> Value:
-    partials = list(_partials(scope, node.body, node.variable))
+    partials = list(_partials(scope, node))
     if node.variable.is_scalar:
         return partials[0]
     if node.body.is_scalar:

@@ -24,6 +24,7 @@ class Mode(Enum):
     LARGE = (1.5, 4.0, 1)
     NEGATIVE = (0.1, 1.5, -1)
     DEFINITE = (0.2, 1.0, 0)  # a square matrix is made positive definite
+    DEFICIENT = (0.4, 1.4, 0)  # a matrix loses rank, unless it is assumed not to
     INTEGER = (0, 2, 0)
     COUNTING = (1, 3, 1)
 
@@ -60,6 +61,8 @@ def shaped(name: Name, raw: list[Value], rows: int, mode: Mode) -> Value:
     if name.is_scalar:
         return raw[0] / abs(raw[0]) if name.assumed(Trait.ORTHONORMAL) else raw[0]
     matrix = array_of(raw, rows)
+    if mode is Mode.DEFICIENT and min(matrix.shape) > 1 and name.traits <= _OF_ANY_RANK:
+        return _deficient(name, matrix)
     if name.shape[0] is name.shape[1]:
         matrix = _square(name, matrix, mode)
     if name.traits and name.assumed(Trait.ORTHONORMAL):
@@ -67,6 +70,18 @@ def shaped(name: Name, raw: list[Value], rows: int, mode: Mode) -> Value:
     if name.traits and name.assumed(Trait.SUMS_TO_ONE):
         matrix = _summing_to_one(name, matrix) if name.is_matrix else _vector_to_one(name, matrix)
     return matrix
+
+
+_OF_ANY_RANK = {Trait.SYMMETRIC, Trait.POSITIVE_SEMIDEFINITE}
+
+
+def _deficient(name: Name, matrix: np.ndarray) -> np.ndarray:
+    """One short of full rank, with a null space of its own."""
+    thin = matrix[:, : min(matrix.shape) - 1]
+    if not name.traits:
+        return thin.dot(matrix[-thin.shape[1] :])
+    signs = 1 if name.assumed(Trait.POSITIVE_SEMIDEFINITE) else matrix[-1, 1:]
+    return (thin * signs).dot(thin.T)
 
 
 def _entry(name: Name, number: Value, mode: Mode) -> Value:

@@ -40,9 +40,9 @@ def eliminate(matrix: np.ndarray) -> tuple[Value, np.ndarray | None]:
     return determinant, np.array(rows, object)[:, count:]
 
 
-def orthonormal_columns(matrix: np.ndarray) -> list[np.ndarray]:
-    """A basis of the column space, by Gram–Schmidt."""
-    noise = rounding_error(matrix)
+def orthonormal_columns(matrix: np.ndarray, noise: Value = None) -> list[np.ndarray]:
+    """A basis of the column space, by Gram–Schmidt. What is no longer than `noise` counts as 0."""
+    noise = noise or rounding_error(matrix)
     basis: list[np.ndarray] = []
     for column in matrix.T:
         for unit in basis * 2:  # a second pass removes what rounding left

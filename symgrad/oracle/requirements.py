@@ -21,6 +21,7 @@ class Requirements:
         self.needs: dict[Claim, None] = {}  # what the sizes must satisfy
         self.reach = 1.0  # the largest number that a branch or a domain may turn on
         self.longest = 1  # the largest dimension that is given as a number
+        self.has_ranks = False  # whether a value jumps where a matrix loses rank
         self.deepest = max(map(self.order, roots))
 
     def _visit(self, node: Node) -> int:
@@ -33,6 +34,7 @@ class Requirements:
             self.branching.add(node)
         if kind in (ex.Limit, ex.Integral) or not self.approximate.isdisjoint(node.args):
             self.approximate.add(node)
+        self.has_ranks |= kind in (ex.Rank, ex.PseudoInverse)
         self._note_sizes(node)
         return order
 
@@ -59,6 +61,8 @@ class Requirements:
             for index, origin, count in zip(node.indices, node.origins, counts, strict=False):
                 if isinstance(index, ex.Number):
                     self._need(count, ex.Number(index.value - origin + 1))
+        elif isinstance(node, ex.Eigen) and isinstance(node.place, ex.Number):
+            self._need(node.body.shape[0], node.place)
         for count in node.shape:
             if count is not ex.ONE and count not in self.sizes:
                 self._note_dimension(count)
@@ -93,6 +97,8 @@ def _branches(node: Node) -> bool:
     if isinstance(node, ex.Norm):
         factors = node.body.args if isinstance(node.body, ex.Times) else (node.body,)
         return node.order is not ex.TWO or any(f.is_scalar and f.free for f in factors)
+    if isinstance(node, ex.Extreme | ex.Eigen | ex.SpectralNorm | ex.Rank | ex.PseudoInverse):
+        return True
     if isinstance(node, ex.Indicator):
         return not _on_indices(node)
     return isinstance(node, ex.Name) and node.is_scalar and bool(node.traits & _TWO_VALUED)

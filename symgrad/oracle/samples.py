@@ -30,6 +30,7 @@ Found = TypeVar("Found")
 STEP_BITS = (64, 160, 400, 1000, 2500, 6250)  # a quick pass, and finer ones that confirm it
 FIRST_MODES = (Mode.USUAL, Mode.USUAL, Mode.FAR, Mode.NEAR, Mode.POSITIVE)
 FALLBACKS = (Mode.POSITIVE, Mode.SMALL, Mode.LARGE, Mode.DEFINITE, Mode.NEGATIVE)
+DEFICIENT_SEEDS = (1, 3)  # a random matrix has full rank, which would hide what is false of others
 MAX_FALLBACKS = 12
 DEGENERATE = 1e-6
 
@@ -187,6 +188,8 @@ class Sampler:
         if seed not in self._recipes:
             wish = sizes.preferred(len(self.survey.sizes), seed, self.survey.longest)
             mode = FIRST_MODES[seed] if seed < len(FIRST_MODES) else None
+            if self.survey.has_ranks and not self.survey.deepest and seed in DEFICIENT_SEEDS:
+                mode = Mode.DEFICIENT
             chosen = self.sizes_near(wish)
             if seed == 1 and chosen and chosen == self.recipe(0).sizes:  # both were lifted to fit
                 chosen = self.sizes_near([value + 1 for _, value in chosen])

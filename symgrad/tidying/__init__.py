@@ -1,6 +1,6 @@
 """Housekeeping that needs no assumption: merge equal factors and like terms, keeping order."""
 
-from symgrad.tidying import linear
+from symgrad.tidying import linear, reshaping
 from symgrad.tidying.engine import operands, tidy, with_operands
 from symgrad.tidying.expansion import expand, multiplied_out
 from symgrad.tidying.keys import Key, key, ratio, same

@@ -13,7 +13,7 @@ from symgrad.tidying.terms import factorise, from_chain, is_ones
 from symgrad.tidying.transposes import inner, transposed
 
 
-def _linear(rest: Callable[[Node], Node]) -> Callable[[Any], Node]:
+def linear_tidier(rest: Callable[[Node], Node]) -> Callable[[Any], Node]:
     """A tidier for a linear map: scalars move out, and `rest` maps what is left."""
 
     def tidier(node: Any) -> Node:
@@ -45,7 +45,7 @@ def _as_declared(node: Node) -> Node:
 
 
 @tidies(ex.Trace)
-@_linear
+@linear_tidier
 def _trace(body: Node) -> Node:
     if isinstance(body, ex.Identity):
         return body.shape[0]
@@ -58,7 +58,7 @@ def _trace(body: Node) -> Node:
 
 
 @tidies(ex.Total)
-@_linear
+@linear_tidier
 def _total(body: Node) -> Node:
     if is_ones(body):
         return ex.times(*body.shape)
@@ -68,7 +68,7 @@ def _total(body: Node) -> Node:
 
 
 @tidies(ex.Diagonal)
-@_linear
+@linear_tidier
 def _diagonal(body: Node) -> Node:
     if isinstance(body, ex.Diagonal) and body.is_matrix:
         return as_column(body.body)

@@ -117,7 +117,7 @@ def test_row_layout_transposes():
 
 def test_a_fourth_order_result_is_refused():
     with pytest.raises(sg.SymgradError, match="fourth-order"):
-        sg.Problem("f(X) = tr(X^T X)").hessian()
+        sg.Problem("f(X, Y) = tr(X^T Y)").hessian()
 
 
 def network(depth):

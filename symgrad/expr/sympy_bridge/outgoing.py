@@ -247,6 +247,15 @@ def _softmax(node: ex.Softmax, convert: Convert) -> Stock:
     return convert(ex.Quotient(weights, below))
 
 
+def _reshaped(node: ex.Vec | ex.Unvec, convert: Convert) -> Stock:
+    body, rows = _as_matrix(convert(node.body)), convert(node.shape[0])
+
+    def entry(i: Stock, j: Stock) -> Stock:
+        return body[sympy.Mod(i + rows * j, body.rows), sympy.floor((i + rows * j) / body.rows)]
+
+    return _tabulated(node, entry, convert)
+
+
 def _for_scalars(form: Callable[..., Stock]) -> Callable[[Node, Convert], Stock]:
     def converted(node: Node, convert: Convert) -> Stock:
         plain = all(arg.is_scalar for arg in node.args) and isinstance(node.args[1], ex.Name)
@@ -263,6 +272,7 @@ _FORMS: dict[type, Callable[[Any, Convert], Stock]] = {
     **dict.fromkeys((ex.Name, *ex.Name.__subclasses__()), _name),
     **dict.fromkeys((ex.Entry, ex.Row, ex.Column), _part),
     **dict.fromkeys((ex.Sum, ex.Product), _series),
+    **dict.fromkeys((ex.Vec, ex.Unvec), _reshaped),
     ex.Table: _table,
     ex.Blocks: _blocks,
     ex.Diagonal: _diagonal,

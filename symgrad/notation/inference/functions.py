@@ -10,6 +10,7 @@ from symgrad.notation.conventions import meanings
 from symgrad.notation.inference.arithmetic import MAX_MAGNITUDE, entrywise
 from symgrad.notation.inference.axes import Axes, unit
 from symgrad.notation.inference.kinds import ARRAY, COLUMN, MATRIX, ROW, SCALAR, VECTOR, Rank, table
+from symgrad.notation.inference.matrix_functions import OF_MATRICES, extreme
 from symgrad.notation.inference.sketch import Draft, Rule, Sketch, rule
 from symgrad.notation.symbol_table import PRODUCT_NAMED
 from symgrad.notation.syntax import Syntax
@@ -29,6 +30,8 @@ def _apply(sketch: Sketch, syntax: Syntax) -> Draft:
         if count > 1 and name != "span":
             syntax = syntax.with_args(syntax.over("list", *syntax.args, text="()"))
         return _OF_ARRAYS[name](sketch, syntax)
+    elif name in ("max", "min") and count == 1:
+        return extreme(sketch, syntax)
     elif name not in ex.FUNCTIONS or (ex.FUNCTIONS[name].arity == 2 and count == 1):
         raise syntax.refusal(f"I cannot take {name} of a vector or a formula.")
     elif count == ex.FUNCTIONS[name].arity or name in ("max", "min"):
@@ -141,6 +144,7 @@ def _space(sketch: Sketch, syntax: Syntax) -> Draft:
 _OF_ARRAYS: dict[str, Rule] = {
     "tr": _of_square(ex.Trace),
     "det": _of_square(ex.Determinant),
+    **OF_MATRICES,
     "diag": _diagonal,
     "softmax": _softmax,
     "logsumexp": _log_sum_exp,

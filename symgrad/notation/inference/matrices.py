@@ -22,6 +22,7 @@ from symgrad.notation.inference.kinds import (
     has_rows,
     table,
 )
+from symgrad.notation.inference.matrix_functions import spectral_norm
 from symgrad.notation.inference.sketch import Draft, Sketch, rule
 from symgrad.notation.inference.symbols import named
 from symgrad.notation.syntax import Syntax
@@ -105,14 +106,19 @@ def _norm(sketch: Sketch, syntax: Syntax) -> Draft:
     if order is None or order.text in ("F", "Fro", "fro") or order.is_number("2"):
         wish_array(sketch, body, syntax.args[0], MATRIX if order and order.op == "name" else ARRAY)
         marked = bool(order and order.op == "number")
+        outer = next(here.around(), syntax) if here else syntax
         return sketch.new(
             SCALAR,
-            lambda: _entrywise_norm(body.node, ex.TWO, marked, syntax),
+            lambda: (
+                spectral_norm(body.node, syntax, outer.op == "power")
+                if marked and body.node.is_matrix
+                else ex.Norm(body.node, ex.TWO, marked)
+            ),
             lambda: None if syntax.args[0].spelling else sketch.sums_over(body, here),
         )
     wish_array(sketch, body, syntax.args[0])
     if order.op == "infinity" or order.text == "inf":
-        return sketch.new(SCALAR, lambda: _entrywise_norm(body.node, ex.INFINITY, False, syntax))
+        return sketch.new(SCALAR, lambda: _largest_size(body.node, syntax))
     if order.text == "*":
         sketch.wish(Rank.STATED, MATRIX, body)
         return sketch.new(SCALAR, lambda: _nuclear_norm(body.node))
@@ -140,13 +146,13 @@ def _nuclear_norm(body: Node) -> Node:
     return ex.Trace(ex.MatrixPower(ex.Times(ex.Transpose(body), body), ex.HALF))
 
 
-def _entrywise_norm(body: Node, order: Node, marked: bool, place: Syntax) -> Node:
-    if body.is_matrix and (marked or order is ex.INFINITY):
+def _largest_size(body: Node, place: Syntax) -> Node:
+    if body.is_matrix:
         raise place.error(
             "For a matrix this is an operator norm, which I do not read. "
             "Write ||A||_F for the Frobenius norm."
         )
-    return ex.Norm(body, order, marked)
+    return ex.Norm(body, ex.INFINITY)
 
 
 @rule("bars")

@@ -144,6 +144,8 @@ def _variable(parser: Parser) -> Syntax:
         if parser.sees("(", "{"):
             return parser.factor()
         raise parser.error("I expected the name of a variable here.")
+    if parser.token.text == "vec" and parser.sees("(", ahead=1):
+        return parser.factor()
     token = parser.advance()
     return parser.postfix(glued_digits(parser, parser.make("name", token, text=token.text)))
 
@@ -215,6 +217,7 @@ def sees_slashed_derivative(parser: Parser) -> bool:
         if token.kind == "sign" and token.text not in ("^", "_", "(", "{", "["):
             return False
         is_after_order = parser.sees("^", ahead=1) and ahead == parser.closing(2) + 1
+        scripted |= parser.peek(ahead - 1).text == "vec"
         if ahead > 1 and token.gap != TOUCHING and not (scripted or is_after_order):
             return False
         ahead += parser.closing(ahead) - ahead + 1

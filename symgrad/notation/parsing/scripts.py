@@ -243,10 +243,22 @@ def _mark(parser: Parser, base: Syntax, braced: bool) -> Syntax | None:
                 return _positive_part(base)
             if base.op != "group":
                 return _renamed(base, "_new") if base.spelling else base.over("group", base)
-        raise parser.error("I do not read pseudo-inverses. Write (A^T A)^-1 A^T, say.")
+            return _pseudo_inverse(parser, base)
+        parser.advance()
+        return _pseudo_inverse(parser, base)
     if braced and parser.peek().font in ("text", "upright") and parser.sees("}", ahead=1):
         return _renamed(base, "_" + parser.advance().text) if base.spelling else None
     return _raised(parser, base, braced) if parser.sees("(", "[") and base.spelling else None
+
+
+def _pseudo_inverse(parser: Parser, base: Syntax) -> Syntax:
+    """A⁺. Of a sum or of Wx it may be the positive part, and A† may be the conjugate transpose."""
+    is_dagger = parser.tokens[parser.position - 1].text == "†"
+    names = [part.text for part in base.walk() if part.op == "name"]
+    is_matrix = (base.stem.text if base.spelling else names[-1] if names else "")[:1].isupper()
+    if is_dagger or base.bare.op == "plus" or not is_matrix:
+        raise base.refusal("This mark has several meanings. For a pseudo-inverse, write pinv(…).")
+    return base.over("apply", base, text="pinv")
 
 
 def _renamed(name: Syntax, suffix: str) -> Syntax:

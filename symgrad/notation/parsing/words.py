@@ -8,7 +8,7 @@ from symgrad.notation.parsing import operators, reach
 from symgrad.notation.parsing.brackets import indicator
 from symgrad.notation.parsing.grammar import Form, Parser
 from symgrad.notation.parsing.scripts import argument, glued_digits, lowered
-from symgrad.notation.parsing.tokens import APART, TOUCHING
+from symgrad.notation.parsing.tokens import APART, TOUCHING, Token
 from symgrad.notation.syntax import Syntax
 
 _OPENERS = ("(", "[", "{", "\\{")
@@ -33,6 +33,9 @@ def name(parser: Parser) -> Syntax:
         return operators.total_derivative(parser)
     if text in ("Sigma", "Pi") and _sees_series(parser):
         return operators.series(parser, "∑" if text == "Sigma" else "∏")
+    if text == "lambda" and _sees_extreme_eigenvalue(parser):
+        parser.position += 2
+        return _eigen(parser, token, "eig")
     if text in OPERATOR_WORDS and not taken:
         sign = OPERATOR_WORDS[text]
         if sign == "lim":
@@ -182,6 +185,8 @@ def _function(parser: Parser) -> Syntax:
     primes = 0
     while parser.sees("_", "^", "'"):
         sign = parser.advance().text
+        if sign == "_" and function in ("eig", "eigvec"):
+            return _eigen(parser, token, function)
         if sign == "_":
             base = lowered(parser)[0][0]
         elif sign == "'" or parser.takes("'"):
@@ -209,6 +214,34 @@ def _function(parser: Parser) -> Syntax:
     for _ in range(primes):
         result = result.over("slope", result)
     return result.over("power", result, exponent, text="⊙") if exponent else result
+
+
+def _eigen(parser: Parser, token: Token, function: str) -> Syntax:
+    """What follows eig_ or λ_: the place of the eigenvalue, and the matrix."""
+    places, label = lowered(parser)
+    if label in ("_max", "_min"):
+        places = [parser.make("end", token, text=label[1:])]
+    if len(places) != 1 or not parser.sees(*_OPENERS):
+        raise parser.error(f"Write {function}_k(A) or {function}_max(A).", token)
+    matrix, *others = operators.arguments(parser)
+    if others:
+        raise others[0].error("An eigenvalue is of one matrix.")
+    return parser.make("eigen", token, matrix, places[0], text=function)
+
+
+def _sees_extreme_eigenvalue(parser: Parser) -> bool:
+    """λ_max(A), but λ_max(1 − t/T) is a product, as is any of a λ_max that is a number."""
+    end = parser.closing(2) if parser.sees("_", ahead=1) else 0
+    label = "".join(parser.peek(ahead).text for ahead in range(2, end + 1)).strip("{}")
+    if label not in ("max", "min") or f"lambda_{label}" in parser.vocabulary:
+        return False
+    gap, is_latex = parser.peek(end + 1).gap, parser.source[parser.token.at] == "\\"
+    if not parser.sees("(", ahead=end + 1) or gap >= APART or (gap != TOUCHING and not is_latex):
+        return False
+    if parser.sees("[", ahead=end + 2) or parser.peek(end + 2).text.startswith("\\begin"):
+        return True
+    inside = (parser.peek(ahead) for ahead in range(end + 2, parser.closing(end + 1)))
+    return any(t.kind != "sign" and t.text[:1].isupper() and t.text not in "TN" for t in inside)
 
 
 def _of_gamma(parser: Parser, operand: Syntax) -> Syntax | None:

@@ -4,7 +4,12 @@ from functools import lru_cache
 
 from symgrad.expr import Node
 from symgrad.headroom import headroom
-from symgrad.notation.printing import arithmetic, arrays, pending  # their rules register
+from symgrad.notation.printing import (
+    arithmetic,
+    arrays,
+    matrix_functions,
+    pending,
+)  # their rules register
 from symgrad.notation.printing.alphabet import Style
 from symgrad.notation.printing.latex_alphabet import Latex
 from symgrad.notation.printing.layout import Layout, letters_used

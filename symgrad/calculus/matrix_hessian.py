@@ -1,0 +1,92 @@
+"""The Hessian by a matrix X, as the Jacobian of vec(∇f) by vec(X)."""
+
+from symgrad import expr as ex
+from symgrad.algebra import factorise, tidy, transposed
+from symgrad.calculus.adjoints import isolate
+from symgrad.calculus.derivatives import as_matrix, pattern_of, why_projected
+from symgrad.calculus.directions import new_direction
+from symgrad.calculus.moving_variables import Motion
+from symgrad.calculus.prepared_cost import Setting
+from symgrad.calculus.stepping import Stepper
+from symgrad.calculus.validity import invertibility
+from symgrad.expr import Node
+
+
+def write_hessian_through_vec(setting: Setting, gradient: ex.Relation) -> ex.Relation:
+    script, (variable,) = setting.script, setting.variables
+    direction = new_direction(setting, variable)
+    stepper = Stepper(
+        Motion({variable: direction}), lambda n: ex.Directional(n, variable, direction)
+    )
+    along = ex.Directional(gradient.left, variable, direction)
+    linear = script.simplify(setting.differentiate(along, gradient.right, stepper))
+    matrix = tidy(_multiplier(ex.expand_definitions(linear), direction))
+    reason = ex.Prose("$vec(AUB) = (Bᵀ ⊗ A) vec(U)$")
+    script.start(ex.Vec(along), ex.Times(matrix, ex.Vec(direction)), reason)
+    reason = ex.Prose("the matrix that multiplies {}", ex.Vec(direction))
+    if pattern_of(variable):
+        matrix, reason = ex.times(matrix, _projection(variable)), why_projected(direction)
+    left = ex.Derivative(ex.Vec(gradient.left), ex.Vec(variable))
+    script.start(left, matrix, reason)
+    script.require(invertibility(matrix))
+    return ex.equation(left, matrix)
+
+
+def _projection(variable: ex.Name) -> Node:
+    """Onto the vec of the matrices that are diagonal, symmetric or skew, as the variable is."""
+    if variable.assumed(ex.Trait.DIAGONAL):
+        return ex.Diagonal(ex.Vec(ex.Identity(variable.shape[0])))
+    swap = ex.Commutation(*variable.shape)
+    join = ex.minus if variable.assumed(ex.Trait.SKEW) else ex.plus
+    return ex.times(ex.HALF, join(ex.Identity(swap.shape[0]), swap))
+
+
+def _multiplier(linear: Node, direction: ex.Name) -> Node:
+    """The M with vec(linear) = M vec(direction)."""
+
+    def carries(node: Node) -> bool:
+        return direction in node.free
+
+    def after(matrix: Node, operand: Node) -> Node:
+        return ex.times(matrix, of(operand))
+
+    def flat(node: Node) -> Node:
+        return tidy(ex.Vec(node))
+
+    @ex.fold
+    def of(node: Node) -> Node:
+        if node is direction:
+            return ex.Identity(ex.size_product(*node.shape))
+        if node.is_scalar:
+            return ex.transpose(flat(tidy(isolate(node, direction))))
+        match node:
+            case ex.Plus():
+                return ex.plus(*(of(ex.spread(t, node.shape)) for t in node.args if carries(t)))
+            case ex.Transpose(body):
+                return after(ex.Commutation(*body.shape), body) if body.is_matrix else of(body)
+            case ex.Sum(body, index):
+                return ex.Sum(of(body), index)
+            case ex.Hadamard():
+                (moving,) = filter(carries, node.args)
+                rest = ex.hadamard(*(factor for factor in node.args if not carries(factor)))
+                if moving.shape == rest.shape:
+                    return after(ex.Diagonal(flat(rest)), moving)
+            case ex.Times() | ex.Quotient() if (term := factorise(node)).chain != (node,):
+                scalar, chain = term.scalar.node, term.chain
+                if carries(scalar):
+                    return after(flat(ex.times(*chain)), scalar)
+                at = next(at for at, link in enumerate(chain) if carries(link))
+                rows, columns = map(ex.identity, chain[at].shape)
+                left, right = ex.times(*chain[:at], rows), ex.times(columns, *chain[at + 1 :])
+                if len(chain) == 1:
+                    return after(scalar, chain[0])
+                return after(ex.times(scalar, _kronecker(transposed(tidy(right)), left)), chain[at])
+        column = ex.Name("direction of change", (ex.size_product(*direction.shape), ex.ONE))
+        reshaped = ex.substitute(ex.Vec(node), {direction: ex.Unvec(column, *direction.shape)})
+        return as_matrix(reshaped, column)
+
+    return of(linear)
+
+
+def _kronecker(left: Node, right: Node) -> Node:
+    return ex.times(left, right) if left.is_scalar or right.is_scalar else ex.Kronecker(left, right)

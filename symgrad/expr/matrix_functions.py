@@ -1,0 +1,114 @@
+"""Nodes for functions of a whole matrix: reshaping, generalised inverses and the spectrum."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from symgrad.errors import ShapeError
+from symgrad.expr.arithmetic import Apply, Times, describe
+from symgrad.expr.matrices import Transpose, Unary, square_shape
+from symgrad.expr.node import FIRST_OPERAND, ONE, SCALAR, Node, Shape, detail, operand
+from symgrad.expr.sizes import offset, size_product
+
+
+class Vec(Unary):
+    """The columns of a matrix, one below the other."""
+
+    linear_in = FIRST_OPERAND
+
+    def _shape(self) -> Shape:
+        return size_product(*self.body.shape), ONE
+
+
+class Unvec(Unary):
+    """Unvec(v, rows, columns): the matrix whose vec is v."""
+
+    linear_in = FIRST_OPERAND
+
+    def _shape(self) -> Shape:
+        rows, columns = map(offset, self.args[1:])
+        if self.body.shape != (size_product(rows, columns), ONE):
+            raise ShapeError(f"{describe(self.body)} does not fill a {rows}×{columns} matrix.")
+        return rows, columns
+
+
+class Commutation(Node):
+    """Commutation(m, n): the matrix that takes vec(A) to vec(Aᵀ), for every m×n matrix A."""
+
+    smooth = True
+
+    def _shape(self) -> Shape:
+        return size_product(*self.args), size_product(*self.args)
+
+
+class PseudoInverse(Unary):
+    """Moore and Penrose's A⁺."""
+
+    def _shape(self) -> Shape:
+        return self.body.shape[1], self.body.shape[0]
+
+
+class Adjugate(Unary):
+    """The transposed matrix of cofactors, which a singular matrix has too."""
+
+    smooth = True
+
+    def _shape(self) -> Shape:
+        return square_shape(self.body, "The adjugate")
+
+
+class Rank(Unary):
+    pass
+
+
+class MatrixFunction(Unary):
+    """The power series of "exp", "sin" or "cos", with matrix products."""
+
+    smooth = True
+
+    function: str = detail(0)
+
+    def __new__(cls, function: str, body: Node) -> Self:
+        return cls.make((body,), (function,))
+
+    def _shape(self) -> Shape:
+        return square_shape(self.body, f"{self.function}m")
+
+
+class Eigen(Unary):
+    """Of a symmetric matrix. `place` counts from 1, at the largest eigenvalue."""
+
+    place: Node = operand(1)
+
+
+class Eigenvalue(Eigen):
+    def _shape(self) -> Shape:
+        square_shape(self.body, "An eigenvalue")
+        return SCALAR
+
+
+class Eigenvector(Eigen):
+    """Of length 1, and with its first entry that is not 0 positive."""
+
+    def _shape(self) -> Shape:
+        return square_shape(self.body, "An eigenvector")[0], ONE
+
+
+class SpectralNorm(Unary):
+    """‖A‖₂, the largest singular value."""
+
+    @property
+    def gram(self) -> Node:
+        return Times(Transpose(self.body), self.body)
+
+    def expands_to(self) -> Node:
+        return Apply("sqrt", Eigenvalue(self.gram, ONE))
+
+
+class Extreme(Unary):
+    """The largest entry if `function` is "max", and the smallest if it is "min"."""
+
+    function: str = detail(0)
+
+    def __new__(cls, function: str, body: Node) -> Self:
+        return cls.make((body,), (function,))
