@@ -11,8 +11,8 @@ import numpy as np
 import sympy
 
 from symgrad import calculus
-from symgrad.errors import DataError, SymgradError
-from symgrad.expr import ONE, Derivative, Entry, Given, Node, Working, letters_in
+from symgrad.errors import DataError, SymgradError, Unsupported
+from symgrad.expr import Derivative, Entry, Given, Node, Working, letters_in
 from symgrad.expr.sympy_bridge import from_sympy, given_from_sympy
 from symgrad.feasibility import within_constraints
 from symgrad.headroom import with_headroom
@@ -69,7 +69,7 @@ class Problem:
         layout: str = "column",
     ) -> Derivation:
         """By "partials", "directional" or "chain". With layout "row", ∂f/∂x is its transpose."""
-        return _at(calculus.gradient(self._settled(at), method, detail, layout), at)
+        return _at(calculus.gradient(self._read_with(at), method, detail, layout), at)
 
     def partial(
         self, by: Formula | int | None = None, *, at: Values | None = None, detail: str = "normal"
@@ -222,7 +222,7 @@ class Problem:
         if callable(answer):
             given = self._settled(at)
             return Report(check_function(given, answer, at), given)
-        return Report(check_answer(self.given, answer), self.given)
+        return Report(check_answer(self._settled(None), answer), self.given)
 
     # Solving
 
@@ -251,6 +251,15 @@ class Problem:
         return given_from_sympy(self._cost, self._wrt)
 
     def _settled(self, values: Values | None) -> Given:
+        """The problem in whole variables, which all operations need but the gradient."""
+        given = self._read_with(values)
+        for member, whole in zip(given.members, given.variables, strict=False):
+            if member is not whole:
+                other = "" if whole.look.member else f" For the rest, make {whole} the variable."
+                raise Unsupported(f"By the one member {member}, I take only the gradient.{other}")
+        return given
+
+    def _read_with(self, values: Values | None) -> Given:
         """The problem as it reads once the values have told scalars from vectors and matrices."""
         if values is None:
             return self.given
@@ -258,9 +267,7 @@ class Problem:
             raise DataError('Give values by name, as in {"A": [[1, 2], [3, 4]], "lambda": 0.1}.')
         shapes = {name_text(str(key)): _shape(key, value) for key, value in values.items()}
         known = {text: shape for text, shape in shapes.items() if shape is not None}
-        axes = {
-            name.text: sum(count is not ONE for count in name.shape) for name in self.given.names
-        }
+        axes = {name.text: len(name.lengths) for name in self.given.names}
         if all(axes.get(text) == len(shape) for text, shape in known.items()):
             return self.given
         return self._read(known)

@@ -36,6 +36,7 @@ SAMPLES = [
     ex.Kronecker(A, B), ex.Vec(A), ex.Unvec(ex.Vec(A), n, n), ex.Commutation(n, n),
     ex.PseudoInverse(A), ex.Adjugate(A), ex.Rank(A), ex.MatrixFunction("exp", A),
     ex.Eigenvalue(W, ex.ONE), ex.Eigenvector(W, ex.ONE), ex.SpectralNorm(A), ex.Extreme("max", u),
+    ex.Member(ex.family(ex.Name("F", (n, n)), n), ex.ONE),
     ex.Entry(A, ex.ONE, ex.TWO), ex.Row(A, ex.ONE), ex.Column(A, ex.ONE),
     ex.Sum(ex.Entry(u, i), i), ex.Product(ex.Entry(u, i), i), ex.Table(ex.Entry(A, j, i), i, j),
     named, ex.Use(named), ex.Derivative(ex.Inner(u, v), u), ex.Directional(ex.Inner(u, u), u, v),
@@ -68,7 +69,7 @@ TABLES = {
         + PENDING
         + NO_VALUE
         + OF_MATRICES
-        + "Use Relation Indicator Power Apply Determinant Softmax "
+        + "Member Use Relation Indicator Power Apply Determinant Softmax "
         "LogSumExp Norm MatrixPower Product",
     ),
     "NumPy": (LOWERINGS, True, "Definition"),
@@ -76,9 +77,11 @@ TABLES = {
     "exact": (
         OPERATIONS,
         True,
-        LEAVES + PENDING + "Definition Use Relation Entry Row Column Sum Product Table Integral",
+        LEAVES
+        + PENDING
+        + "Member Definition Use Relation Entry Row Column Sum Product Table Integral",
     ),
-    "SymPy": ({*_FORMS, *SCALAR_FORMS}, True, NO_VALUE + OF_MATRICES + "Directional"),
+    "SymPy": ({*_FORMS, *SCALAR_FORMS}, True, NO_VALUE + OF_MATRICES + "Member Directional"),
 }
 
 

@@ -7,7 +7,8 @@ from symgrad.tidying import factorise, is_ones, memoised, negated, same, terms_o
 
 
 def is_assumed(node: Node, trait: ex.Trait) -> bool:
-    return isinstance(node, ex.Name) and node.assumed(trait)
+    name = node.like if isinstance(node, ex.Member) else node
+    return isinstance(name, ex.Name) and name.assumed(trait)
 
 
 def entries_are(node: Node, trait: ex.Trait) -> bool:
@@ -31,7 +32,8 @@ def is_symmetric(node: Node) -> bool:
         return True
     if isinstance(node, ex.MatrixPower) and is_symmetric(node.base):
         return True
-    flips = {ex.Transpose(name): name for name in node.free if name.assumed(ex.Trait.SYMMETRIC)}
+    members = ex.walk(node) if any(name.look.member for name in node.free) else node.free
+    flips = {ex.Transpose(name): name for name in members if is_assumed(name, ex.Trait.SYMMETRIC)}
     if not flips:
         return same(ex.Transpose(node), node)
     # Each symmetric name is written as S + Sᵀ, which is plainly its own transpose.
@@ -151,9 +153,9 @@ def _definite(node: Node, strictly: bool) -> bool:
     if node.is_scalar:
         return _signed(node, strictly)
     match node:
-        case ex.Name():
-            return node.assumed(
-                ex.Trait.POSITIVE_DEFINITE if strictly else ex.Trait.POSITIVE_SEMIDEFINITE
+        case ex.Name() | ex.Member():
+            return is_assumed(
+                node, ex.Trait.POSITIVE_DEFINITE if strictly else ex.Trait.POSITIVE_SEMIDEFINITE
             )
         case ex.Identity():
             return True

@@ -1,5 +1,7 @@
 """Derivatives without steps."""
 
+from collections.abc import Mapping
+
 from symgrad import expr as ex
 from symgrad.algebra import entry, simplify, stack, take, tidy, transposed, unit, vectorise
 from symgrad.analysis import is_assumed, is_symmetric
@@ -37,8 +39,7 @@ _PATTERNS = {
 
 def pattern_of(variable: Node) -> list[ex.Trait]:
     """The trait, if any, that keeps a matrix and its directions in a subspace."""
-    is_matrix = isinstance(variable, ex.Name) and variable.is_matrix
-    return [trait for trait in _PATTERNS if is_matrix and variable.assumed(trait)][:1]
+    return [trait for trait in _PATTERNS if variable.is_matrix and is_assumed(variable, trait)][:1]
 
 
 def projected(gradient: Node, variable: Node) -> Node:
@@ -109,6 +110,22 @@ def direction_of(scalar: Node) -> Node:
     return projected(picker, scalar.base)
 
 
+def motion_of(moves: Mapping[ex.Name, Node]) -> Motion:
+    """The motion in which these names, or rows or members of names, have these directions."""
+    return Motion({ex.whole_of(part): _in_whole(part, way) for part, way in moves.items()})
+
+
+def _in_whole(part: Node, way: Node) -> Node:
+    if isinstance(part, ex.Member):
+        return ex.times(
+            unit(part.base.shape[0], part.index, part.origin), ex.Transpose(ex.Vec(way))
+        )
+    if not isinstance(part, ex.Part):
+        return way
+    direction = stand_in(part.base)
+    return isolate(part.with_args([direction, *part.indices]), direction, way)
+
+
 def _derivative(node: Node, variable: Node) -> Node:
     if isinstance(variable, ex.Part) and node.is_scalar:
         return take(variable, _derivative(node, variable.base))
@@ -117,11 +134,11 @@ def _derivative(node: Node, variable: Node) -> Node:
         return change(node, Motion({moved: direction_of(variable)}))
     if node.is_scalar:
         direction = stand_in(variable)
-        gradient = isolate(change(node, Motion({variable: direction})), direction)
+        gradient = isolate(change(node, motion_of({variable: direction})), direction)
         return projected(simplify(vectorise(gradient)), variable)
     ex.Derivative(node, variable)  # refuses a result with more than two axes
     direction = ex.Name("direction of change", (variable.shape[variable.is_row], ex.ONE))
-    motion = Motion({variable: ex.transpose(direction) if variable.is_row else direction})
+    motion = motion_of({variable: ex.transpose(direction) if variable.is_row else direction})
     return as_matrix(simplify(change(node, motion)), direction)
 
 
@@ -130,7 +147,7 @@ def derivative(node: Node, variable: Node) -> Node:
     node = evaluate_derivatives(node)
     if isinstance(variable, ex.Vec):
         return _by_vec(node, variable.body)
-    if isinstance(variable.base if isinstance(variable, ex.Part) else variable, ex.Name):
+    if isinstance(ex.whole_of(variable), ex.Name):
         node = vectorise(prepared(ex.expand_definitions(node)))
     return simplify(vectorise(ex.expand_definitions(_derivative(node, variable))))
 
@@ -152,7 +169,7 @@ def evaluate_derivatives(node: Node) -> Node:
                 result = derivative(body, variable)
                 return result if result.shape == inner.shape else transposed(result)
             case ex.Directional():
-                return simplify(change(inner.body, Motion(inner.moves)))
+                return simplify(change(inner.body, motion_of(inner.moves)))
             case ex.At(body, variable, value):
                 return ex.substitute(body, {variable: value})
         return inner

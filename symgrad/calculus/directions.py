@@ -6,7 +6,7 @@ from symgrad import expr as ex
 from symgrad.algebra import factorise, ink, tidy
 from symgrad.calculus.adjoints import isolate
 from symgrad.calculus.conclusion import conclude
-from symgrad.calculus.derivatives import pattern_of, projected, why_projected
+from symgrad.calculus.derivatives import motion_of, pattern_of, projected, why_projected
 from symgrad.calculus.moving_variables import Motion
 from symgrad.calculus.prepared_cost import Setting, termwise
 from symgrad.calculus.stepping import Stepper
@@ -27,9 +27,9 @@ def write_directional(setting: Setting, moves: Mapping[ex.Name, Node]) -> ex.Rel
     """The lines for D[u]f."""
     pairs = [node for move in moves.items() for node in move]
     left = ex.Directional(setting.cost, *pairs)
-    stepper = Stepper(Motion(moves), lambda node: ex.Directional(node, *pairs))
+    stepper = Stepper(motion_of(moves), lambda node: ex.Directional(node, *pairs))
     plain = not any(
-        isinstance(node, ex.Use | ex.Series | ex.Part)
+        isinstance(node, ex.Use | ex.Series | ex.Part | ex.Member)
         or (isinstance(node, ex.Quotient) and stepper.height(node))
         for node in ex.walk(setting.body)
     )
@@ -78,6 +78,8 @@ def write_gradient_by_direction(setting: Setting, variable: ex.Name) -> ex.Relat
     script = setting.script
     direction = new_direction(setting, variable)
     linear = write_directional(setting, {variable: direction}).right
+    if not isinstance(variable, ex.Name):  # the terms of other members go first
+        linear = script.simplify(linear)
 
     def paired(gradient: Node) -> Node:
         return (
@@ -92,7 +94,7 @@ def write_gradient_by_direction(setting: Setting, variable: ex.Name) -> ex.Relat
     if (even := projected(gradient, variable)) is not gradient:
         script.then(paired(even), why_projected(direction))
         gradient = script.simplify(even, paired)
-    gradient = conclude(setting, gradient, paired)
+    gradient = conclude(setting, gradient, paired, to_matrices=isinstance(variable, ex.Name))
     left = gradient_of(setting, variable)
     script.start(left, gradient, ex.Prose("this holds for every {}", direction))
     return ex.equation(left, gradient)

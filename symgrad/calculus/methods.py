@@ -74,6 +74,8 @@ def _scalar_setting(script: Script) -> Setting:
 def _write_gradients(setting: Setting, method: str) -> tuple[list[ex.Relation], str]:
     if method not in METHODS:
         raise SymgradError(f"Unknown method {method!r}. Choose from {', '.join(METHODS)}.")
+    if members := setting.script.given.members:
+        return _write_by_members(setting, members), "directional"
     if chosen := method == "auto":
         method = _best_method(setting)
     if method == "chain":
@@ -120,6 +122,16 @@ def _in_outline(script: Script, given: ex.Given) -> tuple[list[ex.Relation], Nam
     return results, setting.namer
 
 
+def _write_by_members(setting: Setting, members: tuple[Node, ...]) -> list[ex.Relation]:
+    setting.name_parts()
+    return [
+        partials.write_partial(setting, each, False)
+        if each.is_scalar
+        else directions.write_gradient_by_direction(setting, each)
+        for each in members
+    ]
+
+
 def gradient(
     given: ex.Given, method: str = "auto", detail: str = "normal", layout: str = "column"
 ) -> ex.Working:
@@ -129,7 +141,7 @@ def gradient(
     results, method = _write_gradients(_scalar_setting(script), method)
     if layout == "row":
         results = [_as_row(script, result) for result in results]
-    elif method == "directional" and len(results) == 1:
+    elif method == "directional" and len(results) == 1 and script.steps[-1].formula is results[0]:
         script.steps.pop()  # the result follows at once, and would repeat this line
     scalars = given.variables[0].is_scalar and len(given.variables) == 1
     return script.finish("Derivative" if scalars else _TITLES[method], *results)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from symgrad import expr as ex
-from symgrad.algebra import apart_from, inner, take
+from symgrad.algebra import apart_from, inner, row, take, tidy
 from symgrad.calculus.moving_variables import Inside
 from symgrad.errors import Unsupported
 from symgrad.expr import Node
@@ -59,10 +59,13 @@ def apply_rule(node: Node, d: Inside) -> tuple[Node, DerivativeRule]:
 
 def _apart_from_directions(node: Node, d: Inside) -> Node:
     """A sum over j would capture the j of the direction eⱼ, so it takes another letter."""
-    if not isinstance(node, ex.Series):
-        return node
     directions = d.motion.directions.values()
-    return apart_from(node, *directions) if any(node.index in u.free for u in directions) else node
+    for index in node.bound if isinstance(node, ex.Series | ex.Table) else ():
+        if any(index in u.free for u in directions):
+            other = apart_from(ex.Sum(node, index), *directions).index
+            bound = [other if each is index else each for each in node.bound]
+            node = node.with_args([ex.substitute(node.body, {index: other}), *bound])
+    return node
 
 
 def _moving(node: Node, d: Inside) -> list[int]:
@@ -90,6 +93,11 @@ def _sum_of_terms(node: ex.Plus, d: Inside) -> Node:
 @derivative_rule(ex.Part, "", "f(x) = sum_{i=1}^n a_i x_i")
 def _part(node: ex.Part, d: Inside) -> Node:
     return take(node, d(node.base))
+
+
+@derivative_rule(ex.Member, "", "A_k in R^(m x n); minimise_{A_k} sum_k ||A_k x||^2")
+def _member(node: ex.Member, d: Inside) -> Node:
+    return tidy(ex.Unvec(row(d(node.base), node.index, node.origin), *node.shape))
 
 
 @derivative_rule(ex.Use, "", "z = A x; f(x) = z^T z")

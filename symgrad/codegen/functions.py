@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import Context
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,9 @@ from symgrad.codegen.source import SourceWriter, compiled
 from symgrad.codegen.tensors import Tensor
 from symgrad.codegen.values import Values, by_text, read_values
 from symgrad.errors import DataError, LimitError
-from symgrad.expr import Goal, Indicator, Name, Node, Number, Relation, Trait, names_in
+from symgrad.expr import Goal, Index, Indicator, Name, Node, Number, Relation, Trait, names_in
+
+Running = Sequence[Sequence[Index]]  # for each formula, the free indices that take all their values
 
 # NumPy keeps its error state in the context, and entering this one costs far less than errstate.
 _QUIET = Context()
@@ -41,8 +43,10 @@ def guarded(function: Callable[..., Any], *arguments: Any) -> Any:
 class Listing:
     """The statements that compute some formulas, and an expression for each."""
 
-    def __init__(self, nodes: Sequence[Node], identifiers: Identifiers) -> None:
-        tensors, labels = lower(nodes)
+    def __init__(
+        self, nodes: Sequence[Node], identifiers: Identifiers, running: Running = ()
+    ) -> None:
+        tensors, labels = lower(nodes, running=running)
         schedule = Schedule(partial(_guess, _tall_sizes(tensors)))
         outputs = schedule.run(tensors)
         self.names = sorted(frozenset().union(*(t.op.names for t in outputs)), key=repr)
@@ -50,7 +54,10 @@ class Listing:
         labels = {schedule.done[op].op: text for op, text in labels.items() if op in schedule.done}
         writer = SourceWriter(identifiers)
         self.statements = writer.statements(outputs, labels)
-        self.results = [writer.result(tensor).text for tensor in outputs]
+        self.results = [
+            writer.result(tensor, first).text
+            for tensor, first in zip(outputs, running or [()] * len(nodes), strict=True)
+        ]
 
 
 def _tall_sizes(tensors: Sequence[Tensor]) -> set[Node]:
@@ -66,26 +73,40 @@ def _guess(tall: set[Node], size: Node) -> float:
 
 
 def lambdify(
-    formula: Node | Sequence[Node], known: Sequence[Name] = (), goal: Goal | None = None
+    formula: Node | Sequence[Node],
+    known: Sequence[Name] = (),
+    goal: Goal | None = None,
+    free: Running = (),
 ) -> Callable[..., Any]:
     """A function that takes the formula's names, in a mapping or as keywords, and gives its value.
 
     A sequence of formulas gives a tuple. The arrays of `known` may tell sizes that no other does.
     A formula that was derived for a `goal` may rely on its assumptions, so values must meet them.
+    The indices in `free` that get no value take all of theirs, along the result's first axes.
     """
     nodes = [formula] if isinstance(formula, Node) else formula
-    program = Listing(nodes, Identifiers("formula"))
     known = [*names_in(*nodes), *known]  # a name that cancels still tells its sizes
-    lines = [*program.statements, f"return [{', '.join(program.results)}]"]
-    source = "\n    ".join([f"def formula({', '.join(program.parameters)}):", *lines])
-    compute = compiled(source)["formula"]
     assumed = goal.assumed if goal else []
 
+    @cache
+    def compiled_for(running: Running) -> tuple[Listing, Callable[..., Any]]:
+        program = Listing(nodes, Identifiers("formula"), running)
+        lines = [*program.statements, f"return [{', '.join(program.results)}]"]
+        source = "\n    ".join([f"def formula({', '.join(program.parameters)}):", *lines])
+        return program, compiled(source)["formula"]
+
+    plain = compiled_for(())
+
     def function(mapping: Mapping[Any, Any] | None = None, /, *more: Any, **keywords: Any) -> Any:
+        program, compute = plain
         if more or not (mapping is None or hasattr(mapping, "keys")):
             wanted = ", ".join(n.text for n in program.names if not n.assumed(Trait.SIZE))
             raise DataError(f"Pass the values by name, in a mapping or as keywords: {wanted}.")
         given = keywords if mapping is None else {**mapping, **by_text(keywords)}
+        if any(free):
+            given = by_text(given)
+            running = tuple(tuple(i for i in own if i.text not in given) for own in free)
+            program, compute = compiled_for(running if any(running) else ())
         # A name may be gone from the formula just because of what was assumed of it.
         if any(name.text not in given for name in assumed):
             given = by_text(given)
@@ -120,11 +141,13 @@ def read_data(goal: Goal, given: Mapping[Any, Any]) -> Values:
 def _require_assumptions(names: Iterable[Name], values: Values, facts: Sequence[Relation]) -> None:
     """The traits of the names, and each fact that the values can test."""
     for name in names:
-        if name.traits and (trait := broken_trait(name, values[name])):
-            raise DataError(
-                f"The problem says that {name} {trait.value}, but the value given for it is not "
-                "like that. Change the value, or drop the assumption."
-            )
+        like, each = name.look.member or name, "each " * bool(name.look.member)
+        for value in () if not like.traits else values[name] if each else [values[name]]:
+            if trait := broken_trait(like, value):
+                raise DataError(
+                    f"The problem says that {each}{name} {trait.value}, but the value given for it "
+                    "is not like that. Change the value, or drop the assumption."
+                )
     for fact in facts:
         testable = fact.sign in ("<", "<=", ">", ">=", "!=") and fact.free <= values.keys()
         if testable and not holds(fact, values):

@@ -77,7 +77,7 @@ class _Module:
             with suppress(Unsupported):
                 name = "cost" if cost.is_scalar else "function"
                 yield self._function(name, [ex.equation(cost, ex.unfold(cost))], everything)
-                if cost.is_scalar and self.variables:
+                if cost.is_scalar and self.variables and not self.given.members:
                     gradients = [self._gradient(cost, variable) for variable in self.variables]
                     results = [r for r in results if not _states(r, gradients)]
                     yield self._function("gradient", gradients, everything)
@@ -245,6 +245,8 @@ def _purpose(result: ex.Relation) -> str:
             return "update"
         case ex.Derivative(ex.Derivative()):
             return "hessian"
+        case ex.Derivative(body, ex.Row() | ex.Column() | ex.Member()) if body.is_scalar:
+            return "gradient"
         case ex.Derivative(body, variable):
             return "partial" if body.is_scalar and variable.is_scalar else "jacobian"
         case ex.Directional():
@@ -264,7 +266,7 @@ def _comment(formula: Node) -> str:
 def _shape_check(parameters: Sequence[ex.Name], identifiers: Identifiers) -> list[str]:
     """NumPy would broadcast many a wrong shape, and give a wrong number."""
     entries = [
-        f"{text}=({text}, {', '.join(_size_label(n) for n in name.shape if n is not ex.ONE)})"
+        f"{text}=({text}, {', '.join(_size_label(n) for n in name.lengths)})"
         for name in parameters
         if not name.is_scalar
         for text in [identifiers(name, name.text)]
@@ -301,7 +303,7 @@ def _conversions(arrays: Sequence[ex.Name], identifiers: Identifiers) -> Iterato
 def _teller(size: ex.Name, arrays: Sequence[ex.Name]) -> tuple[ex.Name, int, Node] | None:
     """An array that tells the size, its axis, and by how much that axis is longer."""
     for array in arrays:
-        for axis, length in enumerate(n for n in array.shape if n is not ex.ONE):
+        for axis, length in enumerate(array.lengths):
             if ex.linear_form(length).get(size) == 1 and length.free == {size}:
                 return array, axis, ex.offset(length, less=[size])
     return None

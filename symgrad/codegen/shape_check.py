@@ -11,8 +11,8 @@ def check_shapes(**arrays: Any) -> None:
     for name, (array, *sizes) in arrays.items():
         shape = np.shape(array)
         is_vector = len(shape) <= 2 and np.size(array) in (1, *shape)
-        if not (is_vector if len(sizes) == 1 else len(shape) == 2):
-            kind = "vector" if len(sizes) == 1 else "matrix"
+        if not (is_vector if len(sizes) == 1 else len(shape) == len(sizes)):
+            kind = ("vector", "matrix", "stack of matrices")[len(sizes) - 1]
             raise ValueError(f"{name} must be a {kind}, but it has the shape {shape}.")
         for size, length in zip(sizes, shape if sizes[1:] else [np.size(array)], strict=True):
             if isinstance(size, int):

@@ -141,8 +141,8 @@ class SourceWriter:
         slots = ", ".join(":" if axis in present else "None" for axis in spanned)
         return Code(f"{code.within(ATOM)}[{slots}]")
 
-    def result(self, tensor: Tensor) -> Code:
-        return self.aligned(tensor, [a for a in (SAMPLE, ROW, COLUMN) if a in tensor.axes])
+    def result(self, tensor: Tensor, first: Sequence[Axis] = ()) -> Code:
+        return self.aligned(tensor, [a for a in (*first, SAMPLE, ROW, COLUMN) if a in tensor.axes])
 
     def matrix_product(self, left: Code, right: Code, op: Op) -> Code:
         return Code(f"{left.within(PRODUCT)} @ {right.within(SIGN)}", PRODUCT)

@@ -118,7 +118,12 @@ def _array(name: Name, value: Any) -> Any:
         return array.reshape(())[()]
     if array.size == 0:
         raise DataError(f"{name.text} is empty. Give it at least one entry.")
-    if name.is_matrix and array.ndim == 2:
+    if name.look.member and array.ndim != 3:
+        raise DataError(
+            f"{name.text} is a family of matrices, so it needs three axes with the index first, "
+            f"but its value has the shape {array.shape}."
+        )
+    if name.is_matrix and array.ndim == len(name.lengths):
         return array
     if (name.is_column or name.is_row) and array.ndim <= 2 and array.size in (1, *array.shape):
         return array.reshape(-1)
@@ -140,9 +145,7 @@ def _read_sizes(values: Values) -> None:
     pending = [
         (size, length, name)
         for name, array in values.items()
-        for size, length in zip(
-            [s for s in name.shape if s is not ONE], np.shape(array), strict=True
-        )
+        for size, length in zip(name.lengths, np.shape(array), strict=True)
     ]
     tellers: dict[Node, Name] = {}
     # Plain sizes such as d go first, so that they settle d + 1 and m + d.

@@ -33,6 +33,7 @@ from symgrad.expr.build import (
     transpose,
     zeros,
 )
+from symgrad.expr.families import Member, family, resized
 from symgrad.expr.functions import FUNCTIONS, Function
 from symgrad.expr.goal import Goal
 from symgrad.expr.indexed import Binder, Column, Entry, Part, Product, Row, Series, Sum, Table
@@ -92,7 +93,16 @@ from symgrad.expr.node import (
     Shape,
     size,
 )
-from symgrad.expr.pending import At, Definition, Derivative, Directional, Integral, Limit, Use
+from symgrad.expr.pending import (
+    At,
+    Definition,
+    Derivative,
+    Directional,
+    Integral,
+    Limit,
+    Use,
+    whole_of,
+)
 from symgrad.expr.rewrite import (
     INDEX_LETTERS,
     definitions_in,

@@ -52,7 +52,9 @@ class Goal:
     def assumed(self) -> list[Name]:
         """The names of which more than a shape was declared."""
         in_facts = names_in(*self.given.facts)
-        return [name for name in self.given.names if name.traits or name in in_facts]
+        return [
+            name for name in self.given.names if name.traits or name.look.member or name in in_facts
+        ]
 
     @property
     def declared_constraints(self) -> list[Relation]:

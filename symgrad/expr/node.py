@@ -192,6 +192,7 @@ class Look(NamedTuple):
     raised: bool = False  # x^(i) in place of x_i
     latex: str = ""  # such as \mathcal{L}, where the text does not tell
     stock: Basic | None = None  # the user's own SymPy symbol, if the name came in as one
+    member: Name | None = None  # the shape and traits of each Aₖ, if the name is a family
 
 
 class Name(Node):
@@ -219,6 +220,13 @@ class Name(Node):
     def _free(self) -> frozenset[Name]:
         rows, columns = self.shape
         return super()._free() | {self} | rows.free | columns.free
+
+    @property
+    def lengths(self) -> tuple[Node, ...]:
+        """The axes of the array that holds its value."""
+        if member := self.look.member:
+            return self.shape[0], *member.shape
+        return tuple(length for length in self.shape if length is not ONE)
 
     def assumed(self, trait: Trait) -> bool:
         return implies(self.traits, trait)

@@ -6,6 +6,7 @@ from typing import Self
 
 from symgrad.errors import ShapeError, Unsupported
 from symgrad.expr.arithmetic import describe
+from symgrad.expr.families import Member
 from symgrad.expr.indexed import Binder, Part
 from symgrad.expr.matrix_functions import Vec
 from symgrad.expr.node import FIRST_OPERAND, ONE, Name, Node, Shape, detail, operand
@@ -52,6 +53,11 @@ class Use(Node):
         return self.definition.shape
 
 
+def whole_of(variable: Node) -> Node:
+    """What a variable is a part, a member or the vec of; or else the variable itself."""
+    return variable.args[0] if isinstance(variable, Part | Member | Vec) else variable
+
+
 class Derivative(Node):
     """The derivative of `body` by `variable`: a name, a `Use` without arguments, or a part of one.
 
@@ -75,8 +81,7 @@ class Derivative(Node):
 
     @property
     def varied(self) -> Node:
-        """The whole that the variable is a part of, or the vec of."""
-        return self.variable.args[0] if isinstance(self.variable, Part | Vec) else self.variable
+        return whole_of(self.variable)
 
     def _shape(self) -> Shape:
         body, variable = self.args
@@ -100,6 +105,7 @@ class Directional(Node):
     """Directional(body, x, u, y, v, …) is d/dα body(x + αu, y + αv, …) at α = 0.
 
     It is written D[u]f, or df if `differential`, where the directions are names such as "dX".
+    A variable may be one row or member of a name, and the others then stay as they are.
     """
 
     smooth = True

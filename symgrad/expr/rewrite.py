@@ -5,10 +5,11 @@ from itertools import count
 from typing import TypeVar
 
 from symgrad.expr.build import rebuild
+from symgrad.expr.families import Member, resized
 from symgrad.expr.indexed import Binder, Part, Sum
 from symgrad.expr.matrices import Blocks
 from symgrad.expr.node import Index, Name, Node, Number
-from symgrad.expr.pending import At, Definition, Derivative, Directional, Use
+from symgrad.expr.pending import At, Definition, Derivative, Directional, Use, whole_of
 from symgrad.expr.sizes import offset
 
 Value = TypeVar("Value")
@@ -115,9 +116,10 @@ def substitute(root: Node, values: Mapping[Name, Node]) -> Node:
         match node:
             case Index():
                 return node.with_args(offset(visit(bound)) for bound in node.args)
-            case Name(text):
-                rows, columns = (offset(visit(count)) for count in node.shape)
-                return Name(text, (rows, columns), node.traits, node.look)
+            case Name():
+                return resized(node, visit)
+            case Member():
+                return node.with_args([visit(node.base), offset(visit(node.index))])
             case Use(definition) if not definition.free.isdisjoint(hidden):
                 return visit(unfold(node))
             case Binder():
@@ -147,7 +149,7 @@ def _varied(node: Node) -> list[Name]:
         pending = all(isinstance(cell, Derivative) for cell in node.args)
         return [name for cell in node.args for name in _varied(cell)] if pending else []
     if isinstance(node, Directional):
-        return list(node.moves)
+        return [whole_of(variable) for variable in node.moves]
     return [node.varied] if isinstance(node.varied, Name) else []
 
 

@@ -76,6 +76,7 @@ class Given:
     variables: tuple[Name, ...] = ()
     constraints: tuple[Relation, ...] = ()  # "subject to"
     maximised: bool = False  # the problem opens with "maximise"
+    members: tuple[Node, ...] = ()  # if any variable is asked for by a member μₖ: that, or itself
     guesses: frozenset[str] = field(default=frozenset(), compare=False)  # names of conventions
     remarks: tuple[Prose, ...] = field(default=(), compare=False)  # guesses that no formula shows
 

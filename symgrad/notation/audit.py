@@ -14,6 +14,7 @@ from symgrad import expr as ex
 from symgrad.errors import NotationError
 from symgrad.expr import Given
 from symgrad.notation.declarations import Defined, capital
+from symgrad.notation.inference.families import is_family
 from symgrad.notation.inference.kinds import MATRIX, ROW, SCALAR
 from symgrad.notation.inference.occurrences import Occurrence
 from symgrad.notation.inference.sketch import Sketch
@@ -41,7 +42,7 @@ def _run(tests: Sequence[Callable[..., Faults]], *evidence: object) -> None:
 def audit_words(sketch: Sketch) -> None:
     """The tests that need no shapes, and so come before any error of shape."""
     _run([no_operator_became_a_name, no_function_became_names], sketch)
-    _run([no_matrix_has_an_index, no_index_is_data], sketch)
+    _run([no_array_has_two_indices, no_index_is_data], sketch)
 
 
 def audit_formulas(sketch: Sketch) -> None:
@@ -111,13 +112,15 @@ def no_function_became_names(sketch: Sketch) -> Faults:
 
 # Indices
 
-_NO_FAMILIES = "I do not read a matrix for each value of an index. Stack them into one matrix."
+_NO_FAMILIES = "For a matrix with one index, declare its shape, as in A_k in R^(m x n)."
 
 
-def no_matrix_has_an_index(sketch: Sketch) -> Faults:
-    for stem, place in sketch.scope.families.items():
-        if stem in sketch.survey.indexed:
-            yield Fault(place, _NO_FAMILIES, OutOfReach)
+def no_array_has_two_indices(sketch: Sketch) -> Faults:
+    for stem, family in sketch.scope.families.items():
+        if stem in sketch.survey.indexed and family.place.scripts[1:]:
+            yield Fault(
+                family.place, "A family of vectors or matrices takes one index.", OutOfReach
+            )
 
 
 def no_index_is_data(sketch: Sketch) -> Faults:
@@ -194,7 +197,12 @@ def no_matrix_became_less(sketch: Sketch) -> Faults:
         if text in scope.defined or text in sketch.survey.sizes or text in at.locals:
             continue
         is_stated = not scope.declaration(at.written.spelling).kinds & MATRIX
-        if is_stated or scope.declaration(text).index or not _stands_as_matrix(at, sketch):
+        if (
+            is_stated
+            or is_family(sketch, text)
+            or scope.declaration(text).index
+            or not _stands_as_matrix(at, sketch)
+        ):
             continue
         if at.running:
             yield Fault(at.written, _NO_FAMILIES, OutOfReach)

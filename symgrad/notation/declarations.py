@@ -46,6 +46,15 @@ class Declaration:
 
 
 @dataclass(frozen=True)
+class Family:
+    """What is said of the matrices Aₖ, or of an array with three axes."""
+
+    place: Syntax
+    member: Declaration
+    count: Syntax | None = None
+
+
+@dataclass(frozen=True)
 class Defined:
     """head = body, where the head is z, pᵢ, h(x) or ℓᵢ(w)."""
 
@@ -197,8 +206,8 @@ def declared_by(statement: Syntax) -> tuple[Syntax, Declaration] | None:
 
 
 def _in_set(members: Syntax) -> Declaration:
-    if members.text not in _SETS or len(members.args) > 2:
-        raise members.error("A name is a scalar, a vector or a matrix of real numbers.")
+    if members.text not in _SETS or len(members.args) > 3:
+        raise members.error("A name is an array of real numbers, with at most three axes.")
     sizes = members.args * 2 if members.text[0] == "S" and len(members.args) == 1 else members.args
     if members.text == "Delta" or (members.text[0] == "S" and not sizes):
         return assuming(*_SETS[members.text], kinds=COLUMN)

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from symgrad.errors import NotationError, Option, Remedy
-from symgrad.expr import Given, Index, Name, Node, Prose, Trait, Use, fresh_text, names_in
+from symgrad.expr import Given, Index, Name, Node, Prose, Trait, Use, fresh_text, names_in, whole_of
 from symgrad.notation.audit import audit_formulas, audit_problem, audit_words
 from symgrad.notation.conventions import Genre, Guesses, meanings, refuse_ambiguities, respelt
 from symgrad.notation.declarations import Declaration, Defined, declared_by, head_of
+from symgrad.notation.inference.families import by_member, is_family, with_members
 from symgrad.notation.inference.kinds import COLUMN, MATRIX, ROW, SCALAR
 from symgrad.notation.inference.letter_usage import LetterUsage
 from symgrad.notation.inference.readings import first_reading
@@ -111,6 +112,7 @@ class _Problem:
         self.candidates: list[Defined] = []  # for the cost
         self.unused: list[Defined] = []  # those that nothing else needs
         self.has_goal = False
+        self.by_member: dict[int, tuple[str, str]] = {}  # variables such as μₖ, by their place
         typed = LetterUsage([*assumed, *stated])
         assumed, stated = (
             [respelt(statement, typed, self.guesses) for statement in statements]
@@ -250,6 +252,12 @@ class _Problem:
             cost = replace(cost, text=cost.head.spelling, indices=())
         self.unused = [] if self.has_goal else unused
         scope.variables = tuple(map(self.as_written, scope.variables)) or cost.parameters
+        self.by_member = by_member(
+            scope.variables, LetterUsage(d.body for d in scope.defined.values())
+        )
+        scope.variables = tuple(
+            v for at, v in enumerate(scope.variables) if at not in self.by_member
+        )
         for variable in scope.variables:
             if variable != cost.text:
                 scope.defined.pop(variable, None)
@@ -278,6 +286,11 @@ class _Problem:
 
     def read(self) -> Given:
         sketch = Sketch(self.scope, self.survey, guesses=self.guesses)
+        families = [text for text in self.scope.families if is_family(sketch, text)]
+        for text in families:
+            if text in self.scope.variables:
+                place = self.scope.families[text].place
+                raise place.refusal(f"{text} has three axes. Make one {text}_k the variable.")
         order = sorted(self.scope.defined, key=lambda text: text == self.scope.cost)
         found = {text: meaning(sketch, text) for text in order}
         drafted = {text: found[text] for text in self.scope.defined}
@@ -291,6 +304,7 @@ class _Problem:
             symbol(sketch, text)
             for text in self.scope.declared
             if text in self.scope and text not in (*self.scope.defined, *self.survey.sizes)
+            if re.split("[_^]", text)[0] not in families
         ]
         audit_words(sketch)
 
@@ -314,6 +328,9 @@ class _Problem:
     ) -> Given:
         definitions = {text: found.definition.node for text, found in drafted.items() if found}
         cost = definitions.get(self.scope.cost)
+        members = with_members(cost, self.by_member) if cost and self.by_member else ()
+        if cost is not None and members:
+            cost = cost.with_args([cost.body, *map(whole_of, members)])
         if cost is not None and self.cost:
             cost = definitions[self.scope.cost] = self.with_variables(cost)
         nodes = [[draft.node for draft in drafts] for drafts in (facts, constraints, declared)]
@@ -322,14 +339,20 @@ class _Problem:
         names = [name for name in names_in(*roots) if _is_value(name)]
         return Given(
             tuple(names),
-            frozenset(name for name in names if name.text not in self.stated),
+            frozenset(name for name in names if not self.is_stated(name)),
             tuple(d for text, d in definitions.items() if text not in self.survey.sizes),
             tuple(nodes[0]),
             cost and Use(cost, *cost.bound),
             cost.bound if cost else (),
             tuple(nodes[1]),
             self.maximised,
+            members,
         )
+
+    def is_stated(self, name: Name) -> bool:
+        if name.look.member:
+            return self.scope.families[name.text].member.sizes is not None
+        return name.text in self.stated
 
     def with_variables(self, cost: Node) -> Node:
         names = [name for name in names_in(cost.body) if _is_value(name)]

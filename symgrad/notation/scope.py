@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from copy import copy
+from dataclasses import replace
 
 from symgrad.expr import ONE as ONE_NODE
 from symgrad.expr import (
@@ -25,6 +26,7 @@ from symgrad.notation.conventions import Genre, Guesses, conventions_of, meaning
 from symgrad.notation.declarations import (
     Declaration,
     Defined,
+    Family,
     capital,
     declared_by,
     head_of,
@@ -55,7 +57,7 @@ class Scope:
         self.computed: set[str] = set()  # names that some definition uses without an index
         self.whole: set[str] = set()  # names that were declared without an index
         self.tables: set[str] = set()  # Z, once zᵢ is defined
-        self.families: dict[str, Syntax] = {}  # A, where Aₖ is declared a matrix
+        self.families: dict[str, Family] = {}  # A, where Aₖ is declared a matrix
         # A problem that has been read already.
         self.equations: list[Node] = []  # that it assumes
         self.known_names: dict[str, Name] = {}
@@ -244,8 +246,14 @@ class Scope:
         subject, said = found
         scripts = subject.scripts
         family = scripts and all(s.op == "name" and self.is_index(s.text, survey) for s in scripts)
-        if family and (said.kinds == MATRIX or (scripts[1:] and not said.kinds & SCALAR)):
-            self.families[subject.stem.text] = subject
+        if len(said.sizes or ()) == 3 or (family and said.kinds == MATRIX):
+            self._add_family(subject, said)
+            if not scripts:
+                return True
+        elif family and scripts[1:] and not said.kinds & SCALAR:
+            self.families[subject.stem.text] = Family(subject, said)
+        elif family and subject.stem.text in self.families and said.kinds & MATRIX:
+            self._add_family(subject, said)
         if family and (said.kinds != MATRIX or len(scripts) > 1):
             for text, each in of_family(subject, said).items():
                 self._add(text, each, statement, strict)
@@ -255,6 +263,18 @@ class Scope:
             self._add(subject.spelling, said, statement, strict)
             self.whole.add(subject.spelling)
         return True
+
+    def _add_family(self, subject: Syntax, said: Declaration) -> None:
+        count, sizes = None, said.sizes or ()
+        if len(sizes) == 3:
+            if subject.scripts or any(size and size.is_number("1") for size in sizes):
+                raise subject.error("An array with three axes has no subscript, and no axis of 1.")
+            self.sizes |= LetterUsage([subject.over("set", *filter(None, sizes))]).sizes
+            count, said = sizes[0], replace(said, sizes=sizes[1:])
+        said = replace(said, look=Look(raised=subject.op == "raised"))
+        if before := self.families.get(subject.stem.text):
+            count, said = count or before.count, before.member | said
+        self.families[subject.stem.text] = Family(subject, said, count)
 
     def _add(self, text: str, said: Declaration, place: Syntax, strict: bool) -> None:
         before = self.declared.get(text, _UNDECLARED)

@@ -130,6 +130,9 @@ def _if_defined(scope: Evaluation, node: Node) -> np.ndarray | None:
 
 
 def _input(scope: Evaluation, name: Name) -> Any:
+    if name.look.member:
+        count, rows, columns = map(scope.whole, name.lengths)
+        return np.array(scope[name], float).reshape(count, columns, rows).swapaxes(1, 2)
     if not name.is_scalar:
         return _floats(scope, name)
     return int(scope[name]) if name.assumed(Trait.WHOLE) else float(scope[name])

@@ -8,7 +8,20 @@ import gmpy2
 import numpy as np
 from gmpy2 import mpfr
 
-from symgrad.expr import Derivative, Directional, Integral, Limit, Name, Node, Part, Trait, Use, Vec
+from symgrad.expr import (
+    Derivative,
+    Directional,
+    Integral,
+    Limit,
+    Member,
+    Name,
+    Node,
+    Part,
+    Trait,
+    Use,
+    Vec,
+    whole_of,
+)
 from symgrad.oracle.evaluation import (
     NODE_WORK,
     NOUGHT,
@@ -23,7 +36,7 @@ from symgrad.oracle.evaluation import (
     largest,
     rule,
 )
-from symgrad.oracle.matrix_rules import cells
+from symgrad.oracle.matrix_rules import cells, row_of
 
 
 def slope(scope: Evaluation, body: Node, moves: dict[Node, Value], key: Hashable) -> Value:
@@ -67,7 +80,11 @@ def _partials(scope: Evaluation, node: Derivative) -> Iterator[Value]:
     if whole.is_scalar:
         yield slope(scope, body, {whole: UNIT}, whole)
         return
-    shape, mirror = scope[whole].shape, mirror_sign(whole)
+    # A member is like a name of its own. A part of a symmetric matrix moves with its mirror image.
+    moved = variable if isinstance(variable, Member) else whole
+    like = moved.like if isinstance(moved, Member) else moved
+    shape, mirror = scope[moved].shape, mirror_sign(like)
+    key = (whole, row_of(scope, moved)) if isinstance(moved, Member) else whole
     places = np.arange(shape[0] * shape[1]).reshape(shape)
     picked = places[cells(scope, variable)] if isinstance(variable, Part) else places
     chosen = picked.ravel("F" if isinstance(variable, Vec) else "C").tolist()
@@ -75,10 +92,20 @@ def _partials(scope: Evaluation, node: Derivative) -> Iterator[Value]:
     for place in chosen:
         way = np.full(shape, NOUGHT, object)
         way.flat[place] = UNIT
-        if isinstance(whole, Name) and whole.assumed(Trait.DIAGONAL):
+        if isinstance(like, Name) and like.assumed(Trait.DIAGONAL):
             way = way * np.eye(len(way), dtype=int)
         way = (way + way.T * mirror) / 2 if mirror else way
-        yield slope(scope, body, {whole: way}, (whole, "entry", place))
+        yield slope(scope, body, {whole: _in_whole(scope, moved, way)}, (key, "entry", place))
+
+
+def _in_whole(scope: Evaluation, variable: Node, way: Value) -> Value:
+    """How the whole moves when this part of it alone does."""
+    if not isinstance(variable, Part | Member):
+        return way
+    whole = np.full(scope[variable.base].shape, NOUGHT, object)
+    place = row_of(scope, variable) if isinstance(variable, Member) else cells(scope, variable)
+    whole[place] = way if variable.is_scalar else way.ravel("F")
+    return whole
 
 
 @rule(Derivative)
@@ -94,7 +121,10 @@ def _derivative(scope: Evaluation, node: Derivative) -> Value:
 
 @rule(Directional)
 def _directional(scope: Evaluation, node: Directional) -> Value:
-    moves: dict[Node, Value] = {variable: scope[way] for variable, way in node.moves.items()}
+    moves: dict[Node, Value] = {
+        whole_of(variable): _in_whole(scope, variable, scope[way])
+        for variable, way in node.moves.items()
+    }
     if not all(isinstance(variable, Name | Use) for variable in moves):
         raise Undefined("moves something that is not a variable", node)
     return slope(scope, node.body, moves, node.args[1:])

@@ -56,6 +56,19 @@ def _line(scope: Evaluation, node: ex.Part) -> Value:
     return fitted(scope.matrix(node.base)[cells(scope, node)][:, None], node)
 
 
+def row_of(scope: Evaluation, member: ex.Member) -> int:
+    """Where a member lies in the array of its family."""
+    row = scope.whole(member.index) - member.origin
+    if not 0 <= row < len(scope[member.base]):
+        raise OutOfRange("is out of range", member)
+    return row
+
+
+@rule(ex.Member)
+def _member(scope: Evaluation, node: ex.Member) -> Value:
+    return scope[node.base][row_of(scope, node)].reshape(scope.extent(node.shape), order="F")
+
+
 @rule(ex.Sum)
 def _sum(scope: Evaluation, node: ex.Sum) -> Value:
     body = node.body

@@ -48,6 +48,10 @@ class Requirements:
         rows, columns = node.shape
         if isinstance(node, ex.Index):
             self._note_dimension(ex.length(node))
+        elif isinstance(node, ex.Name) and node.look.member:
+            self._note_sizes(node.look.member)
+        elif isinstance(node, ex.Member) and isinstance(node.index, ex.Number):
+            self._need(node.base.shape[0], ex.Number(node.index.value - node.origin + 1))
         elif isinstance(node, ex.Name) and node.traits:
             if ex.Trait.SIZE in node.traits:
                 self.sizes[node] = None
@@ -63,7 +67,7 @@ class Requirements:
                     self._need(count, ex.Number(index.value - origin + 1))
         elif isinstance(node, ex.Eigen) and isinstance(node.place, ex.Number):
             self._need(node.body.shape[0], node.place)
-        for count in node.shape:
+        for count in node.lengths if isinstance(node, ex.Name) else node.shape:
             if count is not ex.ONE and count not in self.sizes:
                 self._note_dimension(count)
 

@@ -21,7 +21,7 @@ from symgrad.oracle.claims import (
     residuals,
 )
 from symgrad.oracle.draws import Mode
-from symgrad.oracle.evaluation import Budget, Evaluation, Precision, Undefined, Value
+from symgrad.oracle.evaluation import Budget, Evaluation, Precision, Undefined, Value, array_of
 from symgrad.oracle.requirements import Requirements
 from symgrad.oracle.scalar_rules import value_for
 
@@ -87,10 +87,19 @@ class Sample(Evaluation):
         if isinstance(name, Index):
             raise Undefined("has no value here", name)
         mode = self.recipe.mode_of(name)[0]
+        if member := name.look.member:
+            return self._family(name, member, mode)
         value = draws.shaped(name, self.raw_numbers(name), self.whole(name.shape[0]), mode)
         if mode in draws.WHOLE_MODES and draws.lacks_rank(name, value):
             raise Undefined("lacks full rank", name)
         return value
+
+    def _family(self, name: Name, member: Name, mode: Mode) -> Value:
+        raw = array_of(self.raw_numbers(name), self.whole(name.shape[0])).tolist()
+        members = [draws.shaped(member, each, self.whole(member.shape[0]), mode) for each in raw]
+        if mode in draws.WHOLE_MODES and any(draws.lacks_rank(member, each) for each in members):
+            raise Undefined("lacks full rank", name)
+        return array_of([x for each in members for x in each.ravel("F")], len(members))
 
     def raw_numbers(self, name: Name) -> list[Value]:
         if name not in self.raw:

@@ -18,6 +18,7 @@ from symgrad.expr import (
     Times,
     linear_form,
     offset,
+    resized,
     size,
     transform,
 )
@@ -37,7 +38,7 @@ MAX_SMALL = 4  # 783, 2/784 and 1/1568 are all read as formulas in 784
 def generalised(formulas: Sequence[Node]) -> tuple[list[Node], list[Relation]] | None:
     """The formulas with letters for large sizes, and facts that keep those sizes in order."""
     names = frozenset().union(*(formula.free for formula in formulas))
-    counts = {n.value for name in names for n in name.shape if isinstance(n, Number)}
+    counts = {n.value for name in names for n in name.lengths if isinstance(n, Number)}
     if max(counts, default=1) <= MAX_KEPT:
         return None
     letters: dict[Fraction, Name] = {}
@@ -49,8 +50,7 @@ def generalised(formulas: Sequence[Node]) -> tuple[list[Node], list[Relation]] |
         if isinstance(node, Number):
             return _in_letters(node.value, letters) or _scaled(node.value, letters) or node
         if type(node) is Name and not node.is_scalar:
-            rows, columns = (offset(change(count)) for count in node.shape)
-            return Name(node.text, (rows, columns), node.traits, node.look)
+            return resized(node, change)
         return node
 
     kept = Number(max((count for count in counts if count <= MAX_KEPT), default=1))

@@ -10,6 +10,7 @@ from symgrad.expr import (
     Filled,
     Identity,
     Integral,
+    Member,
     Name,
     Node,
     Part,
@@ -39,7 +40,7 @@ def operands(node: Node) -> tuple[Node, ...]:
     """The operands that algebra may rewrite. They come first among the node's args."""
     if isinstance(node, SEALED):
         return ()
-    return node.args[:1] if isinstance(node, Part) else node.args
+    return node.args[:1] if isinstance(node, Part | Member) else node.args
 
 
 def is_linear_map(node: Node) -> bool:

@@ -11,16 +11,23 @@ SAMPLES = size("number of samples")
 
 
 def lower(
-    nodes: Sequence[Node], columns: Sequence[Name] = ()
+    nodes: Sequence[Node], columns: Sequence[Name] = (), running: Sequence[Sequence[Index]] = ()
 ) -> tuple[list[Tensor], dict[Op, str]]:
     """A tensor with the full shape of each node, and the user's names for their parts.
 
-    The scalars in `columns` take many values at once, along the axis SAMPLE.
+    The scalars in `columns` take many values at once, along the axis SAMPLE. So do the free
+    indices that `running` lists for each node, along axes of their own.
     """
     scope = BoundNames(lenient=any(map(_is_condition, walk(*nodes))))
     for name in columns:
         scope = scope.inside(name, make("input", detail=name, new={SAMPLE: SAMPLES}))
-    return [filled(scope.lower(node), axes_of(node)) for node in nodes], scope.labels
+    tensors = []
+    for node, own in zip(nodes, running or [()] * len(nodes), strict=True):
+        inner, sizes = scope, axes_of(node)
+        for index in own:
+            inner, sizes[index], _ = indices.entered(index, inner)
+        tensors.append(filled(inner.lower(node), sizes))
+    return tensors, scope.labels
 
 
 def _is_condition(node: Node) -> bool:

@@ -63,7 +63,7 @@ def _positions(axis: Axis, first: Node, size: Node) -> Tensor:
     return make("positions", [count(first), count(size)], new={axis: size})
 
 
-def _entered(index: ex.Index, scope: BoundNames) -> tuple[BoundNames, Node, list[Tensor]]:
+def entered(index: ex.Index, scope: BoundNames) -> tuple[BoundNames, Node, list[Tensor]]:
     """The scope in which an index runs, the length of its axis, and the masks for its bounds."""
     first, size = _range(index, scope)
     inner = scope.inside(index, _positions(index, first, size))
@@ -73,13 +73,13 @@ def _entered(index: ex.Index, scope: BoundNames) -> tuple[BoundNames, Node, list
 
 @rule(ex.Sum)
 def _sum(node: ex.Sum, scope: BoundNames) -> Tensor:
-    inner, size, masks = _entered(node.index, scope)
+    inner, size, masks = entered(node.index, scope)
     return stable_product([(t, 1) for t in (inner.lower(node.body), *masks)], {node.index: size})
 
 
 @rule(ex.Product)
 def _product(node: ex.Product, scope: BoundNames) -> Tensor:
-    inner, size, masks = _entered(node.index, scope)
+    inner, size, masks = entered(node.index, scope)
     body = reduce(
         lambda t, mask: call("where", mask, t, constant(1)), masks, inner.lower(node.body)
     )
@@ -90,7 +90,7 @@ def _product(node: ex.Product, scope: BoundNames) -> Tensor:
 def _table(node: ex.Table, scope: BoundNames) -> Tensor:
     labels: dict[Axis, Axis] = {ROW: COLUMN}
     for index, axis in zip(node.bound, (ROW, COLUMN), strict=False):
-        inner, size, masks = _entered(index, scope)
+        inner, size, masks = entered(index, scope)
         if masks:
             raise Unsupported(
                 f"The length of {node} changes with an index. Write it as a sum.",
@@ -111,6 +111,13 @@ def _part(node: ex.Part, scope: BoundNames) -> Tensor:
         if axis in tensor.axes:
             tensor = _taken(tensor, axis, sizes[axis], index, origin, scope)
     return tensor.renamed({COLUMN: ROW})
+
+
+@rule(ex.Member)
+def _member(node: ex.Member, scope: BoundNames) -> Tensor:
+    along, family = object(), node.base
+    whole = make("input", detail=family, new={along: family.shape[0], **axes_of(node)})
+    return _taken(whole, along, family.shape[0], node.index, node.origin, scope)
 
 
 def _taken(

@@ -149,7 +149,7 @@ def _derivative(
     def build() -> Node:
         by = variable.node
         by = by.body if isinstance(by, ex.Transpose) and isinstance(by.body, ex.Part) else by
-        whole = by.args[0] if isinstance(by, ex.Part | ex.Vec) else by
+        whole = ex.whole_of(by)
         if not isinstance(whole, ex.Name | ex.Use) or (
             isinstance(whole, ex.Name) and whole.assumed(ex.Trait.WHOLE)
         ):

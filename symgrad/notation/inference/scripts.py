@@ -8,6 +8,7 @@ from symgrad.expr import Column, Entry, Identity, Indicator, Node, Relation
 from symgrad.notation.conventions import meanings
 from symgrad.notation.declarations import capital, joined, lettered
 from symgrad.notation.inference.axes import Axes, Axis, unit
+from symgrad.notation.inference.families import family_member, is_family
 from symgrad.notation.inference.indices import Count, IndexDraft
 from symgrad.notation.inference.kinds import ANY, COLUMN, MATRIX, SCALAR, Rank, table
 from symgrad.notation.inference.matrices import filled
@@ -20,6 +21,8 @@ from symgrad.notation.syntax import Syntax
 
 @rule("name")
 def _name(sketch: Sketch, syntax: Syntax) -> Draft:
+    if is_family(sketch, syntax.text):
+        return family_member(sketch, syntax)
     if sketch.guesses.follows(meanings.i_is_identity, sketch, syntax.text):
         return filled(sketch, "identity")
     if sketch.guesses.follows(meanings.added_constant_is_name, syntax, sketch.here):
@@ -37,6 +40,8 @@ def _scripted(sketch: Sketch, syntax: Syntax) -> Draft:
         if base.op in ("ones", "zeros"):
             return filled(sketch, base.op, scripts)
         return picked(sketch, sketch.draft(base), _digits(scripts))
+    if is_family(sketch, syntax.stem.text):
+        return family_member(sketch, syntax)
     text = sketch.scope.alias(syntax.spelling)
     bound = any(_is_bound(sketch, n) for script in syntax.scripts for n in script.letters)
     if not bound and (text in sketch.locals or text in sketch.scope or sketch.scope.words):
@@ -165,7 +170,7 @@ def _part_of_name(sketch: Sketch, syntax: Syntax) -> Draft | None:
     if not indices:
         return None
     if len(indices) > 2:
-        raise syntax.refusal("An array with three indices is out of my reach.")
+        raise syntax.refusal(f"For three indices, declare {text} in R^(p x q x r).")
     if len(indices) == 2:
         return _of_matrix(sketch, syntax, text, indices, raised)
     member = Member(sketch, syntax, text, indices[0], raised)

@@ -185,6 +185,8 @@ def _entry(layout: Layout, entry: ex.Entry) -> Printed:
     base, indices = entry.base, entry.indices
     if isinstance(base, ex.Row) and _name_of(base.base).look.raised:
         base, indices = base.base, (*base.indices, *indices)
+    if isinstance(base, ex.Member) and not base.base.look.raised:
+        base, indices = base.base, (base.index, *indices)
     name = _name_of(base)
     texts = [subscripts(layout, index) for index in indices]
     if name.look.raised and base.is_matrix and (row := _letter(layout, ex.Row(base, indices[0]))):

@@ -56,3 +56,11 @@ def _eigen(layout: Layout, node: ex.Eigen) -> Printed:
     if is_value and has_capital and not layout.is_taken("lambda"):
         word = marks.name(Spelling("lambda"), False)
     return layout.call(marks.labelled(word, marks.function(end)), node.body)
+
+
+@prints(ex.Member)
+def _member(layout: Layout, node: ex.Member) -> Printed:
+    index, letter = layout.small.text(node.index), layout.text(node.base)
+    if node.base.look.raised:
+        return Printed(layout.marks.scripted(letter, above=f"({index})"), Level.POWER)
+    return Printed(layout.marks.scripted(letter, index), Level.INDEXED)

@@ -30,6 +30,10 @@ def membership(node: Node) -> ex.Relation:
 
 def declaration(name: ex.Name) -> tuple[ex.Relation, list[ex.Trait]]:
     """A name's shape as a formula, and the traits that the formula leaves unsaid."""
+    if member := name.look.member:
+        said, traits = declaration(member)
+        each = ex.Member(name, ex.index_over("k", name.shape[0]))
+        return said.with_args([each, said.right]), traits
     traits = [t for t in ex.Trait if t in name.traits and not ex.implies(name.traits - {t}, t)]
     for trait, members in _SETS.items():
         if trait in traits:

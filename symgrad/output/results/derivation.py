@@ -49,7 +49,13 @@ class Derivation(Printable):
     @cached_property
     def _function(self) -> Callable[..., Any]:
         given = self.working.given
-        return codegen.lambdify(_one_or_all(self._formulas), given.names, ex.Goal(given))
+        # An index that is free in the cost is a label, and so is data.
+        labels = given.cost.free if given.cost else ()
+        free = [
+            [n for n in ex.names_in(result) if isinstance(n, ex.Index) and n not in labels]
+            for result in self.working.results
+        ]
+        return codegen.lambdify(_one_or_all(self._formulas), given.names, ex.Goal(given), free)
 
     @cached_property
     def _has_function(self) -> bool:

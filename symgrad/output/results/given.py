@@ -41,7 +41,7 @@ def _traits(given: Given) -> list[Prose]:
     return [
         Prose(
             "each row of {} {}" if name.is_matrix and trait is Trait.SUMS_TO_ONE else "{} {}",
-            name,
+            declaration(name)[0].left,
             trait.value,
         )
         for name in given.names
