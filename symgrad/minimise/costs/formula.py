@@ -148,7 +148,7 @@ class FormulaCost(Cost, ForgetsCaches):
         lengths = {
             size: length
             for name, array in data.items()
-            for size, length in zip(_axes(name), np.shape(array), strict=True)
+            for size, length in zip(name.lengths, np.shape(array), strict=True)
             if size in formulas.sample_sizes
         }
         self.axis = max(lengths, key=lengths.__getitem__, default=None)
@@ -250,7 +250,7 @@ class FormulaCost(Cost, ForgetsCaches):
 
     def _on_rows(self, rows: Array) -> FormulaCost:
         data = {
-            name: value.take(rows, _axes(name).index(self.axis))
+            name: value.take(rows, name.lengths.index(self.axis))
             if self.axis in name.shape
             else value
             for name, value in self.data.items()
@@ -320,10 +320,6 @@ def _factor_of_columns(blocks: list[Array]) -> Array:
 
     width = sum(block.shape[1] for block in blocks)
     return triangular(np.vstack(sum_over_blocks(factor, len(blocks[0]), width)[0]))
-
-
-def _axes(name: ex.Name) -> list[Node]:
-    return [size for size in name.shape if size is not ex.ONE]
 
 
 def _as_matrix(name: ex.Name, value: Any) -> Any:
