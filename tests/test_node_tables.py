@@ -22,6 +22,8 @@ a, t = ex.Name("a"), ex.Name("t")
 u, v = (ex.Name(text, (n, ex.ONE)) for text in "uv")
 A, B = (ex.Name(text, (n, n)) for text in "AB")
 W = ex.Name("W", (n, n), [ex.Trait.POSITIVE_DEFINITE])
+g = ex.Name("g", look=ex.Look(maps=(ex.SCALAR, ex.SCALAR)))
+f = ex.Name("f", look=ex.Look(maps=(A.shape, ex.SCALAR)))
 above = ex.Relation(A, ">", B)
 named = ex.Definition(ex.Name("Z", A.shape), ex.Times(A, B))
 
@@ -37,6 +39,7 @@ SAMPLES = [
     ex.PseudoInverse(A), ex.Adjugate(A), ex.Rank(A), ex.MatrixFunction("exp", A),
     ex.Eigenvalue(W, ex.ONE), ex.Eigenvector(W, ex.ONE), ex.SpectralNorm(A), ex.Extreme("max", u),
     ex.Member(ex.family(ex.Name("F", (n, n)), n), ex.ONE),
+    ex.EntrywiseCall(g, A), ex.ArrayCall(f, A, ex.SCALAR),
     ex.Entry(A, ex.ONE, ex.TWO), ex.Row(A, ex.ONE), ex.Column(A, ex.ONE),
     ex.Sum(ex.Entry(u, i), i), ex.Product(ex.Entry(u, i), i), ex.Table(ex.Entry(A, j, i), i, j),
     named, ex.Use(named), ex.Derivative(ex.Inner(u, v), u), ex.Directional(ex.Inner(u, u), u, v),
@@ -49,6 +52,7 @@ PENDING = "Derivative Directional At Limit "  # these are worked out before anyt
 OF_MATRICES = (
     "Commutation PseudoInverse Adjugate Rank MatrixFunction Eigenvalue Eigenvector Extreme "
 )
+DATA = "Member EntrywiseCall ArrayCall "  # only a compiled function can be given these
 NO_VALUE = "Definition Space "
 
 # Each table, whether `expands_to` may stand in for a rule, and who opts out.
@@ -69,7 +73,8 @@ TABLES = {
         + PENDING
         + NO_VALUE
         + OF_MATRICES
-        + "Member Use Relation Indicator Power Apply Determinant Softmax "
+        + DATA
+        + "Use Relation Indicator Power Apply Determinant Softmax "
         "LogSumExp Norm MatrixPower Product",
     ),
     "NumPy": (LOWERINGS, True, "Definition"),
@@ -79,9 +84,10 @@ TABLES = {
         True,
         LEAVES
         + PENDING
-        + "Member Definition Use Relation Entry Row Column Sum Product Table Integral",
+        + DATA
+        + "Definition Use Relation Entry Row Column Sum Product Table Integral",
     ),
-    "SymPy": ({*_FORMS, *SCALAR_FORMS}, True, NO_VALUE + OF_MATRICES + "Member Directional"),
+    "SymPy": ({*_FORMS, *SCALAR_FORMS}, True, NO_VALUE + OF_MATRICES + DATA + "Directional"),
 }
 
 
@@ -97,7 +103,7 @@ def classes_under(kind):
 
 
 def test_every_class_has_a_sample():
-    bases = {"Unary", "Filled", "Part", "Binder", "Series", "Eigen"}
+    bases = {"Unary", "Filled", "Part", "Binder", "Series", "Eigen", "Call"}
     wanted = {kind.__name__ for kind in classes_under(ex.Node)} - bases
     assert wanted == set(map(name_of, SAMPLES))
 

@@ -117,3 +117,11 @@ def _spectral_norm(node: ex.SpectralNorm, d: Inside) -> Node:
 def _extreme(node: ex.Extreme, d: Inside) -> Node:
     reached = ex.Relation(node.body, ">=" if node.function == "max" else "<=", node)
     return inner(ex.Indicator(reached), d(node.body))
+
+
+@derivative_rule((ex.EntrywiseCall, ex.ArrayCall), "chain rule", "g: R -> R; f(x) = g(a^T x)")
+def _unknown_function(node: ex.Call, d: Inside) -> Node:
+    slope, change = node.next, d(node.argument)
+    if node.is_of_scalars:
+        return ex.hadamard(slope, change)
+    return inner(slope, change) if node.is_scalar else ex.times(slope, change)

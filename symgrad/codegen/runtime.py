@@ -155,6 +155,23 @@ def eigenvector(matrix: Any, place: Any) -> Any:
     return vector[..., None] * np.sign(first)[..., None, None]
 
 
+def on_entries(function: Any, array: Any) -> Any:
+    """A function of the user's, which takes an array and works on each entry."""
+    return np.broadcast_to(np.asarray(function(array), float), np.shape(array))[()]
+
+
+def on_arrays(function: Any, array: Any, axes: int, *shape: int) -> Any:
+    """A function of the user's, from one array with so many axes to one of `shape`."""
+    batch = np.shape(array)[: np.ndim(array) - axes]
+    found = np.empty((*batch, *shape))
+    for place in np.ndindex(batch):
+        value = np.asarray(function(np.asarray(array)[place]), float)
+        if value.squeeze().shape != tuple(length for length in shape if length != 1):
+            raise ValueError(f"a function gives the shape {value.shape}, where {shape} is needed")
+        found[place] = value.reshape(shape)
+    return found[()]
+
+
 def peak(array: Any) -> Any:
     """The largest entry. It is finite even if there is none, so that it can be subtracted."""
     return np.maximum.reduce(array, axis=-1, initial=-1e308)

@@ -113,6 +113,10 @@ def _numbers(name: Name, value: Any) -> Any:
 
 
 def _array(name: Name, value: Any) -> Any:
+    if name.look.maps:
+        if not callable(value):
+            raise DataError(f"{name.text} is a function, so pass one, such as np.tanh.")
+        return value
     array = _numbers(name, value)
     if name.is_scalar and array.size == 1:
         return array.reshape(())[()]

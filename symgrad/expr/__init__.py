@@ -133,3 +133,4 @@ from symgrad.expr.steps import (
     residual_name,
 )
 from symgrad.expr.traits import Trait, implies
+from symgrad.expr.unknowns import ArrayCall, Call, EntrywiseCall

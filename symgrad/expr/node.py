@@ -193,6 +193,7 @@ class Look(NamedTuple):
     latex: str = ""  # such as \mathcal{L}, where the text does not tell
     stock: Basic | None = None  # the user's own SymPy symbol, if the name came in as one
     member: Name | None = None  # the shape and traits of each Aₖ, if the name is a family
+    maps: tuple[Shape, Shape] | None = None  # from and to, if the name is an unknown function
 
 
 class Name(Node):

@@ -79,7 +79,9 @@ def _parse_all(
     parsed = [parse(text, first) for text in texts]
     for statement in (s for statements in parsed for s in statements):
         statement = statement.args[0] if statement.op == "goal" else statement
-        if found := declared_by(statement):
+        if statement.op == "signature":
+            functions.add(statement.args[0].text)
+        elif found := declared_by(statement):
             words.add(found[0].spelling)
         elif statement.op == "relation" and (head := head_of(statement.args[0])):
             label, parameters = head
@@ -123,6 +125,7 @@ class _Problem:
             self.take(statement, is_assumed=True)
         for statement in stated:
             self.take(statement, is_assumed=False)
+        self.declare_parameters()
         self.stated = {text for text, said in self.scope.declared.items() if said.sizes is not None}
         self.cost = self.choose_cost()
         self.survey = LetterUsage([*(d.body for d in self.scope.defined.values()), *self.facts])
@@ -137,6 +140,14 @@ class _Problem:
         self.survey.indices |= self.bounds.indices
         self.survey.count_samples(self.guesses, self.scope)
         self.take_shapes(shapes)
+
+    def declare_parameters(self) -> None:
+        """Of a function that is then defined, f: ℝⁿ → ℝ gives the shape of the argument."""
+        for text, (domain, _) in self.scope.signatures.items():
+            defined = self.scope.defined.get(text)
+            if defined and len(defined.parameters) == 1 and defined in self.candidates[-1:]:
+                name = domain.over("name", text=defined.parameters[0])
+                self.scope.declare(name.over("relation", name, domain, text="in"), self.bounds)
 
     def survey_constraint(self, constraint: Syntax) -> None:
         scope = self.scope
@@ -291,6 +302,10 @@ class _Problem:
             if text in self.scope.variables:
                 place = self.scope.families[text].place
                 raise place.refusal(f"{text} has three axes. Make one {text}_k the variable.")
+        for text in filter(self.scope.is_unknown_function, self.scope.variables):
+            raise self.scope.signatures[text][0].refusal(
+                f"{text} is a function, so it cannot vary."
+            )
         order = sorted(self.scope.defined, key=lambda text: text == self.scope.cost)
         found = {text: meaning(sketch, text) for text in order}
         drafted = {text: found[text] for text in self.scope.defined}
@@ -350,12 +365,14 @@ class _Problem:
         )
 
     def is_stated(self, name: Name) -> bool:
+        if name.look.maps:
+            return True
         if name.look.member:
             return self.scope.families[name.text].member.sizes is not None
         return name.text in self.stated
 
     def with_variables(self, cost: Node) -> Node:
-        names = [name for name in names_in(cost.body) if _is_value(name)]
+        names = [name for name in names_in(cost.body) if _is_value(name) and not name.look.maps]
         if cost.bound or not names:
             return cost
         if not self.guesses.follows(meanings.unstated_variables, names):

@@ -58,6 +58,7 @@ class Scope:
         self.whole: set[str] = set()  # names that were declared without an index
         self.tables: set[str] = set()  # Z, once zᵢ is defined
         self.families: dict[str, Family] = {}  # A, where Aₖ is declared a matrix
+        self.signatures: dict[str, tuple[Syntax, ...]] = {}  # the two sets of g: ℝ → ℝ
         # A problem that has been read already.
         self.equations: list[Node] = []  # that it assumes
         self.known_names: dict[str, Name] = {}
@@ -100,6 +101,7 @@ class Scope:
         stated = text in self.declared and (
             self.declared[str(text)].kinds != ANY or text in self.whole
         )
+        stated |= text in self.signatures
         return known or stated or text in self.defined or text in self.variables
 
     @property
@@ -110,6 +112,7 @@ class Scope:
     def vocabulary(self) -> Vocabulary:
         names = {*self.declared, *self.defined, *self.known_names, *self.known_definitions}
         functions = {text for text in names if self.is_function(text)}
+        functions |= set(filter(self.is_unknown_function, [*names, *self.signatures]))
         values = {*(names - functions), *self.variables}
         stems = {re.split("[_^]", text)[0] for text in functions}
         return Vocabulary(
@@ -136,6 +139,11 @@ class Scope:
         if text in self.defined:
             return bool(self.defined[text].parameters)
         return text in self.known_definitions and bool(self.known_definitions[text].bound)
+
+    def is_unknown_function(self, text: str) -> bool:
+        known = self.known_names.get(text)
+        declared = text in self.signatures or bool(known and known.look.maps)
+        return declared and text not in self.defined
 
     def is_indexed(self, text: str) -> bool:
         if text in self.defined:
@@ -210,7 +218,8 @@ class Scope:
     def is_derivative(self, primed: Syntax) -> bool:
         """Whether a prime is on a function, or on a formula in one scalar variable."""
         formula = primed.args[0]
-        if formula.op == "prime" or self.is_function(self.alias(formula.spelling)):
+        text = self.alias(formula.spelling)
+        if formula.op == "prime" or self.is_function(text) or self.is_unknown_function(text):
             return True
         variables = self.variables_of(formula, Guesses(self.conventions))
         letters = self.depends_on(formula)
@@ -239,6 +248,10 @@ class Scope:
         """Take in a statement if it is a declaration. Unless `strict`, it may overrule others."""
         if statement.op == "range":
             self.ranges[statement.args[0].text] = statement.args[1:]
+            self.sizes |= LetterUsage([statement]).sizes
+            return True
+        if statement.op == "signature":
+            self.signatures[statement.args[0].text] = statement.args[1:]
             self.sizes |= LetterUsage([statement]).sizes
             return True
         if (found := declared_by(statement)) is None:

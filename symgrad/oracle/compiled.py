@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symgrad.errors import VerificationError
-from symgrad.expr import Name, Node, Relation, Trait, names_in
+from symgrad.expr import Call, Name, Node, Relation, Trait, names_in, walk
 from symgrad.oracle.claim_at_point import largest_within
 from symgrad.oracle.claims import index_scopes
 from symgrad.oracle.draws import Mode
@@ -18,6 +18,7 @@ from symgrad.oracle.landmarks import Kind, values_of
 from symgrad.oracle.regions import SATURATED
 from symgrad.oracle.samples import Recipe, Sampler
 from symgrad.oracle.search import BORDERS, SCALES, SPARE_POINTS, regions_of
+from symgrad.oracle.unknowns import in_floats
 
 RELATIVE, ABSOLUTE = 1e-6, 1e-11  # what float64 may lose on small, well-scaled values
 MAX_INDEX_VALUES = 4
@@ -106,9 +107,11 @@ def _points(
         sample = sampler.sample(recipe, precision)
         scopes = index_scopes(sample, frozenset(names), sampler.index_rules)
         ends = [*scopes[: MAX_INDEX_VALUES - 1], *scopes[MAX_INDEX_VALUES - 1 :][-1:]]
+        calls = [node for node in walk(*formulas, *others) if isinstance(node, Call)]
+        functions = {call.supplied.text: in_floats(sample, call) for call in calls}
         return [
             Point(
-                {name.text: _input(scope, name) for name in names},
+                {name.text: _input(scope, name) for name in names} | functions,
                 [*(_floats(scope, f) for f in formulas), *(_if_defined(scope, f) for f in others)],
             )
             for scope in ends

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from symgrad.expr import Blocks, Name, Node, Number, Prose, Relation, Space, Trait, names_in
+from symgrad.expr import Blocks, Member, Name, Node, Number, Prose, Relation, Space, Trait, names_in
 from symgrad.oracle.claim_at_point import Trial, try_at
 from symgrad.oracle.claims import Claim, ShapesDiffer
 from symgrad.oracle.draws import Mode
@@ -24,6 +24,7 @@ class Counterexample:
     values: tuple[tuple[Name, Node], ...]
     left: Node | None  # what each side comes to; None if it is a subspace or too large to show
     right: Node | None
+    functions: tuple[Name, ...] = ()  # unknown ones, for which no formula is worth showing
 
     def point(self) -> Prose:
         """The values, as in "x = 1, y = 2"."""
@@ -31,6 +32,8 @@ class Counterexample:
 
     def prose(self, left: str = "the left side", right: str = "the right side") -> Prose:
         where = Prose("at {}, ", self.point()) if self.values else Prose()
+        if self.functions:
+            where = Prose("for some smooth {}, {}", Prose.listing(self.functions), where)
         if self.left is None or self.right is None:
             return Prose("{}it fails", where)
         return Prose("{}{} is {} but {} is {}", where, left, self.left, right, self.right)
@@ -89,9 +92,17 @@ def described(scope: Evaluation, names: list[Name], left: Node, right: Node) -> 
     scope.budget.refill()
     in_shapes = {size for name in names for count in name.shape for size in count.free}
     shown = [n for n in names if n not in in_shapes or not n.assumed(Trait.SIZE)]
-    values = [(name, _shown(scope, name)) for name in shown]
+    parts = [part for name in shown if not name.look.maps for part in _members(scope, name)]
+    values = [(part, _shown(scope, part)) for part in parts]
     known = tuple((name, value) for name, value in values if value is not None)
-    return Counterexample(known, _shown(scope, left), _shown(scope, right))
+    functions = tuple(name for name in shown if name.look.maps)
+    return Counterexample(known, _shown(scope, left), _shown(scope, right), functions)
+
+
+def _members(scope: Evaluation, name: Name) -> list[Node]:
+    if not name.look.member:
+        return [name]
+    return [Member(name, Number(k + 1)) for k in range(scope.whole(name.shape[0]))]
 
 
 def _shown(scope: Evaluation, node: Node) -> Node | None:

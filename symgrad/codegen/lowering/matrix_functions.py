@@ -64,3 +64,16 @@ def _extreme(node: ex.Extreme, scope: BoundNames) -> Tensor:
     for axis in [axis for axis in values.axes if axis in axes_of(node.body)]:
         values = make("peak", [values], cores=[[axis]])
     return values.times(sign)
+
+
+@rule(ex.EntrywiseCall, ex.ArrayCall)
+def _unknown_function(node: ex.Call, scope: BoundNames) -> Tensor:
+    function, argument = make("input", detail=node.supplied), scope.lower(node.argument)
+    if node.entrywise:
+        return make("on_entries", [function, argument])
+    inputs, outputs = axes_of(node.argument), axes_of(node)
+    counts = [count(ex.Number(len(inputs))), *map(count, outputs.values())]
+    cores = [[], [*inputs], *([] for _ in counts)]
+    return make(
+        "on_arrays", [function, filled(argument, inputs), *counts], cores=cores, new=outputs
+    )

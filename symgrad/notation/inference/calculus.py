@@ -32,6 +32,7 @@ from symgrad.notation.inference.symbols import (
     spread_zero,
     symbol,
 )
+from symgrad.notation.inference.unknowns import unknown_call
 from symgrad.notation.syntax import Syntax
 
 _BY_ANYTHING = table(*((k, SCALAR, k) for k in KINDS), (VECTOR, VECTOR, MATRIX))
@@ -99,6 +100,9 @@ def _derivatives(sketch: Sketch, syntax: Syntax) -> Draft:
     while body.op == "derivative":
         layers.insert(0, body)
         body = body.args[0]
+    is_bare = not any(layer.args[1:] for layer in layers)
+    if is_bare and (unknown := unknown_call(sketch, body, tuple(each.text for each in layers))):
+        return unknown
     operand = _Operand(sketch, body, [_varied(v) for layer in layers for v in layer.args[1:]])
     result = operand.body
     if len(layers) == 2 and not syntax.args[1:] and len(operand.default_variables(body)) > 1:
@@ -254,6 +258,7 @@ def _differential(sketch: Sketch, syntax: Syntax) -> Draft:
         names = sorted((name for name in node.free if name.text in stems), key=repr)
         if stems.isdisjoint([*sketch.built, *sketch.scope.known_names]):
             names = [name for name in ex.names_in(node) if not name.assumed(ex.Trait.WHOLE)]
+            names = [name for name in names if not name.look.maps and not name.look.member]
         pairs = [part for name in names for part in (name, _change(name))]
         return ex.Directional(node, *pairs, differential=True)
 

@@ -5,6 +5,7 @@ from symgrad.notation.inference.lifting import fitted, is_entrywise
 from symgrad.notation.inference.parts import picked
 from symgrad.notation.inference.sketch import Draft, Sketch, rule
 from symgrad.notation.inference.symbols import Meaning, call, meaning, own_arguments
+from symgrad.notation.inference.unknowns import unknown_call
 from symgrad.notation.syntax import Syntax
 
 
@@ -24,6 +25,8 @@ def function_named(sketch: Sketch, head: Syntax) -> tuple[Meaning | None, tuple[
 
 @rule("call")
 def _call(sketch: Sketch, syntax: Syntax) -> Draft:
+    if unknown := unknown_call(sketch, syntax):
+        return unknown
     head, *written = syntax.args
     if head.op == "prime":
         return _primed(sketch, head, written)

@@ -221,6 +221,8 @@ def named(sketch: Sketch, text: str, place: Syntax) -> Draft:
             sketch.guess("mention", place, sketch.locals[text])
         return sketch.locals[text]
     text = scope.alias(text)
+    if scope.is_unknown_function(text):
+        raise place.refusal(f"{text} is a function. Give it an argument, as in {text}(x).")
     is_size = text in sketch.survey.sizes or text in scope.sizes
     if is_size and scope.declaration(text).kinds & SCALAR:
         return sketch.fixed(scope.size_named(text))

@@ -8,6 +8,7 @@ from symgrad.notation.parsing.cursor import nesting
 from symgrad.notation.parsing.flattened import restore_scripts
 from symgrad.notation.parsing.grammar import Parser
 from symgrad.notation.parsing.scripts import argument
+from symgrad.notation.parsing.sets import members
 from symgrad.notation.parsing.tokens import FAR, SPACED
 from symgrad.notation.parsing.wrappers import unwrapped
 from symgrad.notation.patterns import without_dots
@@ -21,7 +22,8 @@ def statements(parser: Parser) -> list[Syntax]:
     """Formulas and relations, and also these.
 
     described(subject, quality…) is "A is symmetric", goal(formula[, variables]) is "minimise …",
-    constraint(relation) follows "subject to", and range(index, first, last) is "i = 1, …, n".
+    constraint(relation) follows "subject to", range(index, first, last) is "i = 1, …, n", and
+    signature(name, set, set) is "g: R -> R".
     """
     parser.tokens = unwrapped(parser)
     if parser.is_strict and parser.vocabulary.spelling == "mixed":
@@ -56,6 +58,8 @@ def _listed(parser: Parser) -> list[Syntax]:
         parser.position += 1
     if goal := _goal(parser):
         return [goal]
+    if signatures := _signatures(parser):
+        return signatures
     subjects: list[Syntax] = []
     statement = parser.relation()
     while (statement.spelling or statement.op == "dots") and parser.sees(",", "and"):
@@ -79,6 +83,31 @@ def _listed(parser: Parser) -> list[Syntax]:
     named = [s.args[0] if s.op == "relation" else s for s in listed]
     described = [s.over("described", s, *qualities) for s in named]
     return [s for s in listed if s.op == "relation"] + described
+
+
+def _signatures(parser: Parser) -> list[Syntax]:
+    """g, h: R -> R. In a document this is said of functions that the prose goes on to define."""
+    colon = 1
+    while parser.sees(",", ahead=colon):
+        colon += 2
+    heads = [parser.peek(ahead) for ahead in range(0, colon, 2)]
+    is_named = all(head.kind in ("word", "name") for head in heads)
+    if not (parser.is_strict or parser.vocabulary.signatures) or not is_named:
+        return []
+    if not parser.sees(":", ahead=colon) or parser.peek(colon + 1).text not in ("R", "RR"):
+        return []
+    start = parser.position
+    parser.position += colon + 1
+    domain = members(parser)
+    if not parser.takes("→"):
+        parser.position = start
+        return []
+    values = members(parser)
+    for each in (domain, values):
+        if (each.op, each.text) != ("set", "R") or each.args[2:]:
+            raise each.error("An unknown function goes from R, R^n or R^(m x n) to one of those.")
+    names = [parser.make("name", head, text=head.text) for head in heads]
+    return [name.over("signature", name, domain, values) for name in names]
 
 
 def _range(parser: Parser, statement: Syntax) -> Syntax | None:

@@ -87,6 +87,10 @@ class Alphabet(ABC):
         """A function by its name."""
 
     @abstractmethod
+    def primed(self, name: str, order: int) -> str:
+        """The name of a function's derivative."""
+
+    @abstractmethod
     def word(self, word: str) -> str:
         """A word between formulas, such as "if", with its spaces."""
 

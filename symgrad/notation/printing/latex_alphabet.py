@@ -55,6 +55,9 @@ class Latex(Alphabet):
     def operator(self, name: str) -> str:
         return rf"\operatorname{{{name}}}"
 
+    def primed(self, name: str, order: int) -> str:
+        return name + "'" * order
+
     def word(self, word: str) -> str:
         return rf"\text{{{word}}}"
 

@@ -202,3 +202,13 @@ def _integral(layout: Layout, node: ex.Integral) -> Printed:
     head = marks.scripted(marks.sign("∫"), small.text(node.lower), small.text(node.upper))
     body = layout.held(node.body, Level.PRODUCT)
     return Printed(marks.apart(f"{head} {body}", "d" + layout.text(node.variable)), Level.OPEN)
+
+
+@prints(ex.EntrywiseCall, ex.ArrayCall)
+def _unknown_function(layout: Layout, call: ex.Call) -> Printed:
+    marks, head = layout.marks, layout.text(call.function)
+    if call.is_primed:
+        return layout.call(marks.primed(head, call.order), call.argument)
+    nabla = marks.scripted(marks.sign("∇"), above="2" * (call.order - 1))
+    head = marks.prefixed(nabla, head)
+    return layout.call(head, call.argument)._replace(level=Level.POWER)

@@ -23,6 +23,10 @@ class NumberSet(Node):
         return self.args[0], self.args[1]
 
 
+class Mapping(Node):
+    """ℝⁿ → ℝ. It is only ever printed."""
+
+
 def membership(node: Node) -> ex.Relation:
     """node ∈ ℝⁿ"""
     return ex.Relation(node, "in", NumberSet(node.shape))
@@ -30,6 +34,8 @@ def membership(node: Node) -> ex.Relation:
 
 def declaration(name: ex.Name) -> tuple[ex.Relation, list[ex.Trait]]:
     """A name's shape as a formula, and the traits that the formula leaves unsaid."""
+    if name.look.maps:
+        return ex.Relation(name, "maps", Mapping(*map(NumberSet, name.look.maps))), []
     if member := name.look.member:
         said, traits = declaration(member)
         each = ex.Member(name, ex.index_over("k", name.shape[0]))
@@ -68,9 +74,17 @@ def _number_set(layout: Layout, node: NumberSet) -> Printed:
     return Printed(text, Level.POWER)
 
 
+@prints(Mapping)
+def _mapping(layout: Layout, node: Mapping) -> Printed:
+    domain, values = map(layout.text, node.args)
+    return Printed(layout.infix(domain, "→", values), Level.STATEMENT)
+
+
 @prints(ex.Relation)
 def _relation(layout: Layout, node: ex.Relation) -> Printed:
     left, right = (layout.text(side) for side in node.args)
+    if node.sign == "maps":
+        return Printed(f"{left}: {right}", Level.STATEMENT)
     return Printed(layout.infix(left, PRINTED_SIGNS[node.sign], right), Level.STATEMENT)
 
 

@@ -38,6 +38,9 @@ class Unicode(Alphabet):
     def operator(self, name: str) -> str:
         return name
 
+    def primed(self, name: str, order: int) -> str:
+        return name + "″" * (order // 2) + "′" * (order % 2)
+
     def word(self, word: str) -> str:
         return word
 

@@ -164,7 +164,9 @@ def _one_or_all(items: list[Any]) -> Any:
 
 def _is_plain(formula: Node) -> bool:
     cells = formula.args if isinstance(formula, ex.Blocks) else [formula]
-    return all(node.is_scalar and not isinstance(node, ex.Binder) for node in ex.walk(*cells))
+    return all(
+        node.is_scalar and not isinstance(node, ex.Binder | ex.Call) for node in ex.walk(*cells)
+    )
 
 
 def _with_shape(result: ex.Relation) -> ex.Relation:
