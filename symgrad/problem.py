@@ -207,7 +207,7 @@ class Problem:
         """The same figure with its caption, for a page."""
         from symgrad.output import picture
 
-        return picture(kind, self._settled(at), at, options)
+        return picture(kind, _numeric(self._settled(at)), at, options)
 
     # Checking
 
@@ -220,7 +220,7 @@ class Problem:
         from symgrad.output import Report
 
         if callable(answer):
-            given = self._settled(at)
+            given = _numeric(self._settled(at))
             return Report(check_function(given, answer, at), given)
         return Report(check_answer(self._settled(None), answer), self.given)
 
@@ -231,14 +231,14 @@ class Problem:
         from symgrad.output import solve
 
         values = _loaded(given or {})
-        return solve(self._settled(values), values, method=method, **options)
+        return solve(_numeric(self._settled(values)), values, method=method, **options)
 
     def objective(self, given: Values | None = None) -> Callable[..., Any]:
         """A fast function x ↦ (cost, gradient), as scipy.optimize.minimize(jac=True) takes it."""
         from symgrad.minimise import Objective
 
         values = _loaded(given or {})
-        return Objective(self._settled(values), values)
+        return Objective(_numeric(self._settled(values)), values)
 
     def _point(
         self, derive: Callable[[Given], Working], at: Values | None, projects: bool = False
@@ -271,6 +271,13 @@ class Problem:
         if all(axes.get(text) == len(shape) for text, shape in known.items()):
             return self.given
         return self._read(known)
+
+
+def _numeric(given: Given) -> Given:
+    for name in given.names:
+        if name.look.maps:
+            raise Unsupported(f"This needs the function {name} itself. Define it: {name}(t) = …")
+    return given
 
 
 def _shape(key: Any, value: Any) -> tuple[int, ...] | None:

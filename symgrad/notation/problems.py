@@ -81,6 +81,7 @@ def _parse_all(
         statement = statement.args[0] if statement.op == "goal" else statement
         if statement.op == "signature":
             functions.add(statement.args[0].text)
+            words.discard(statement.args[0].text)  # a function may be passed as values are
         elif found := declared_by(statement):
             words.add(found[0].spelling)
         elif statement.op == "relation" and (head := head_of(statement.args[0])):
@@ -287,7 +288,7 @@ class _Problem:
         for text, shape in shapes.items():
             text = self.as_written(text)
             used = text in self.survey.letters or text.lower() in self.survey.indexed
-            used &= text not in self.survey.labels
+            used &= text not in self.survey.labels and text not in self.scope.signatures
             if used and text not in self.stated and text not in self.scope.defined:
                 many = tuple(length > 1 for length in shape)
                 kinds = _KINDS_OF_ARRAYS.get(many, SCALAR | COLUMN | MATRIX)

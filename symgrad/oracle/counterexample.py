@@ -33,7 +33,7 @@ class Counterexample:
     def prose(self, left: str = "the left side", right: str = "the right side") -> Prose:
         where = Prose("at {}, ", self.point()) if self.values else Prose()
         if self.functions:
-            where = Prose("for some smooth {}, {}", Prose.listing(self.functions), where)
+            where = Prose("for some smooth {}, {}", Prose.listing([*self.functions]), where)
         if self.left is None or self.right is None:
             return Prose("{}it fails", where)
         return Prose("{}{} is {} but {} is {}", where, left, self.left, right, self.right)

@@ -9,10 +9,14 @@ A, x, y = rng.normal(size=(4, 3)), rng.normal(size=3), rng.normal(size=4)
 VALUES = {
     "A": A,
     "y": y,
-    "g": np.sin, "g'": np.cos, "g''": lambda z: -np.sin(z),
-    "f": np.prod, "grad f": lambda v: np.prod(v) / v,
+    "g": np.sin,
+    "g'": np.cos,
+    "g''": lambda z: -np.sin(z),
+    "f": np.prod,
+    "grad f": lambda v: np.prod(v) / v,
     "hessian f": lambda v: np.prod(v) / np.outer(v, v) * (1 - np.eye(len(v))),
-    "s": lambda v: np.exp(A @ v), "s'": lambda v: np.exp(A @ v)[:, None] * A,
+    "s": lambda v: np.exp(A @ v),
+    "s'": lambda v: np.exp(A @ v)[:, None] * A,
 }
 STEP = 1e-6 * rng.normal(size=3)
 COSTS = [
@@ -79,3 +83,8 @@ def test_a_function_that_is_then_defined_is_known():
 def test_what_is_unclear_is_refused(cost, cause):
     with pytest.raises(sg.SymgradError, match=cause):
         sg.Problem(cost).gradient()
+
+
+def test_solving_needs_the_function_itself():
+    with pytest.raises(sg.SymgradError, match="Define it"):
+        sg.Problem("g: R -> R; f(x) = g(x) + x^2").solve({"g": np.cosh})

@@ -36,7 +36,7 @@ def _family_named(sketch: Sketch, text: str) -> tuple[Draft, Draft]:
         said = sketch.scope.families[text]
         with sketch.binding({}, alone=True):
             like = Symbol(sketch, text, declared=said.member)
-        count = said.count and Count(sketch, said.count, never).outline
+        count = Count(sketch, said.count, never).outline if said.count else None
 
         def measure() -> Axes:
             along = sketch.axis(count)

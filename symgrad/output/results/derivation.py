@@ -191,7 +191,8 @@ def example_source(working: ex.Working) -> str:
         name: f'print("{name}:", {name}({", ".join(text for text, _ in parameters)}))'
         for name, parameters in functions.items()
     }
-    if oracle.generalised([*names.values()]):  # its fixed sizes are too large to write out
+    # Functions, and arrays of large fixed sizes, cannot be written out.
+    if any(name.look.maps for name in names.values()) or oracle.generalised([*names.values()]):
         return "\n".join(["# Put your own values here.", *(f"# {c}" for c in calls.values())])
     if "solve" in calls and not any(
         r.sign == "=" and r.left in given.variables for r in working.results
