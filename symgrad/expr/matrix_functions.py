@@ -78,6 +78,7 @@ class MatrixFunction(Unary):
 class Eigen(Unary):
     """Of a symmetric matrix. `place` counts from 1, at the largest eigenvalue."""
 
+    __match_args__ = ("body", "place")  # type: ignore[assignment]
     place: Node = operand(1)
 
 

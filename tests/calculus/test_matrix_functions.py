@@ -107,3 +107,10 @@ def test_what_is_unclear_is_refused(cost, cause):
 def test_a_number_called_lambda_max_still_multiplies():
     problem = sg.Problem("f(t) = lambda_max(1 - t/T)")
     assert problem.gradient().lambdify()(lambda_max=2, T=4) == -0.5
+
+
+def test_the_largest_entry_is_minimised_at_a_tie():
+    solution = sg.Problem("f(x) = max(A x - b)").solve(
+        {"A": [[1, 0], [0, 1], [-1, -1]], "b": [1, 2, 3]}
+    )
+    np.testing.assert_allclose(solution.params["x"], [-1, 0], atol=1e-9)

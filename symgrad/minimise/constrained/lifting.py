@@ -99,6 +99,8 @@ class Lifting:
                 return self._above(node, [body, ex.ZERO], 1, indices)
             case (ex.Apply("max", pieces), 1) | (ex.Apply("min", pieces), -1):
                 return self._above(node, pieces, way, indices)
+            case ex.Extreme(body), _ if (node.function == "max") == (way == 1):
+                return self._above(node, [body], way, indices)
         return None
 
     def _above(self, node: Node, pieces: Sequence[Node], way: int, indices: list[ex.Index]) -> Node:

@@ -16,7 +16,7 @@ def corners_in(root: Node, variables: Collection[ex.Name]) -> list[Node]:
 def _is_corner(node: Node) -> bool:
     if isinstance(node, ex.Apply):
         return ex.FUNCTIONS[node.function].ramp and any(kinks_of(node))
-    return isinstance(node, ex.Norm) or nuclear_body(node) is not None
+    return isinstance(node, ex.Norm | ex.Extreme) or nuclear_body(node) is not None
 
 
 def with_norms(node: Node, variables: Collection[ex.Name]) -> Node:

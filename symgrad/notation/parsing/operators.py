@@ -289,7 +289,10 @@ def _operand(parser: Parser) -> Syntax:
     if parser.token.kind == "name" and parser.token.text in parser.vocabulary.functions:
         first = parser.atom()
         if parser.sees("^") and parser.peek(1 + parser.sees("{", ahead=1)).text[:1] in ("T", "⊤"):
-            return first
+            if parser.choose(True):  # ∇f(x)ᵀu, but also ∂/∂x s(x)ᵀr(x)
+                return first
+            parser.position = start
+            return parser.product()
         first = parser.postfix(first)
         if parser.takes("/"):
             return first.over("over", first, parser.denominator(first))
