@@ -9,7 +9,7 @@ from symgrad.analysis.answers import Answer, unknown
 from symgrad.analysis.degrees import degree
 from symgrad.analysis.hessians import Simplify, definiteness
 from symgrad.analysis.places import domain, kinks
-from symgrad.analysis.signs import is_nonnegative, is_positive_semidefinite
+from symgrad.analysis.signs import is_nonnegative, is_positive_semidefinite, is_symmetric
 from symgrad.expr import Node
 from symgrad.tidying import negated, tidy
 
@@ -164,6 +164,12 @@ def _outer(node: Node, moving: list[Node]) -> _Outer | None:
             return _Outer(name, _SHAPES[function.curvature], _TRENDS.get(function.trend or "", 0))
         case ex.LogSumExp():
             return _Outer("log-sum-exp", 1, 1)
+        case ex.Extreme():
+            return _Outer(node.function, 1 if node.function == "max" else -1, 1)
+        case ex.SpectralNorm():
+            return _Outer("a norm", 1, 0)
+        case ex.Eigenvalue(body, ex.Number(1)) if is_symmetric(tidy(body)):
+            return _Outer("the largest eigenvalue", 1, 0)
         case ex.Power(base, _) if base is ex.E:
             return _Outer("exp", 1, 1)
         case ex.Norm(body, order) if order is ex.INFINITY or _is_at_least_one(order):

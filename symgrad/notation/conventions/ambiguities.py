@@ -226,7 +226,8 @@ def function_of_square_matrix(at: Occurrence, sketch: Sketch) -> str:
         or written.source[: written.at].endswith(".")
     ):
         return ""
-    matrix = "Write M^(1/2) for the matrix root" if name == "sqrt" else "I do not read the latter"
+    spelling = {"sqrt": "M^(1/2)", "exp": "expm(M)", "sin": "sinm(M)", "cos": "cosm(M)"}.get(name)
+    matrix = f"Write {spelling} for the latter" if spelling else "I do not read the latter"
     return (
         f"{name} of a square matrix may be taken entry by entry, or be the matrix function. "
         f"{matrix}. For the entries, write np.{name}(M)."

@@ -138,7 +138,7 @@ def cost_is_scalar(at: Place) -> bool:
 
 
 def _is_loss(syntax: Syntax, is_summed: bool = False) -> bool:
-    if syntax.op in ("plus", "negative", "times", "over", "group", "series"):
+    if syntax.op in ("plus", "negative", "times", "star", "over", "group", "series"):
         return any(_is_loss(arg, is_summed or syntax.op == "series") for arg in syntax.args)
     is_square = syntax.op == "power" and syntax.args[1].is_number("2") and syntax.text != "⊙"
     return (is_square and syntax.args[0].bare.op == "plus") or (is_summed and syntax.text == "log")

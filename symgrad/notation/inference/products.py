@@ -253,7 +253,7 @@ def _looks_applied(sketch: Sketch, head: Syntax, bracket: Syntax) -> bool:
     if stated or sketch.survey.counts[text] > sketch.survey.before_bracket[text]:
         return False
     if head.scripts and any(script.letters & sketch.locals.keys() for script in head.scripts):
-        return head.stem.text in _FUNCTION_LETTERS
+        return head.stem.text in _FUNCTION_LETTERS and (touching or not head.scripts[1:])
     is_word = len(head.stem.text) > 2 and not sketch.scope.is_greek(head.stem.text)
     if head.stem.text in _FUNCTION_LETTERS or head.font.startswith("\\") or is_word:
         return touching or head.stem.text in ("f", "g", "phi") or bool(inside.spelling)
