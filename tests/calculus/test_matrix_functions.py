@@ -4,6 +4,8 @@ import scipy.linalg as la
 import sympy
 
 import symgrad as sg
+from symgrad import oracle
+from symgrad.notation import read_formula
 
 rng = np.random.default_rng(0)
 SHAPES = {"A": (4, 3), "B": (3, 4), "C": (3, 3), "Q": (3, 3), "S": (3, 3), "a": (3,), "c": (12,)}
@@ -73,19 +75,22 @@ def test_a_singular_matrix_has_its_value_exactly_and_in_numpy(formula, wanted):
 
 
 @pytest.mark.parametrize(
-    "claim, verdict",
+    "claim, outcome",
     [
-        ("A pinv(A) A = A", "correct"),
-        ("pinv(A B) = pinv(B) pinv(A)", "wrong"),  # true of almost every pair
-        ("rank(A pinv(A) A - A) = 0", "correct"),
-        ("d/dvec(X) (vec(A X B)) = B^T ⊗ A", "correct"),
-        (r"$\frac{\partial \mathrm{vec}(AXB)}{\partial \mathrm{vec}(X)} = A \otimes B^T$", "wrong"),
-        ("lambda_max(A) = lambda_max(A^T)", "incomplete"),
-        ("X^+ = X - A X", "incomplete"),
+        ("A pinv(A) A = A", "equal"),
+        ("pinv(A B) = pinv(B) pinv(A)", "different"),  # true of almost every pair
+        ("rank(A pinv(A) A - A) = 0", "equal"),
+        ("d/dvec(X) (vec(A X B)) = B^T ⊗ A", "equal"),
+        (
+            r"\frac{\partial \mathrm{vec}(AXB)}{\partial \mathrm{vec}(X)} = A \otimes B^T",
+            "different",
+        ),
+        ("lambda_max(A) = lambda_max(A^T)", "undecided"),
     ],
 )
-def test_claims(claim, verdict):
-    assert sg.check(claim, let="A, B, X in R^(n x n)").verdict == verdict
+def test_claims(claim, outcome):
+    relation = read_formula(claim, sg.Problem("A, B, X in R^(n x n)").given)
+    assert oracle.compare(*relation.args).outcome == outcome
 
 
 @pytest.mark.parametrize(

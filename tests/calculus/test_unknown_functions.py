@@ -3,6 +3,8 @@ import pytest
 import sympy
 
 import symgrad as sg
+from symgrad import oracle
+from symgrad.notation import read_formula
 
 rng = np.random.default_rng(0)
 A, x, y = rng.normal(size=(4, 3)), rng.normal(size=3), rng.normal(size=4)
@@ -55,16 +57,17 @@ def test_the_saved_module_takes_the_functions():
 
 
 @pytest.mark.parametrize(
-    "claim, verdict",
+    "claim, outcome",
     [
-        ("d/dt (g(t^2)) = 2 t g'(t^2)", "correct"),
-        ("d/dt (g(t^2)) = g'(t^2)", "wrong"),
-        ("d/dt (g(t) h(t)) = 2 g(t) g'(t)", "wrong"),
-        ("d/dt (g'(t)) = -g(t)", "wrong"),  # true of a single wave
+        ("d/dt (g(t^2)) = 2 t g'(t^2)", "equal"),
+        ("d/dt (g(t^2)) = g'(t^2)", "different"),
+        ("d/dt (g(t) h(t)) = 2 g(t) g'(t)", "different"),
+        ("d/dt (g'(t)) = -g(t)", "different"),  # true of a single wave
     ],
 )
-def test_a_claim_must_hold_of_every_function(claim, verdict):
-    assert sg.check(claim, let=["g, h: R -> R", "t in R"]).verdict == verdict
+def test_a_claim_must_hold_of_every_function(claim, outcome):
+    relation = read_formula(claim, sg.Problem("g, h: R -> R; t in R; f(t) = g(t) + h(t)").given)
+    assert oracle.compare(*relation.args).outcome == outcome
 
 
 def test_a_function_that_is_then_defined_is_known():

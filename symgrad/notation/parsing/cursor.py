@@ -24,7 +24,6 @@ class Vocabulary:
     spelling: str = "mixed"
     differentials: bool = False  # dX is a differential, not d times X
     lenient: bool = False  # what is ambiguous gets its usual reading, and is not refused
-    signatures: bool = False  # g: R -> R declares an unknown function, even where it is lenient
 
     def __contains__(self, text: str) -> bool:
         return text in self.values or text in self.functions or text in self.sizes

@@ -86,13 +86,13 @@ def _listed(parser: Parser) -> list[Syntax]:
 
 
 def _signatures(parser: Parser) -> list[Syntax]:
-    """g, h: R -> R. In a document this is said of functions that the prose goes on to define."""
+    """g, h: R -> R."""
     colon = 1
     while parser.sees(",", ahead=colon):
         colon += 2
     heads = [parser.peek(ahead) for ahead in range(0, colon, 2)]
     is_named = all(head.kind in ("word", "name") for head in heads)
-    if not (parser.is_strict or parser.vocabulary.signatures) or not is_named:
+    if not is_named:
         return []
     if not parser.sees(":", ahead=colon) or parser.peek(colon + 1).text not in ("R", "RR"):
         return []
