@@ -264,9 +264,9 @@ class _Problem:
             cost = replace(cost, text=cost.head.spelling, indices=())
         self.unused = [] if self.has_goal else unused
         scope.variables = tuple(map(self.as_written, scope.variables)) or cost.parameters
-        self.by_member = by_member(
-            scope.variables, LetterUsage(d.body for d in scope.defined.values())
-        )
+        if scope.variables != cost.parameters:  # f(pᵢ) = Σᵢ … may mean all of them
+            usage = LetterUsage(defined.body for defined in scope.defined.values())
+            self.by_member = by_member(scope.variables, usage)
         scope.variables = tuple(
             v for at, v in enumerate(scope.variables) if at not in self.by_member
         )

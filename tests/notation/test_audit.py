@@ -17,9 +17,8 @@ REFUSED = {
         "f(y) = sup_x (y x - x^2)",
     ],
     "no-function-became-names": [r"\\frac{1}{2} x^2"],
-    "no-matrix-has-an-index": [
-        "A_k in R^(m x n); f(x) = sum_k ||A_k x - b||^2",
-        "S_k is positive definite; f(x) = sum_j x^T S_j x",
+    "no-array-has-two-indices": [
+        "A_ij in R^(m x n); f(x) = sum_i sum_j ||A_ij x - b||^2",
     ],
     "no-matrix-became-less": [
         "f(x) = sum_k ||A_k x - b_k||^2",
