@@ -147,3 +147,10 @@ def test_strong_total_variation_levels_a_picture():
     problem = Problem(f"f(X) = ||X - M||_F^2 + 99 sum_{{i=1}}^2 sum_{{j=1}}^2 {steps}")
     expected = [b[:8].mean()] * 8 + [b[8]]  # no step reaches the last corner
     np.testing.assert_allclose(problem.solve({"M": picture}).params["X"].ravel(), expected)
+
+
+@needs_cvxpy
+def test_the_value_of_a_game():
+    problem = Problem("maximise min(A^T p) subject to sum(p) = 1, p >= 0", wrt="p")
+    found = problem.solve({"A": [[2, -1], [-1, 1]]})
+    np.testing.assert_allclose([*found.params["p"], found.cost], [0.4, 0.6, 0.2])
