@@ -8,6 +8,7 @@ line of theirs is tried in every reading.
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -347,6 +348,39 @@ def raised_one(at: Occurrence, sketch: Sketch) -> str:
         return ""
     text = base.spelling
     return f"{text}^1 may be a name or a power. Write {text}^(1) or {text}_1 for the name."
+
+
+@ambiguity("power", "f(w) = w^T C_a^s w", "f(x) = sum_i x_i^p")
+def raised_label(at: Occurrence, sketch: Sketch) -> str:
+    """A raised word may be a label, as in y^obs. So may a letter above an array's subscript."""
+    base, exponent = at.written.args
+    text, label, scope = base.spelling, exponent.spelling, sketch.scope
+    is_code = at.written.language or at.written.text == "⊙" or "**" in _between(base, exponent)
+    if is_code or text in ("", "e") or exponent.op != "name":
+        return ""
+    if label in scope or label in scope.variables or label in at.locals:
+        return ""
+    is_word = len(label) > 2 and not scope.is_greek(label)
+    if not (is_word or (base.op == "sub" and at.kind != SCALAR)):
+        return ""
+    return (
+        f"The {label} of {text}^{label} may be a label or a power. "
+        f"Write {text}^{{\\text{{{label}}}}} for the label, or ({text})^{label} for the power."
+    )
+
+
+@ambiguity("total", "f(a) = ∑ (y_l - a x_l)^2", "f(a) = sum((y_l - a x_l)^2)")
+def shared_subscript_under_bare_sum(at: Occurrence, sketch: Sketch) -> str:
+    """A Σ with no index may run over a letter that is below several of its names."""
+    written = at.written
+    if written.source[written.at] not in "Σ∑\\":
+        return ""
+    names = (o.written for o in at.inside() if o.written.spelling and not o.running)
+    pairs = {(s.text, name.stem.text) for name in names for s in name.scripts}
+    for letter, count in Counter(letter for letter, _ in sorted(pairs)).items():
+        if count > 1 and re.fullmatch("[a-z]", letter) and letter not in sketch.scope:
+            return f"This may run over {letter} or over entries. Write sum_{letter} … or sum(…)."
+    return ""
 
 
 @ambiguity("series", "f(w) = sum_{i=1}^n (y - w x)^2", "f(s) = sum_{i=1}^n log s")

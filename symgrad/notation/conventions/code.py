@@ -1,17 +1,29 @@
 """Conventions about the shapes in pasted code, where names are words."""
 
-import re
+from __future__ import annotations
 
+import re
+from typing import TYPE_CHECKING
+
+from symgrad.notation.conventions.ambiguities import ambiguity
 from symgrad.notation.conventions.shapes import shape
 from symgrad.notation.conventions.table import Place
 from symgrad.notation.inference.kinds import COLUMN, MATRIX, SCALAR, Rank, table
-from symgrad.notation.inference.occurrences import operation
+from symgrad.notation.inference.occurrences import Occurrence, operation
+
+if TYPE_CHECKING:
+    from symgrad.notation.inference.sketch import Sketch
+    from symgrad.notation.scope import Scope
 
 _TARGETS = re.compile(r"[yY](_\w*)?|(target|label|mask)\w*|\w*weights\w*")
 _SETTINGS = re.compile(r"eps|epsilon|sigma|pi|margin|delta")
 _SCALES = re.compile(r"(lam|reg|eps|scal|coef|weight|const|factor|num|n_|slope|theta|beta)\w*")
 _REDUCTIONS = ("total", "mean", "columnwise")
 _ALIKE = table((COLUMN, COLUMN, COLUMN), (MATRIX, MATRIX, MATRIX))
+
+
+def _may_be_data(text: str, scope: Scope) -> bool:
+    return len(text) > 2 and not (_SCALES.fullmatch(text) or scope.is_greek(text))
 
 
 def _is_totalled(at: Place) -> bool:
@@ -50,8 +62,7 @@ def summed_words_multiply_entrywise(at: Place) -> bool:
     if _TARGETS.fullmatch(text):
         return here.is_under(*_REDUCTIONS) and not right.has("kept", "along")
     outer = (operation(part) for part in here.around() if part.op not in ("plus", "negative"))
-    is_word = len(text) > 2 and not (_SCALES.fullmatch(text) or at.scope.is_greek(text))
-    return is_word and next(outer, "") in _REDUCTIONS
+    return _may_be_data(text, at.scope) and next(outer, "") in _REDUCTIONS
 
 
 @shape("factors in code", Rank.LIKELY, _ALIKE, "f(x) = sum(s.*x)", "f(x) = sum(a.*x)")
@@ -99,6 +110,27 @@ def weights_after_matmul_are_vector(at: Place) -> bool:
 
 @shape("denominator", Rank.LIKELY, COLUMN, "f(p) = np.sum(np.log(p / q))", "f(p) = np.sum(p / c)")
 def ratio_of_distributions(at: Place) -> bool:
-    """In a total, p / q divides entry by entry."""
-    names = {side.spelling for side in at.written.args}
-    return bool(at.written.language) and names == {"p", "q"} and _is_totalled(at)
+    """In a total, p / q divides entry by entry, and so does the ratio of a * log(a / b)."""
+    here, top, bottom = at.sketch.here, *(side.spelling for side in at.written.args)
+    is_weighted = bool(here and here.is_under("log") and at.survey.counts[top] > 1)
+    is_divergence = is_weighted and bool(top) and _may_be_data(bottom, at.scope)
+    is_ratio = is_divergence or {top, bottom} == {"p", "q"}
+    return bool(at.written.language) and is_ratio and _is_totalled(at)
+
+
+@ambiguity("multiplied", "f(y) = np.sum(y * K_inv_y)", "f(r) = np.sum(r * scale)")
+def summed_word_became_a_number(at: Occurrence, sketch: Sketch) -> str:
+    """In sum(a * word), a word that was one number could have stood before the total."""
+    if not (at.written.text == "*" and at.is_operand_of("total", "mean")):
+        return ""
+    scope = sketch.scope
+    for factor in at.operands:
+        text = factor.written.spelling
+        is_data = _may_be_data(text, scope) or _TARGETS.fullmatch(text)
+        is_open = is_data and text not in scope.defined and not scope.is_scalar(text)
+        if is_open and factor.kind == SCALAR and at.kind != SCALAR:
+            return (
+                f"{text} may be a number or an array. Put a number before the total. "
+                "For two vectors, write np.dot(u, v), in small letters."
+            )
+    return ""

@@ -10,6 +10,8 @@ from symgrad.notation.syntax import Syntax
 
 # xᵗAx has a transpose, where t is nothing else. γᵗr and (1 + r)ᵗc have powers.
 _SMALL_TRANSPOSE = re.compile(r"(?:\b[uvwxyAWX]\)?|[A-Z] ?\w ?[-+] ?\w\))\^(?:t|\{t\}) ?[A-Za-z(]")
+# The obs of y_obs_i is one word, unlike the iy of x_iy_i and the mnx of w_mnx_n.
+_LABEL = re.compile(r"min|(?![ijk]|[lmnt][i-nt].$)[a-z]{3,}")
 _T_AS_NAME = re.compile(r"(?<!\^)(?<!\^\{)(?<![A-Za-z])t(?![A-Za-z])")
 
 
@@ -35,6 +37,9 @@ def subscript(parser: Parser, base: Syntax) -> Syntax:
     if not base.spelling and any(parser.sees("=", ahead=n) for n in range(parser.closing(1))):
         return _tabulated(parser, base)
     parser.advance()
+    is_label = parser.peek().kind == "word" and _LABEL.fullmatch(parser.peek().text)
+    if is_label and parser.is_strict and base.op == "name" and parser.sees("_", ahead=1):
+        return _renamed(base, "_" + parser.advance().text)
     start = parser.position
     indices, label = lowered(parser)
     if parser.is_strict and base.spelling and _sees_glued_digits(parser):
