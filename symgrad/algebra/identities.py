@@ -130,6 +130,14 @@ def log_of_exp(node: ex.Apply) -> Node | None:
     return exponent_of(node.args[0]) if node.function == "log" else None
 
 
+@rule(ex.Apply, "$log(1/z) = −log z$", "z > 0; log(1/z)", saving=0)
+def log_of_reciprocal(node: ex.Apply) -> Node | None:
+    match node:
+        case ex.Apply("log", (ex.Quotient(top, bottom),)) if top is ex.ONE:
+            return negated(ex.Apply("log", bottom))
+    return None
+
+
 @rule(ex.Apply, "definition of log-sum-exp", "z in R^n; log(sum(exp(z)))")
 def recognise_log_sum_exp(node: ex.Apply) -> Node | None:
     vector = summed(node.args[0]) if node.function == "log" else None

@@ -34,6 +34,7 @@ RULES: Rules = (
     identities.cancel_inverse,
     identities.square_projector,
     identities.log_of_exp,
+    identities.log_of_reciprocal,
     identities.root_of_square,
     factoring.cancel,
     factoring.cancel_entrywise,

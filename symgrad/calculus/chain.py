@@ -25,7 +25,15 @@ from symgrad.calculus.cross_entropy import write_log_softmax
 from symgrad.calculus.derivatives import change, projected, stand_in, why_projected
 from symgrad.calculus.directions import gradient_of
 from symgrad.calculus.moving_variables import Motion
-from symgrad.calculus.naming import folded, in_quotients, is_function, own_nodes, shown
+from symgrad.calculus.naming import (
+    folded,
+    in_quotients,
+    is_function,
+    is_long_function,
+    is_own_function,
+    own_nodes,
+    shown,
+)
 from symgrad.calculus.preparation import preparations
 from symgrad.calculus.prepared_cost import (
     WRITTEN_IN_FULL,
@@ -48,7 +56,7 @@ def _mentioned(body: Node) -> list[Node]:
     return [
         n
         for n in own_nodes(body)
-        if isinstance(n, ex.Use | ex.Name) and not isinstance(n, ex.Index)
+        if isinstance(n, ex.Use | ex.Name) and not (isinstance(n, ex.Index) or is_own_function(n))
     ]
 
 
@@ -77,7 +85,7 @@ def has_stages(setting: Setting) -> bool:
 
 def open_up(setting: Setting) -> None:
     """Give the cost named parts: one set for each sample, where it sums over samples."""
-    body = ex.expand_definitions(setting.body, keep=lambda definition: not definition.bound)
+    body = ex.expand_definitions(setting.body, keep=lambda d: not d.bound or is_long_function(d))
     setting.restate(body, WRITTEN_IN_FULL)
     for body, reason in preparations(setting.body):
         setting.restate(body, reason)
@@ -141,6 +149,11 @@ class _Backward:
         self.stages_left = sum(not _is_activation(part) for part in self.parts)
         arrays = sum(not variable.is_scalar for variable in setting.variables)
         self.is_deep = self.stages_left > (_FEW_STAGES if arrays <= 2 else 1)
+        # One entry of a matrix's signal is long once that is written out.
+        self.is_deep |= self.stages_left > 1 and any(
+            p.is_matrix and not _is_whole(p) and shown(p.definition)[0].is_scalar
+            for p in self.parts
+        )
         self.written: Signals = {self.cost: ex.ONE}
         self.values: Signals = self.written if self.is_deep else {self.cost: ex.ONE}
         self.signals: list[ex.Definition] = []  # those that have names
@@ -190,7 +203,9 @@ class _Backward:
         formula = self._opening(stage, as_written)
         if isinstance(formula, ex.Number):  # as for the terms of a sum: too plain for a line
             self.written[stage] = self.values[stage] = _whole(stage, formula)
-        elif self.is_deep and not self.signals and ink(tidy(formula)) <= _PLAIN:
+        elif self.is_deep and (
+            isinstance(formula, ex.Part) or (not self.signals and ink(tidy(formula)) <= _PLAIN)
+        ):
             self.script.start(left, tidy(formula), self._reason(stage))
             self.written[stage] = _whole(stage, self.script.last)
         elif self.is_deep:
@@ -226,9 +241,11 @@ class _Backward:
         value = self._closed(self.script.simplify())
         if not self.is_deep or any(isinstance(node, ex.Sum) for node in own_nodes(value)):
             steps, at = self.script.steps, len(self.script.steps) - 1
-            passing = steps[at].link is ex.Link.CONTINUES and not ex.holds_sum(value)
             value = conclude(self.setting, value, to_matrices=not variable.is_scalar)
-            if passing and steps[at + 1 :]:  # the next line is the same, with its names written out
+            passing = steps[at].link is ex.Link.CONTINUES and ex.holds_sum(value) == ex.holds_sum(
+                steps[at].formula.right
+            )
+            if passing and steps[at + 1 :]:  # the next line only writes out its names
                 self.script.hush(keeps_reason=True, at=at)
         return ex.equation(left, value)
 

@@ -145,7 +145,7 @@ class Namer:
 
         @ex.fold
         def visit(node: Node) -> Node:
-            if not motion.moves(node) or isinstance(node, ex.Use):
+            if not motion.moves(node) or (isinstance(node, ex.Use) and not is_own_function(node)):
                 return node
             new = with_operands(node, [visit(operand) for operand in operands(node)])
             roles = _roles(new, motion)
@@ -163,6 +163,7 @@ def own_nodes(root: Node) -> list[Node]:
     nodes, seen = [root], {root}
     for node in nodes:
         inside = () if isinstance(node, ex.Use | ex.Name) else node.args
+        inside = node.args[1:] if is_own_function(node) else inside
         nodes += [arg for arg in dict.fromkeys(inside) if arg not in seen]
         seen.update(inside)
     return nodes
@@ -177,6 +178,8 @@ def _roles(node: Node, motion: Motion) -> dict[int, str]:
             return {0: "residual"}
         case ex.Power() | ex.Norm() | ex.Softmax() | ex.LogSumExp():
             return {0: "argument"}
+        case ex.Use():
+            return {1: "argument"}
         case ex.Apply():
             return dict.fromkeys(range(len(node.args)), "argument")
         case ex.Determinant() | ex.MatrixPower():
@@ -197,11 +200,28 @@ def activation_role(node: Node) -> str | None:
     """What to call a function whose derivative mentions the function again."""
     if isinstance(node, ex.Apply):
         return {"sigmoid": "probability", "tanh": "activation"}.get(node.function)
-    return "probability" if isinstance(node, ex.Softmax) else None
+    return "probability" if isinstance(node, ex.Softmax) or is_own_function(node) else None
+
+
+def is_own_function(node: Node) -> bool:
+    """A function of one scalar, such as Φ, that the user named because its formula is long."""
+    return isinstance(node, ex.Use) and is_long_function(node.definition)
+
+
+def is_long_function(definition: ex.Definition) -> bool:
+    body, parameters = definition.body, definition.bound
+    scalars = len(parameters) == 1 and parameters[0].is_scalar and body.is_scalar
+    return (
+        scalars
+        and not definition.free
+        and ink(body) > _SHORT
+        and any(map(is_function, ex.walk(body)))
+    )
 
 
 def is_function(node: Node) -> bool:
     return (
         isinstance(node, ex.Apply | ex.Softmax | ex.LogSumExp | ex.Cases)
         or exponent_of(node) is not None
+        or is_own_function(node)
     )

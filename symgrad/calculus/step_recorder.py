@@ -32,6 +32,7 @@ MAX_LINE = 50_000
 
 _TAKEN_IN = 300  # symbols: in a longer line, nobody would notice that it repeats the last
 _NOTICEABLE = 7  # symbols that housekeeping must save before it gets a line of its own
+_SLIGHT = 2  # symbols
 _MOST_SIMPLIFICATIONS = 3  # lines in a row, at normal detail
 
 
@@ -123,10 +124,13 @@ class Script:
         node = self.tidy(self.last if node is None else node, frame)
         found = list(simplifications(node))
         spare = len(found) - _MOST_SIMPLIFICATIONS if self.detail != "full" else 0
-        for at, (node, reason) in enumerate(found):  # noqa: B020
-            (self.amend if 0 < at <= spare else self.then)(frame(node), reason)
-            if any(isinstance(part, Node) for part in reason.parts):
+        slight = False  # whether the last line changed too little to stand by itself
+        for at, (form, reason) in enumerate(found):
+            (self.amend if slight or 0 < at <= spare else self.then)(frame(form), reason)
+            if assumes := any(isinstance(part, Node) for part in reason.parts):
                 self.assumed.append(reason)
+            slight = self.detail != "full" and not assumes and abs(ink(node) - ink(form)) <= _SLIGHT
+            node = form
         return node
 
     def require(self, conditions: Iterable[Prose]) -> None:

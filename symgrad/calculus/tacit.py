@@ -45,7 +45,8 @@ def printed(steps: Sequence[Step]) -> tuple[Step, ...]:
 def _after(gone: Step, step: Step) -> Step:
     step = replace(step, intro=step.intro or gone.intro)
     if step.link is Link.CONTINUES:
-        formula = Relation(gone.formula.left, step.formula.sign, step.formula.right)
+        sign = gone.formula.sign if step.formula.sign == "=" else step.formula.sign
+        formula = Relation(gone.formula.left, sign, step.formula.right)
         reason = joined([gone.reason, step.reason])
         return replace(
             step,

@@ -2,7 +2,7 @@
 
 from symgrad import expr as ex
 from symgrad import oracle
-from symgrad.algebra import negated, simplify, tidy
+from symgrad.algebra import common_factor, factorise, negated, simplify, terms_of, tidy
 from symgrad.calculus import Motion, Script, change, conditions
 from symgrad.errors import Unsupported
 from symgrad.expr import Node
@@ -40,6 +40,8 @@ def write_implicit_slope(script: Script, slope: ex.Derivative, curve: ex.Relatio
     by_x, by_y = (simplify(change(gap, Motion({name: ex.ONE}))) for name in (x, y))
     if ex.is_zero(by_y):
         raise Unsupported(f"{curve} does not settle {y}, so it gives no {slope}.")
+    shared = ex.Number(common_factor([*map(factorise, (*terms_of(by_x), *terms_of(by_y)))]).number)
+    by_x, by_y = (tidy(ex.plus(*(ex.over(t, shared) for t in terms_of(p)))) for p in (by_x, by_y))
     collected = ex.equation(ex.times(by_y, rate), simplify(negated(by_x)))
     solved = ex.equation(rate, simplify(ex.over(collected.right, by_y)))
 
@@ -50,9 +52,11 @@ def write_implicit_slope(script: Script, slope: ex.Derivative, curve: ex.Relatio
         aside.start(left, right, "")
     both = ex.Prose("differentiate both sides, with {} a function of {}", y, x)
     residual = ex.residual_name(moved)
+    gather = ex.Prose("collect the terms in {}", slope)
+    gather = gather if shared is ex.ONE else ex.Prose("{}, divide by {}", gather, shared)
     steps = [
         ex.Step(moved, both, ex.Link.POSES),
-        ex.Step(collected, ex.Prose("collect the terms in {}", slope), ex.Link.IMPLIES, residual),
+        ex.Step(collected, gather, ex.Link.IMPLIES, ex.over(residual, shared)),
         ex.Step(solved, ex.Prose("divide by {}", by_y), ex.Link.IMPLIES, ex.over(residual, by_y)),
     ]
     aside.steps += steps

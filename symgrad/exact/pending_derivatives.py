@@ -88,13 +88,13 @@ def _write_dot_product(
 
 
 def write_inner_derivatives(script: Script, formula: Node) -> Node:
-    """Derive each derivative of a defined function in the formula. Gives it with these put in."""
+    """Derive each scalar derivative of a function in the formula. Gives it with these put in."""
     values = {}
     for node in reachable(formula):
         named = isinstance(node, ex.Derivative) and any(
             isinstance(n, ex.Use) for n in (node.body, *node.body.args[:1])
         )
-        if named and node.variable.is_scalar and (working := _derivation(script.given, node)):
+        if named and node.is_scalar and (working := _derivation(script.given, node)):
             take_over(script, working)
             values[node] = working.results[0].right
     return ex.replace(formula, values)

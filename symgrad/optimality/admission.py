@@ -87,12 +87,21 @@ def requirements(form: Restatement, point: Point) -> list[tuple[ex.Prose, list[e
             need(ex.Prose("{} comes out positive", name), *bounds)
         elif name.assumed(ex.Trait.POSITIVE_DEFINITE) and not is_positive_definite(value):
             definite = ex.Relation(value, "succ", ex.zeros(value.shape))
-            found.append((ex.Prose("{} comes out positive definite", name), [definite]))
+            words = ex.Prose("{} comes out positive definite", name)
+            found.append((words, [definite, *_enough_samples(value)]))
     for place in _places(form):
         inside = _at(_inside(place), point)
         if inside.free.isdisjoint(point) and not is_open_root(inside.left):
             need(None, inside)
     return found
+
+
+def _enough_samples(scatter: Node) -> list[ex.Relation]:
+    """A scatter about several means is singular unless samples outnumber them and its rows."""
+    means = len(ex.definitions_in(scatter))
+    counts = {ex.length(node.index) for node in ex.walk(scatter) if isinstance(node, ex.Sum)}
+    least = ex.offset(scatter.shape[0], ex.Number(means))
+    return [ex.Relation(count, ">", least) for count in counts if means > 1 and count.free]
 
 
 def _at(relation: ex.Relation, point: Point) -> ex.Relation:

@@ -145,6 +145,8 @@ def _simplified(node: Node) -> Node:
                 )
             case ex.Apply("exp", (ex.Apply("log", (inside,)),)):
                 return inside
+            case ex.Apply("exp", (ex.Times(args=(ex.Number() as n, ex.Apply("log", (inside,)))),)):
+                return ex.power(inside, n)
             case ex.Part(base=ex.Times() | ex.Quotient()):
                 return take(part, part.base)
         return part

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from symgrad import expr as ex
-from symgrad.algebra import expand, ink, simplify, tidy, transposed
+from symgrad.algebra import expand, factorise, ink, simplify, tidy, transposed
 from symgrad.calculus import Script, derivative, partial, write_gradient_in_outline
 from symgrad.errors import DataError, LimitError, Option, Remedy, SymgradError, Unsupported
 from symgrad.exact import (
@@ -96,6 +96,7 @@ def _descent(form: Restatement) -> list[Update]:
         slope = ex.equation(slope.left, tidy(plain))
         component = _along_slope(form.script.given, slope.left.variable, slope)
         component.write(form.script, "the same, for each component")
+        form.script.hush(keeps_reason=True, at=-2)
     return updates
 
 
@@ -139,8 +140,13 @@ def _gauss_newton(form: Restatement) -> list[Update]:
     weight = squares[0].weight
     parts = [square.scaled_to(weight) for square in squares]
     blocks = matrix([[_jacobian(part, name) for name in form.variables] for part in parts])
-    residual = form.name(["r", "e", "d"], column_of(parts), "the residuals")
-    jacobian = form.name(["J", "G", "A"], blocks, ex.Prose("the Jacobian of {}", residual))
+    residuals, blocks = _by_samples(form, blocks) or (column_of(parts), blocks)
+    residual = form.name(["r", "e", "d"], residuals, "the residuals")
+    jacobian = form.name(
+        ["J", "G", "A"],
+        blocks,
+        ex.Prose("the Jacobian of {}" + ", row by row" * isinstance(blocks, ex.Table), residual),
+    )
     pulled = ex.times(ex.transpose(jacobian), residual)
     slopes = gradients_of(aside := Script(script.given), form.given)
     script.start(
@@ -149,6 +155,16 @@ def _gauss_newton(form: Restatement) -> list[Update]:
     script.require([*aside.conditions, ex.Prose("{} has full column rank", jacobian)])
     rule = _less(unknown, _solved(ex.times(ex.transpose(jacobian), jacobian), pulled))
     return [Update(unknown, rule, rule).write(script, "least squares for the linearised residuals")]
+
+
+def _by_samples(form: Restatement, jacobian: Node) -> tuple[Node, Node] | None:
+    """Each sample's residual and its gradient, where the Jacobian has no matrix form."""
+    if len(form.variables) > 1 or not any(isinstance(n, ex.Table) for n in ex.walk(jacobian)):
+        return None
+    match factorise(form.body).partition(form.varies)[0].node:
+        case ex.Sum(ex.Power(residual, ex.Number(2)), index) if index.first is ex.ONE:
+            return ex.Table(residual, index), ex.Table(derivative(residual, *form.variables), index)
+    return None
 
 
 def _jacobian(residual: Node, variable: ex.Name) -> Node:

@@ -45,3 +45,12 @@ def test_normalising_ends_in_the_normalised_values():
 def test_reasons(cost, named, absent):
     said = reasons(Problem(cost).gradient())
     assert named in said and absent not in said
+
+
+def test_a_long_function_keeps_its_name():
+    from scipy.stats import norm
+
+    model = "F(a) = (1 + erf(a/sqrt(2)))/2; l(w) = sum_{i=1}^n log(F(w^T x_i))"
+    found, X, w = Problem(model).gradient(), np.array([[1.0, 2], [0, -1]]), np.array([0.3, 0.1])
+    assert "F(wᵀxᵢ)" in str(found.working.results[0])
+    assert np.allclose(found.lambdify()(X=X, w=w), X.T @ (norm.pdf(X @ w) / norm.cdf(X @ w)))

@@ -134,3 +134,13 @@ def test_show_that_is_one_chain_from_side_to_side(claim):
     first, *rest = Problem("H = X (X^T X)^-1 X^T").work_out(claim).steps
     assert rest and {step.link.name for step in rest} == {"CONTINUES"}
     assert "(XᵀX)⁻¹" not in f"{first.formula.left} {rest[-1].formula.right}"
+
+
+def test_a_jacobian_with_no_matrix_form_is_given_by_rows():
+    found = Problem("f(p) = sum_{i=1}^m (||p - a_i|| - d_i)^2").update("gauss-newton")
+    assert lines(found)[1] == "jᵢ = (p − aᵢ)/‖p − aᵢ‖"
+
+
+def test_an_update_stays_one_when_its_first_line_is_tacit():
+    last = Problem("J(w) = sum_{i=1}^n (w^T x_i - y_i)^2").update().steps[-1]
+    assert (str(last.formula.left), last.formula.sign) == ("wₖ", ":=")
