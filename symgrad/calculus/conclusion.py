@@ -2,6 +2,7 @@
 
 from symgrad import expr as ex
 from symgrad.algebra import effort, is_negative, is_ones, negated, simplify, terms_of, vectorise
+from symgrad.calculus.naming import is_own_function
 from symgrad.calculus.prepared_cost import Setting
 from symgrad.calculus.step_recorder import Frame
 from symgrad.calculus.validity import invertibility
@@ -16,7 +17,10 @@ def conclude(
     plain = setting.written_out(node)
     if to_matrices and any(isinstance(n, ex.Sum | ex.Table) for n in ex.walk(plain)):
         matrix_form = vectorise(plain)
-        if _reads_better(matrix_form, plain):
+        keeps_names = any(map(is_own_function, ex.walk(matrix_form))) or not any(
+            map(is_own_function, ex.walk(plain))
+        )
+        if keeps_names and _reads_better(matrix_form, plain):
             script.then(frame(matrix_form), _stacking_reason(plain))
             plain = node = matrix_form
     if plain is not node:
