@@ -119,3 +119,8 @@ def test_the_largest_entry_is_minimised_at_a_tie():
         {"A": [[1, 0], [0, 1], [-1, -1]], "b": [1, 2, 3]}
     )
     np.testing.assert_allclose(solution.params["x"], [-1, 0], atol=1e-9)
+
+
+def test_the_reading_of_a_spectral_norm_is_said():
+    given = str(sg.Problem("f(X) = ||X||_2").gradient()).partition("\n\n")[0]
+    assert "‖X‖₂ is the largest singular value" in " ".join(given.split())

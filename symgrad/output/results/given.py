@@ -2,7 +2,19 @@
 
 from collections.abc import Iterable
 
-from symgrad.expr import Given, Index, Name, Node, Prose, Row, Trait, Transpose, equation, walk
+from symgrad.expr import (
+    Given,
+    Index,
+    Name,
+    Node,
+    Prose,
+    Row,
+    SpectralNorm,
+    Trait,
+    Transpose,
+    equation,
+    walk,
+)
 from symgrad.notation import declaration, statement
 from symgrad.output.page import Page, Paragraph, Stated
 
@@ -15,7 +27,7 @@ def reading(given: Given, values: Iterable[tuple[Name, Node]] = ()) -> Page:
     groups = [_declared(stated), _declared(inferred, " (inferred)")]
     names = Prose.listing([group for group in groups if group], "; ")
     notes = [*_traits(given), *_rows(given), *(Prose("{}", fact) for fact in given.facts)]
-    notes += [*_free_indices(given), *given.remarks]
+    notes += [*_free_indices(given), *_spectral_norms(given), *given.remarks]
     if notes:
         names = Prose("{}, where {}" if names else "{}{}", names, Prose.listing(notes))
     page: Page = []
@@ -56,6 +68,12 @@ def _free_indices(given: Given) -> list[Prose]:
         for index in sorted(free, key=repr)
         if isinstance(index, Index)
     ]
+
+
+def _spectral_norms(given: Given) -> list[Prose]:
+    """Some write ‖A‖₂ for the Frobenius norm, and must see that it was not read so."""
+    norms = [n for n in walk(*given.definitions, *given.constraints) if isinstance(n, SpectralNorm)]
+    return [Prose("{} is the largest singular value", norm) for norm in norms]
 
 
 def _rows(given: Given) -> list[Prose]:
