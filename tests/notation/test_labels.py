@@ -16,6 +16,7 @@ u, v = np.array([0.2, 0.5, 0.3]), np.array([0.6, 0.1, 0.4])
         ("f(a) = Σᵢ a y_trueᵢ", {"y_true": u, "a": 2}, u.sum()),
         (r"f(a) = Σ_l a y_l^{\text{obs}}", {"y_obs": u, "a": 2}, u.sum()),
         ("f(fit) = np.sum(ref * np.log(ref / fit))", {"ref": u, "fit": v}, -u / v),
+        ("LX in R; LY in R; f(x) = x*LX/LY", {"x": 1, "LX": 3, "LY": 4}, 0.75),
         ("f(y) = np.dot(y, k_inv_y)", {"y": u, "k_inv_y": v}, v),
     ],
 )

@@ -261,6 +261,19 @@ def index_fell_onto_the_line(at: Occurrence, sketch: Sketch) -> str:
     return f"Write {before}_{letter} for an index, or {before} {letter} for a product."
 
 
+@ambiguity("name", "f(x) = x*LX*LY", "f(x) = x L X")
+def capitals_beside_star(at: Occurrence, sketch: Sketch) -> str:
+    """Where products have stars, scalars in capitals with none between them may be one name."""
+    source, start = at.written.source, at.written.at
+    run = re.compile(r"(?<![\w\\])[A-Z]{2,}\b").match(source, start)
+    if not run or run[0] == at.written.text or at.kind != SCALAR or at.written.text in sketch.scope:
+        return ""
+    if "*" not in (source[:start].rstrip()[-1:], source[run.end() :].lstrip()[:1]):
+        return ""
+    word = run[0]
+    return f"{word} may be one name or a product. Declare {word} in R, or write {'*'.join(word)}."
+
+
 _PROSE = {"the", "find", "given", "then", "compute", "calculate", "print", "function", "minimum"}
 
 
