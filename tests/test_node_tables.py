@@ -39,7 +39,7 @@ SAMPLES = [
     ex.PseudoInverse(A), ex.Adjugate(A), ex.Rank(A), ex.MatrixFunction("exp", A),
     ex.Eigenvalue(W, ex.ONE), ex.Eigenvector(W, ex.ONE), ex.SpectralNorm(A), ex.Extreme("max", u),
     ex.Member(ex.family(ex.Name("F", (n, n)), n), ex.ONE),
-    ex.EntrywiseCall(g, A), ex.ArrayCall(f, A, ex.SCALAR),
+    ex.NuclearNorm(A), ex.Polar(A), ex.EntrywiseCall(g, A), ex.ArrayCall(f, A, ex.SCALAR),
     ex.Entry(A, ex.ONE, ex.TWO), ex.Row(A, ex.ONE), ex.Column(A, ex.ONE),
     ex.Sum(ex.Entry(u, i), i), ex.Product(ex.Entry(u, i), i), ex.Table(ex.Entry(A, j, i), i, j),
     named, ex.Use(named), ex.Derivative(ex.Inner(u, v), u), ex.Directional(ex.Inner(u, u), u, v),
@@ -50,7 +50,7 @@ SAMPLES = [
 LEAVES = "Number Constant Name Index Identity Ones Zeros "
 PENDING = "Derivative Directional At Limit "  # these are worked out before anything else is done
 OF_MATRICES = (
-    "Commutation PseudoInverse Adjugate Rank MatrixFunction Eigenvalue Eigenvector Extreme "
+    "Commutation PseudoInverse Adjugate Rank MatrixFunction Eigenvalue Eigenvector Extreme Polar "
 )
 DATA = "Member EntrywiseCall ArrayCall "  # only a compiled function can be given these
 NO_VALUE = "Definition Space "
@@ -63,7 +63,7 @@ TABLES = {
         {kind for rule in DERIVATIVES for kind in rule.kinds}
         | {type(node) for node in SAMPLES if node.additive or node.linear_places},
         True,
-        LEAVES + PENDING + NO_VALUE + "Relation Commutation",
+        LEAVES + PENDING + NO_VALUE + "Relation Commutation Polar",
     ),
     # A derivative is linear in its direction, so no direction stands inside these.
     "adjoint": (
@@ -85,7 +85,7 @@ TABLES = {
         LEAVES
         + PENDING
         + DATA
-        + "Definition Use Relation Entry Row Column Sum Product Table Integral",
+        + "Polar Definition Use Relation Entry Row Column Sum Product Table Integral",
     ),
     "SymPy": ({*_FORMS, *SCALAR_FORMS}, True, NO_VALUE + OF_MATRICES + DATA + "Directional"),
 }

@@ -166,7 +166,7 @@ def _outer(node: Node, moving: list[Node]) -> _Outer | None:
             return _Outer("log-sum-exp", 1, 1)
         case ex.Extreme():
             return _Outer(node.function, 1 if node.function == "max" else -1, 1)
-        case ex.SpectralNorm():
+        case ex.SpectralNorm() | ex.NuclearNorm():
             return _Outer("a norm", 1, 0)
         case ex.Eigenvalue(body, ex.Number(1)) if is_symmetric(tidy(body)):
             return _Outer("the largest eigenvalue", 1, 0)

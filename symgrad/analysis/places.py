@@ -88,6 +88,7 @@ def _smoothed(node: Node, twice: bool) -> tuple[Node, ...]:
 _DESCRIBED = (
     ex.Apply, ex.Power, ex.MatrixPower, ex.Quotient, ex.Norm, ex.WeightedNorm, ex.Indicator,
     ex.Relation, ex.Cases, ex.Extreme, ex.Eigen, ex.SpectralNorm, ex.Rank, ex.PseudoInverse,
+    ex.NuclearNorm,
 )  # fmt: skip
 
 
@@ -127,6 +128,8 @@ def kinks_of(node: Node) -> Iterator[Place]:
         case ex.SpectralNorm(body):
             simple = "the largest singular value of {} is simple, and is not 0"
             yield Place("kink", node, None, (simple, body))
+        case ex.NuclearNorm(body) if not _has_full_rank(body):
+            yield Place("kink", node, None, ("{} has full rank", body))
         case ex.Rank(body) | ex.PseudoInverse(body) if not _has_full_rank(body):
             yield Place("kink", node, None, ("the rank of {} does not change nearby", body))
         case ex.Indicator():

@@ -50,7 +50,7 @@ def _signed(node: Node, strictly: bool) -> bool:
             return value > 0 or (value == 0 and not strictly)
         case ex.Constant() | ex.Softmax():
             return True
-        case ex.Norm() | ex.Indicator():
+        case ex.Norm() | ex.SpectralNorm() | ex.NuclearNorm() | ex.Indicator():
             return not strictly
         case ex.Times(args=(ex.Transpose(left), right)) if left is right and node.is_scalar:
             return not strictly

@@ -113,6 +113,11 @@ def _spectral_norm(node: ex.SpectralNorm, d: Inside) -> Node:
     return ex.over(inner(ex.times(node.body, right), ex.times(d(node.body), right)), node)
 
 
+@derivative_rule(ex.NuclearNorm, "derivative of the singular values", "f(X) = ||X||_*")
+def _nuclear_norm(node: ex.NuclearNorm, d: Inside) -> Node:
+    return inner(ex.Polar(node.body), d(node.body))
+
+
 @derivative_rule(ex.Extreme, "only the extreme entry counts", "f(x) = max(A x) - min(x)")
 def _extreme(node: ex.Extreme, d: Inside) -> Node:
     reached = ex.Relation(node.body, ">=" if node.function == "max" else "<=", node)

@@ -107,6 +107,15 @@ def spectral_norm(matrix: Any) -> Any:
     return np.linalg.svd(matrix, compute_uv=False)[..., :1, None]
 
 
+def nuclear_norm(matrix: Any) -> Any:
+    return np.linalg.svd(matrix, compute_uv=False).sum(axis=-1)[..., None, None]
+
+
+def polar(matrix: Any) -> Any:
+    left, _, right = np.linalg.svd(matrix, full_matrices=False)
+    return left @ right
+
+
 def adjugate(matrix: Any) -> Any:
     """Through the singular values, so that the matrix may be singular."""
     left, values, right = np.linalg.svd(matrix)

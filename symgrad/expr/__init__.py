@@ -65,6 +65,8 @@ from symgrad.expr.matrix_functions import (
     Eigenvector,
     Extreme,
     MatrixFunction,
+    NuclearNorm,
+    Polar,
     PseudoInverse,
     Rank,
     SpectralNorm,

@@ -6,8 +6,8 @@ from typing import Self
 
 from symgrad.errors import ShapeError
 from symgrad.expr.arithmetic import Apply, Times, describe
-from symgrad.expr.matrices import Transpose, Unary, square_shape
-from symgrad.expr.node import FIRST_OPERAND, ONE, SCALAR, Node, Shape, detail, operand
+from symgrad.expr.matrices import MatrixPower, Trace, Transpose, Unary, square_shape
+from symgrad.expr.node import FIRST_OPERAND, HALF, ONE, SCALAR, Node, Shape, detail, operand
 from symgrad.expr.sizes import offset, size_product
 
 
@@ -104,6 +104,20 @@ class SpectralNorm(Unary):
 
     def expands_to(self) -> Node:
         return Apply("sqrt", Eigenvalue(self.gram, ONE))
+
+
+class NuclearNorm(Unary):
+    """‖A‖_*, the sum of the singular values."""
+
+    def expands_to(self) -> Node:
+        return Trace(MatrixPower(Times(Transpose(self.body), self.body), HALF))
+
+
+class Polar(Unary):
+    """UVᵀ, where A = UΣVᵀ has full rank."""
+
+    def _shape(self) -> Shape:
+        return self.body.shape
 
 
 class Extreme(Unary):

@@ -47,7 +47,9 @@ FUNCTION_WORDS = _spellings(
         "im": "Im range col",
         "ker": "Ker null",
         "span": "",
-        **dict.fromkeys("vec unvec commutation pinv rank expm sinm cosm eig eigvec".split(), ""),
+        **dict.fromkeys(
+            "vec unvec commutation pinv polar rank expm sinm cosm eig eigvec".split(), ""
+        ),
         "adj": "Adj adjugate",
         "argmin": "",
         "argmax": "",

@@ -124,6 +124,22 @@ def _spectral_norm(scope: Evaluation, node: ex.SpectralNorm) -> Value:
     return gmpy2.sqrt(max(linear.eigen(matrix.dot(matrix.T))[0]))
 
 
+@rule(ex.NuclearNorm, ex.Polar)
+def _by_singular_values(scope: Evaluation, node: ex.NuclearNorm | ex.Polar) -> Value:
+    matrix = to_factorise(scope, node.body, 100)
+    is_wide = matrix.shape[0] < matrix.shape[1]
+    tall = matrix.T if is_wide else matrix
+    right = linear.eigen(tall.T.dot(tall))[1]
+    images = tall.dot(right)
+    values = np.array([gmpy2.sqrt(image.dot(image)) for image in images.T])
+    if isinstance(node, ex.NuclearNorm):
+        return sum(values)
+    if min(values) <= _negligible(scope, matrix):
+        raise Undefined("lacks full rank", node.body, node.free)
+    polar = (images / values).dot(right.T)
+    return fitted(polar.T if is_wide else polar, node)
+
+
 @rule(ex.Extreme)
 def _extreme(scope: Evaluation, node: ex.Extreme) -> Value:
     return (max if node.function == "max" else min)(entries(scope[node.body]))

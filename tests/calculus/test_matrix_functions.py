@@ -26,6 +26,7 @@ COSTS = [
     ("S symmetric; f(S) = eig_2(S)", lambda S: la.eigvalsh(S)[-2]),
     ("S symmetric; f(S) = (a^T eigvec_max(S))^2", lambda S: (a @ la.eigh(S)[1][:, -1]) ** 2),
     ("f(B) = ‖B‖₂", lambda B: la.norm(B, 2)),
+    ("f(B) = ||B||_*", lambda B: la.norm(B, "nuc")),
     ("f(a) = max(A a) - min(a)", lambda a: max(A @ a) - min(a)),
 ]
 

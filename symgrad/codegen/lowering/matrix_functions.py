@@ -27,6 +27,8 @@ _FUNCTIONS = {
     ex.Adjugate: "adjugate",
     ex.Rank: "matrix_rank",
     ex.SpectralNorm: "spectral_norm",
+    ex.NuclearNorm: "nuclear_norm",
+    ex.Polar: "polar",
 }
 
 

@@ -91,7 +91,7 @@ class Lifting:
                 return self._above(node, _both_signs(body), 1, indices)
             case ex.Norm(body, ex.Number(order)), 1 if order > 1:
                 return self._ball(node, body, float(order), indices)
-            case ex.Trace(), 1 if not indices and (matrix := nuclear_body(node)):
+            case ex.Trace() | ex.NuclearNorm(), 1 if not indices and (matrix := nuclear_body(node)):
                 return self._ball(node, matrix, "nuc", indices)
             case ex.Apply("abs", (body,)), 1:
                 return self._above(node, _both_signs(body), 1, indices)

@@ -56,6 +56,8 @@ def _squared_in(term: Node) -> Node | None:
 def nuclear_body(node: Node) -> Node | None:
     """X, if the node is the sum of its singular values, tr((XᵀX)^½)."""
     match node:
+        case ex.NuclearNorm(body):
+            return body
         case ex.Trace(ex.MatrixPower(ex.Times(args=(left, right)), exponent)):
             is_root = isinstance(exponent, ex.Number) and exponent.value == ex.HALF.value
             return right if is_root and left is ex.transpose(right) else None

@@ -121,7 +121,7 @@ def _norm(sketch: Sketch, syntax: Syntax) -> Draft:
         return sketch.new(SCALAR, lambda: _largest_size(body.node, syntax))
     if order.text == "*":
         sketch.wish(Rank.STATED, MATRIX, body)
-        return sketch.new(SCALAR, lambda: _nuclear_norm(body.node))
+        return sketch.new(SCALAR, lambda: ex.NuclearNorm(body.node))
     weight = sketch.draft(order)
     sketch.require(SCALAR | MATRIX, weight)
     if any(letter[0].isupper() for letter in order.letters):
@@ -140,10 +140,6 @@ def _norm(sketch: Sketch, syntax: Syntax) -> Draft:
         return (ex.Norm if weight.node.is_scalar else ex.WeightedNorm)(body.node, weight.node)
 
     return sketch.new(SCALAR, build, measure)
-
-
-def _nuclear_norm(body: Node) -> Node:
-    return ex.Trace(ex.MatrixPower(ex.Times(ex.Transpose(body), body), ex.HALF))
 
 
 def _largest_size(body: Node, place: Syntax) -> Node:

@@ -86,6 +86,11 @@ def _pseudo_inverse(sketch: Sketch, syntax: Syntax) -> Draft:
     return result
 
 
+def _polar(sketch: Sketch, syntax: Syntax) -> Draft:
+    body = _operand(sketch, syntax, MATRIX)
+    return sketch.like(body, lambda: ex.Polar(body.node))
+
+
 def _rank(sketch: Sketch, syntax: Syntax) -> Draft:
     body = _operand(sketch, syntax)
     return sketch.new(SCALAR, lambda: ex.Rank(body.node))
@@ -143,6 +148,7 @@ OF_MATRICES: dict[str, Rule] = {
     "unvec": _unvec,
     "commutation": _commutation,
     "pinv": _pseudo_inverse,
+    "polar": _polar,
     "rank": _rank,
     "adj": _square_to_square(ex.Adjugate),
     **{f"{f}m": _square_to_square(partial(ex.MatrixFunction, f)) for f in ("exp", "sin", "cos")},

@@ -15,6 +15,7 @@ from symgrad.notation.patterns import without_dots
 from symgrad.notation.syntax import Syntax
 
 _GOALS = {"min", "max", "minimise", "minimize", "maximise", "maximize", "argmin", "argmax"}
+_AFTER_VALUE = ("", "<", "<=", ">", ">=")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),\d+ ?[*(|‖\w](?<!\d)")
 
 
@@ -145,7 +146,11 @@ def _goal(parser: Parser) -> Syntax | None:
     if token.text.lower() not in _GOALS or token.text in parser.vocabulary:
         return None
     called = parser.sees("(", ahead=1) and parser.peek(1).gap != SPACED
-    if called and token.text in ("max", "min") and parser.peek(parser.closing(1) + 1).text == "":
+    if (
+        called
+        and token.text in ("max", "min")
+        and parser.peek(parser.closing(1) + 1).text in _AFTER_VALUE
+    ):
         return None  # max(z) is the largest entry, and no request to maximise z
     if parser.sees("(", "\\{", "{", ahead=ahead + 1):
         depth = 0

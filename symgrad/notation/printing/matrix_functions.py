@@ -12,6 +12,7 @@ _WORDS = {
     ex.Commutation: "commutation",
     ex.Adjugate: "adj",
     ex.Rank: "rank",
+    ex.Polar: "polar",
 }
 
 
@@ -39,10 +40,12 @@ def _pseudo_inverse(layout: Layout, node: ex.PseudoInverse) -> Printed:
     return layout.call(layout.marks.operator("pinv"), body)
 
 
-@prints(ex.SpectralNorm)
-def _spectral_norm(layout: Layout, node: ex.SpectralNorm) -> Printed:
+@prints(ex.SpectralNorm, ex.NuclearNorm)
+def _norm(layout: Layout, node: ex.SpectralNorm | ex.NuclearNorm) -> Printed:
     text = layout.marks.fenced("‖", layout.inner.text(node.body), "‖")
-    return Printed(layout.marks.labelled(text, "2"), Level.INDEXED)
+    return Printed(
+        layout.marks.labelled(text, "*" if isinstance(node, ex.NuclearNorm) else "2"), Level.INDEXED
+    )
 
 
 @prints(ex.Eigenvalue, ex.Eigenvector)
