@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from symgrad.checking.claims import Link, Reach, Role
+from symgrad.checking.claims import Fact, Link, Reach, Role
 from symgrad.checking.explain.repairs import Edit
 from symgrad.checking.judge import Judgement, Misfit, Trial, is_marked, transposed
 from symgrad.checking.terms import NONE, PENDING, Term, Unreadable, name, shown
@@ -16,7 +16,7 @@ _SAYS_SYMMETRIC = re.compile(
     r"(?i)s[yi]mm?[eé]tr|covarian|definite|kernel|gram\b|laplacian|diagonal matri|psd"
     r"|对称|對稱|対称|대칭|正定|协方差|симметр"
 )
-_LABELS = ("y", "t", "r", "z", "p", "q", "pi", "gamma")
+_LABELS = ("y", "i", "t", "r", "z", "p", "q", "pi", "gamma")
 _OF_MATRICES = {
     "symmetric": "is symmetric",
     "diagonal": "is diagonal",
@@ -174,6 +174,8 @@ def doubt_about(link: Link, trial: Trial, edit: Edit | None) -> str:
         return "I guessed what σ means"
     if not (edit and edit.kind == "index") and _holds_in_a_case(trial, link):
         return "it holds only for some values of its indices, and I see no case stated"
+    if (fact := _unused_equation(link, trial)) and not (edit and edit.kind == "sign"):
+        return f"it may rest on {shown(fact.left)} = {shown(fact.right)}"
     if edit is None:
         return ""
     has_law = any(term.has("mean", "int", "best") for term in trial.terms)
@@ -200,6 +202,17 @@ def doubt_about(link: Link, trial: Trial, edit: Edit | None) -> str:
     ):
         return "the two differ only by a constant"
     return ""
+
+
+def _unused_equation(link: Link, trial: Trial) -> Fact | None:
+    """One that was stated of a single name in this line, such as A² = A."""
+    stated = [fact for fact in link.context.equations if not fact.is_result][:6]
+    for fact in (*link.context.assumptions, *stated):
+        names = fact.names - {"I"}
+        is_about_one = fact.sign == "=" and len(names) == 1 and min(names)[0].isupper()
+        if is_about_one and not trial.given and names <= trial.left.names | trial.right.names:
+            return fact
+    return None
 
 
 def why_unchecked(judgement: Judgement, link: Link) -> tuple[str, str]:

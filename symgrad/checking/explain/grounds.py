@@ -48,8 +48,17 @@ def _may_accuse(trial: Trial, link: Link) -> bool:
 def _is_variant(trial: Trial, edit: Edit, link: Link) -> bool:
     """Whether the line only resembles an earlier one, as a new definition or AB = BA may."""
     is_unsure = trial.resolver.is_blind or trial.resolver.hidden and edit.parts[0].has("deriv")
+    is_unsure = (
+        is_unsure
+        or trial.is_misfit
+        and edit.kind == "surplus"
+        or len(trial.used) > 2
+        and edit.kind == "dropped"
+    )
     is_unsure = is_unsure or not trial.right.names and bool(trial.used)
     if is_unsure and (edit.is_loss or edit.kind == "chain") or _slopes_vanish(trial):
+        return True
+    if trial.given and edit.kind == "index" and (link.is_inline or edit.left != trial.left):
         return True
     is_numeric = not (trial.left.names or trial.right.names)
     if is_numeric and link.role == Role.STEP and trial.used:
@@ -129,7 +138,8 @@ def _multiplies_out(trial: Trial) -> bool:
 
 def has_declared_shapes(trial: Trial) -> bool:
     evidence = trial.evidence
-    return all(evidence.declared(s).sizes is not None for s in evidence.leaves if s[0] != "I")
+    said = (evidence.declared(symbol).sizes for symbol in evidence.leaves if symbol[0] != "I")
+    return all(sizes is not None and all(sizes) for sizes in said)
 
 
 def is_transparent(trial: Trial) -> bool:

@@ -13,6 +13,7 @@ from symgrad.checking.explain.repairs import Edit
 from symgrad.checking.explain.roots import lost_root
 from symgrad.checking.findings import Status
 from symgrad.checking.judge import (
+    FAILURES,
     Judgement,
     Opinion,
     OutOfWork,
@@ -49,7 +50,10 @@ def outcome_of(link: Link, before: list[Outcome]) -> Outcome:
         and claim.right.usual.names
     ):
         return Outcome.of(link, "no claim", link.role.value)
-    return _Hearing(link, claim, before).outcome()
+    try:
+        return _Hearing(link, claim, before).outcome()
+    except FAILURES:  # one odd line must not cost the whole document
+        return Outcome.of(link, "not checked", "I cannot work it out")
 
 
 def settle_equations(outcomes: list[Outcome]) -> None:
@@ -241,13 +245,6 @@ class _Hearing:
             return not is_rounded
         if trial.premises[1:] or not all(all(fact.texts) for fact in trial.premises):
             return not (trial.right.names or is_rounded)
-        is_plain = trial.left.names == trial.right.names or trial.left.op == "deriv"
-        if (
-            is_plain
-            and self.link.role == Role.STEP
-            and not (trial.evidence.has_arrays or is_rounded or self.claim.right.others)
-        ):
-            return self.opinion.outcome != "holds"
         opinion = self._opinion_under(trial)
         is_fitting = opinion.reading and opinion.reading.fits and not trial.is_misfit
         return opinion.outcome == "fails" and bool(is_fitting or grounds.has_declared_shapes(trial))
@@ -267,6 +264,13 @@ class _Hearing:
             and edit.kind != "sign"
         ):
             return replace(self._if_only(tacit), is_mendable=True)
+        sources = [
+            o
+            for o in self.before[-MAX_CHAIN:]
+            if o.link.number + 1 in {f.origin for f in trial.premises}
+        ]
+        if any(o.link.role == Role.STEP and o.status == "doubtful" for o in sources):
+            doubt = doubt or "the equation that it follows is in doubt itself"
         if self.chain and self.chain[-1].status == "wrong" and not edit:
             doubt = doubt or "that line is wrong itself"
         if doubt:

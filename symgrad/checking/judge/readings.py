@@ -17,6 +17,18 @@ WORK = 50_000  # operations for one relation
 _MARKS = set("star hat ML MLE mle MAP OLS ols LS ls WLS GLS lin LIN opt min best ridge".split())
 _CONSTANTS = ("const", "constant", "C", "c", "Const")
 
+# How the evaluation of a formula that makes no sense can end.
+FAILURES = (
+    Unreadable,
+    Misfit,
+    OutOfWork,
+    ArithmeticError,
+    ValueError,
+    TypeError,
+    LookupError,
+    RecursionError,
+)
+
 Wanted = Callable[[Fact], bool]
 
 
@@ -42,7 +54,14 @@ def distance(trial: Trial, role: Role) -> tuple[int, ...]:
     apart = len({t.lower() for side in sources for t in side.names} ^ {t.lower() for t in own})
     is_other = bool(trial.given) and role not in (Role.SOLUTION, Role.EQUATION)
     is_stale = any(fact.reach == Reach.EARLIER_PROBLEM for fact in trial.used)
-    return bool(trial.strangers), is_other, trial.resolver.is_blind, is_stale, apart
+    return (
+        bool(trial.strangers),
+        is_other,
+        trial.resolver.is_blind,
+        is_stale,
+        apart,
+        len(trial.used),
+    )
 
 
 def judge(claim: Claim, context: Context, role: Role) -> Judgement:
@@ -52,6 +71,8 @@ def judge(claim: Claim, context: Context, role: Role) -> Judgement:
     except OutOfWork:
         search.found.is_complete = False
         search.found.reason = search.found.reason or "it takes too much work"
+    except FAILURES:
+        return Judgement(reason="I cannot work it out", is_complete=False)
     return search.found
 
 
@@ -103,9 +124,11 @@ class _Search:
         """What a reading may draw on: first nothing, then definitions, then equations."""
         levels: list[Wanted] = [
             _is_case,
-            self._needed(),
+            self._needed(_is_general),
+            self._needed(_is_symbolic),
             _is_general,
             self._is_direct,
+            self._is_subject,
             _is_symbolic,
             _is_stated,
             lambda _: True,
@@ -116,8 +139,12 @@ class _Search:
             return
         own = self.claim.left.usual.letter if self.role == Role.SOLUTION else None
         for premises in self._premises():
-            for level in (_is_case, _is_general, _is_symbolic, _is_stated):
+            for level in (_is_case, self._is_subject, _is_general, _is_symbolic, _is_stated):
                 yield premises, lambda fact, level=level: level(fact) and fact.left.letter != own  # type: ignore[misc]
+
+    def _is_subject(self, fact: Fact) -> bool:
+        """The last form of each function and derivative, with all other names as they stand."""
+        return _is_case(fact) or fact.left.op in ("call", "deriv") and bool(fact.right.names)
 
     def _is_direct(self, fact: Fact) -> bool:
         """A partial derivative holds fixed the names within a definition."""
@@ -133,12 +160,12 @@ class _Search:
             and bool(variables & fact.right.names)
         )
 
-    def _needed(self) -> Wanted:
+    def _needed(self, is_usable: Wanted) -> Wanted:
         """The definitions of the names that only one side has, and so on from those."""
         sides = [set(side.usual.names) for side in (self.claim.left, self.claim.right)]
         chosen: dict[str, Fact] = {}
         rivals = defaultdict(list)
-        for fact in filter(_is_general, self.context.definitions):
+        for fact in filter(is_usable, self.context.definitions):
             rivals[fact.left.base].append(fact)
         while odd := sorted((sides[0] ^ sides[1]) & rivals.keys() - chosen.keys()):
             base = min(
@@ -396,8 +423,10 @@ def _rests_on_number(trial: Trial) -> bool:
 def _is_empty(trial: Trial) -> bool:
     """Whether it would pass as well with a factor 7 in it, because something has vanished."""
     left, right = trial.left, trial.right
-    is_solved = trial.given or any(
-        f.is_result and f.left.op == "name" and f.right.names for f in trial.used
+    is_solved = (
+        trial.is_misfit
+        or trial.given
+        or any(f.is_result and f.left.op == "name" and f.right.names for f in trial.used)
     )
     is_suspect = is_solved or trial.resolver.is_blind or trial.choices.taken
     if not is_suspect or left.is_zero or right.is_zero:

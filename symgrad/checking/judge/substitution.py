@@ -185,8 +185,9 @@ class Resolver:
         base, indices = term.base, [self.term(index) for index in term.args]
         if base == "delta" and len(indices) == 2 and not self.choices.pick("delta"):
             return Term("rel", "=", tuple(indices))
-        if base == "I" and len(indices) == 2:
-            return Term("rel", "=", tuple(indices))
+        if base == "I" and indices:
+            is_delta = len(indices) == 2 and self.choices.pick("delta", base)
+            return Term("rel", "=", tuple(indices)) if is_delta else name("I_entry", *indices)
         if base == "e" and len(indices) == 1 and self.choices.pick("unit"):
             test = Term("rel", "=", (name("#e"), indices[0]))
             return Term("rows", "", (Term("run", "#e", (test, NONE, NONE)),))

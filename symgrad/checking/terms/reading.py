@@ -57,7 +57,10 @@ def _parsed(text: str, habits: Habits, choices: Choices) -> tuple[Term, tuple[st
     tokens = _without_layout([*tokens_of(text)])
     ways = without_stray_closers(tokens)
     parser = Parser(choices.one_of("bracket", "", *ways), habits, choices)
-    term = parser.whole()
+    try:
+        term = parser.whole()
+    except (LookupError, StopIteration, ValueError, RecursionError):
+        raise Unreadable("I cannot read it") from None
     if term.has("dots"):
         raise Unreadable("I cannot tell what its dots stand for")
     return term, (*parser.notes, *["a bracket too many"] * (len(ways[0]) < len(tokens)))

@@ -137,7 +137,12 @@ def _lowered(parser: Parser, base: Term, script: list[Token]) -> Term:
     if base.op in ("norm", "pow") and base.has("norm"):
         norm = base if base.op == "norm" else base.args[0]
         return base.replaced({norm: norm._replace(text=label)})
-    if base.op == "inner" or base.base == "I" or (base.op == "num" and base.text in "01"):
+    if (
+        base.op == "inner"
+        or base.base == "I"
+        and len(_items(script)) != 2
+        or (base.op == "num" and base.text in "01")
+    ):
         return base if base.op != "num" or base.text == "0" else name("*1")
     if (
         base.op != "name"
