@@ -419,7 +419,7 @@ class _Reader:
             memory.add(Said(kind, fact, self.spot, until, is_after, is_new and not fact.is_result))  # type: ignore[arg-type]
 
         if role == Role.ASSUMPTION:
-            thread.is_supposed = True
+            thread.is_supposed = written.is_inline or sign == "="
             if not self._is_trait(relation, fact, is_case):
                 say(
                     "assumption",

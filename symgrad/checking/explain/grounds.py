@@ -9,7 +9,7 @@ from symgrad.checking.explain.repairs import Edit
 from symgrad.checking.judge import Opinion, OutOfWork, Trial
 from symgrad.checking.terms import PENDING, ZERO, Term, add, mul, shown
 
-WORK = 80_000  # operations in the search for one repair
+WORK = 100_000  # operations in the search for one repair
 MAX_TRIALS = 3  # readings under which every kind of repair is sought
 MAX_DISTANCE = 4  # in links, from an equation to the line that is held against it
 _SOLVING = (Role.SOLUTION, Role.EQUATION)
@@ -24,10 +24,10 @@ def mended(trials: list[Trial], link: Link) -> tuple[Trial, Edit] | None:
     for trial in trials[:1]:
         trial.budget.left = WORK  # which they all share
     with suppress(OutOfWork):
-        for tier, some in ((0, usual), (1, usual), (2, others[: 4 * MAX_TRIALS])):
-            for trial in some:
-                if edit := repairs.repair(trial, tier):
-                    return None if _is_variant(trial, edit, link) else (trial, edit)
+        searches = [(trial, tier) for trial in usual for tier in (0, 1)]
+        for trial, tier in [*searches, *((other, 2) for other in others[: 4 * MAX_TRIALS])]:
+            if (edit := repairs.repair(trial, tier)) and (tier < 2 or edit.kind == "sign"):
+                return None if _is_variant(trial, edit, link) else (trial, edit)
     return None
 
 

@@ -120,18 +120,15 @@ def _scaled(trial: Trial) -> Edit | None:
             true, written, rest = (float(np.sum(value)) for value in values)
             ratio = Fraction((true - rest) / (written - rest or 1)).limit_denominator(12)
             right = rebuild(mul(number(repr(float(ratio))), site))
-            is_count = trial.left.has("sum") and trial.meanings.style.size in (
+            is_count = any(
+                p.op == "sum" or p.base == "I" for p in trial.evidence.parts
+            ) and trial.meanings.style.size in (
                 abs(ratio.numerator),
                 ratio.denominator,
             )
             if 0 < abs(ratio) <= 12 and not is_count and _mends(trial, trial.left, right):
-                return Edit(
-                    "factor",
-                    f"{{}} should be multiplied by {ratio}",
-                    (site,),
-                    trial.left,
-                    right,
-                )
+                words = f"{{}} should be multiplied by {ratio}"
+                return Edit("factor", words, (site,), trial.left, right, is_numeric=True)
     return None
 
 

@@ -135,7 +135,7 @@ class _Hearing:
             is_sure = (is_fitting or grounds.has_declared_shapes(trial)) and grounds.is_transparent(
                 trial
             )
-            if is_sure and not any(fact.is_result for fact in trial.used):
+            if is_sure and not trial.strain and not any(fact.is_result for fact in trial.used):
                 return self._accused(trial, None)
         believed = [f.origin for f in trial.used if f.is_result or f in trial.premises]
         slips = [

@@ -131,6 +131,8 @@ class Evidence:
         row = column + 2
         column, row = (row, column) if leaning == "rows" or "row" in said.traits else (column, row)
         costs: dict[Shape, float] = {SCALAR: scalar}
+        if leaf.op == "call" and leaf.base[0].isupper() and symbol in self.firm:
+            costs[lengths[-1], lengths[0]] = column - 0.1  # a Jacobian J(x)
         if leaf.op == "call":
             return costs | {LIKE: column, (lengths[0], 1): column + 0.5}
         if leaf.base == "I":
@@ -183,7 +185,7 @@ class Evidence:
         raised = [
             s
             for s, shape in shapes.items()
-            if 1 not in shape and self._costs(s, "")[2] > 3 and all(shape)
+            if 1 not in shape and self._costs(s, "")[2] > 3 and all(shape) and s[0][-1] != ")"
         ]
         lowered = [
             s

@@ -110,6 +110,10 @@ class Trial:
         meanings = Meanings(style, {}, evidence.traits(), {}, sizes, origin, sets=sets)
         meanings.shapes = self._shapes(meanings, lengths, leaning)
         meanings.tables = _tables(meanings.shapes)
+        wholes = {t: traits for t, traits in meanings.traits.items() if t != t.lower() and traits}
+        parts_of = {t.lower(): s for t, s in wholes.items() if not meanings.traits.get(t.lower())}
+        is_part = {t for (t, n), shape in meanings.shapes.items() if n + (shape != SCALAR) == 2}
+        meanings.traits = {**meanings.traits, **{t: s for t, s in parts_of.items() if t in is_part}}
         has_rows = any(
             t != t.lower() and (t.lower(), 1) in meanings.shapes for t, _ in meanings.shapes
         )

@@ -33,7 +33,7 @@ def scripts(parser: Parser, base: Term) -> Term:
             outer.append(Term("fn", "factorial", (NONE,)))
         elif (
             base.op == "name"
-            and not any(o.op == "T" for o in outer)
+            and not any(o.op == "T" and base.base not in parser.habits.functions for o in outer)
             and _calls(parser, base, primes, outer)
         ):
             base = parser.call(_function_name(base))
@@ -45,6 +45,8 @@ def scripts(parser: Parser, base: Term) -> Term:
 
 
 def _calls(parser: Parser, base: Term, primes: int, outer: list[Term]) -> bool:
+    if outer and outer[0].op == "T":  # Jᵀ(x)
+        return parser.sees("(") and parser.span() == 2
     if outer and (base.base not in parser.habits.functions or outer[0].has("neg")):
         if base.base in parser.habits.functions and base.base.islower() and parser.sees("("):
             raise Unreadable("I do not know the inverse of a function")
