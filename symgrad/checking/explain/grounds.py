@@ -12,6 +12,8 @@ from symgrad.checking.terms import PENDING, ZERO, Term, add, mul, shown
 WORK = 100_000  # operations in the search for one repair
 MAX_TRIALS = 3  # readings under which every kind of repair is sought
 MAX_DISTANCE = 4  # in links, from an equation to the line that is held against it
+_COEFFICIENTS = ("alpha", "eta", "gamma")  # numbers, if nothing else has been declared
+MAX_AGE = 30  # in links, of a definition on which alone an accusation rests
 _SOLVING = (Role.SOLUTION, Role.EQUATION)
 
 
@@ -55,8 +57,10 @@ def _is_variant(trial: Trial, edit: Edit, link: Link) -> bool:
         or len(trial.used) > 2
         and edit.kind == "dropped"
     )
-    is_unsure = is_unsure or not trial.right.names and bool(trial.used)
+    is_unsure = is_unsure or not trial.right.names
     if is_unsure and (edit.is_loss or edit.kind == "chain") or _slopes_vanish(trial):
+        return True
+    if edit.kind == "order" and any(part.base in _COEFFICIENTS for part in edit.parts):
         return True
     if trial.given and edit.kind == "index" and (link.is_inline or edit.left != trial.left):
         return True
@@ -114,7 +118,8 @@ def is_closed(trial: Trial, link: Link) -> bool:
         return False
     if link.role == Role.EQUATION:
         return _multiplies_out(trial) and not link.is_linked
-    if any(fact.reach != Reach.PART for fact in trial.used) and not names:
+    is_far = any(f.reach != Reach.PART or link.number - f.origin > MAX_AGE for f in trial.used)
+    if is_far or any(fact.is_result for fact in trial.used):
         return False
     if link.role == Role.RESTATEMENT and len(names) < 3:
         return False

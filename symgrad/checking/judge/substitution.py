@@ -374,6 +374,7 @@ class Resolver:
                 for argument in arguments[:1] + arguments[1:] * (";" not in inner.text)
             )
             is_point |= bool(own) and own != arguments and len(arguments) == 1
+            is_point = is_point and not (term.text == "∇" and self.choices.pick("point"))
         if not is_point:
             return None
         own = (
