@@ -121,6 +121,14 @@ def _may_be_stated(tacit: Tacit, link: Link) -> bool:
     is_declared = all(d and d.sizes is not None for d in said) and not is_foreign(context.words)
     if tacit.trait == "symmetric":
         is_usual = any(n.letter in ("sigma", "lambda", "s", "k") for n in names) and not is_declared
+        inverted = (
+            {p.args[0].letter for p in link.claim.right.usual.walk() if p.op == "pow"}
+            if link.claim
+            else set()
+        )
+        is_usual |= not is_declared and any(
+            n.letter in {"v", "c", "omega"} & inverted for n in names
+        )
         is_usual |= "essian" in context.words and any(n.letter == "h" for n in names)
         is_data = any(n.letter[0] == "x" or n.letter == "phi" for n in names)
         is_unsaid = is_foreign(context.words) and not any(
@@ -179,6 +187,9 @@ def doubt_about(link: Link, trial: Trial, edit: Edit | None) -> str:
     if edit is None:
         return ""
     has_law = any(term.has("mean", "int", "best") for term in trial.terms)
+    has_law |= any(
+        part.op == "call" and part.base in ("E", "Var", "Cov") for part in trial.written[0].walk()
+    ) and not claim.head.has(*PENDING)
     is_within = edit.kind == "factor" and not edit.parts[-1].has("mean", "int", "call", "fn")
     has_law &= not (
         is_within

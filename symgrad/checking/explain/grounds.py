@@ -60,6 +60,8 @@ def _is_variant(trial: Trial, edit: Edit, link: Link) -> bool:
     is_unsure = is_unsure or not trial.right.names
     if is_unsure and (edit.is_loss or edit.kind == "chain") or _slopes_vanish(trial):
         return True
+    if edit.is_loss and edit.parts[-1].op == "name" and "=" in edit.parts[-1].base:
+        return True  # an operator that I took for a name
     if edit.kind == "order" and any(part.base in _COEFFICIENTS for part in edit.parts):
         return True
     if trial.given and edit.kind == "index" and (link.is_inline or edit.left != trial.left):
@@ -70,8 +72,7 @@ def _is_variant(trial: Trial, edit: Edit, link: Link) -> bool:
         return not is_near or link.may_be_new and edit.kind not in ("sign", "transpose")
     if not link.may_be_new or (trial.given and link.is_linked):
         return False
-    if edit.is_loss and edit.parts[-1].op == "name" and not edit.parts[-1].base.isidentifier():
-        return True
+
     if trial.given:
         repaired = _outline(add(edit.left, edit.right))
         is_copy = any(_outline(add(*pair)) == repaired for pair in trial.given)
@@ -84,7 +85,8 @@ def _is_variant(trial: Trial, edit: Edit, link: Link) -> bool:
     left = edit.left.args[0] if edit.left.op == "def" else edit.left
     if link.role == Role.RESTATEMENT and (link.is_inline or edit.is_loss):
         return True
-    return _outline(left) == _outline(edit.right)
+    is_posed = edit.is_loss and link.is_inline and not _multiplies_out(trial)
+    return is_posed or _outline(left) == _outline(edit.right)
 
 
 def _slopes_vanish(trial: Trial) -> bool:
@@ -107,7 +109,8 @@ def is_closed(trial: Trial, link: Link) -> bool:
     is_guessed = ("meaning", "sigma") in trial.choices.met and (
         right.has("rel") or "softmax" in link.context.words.lower()
     )
-    if not is_transparent(trial) or is_guessed or _mixes_indices(trial):
+    is_bare = all(side.op in ("name", "num") for side in trial.written) and not trial.given
+    if not is_transparent(trial) or is_guessed or is_bare or _mixes_indices(trial):
         return False
     if trial.resolver.is_blind and not (is_declared and right.names):
         return False
@@ -118,7 +121,8 @@ def is_closed(trial: Trial, link: Link) -> bool:
         return False
     if link.role == Role.EQUATION:
         return _multiplies_out(trial) and not link.is_linked
-    is_far = any(f.reach != Reach.PART or link.number - f.origin > MAX_AGE for f in trial.used)
+    age = MAX_DISTANCE if link.is_inline and not link.place else MAX_AGE
+    is_far = any(f.reach != Reach.PART or link.number - f.origin > age for f in trial.used)
     if is_far or any(fact.is_result for fact in trial.used):
         return False
     if link.role == Role.RESTATEMENT and len(names) < 3:

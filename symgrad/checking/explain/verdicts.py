@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
-from symgrad.checking.claims import Claim, Link, Role
+from symgrad.checking.claims import Claim, Link, Reach, Role
 from symgrad.checking.explain import excuses, grounds
 from symgrad.checking.explain.corrections import diagnosed
 from symgrad.checking.explain.outcome import Outcome
@@ -199,7 +199,7 @@ class _Hearing:
         if is_plain and self.opinion.outcome == "holds" or is_unread and not link.may_be_new:
             return self._by_oracle(excuses.why_unchecked(judgement, link)[0])
         if trial and (edit or self._is_confirmed(trial)):
-            return self._weighed(trial, edit)
+            return self._weighed(trial, edit, judgement.is_complete)
         if judgement.as_scalars:
             return self.said(
                 "doubtful",
@@ -249,7 +249,7 @@ class _Hearing:
         is_fitting = opinion.reading and opinion.reading.fits and not trial.is_misfit
         return opinion.outcome == "fails" and bool(is_fitting or grounds.has_declared_shapes(trial))
 
-    def _weighed(self, trial: Trial, edit: Edit | None) -> Outcome:
+    def _weighed(self, trial: Trial, edit: Edit | None, is_complete: bool = True) -> Outcome:
         trial.budget.left = grounds.WORK
         try:
             tacit = excuses.tacit_condition(trial, self.link)
@@ -271,6 +271,14 @@ class _Hearing:
         ]
         if any(o.link.role == Role.STEP and o.status == "doubtful" for o in sources):
             doubt = doubt or "the equation that it follows is in doubt itself"
+        rivals = [
+            f.left
+            for f in self.link.context.definitions
+            if not f.is_result and f.reach < Reach.EARLIER_PROBLEM
+        ]
+        twice = [f.left for f in trial.used if f.left.op == "name" and rivals.count(f.left) > 1]
+        if twice and not (is_complete or edit and edit.kind == "sign"):
+            doubt = doubt or f"{shown(twice[0])} is defined more than once"
         if self.chain and self.chain[-1].status == "wrong" and not edit:
             doubt = doubt or "that line is wrong itself"
         if doubt:
