@@ -121,7 +121,8 @@ def _scaled(trial: Trial) -> Edit | None:
             ratio = Fraction((true - rest) / (written - rest or 1)).limit_denominator(12)
             right = rebuild(mul(number(repr(float(ratio))), site))
             is_count = any(
-                p.op == "sum" or p.base == "I" for p in trial.evidence.parts
+                p.op in ("sum", "bars") or p.base == "I" or p.text == "det"
+                for p in trial.evidence.parts
             ) and trial.meanings.style.size in (
                 abs(ratio.numerator),
                 ratio.denominator,

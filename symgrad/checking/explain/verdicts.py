@@ -196,6 +196,13 @@ class _Hearing:
         trial, edit = grounds.mended(trials, link) or (next(closed, None), None)
         is_unread = not judgement.failed
         is_plain = is_unread or trial and grounds.is_transparent(trial)
+        declared = {text.lstrip("*").lower() for text, _ in link.context.declared}
+        is_unfinished = not judgement.is_complete and not link.may_be_new
+        is_plain = (
+            is_plain
+            or is_unfinished
+            and any({text.lower() for text in t.left.names} <= declared for t in trials if t.used)
+        )
         if is_plain and self.opinion.outcome == "holds" or is_unread and not link.may_be_new:
             return self._by_oracle(excuses.why_unchecked(judgement, link)[0])
         if trial and (edit or self._is_confirmed(trial)):
