@@ -57,6 +57,7 @@ def _is_variant(trial: Trial, edit: Edit, link: Link) -> bool:
         or len(trial.used) > 2
         and edit.kind == "dropped"
     )
+    is_unsure = is_unsure or edit.kind == "surplus" and _mixes_indices(trial)
     is_unsure = is_unsure or not trial.right.names
     if is_unsure and (edit.is_loss or edit.kind == "chain") or _slopes_vanish(trial):
         return True

@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from symgrad.checking.claims import Claim, Context, Fact, Reach, Role
+from symgrad.checking.judge import controls
 from symgrad.checking.judge.arithmetic import Misfit
 from symgrad.checking.judge.evaluation import Budget, OutOfWork
 from symgrad.checking.judge.substitution import label_of
 from symgrad.checking.judge.trial import Trial
-from symgrad.checking.terms import Choices, Key, Term, Unreadable, add, mul, name, number
+from symgrad.checking.terms import Choices, Key, Term, Unreadable, add, name, number
 
 WORK = 50_000  # operations for one relation
 _MARKS = set("star hat ML MLE mle MAP OLS ols LS ls WLS GLS lin LIN opt min best ridge".split())
@@ -271,7 +270,7 @@ class _Search:
             is_hopeless = len(trial.strangers) > (not premises) and (
                 taken or premises or found.failed
             )
-            agrees = False if is_hopeless else _agrees(trial, self.claim.sign)
+            agrees = False if is_hopeless else controls.passes(trial, self.claim.sign)
         except (Unreadable, Misfit, RecursionError) as error:
             found.reason = (
                 found.reason or str(error) or "I find no shapes under which its parts fit"
@@ -281,7 +280,7 @@ class _Search:
             found.reason = found.reason or "it has no value at any point that I tried"
         elif not agrees:
             found.failed.append(trial)
-        elif _is_empty(trial) or _rests_on_number(trial):
+        elif controls.is_empty(trial) or controls.rests_on_number(trial):
             found.is_empty = True
         elif self.strain is not None and trial.strain > self.strain:
             found.as_scalars = found.as_scalars or trial
@@ -390,61 +389,3 @@ def _unmarked(
         replace(fact, left=bare(fact.left), right=bare(fact.right)) for fact in premises
     )
     return (bare(sides[0]), bare(sides[1])), changed
-
-
-def decimals(term: Term) -> int:
-    return max((len(p.text.partition(".")[2]) for p in term.walk() if p.op == "num"), default=0)
-
-
-def _agrees(trial: Trial, sign: str) -> bool | None:
-    if sign not in ("=", "≈", "∝"):
-        return not (trial.left.names or trial.right.names) and trial.is_ordered(sign)
-    agrees, places = trial.agrees(), max(map(decimals, trial.written))
-    if agrees is False and (places > 1 or sign == "≈") and not trial.right.names:
-        size = np.abs(
-            trial.value(0, trial.right) if trial.value(0, trial.right) is not None else 1
-        ).max()
-        unit = 10.0 ** -decimals(trial.written[1]) if decimals(trial.written[1]) else 0
-        return trial.agrees(within=max(3e-3, min(unit / max(size, 1e-12), 0.1)))
-    return agrees
-
-
-def _rests_on_number(trial: Trial) -> bool:
-    """A line that still has a letter in it is not shown by one value of that letter."""
-    left, right = trial.written
-    kept = right.names & left.names if not left.has("deriv") else right.names
-    return (
-        any(f.left.base in kept and f.right.op == "num" and not f.is_case for f in trial.used)
-        or any(f.left.base in kept and f.right.op == "num" for f in trial.used)
-        and bool(trial.choices.taken)
-    )
-
-
-def _is_empty(trial: Trial) -> bool:
-    """Whether it would pass as well with a factor 7 in it, because something has vanished."""
-    left, right = trial.left, trial.right
-    is_solved = (
-        trial.is_misfit
-        or trial.given
-        or any(f.is_result and f.left.op == "name" and f.right.names for f in trial.used)
-    )
-    is_suspect = is_solved or trial.resolver.is_blind or trial.choices.taken
-    if not is_suspect or left.is_zero or right.is_zero:
-        return False
-    if (
-        right.names
-        and trial.given
-        and np.abs(trial.value(0, right) if trial.value(0, right) is not None else 1).max() < 1e-5
-    ):
-        return True
-    terms = (
-        right.args
-        if right.op == "add" and (is_solved or ("constant", "") in trial.choices.taken)
-        else (right,)
-    )
-    for n, term in enumerate(terms):
-        if term.names and trial.agrees(
-            right=add(*terms[:n], mul(number(7), term), *terms[n + 1 :])
-        ):
-            return True
-    return False

@@ -13,7 +13,7 @@ from symgrad.checking.claims import Shape, Symbol
 from symgrad.checking.terms import NONE, Term
 
 SCALAR, LIKE = (1, 1), (0, 0)  # a function may give a value like its argument
-ANY = (-1, -1)  # that of a written 0
+
 MAX_STEPS = 120
 
 Shapes = frozenset[Shape]
@@ -37,8 +37,8 @@ def symbol_of(term: Term) -> Symbol:
 
 
 def times(a: Shape, b: Shape, style: Style, is_dot: bool = False) -> Shape | None:
-    if SCALAR in (a, b) or ANY in (a, b):
-        return ANY if ANY in (a, b) else b if a == SCALAR else a
+    if SCALAR in (a, b):
+        return b if a == SCALAR else a
     if a == b and 1 in a and (is_dot or style.is_lax):
         return SCALAR if is_dot and not style.dot_is_entrywise else a
     return (a[0], b[1]) if a[1] == b[0] else None
@@ -64,13 +64,13 @@ def indexed(shape: Shape, count: int) -> Shape | None:
 
 
 def _joined(a: Shape, b: Shape, style: Style, broadcasts: bool) -> Shape | None:
-    if a == b or ANY in (a, b):
-        return b if a == ANY else a
+    if a == b:
+        return a
     return (b if a == SCALAR else a) if SCALAR in (a, b) and broadcasts else None
 
 
 def _stacked(a: Shape, b: Shape, axis: int) -> Shape | None:
-    if ANY in (a, b) or a[1 - axis] != b[1 - axis]:
+    if a[1 - axis] != b[1 - axis]:
         return None
     return (a[0] + b[0], a[1]) if axis == 0 else (a[0], a[1] + b[1])
 

@@ -77,7 +77,7 @@ class Reader:
         self.scope, self.head, self.layout = scope, head, layout
 
     def readings(
-        self, pairs: Sequence[Pair], facts: Sequence[Syntax] = (), entrywise: bool = False
+        self, pairs: Sequence[Pair], facts: Sequence[Syntax] = ()
     ) -> Iterator[Reading | ShapeError]:
         formulas = [*(side for pair in pairs for side in pair), *facts]
         by_partials = any(
@@ -88,27 +88,11 @@ class Reader:
             layouts.append("rows")
         seen = set()
         for layout in layouts if by_partials else ["mixed"]:
-            for reading in self._in_layout(pairs, facts, layout, entrywise):
+            for reading in self._in_layout(pairs, facts, layout):
                 key = str(reading) if isinstance(reading, ShapeError) else tuple(reading.pairs)
                 if key not in seen:
                     seen.add(key)
                     yield reading
-
-    def misfit(self, formula: Syntax) -> ShapeError | None:
-        """Why a formula's shapes do not fit, if they fit in no reading."""
-        errors = []
-        for reading in self.readings([(formula, formula)]):
-            if not isinstance(reading, ShapeError):
-                return None
-            errors.append(reading)
-        return errors[0]
-
-    def can_read(self, formula: Syntax) -> bool:
-        try:
-            self.misfit(formula)
-        except SymgradError:
-            return False
-        return True
 
     def _used(self, formulas: Sequence[Syntax]) -> list[str]:
         """The definitions that settle shapes: those that are used, and the cost."""
@@ -123,7 +107,7 @@ class Reader:
         return [*formulas, *(self.scope.defined[text].body for text in self._used(formulas))]
 
     def _in_layout(
-        self, pairs: Sequence[Pair], facts: Sequence[Syntax], layout: str, entrywise: bool
+        self, pairs: Sequence[Pair], facts: Sequence[Syntax], layout: str
     ) -> Iterator[Reading | ShapeError]:
         scope = self.scope
         formulas = [
@@ -134,7 +118,7 @@ class Reader:
         survey = LetterUsage(self._with_definitions(formulas))
         guesses = Guesses(scope.conventions)
         survey.count_samples(guesses, scope, scope.sizes)
-        sketch = Sketch(scope, survey, layout, entrywise, guesses)
+        sketch = Sketch(scope, survey, layout, False, guesses)
         for text in self._used(formulas):
             found, defined = meaning(sketch, text), scope.defined[text]
             is_cost = defined.parameters or text == scope.subject

@@ -105,7 +105,7 @@ locates = _says(
     r"(?: (?:is|occurs|lies|attained|reached|exactly|only|precisely))* (?:at|when|for|if)\s*$"
 )
 concludes = _says(r"(?:hence|therefore|thus|so|we (?:get|obtain|find))\W*$")
-offers_choice = _says(r"or\b")
+
 drops_constants = _says(r"(?:drop|ignor|omit|discard|up to).*(?:constant|not depend|independent)")
 seeks_stationary = _says(
     r"(?:set|equat|put|make|making)\w*\b.*(?:zero|\b0)|vanish|stationar|critical|normal equation|"
