@@ -184,8 +184,28 @@ def doubt_about(link: Link, trial: Trial, edit: Edit | None) -> str:
         return "it holds only for some values of its indices, and I see no case stated"
     if (fact := _unused_equation(link, trial)) and not (edit and edit.kind == "sign"):
         return f"it may rest on {shown(fact.left)} = {shown(fact.right)}"
+    if _may_imply_sums(trial):
+        return "repeated indices may be summed"
+    left, right = trial.written
+    if (
+        left.op == right.op == "deriv"
+        and left.args[1] != right.args[1]
+        and not right.args[1].indices
+        and left.args[1].indices
+    ):
+        return "it may be meant for one value of the index"
     if edit is None:
         return ""
+    is_power = any(
+        part.op == "pow" and part.args[1] is edit.parts[0] for part in trial.right.walk()
+    )
+    if (
+        is_power
+        and edit.parts[0].op == "num"
+        and not claim.head.has(*PENDING)
+        and trial.left.names == trial.right.names
+    ):
+        return "a property of the base of that power may account for it"
     has_law = any(term.has("mean", "int", "best") for term in trial.terms)
     has_law |= any(
         part.op == "call" and part.base in ("E", "Var", "Cov") for part in trial.written[0].walk()
@@ -213,6 +233,21 @@ def doubt_about(link: Link, trial: Trial, edit: Edit | None) -> str:
     ):
         return "the two differ only by a constant"
     return ""
+
+
+def _may_imply_sums(trial: Trial) -> bool:
+    """Whether a product repeats an index that no sum binds, and that some other term lacks."""
+    sides = trial.written
+    if any(term.has("sum", "prod") for term in trial.terms):
+        return False
+    terms = [term for side in sides for term in (side.args if side.op == "add" else [side])]
+    everywhere = frozenset.intersection(*(term.indices for term in terms))
+    products = (part.args for side in sides for part in side.walk() if part.op in ("mul", "dot"))
+    return any(
+        sum(index in factor.indices for factor in factors) > 1
+        for factors in products
+        for index in Term("mul", "", factors).indices - everywhere
+    )
 
 
 def _unused_equation(link: Link, trial: Trial) -> Fact | None:

@@ -127,7 +127,8 @@ def _scaled(trial: Trial) -> Edit | None:
                 abs(ratio.numerator),
                 ratio.denominator,
             )
-            if 0 < abs(ratio) <= 12 and not is_count and _mends(trial, trial.left, right):
+            is_simple = 1 in (abs(ratio.numerator), ratio.denominator) and abs(ratio) <= 12
+            if is_simple and ratio and not is_count and _mends(trial, trial.left, right):
                 words = f"{{}} should be multiplied by {ratio}"
                 return Edit("factor", words, (site,), trial.left, right, is_numeric=True)
     return None

@@ -13,7 +13,7 @@ def _decimals(term: Term) -> int:
 def passes(trial: Trial, sign: str) -> bool | None:
     if sign not in ("=", "≈", "∝"):
         return not (trial.left.names or trial.right.names) and trial.is_ordered(sign)
-    agrees, places = trial.agrees(), max(map(decimals, trial.written))
+    agrees, places = trial.agrees(), max(map(_decimals, trial.written))
     if agrees is False and (places > 1 or sign == "≈") and not trial.right.names:
         size = np.abs(
             trial.value(0, trial.right) if trial.value(0, trial.right) is not None else 1

@@ -60,6 +60,11 @@ def _rest(parser: Parser) -> int:
 def fraction(parser: Parser) -> Term:
     parser.advance()
     below = parser.span() + 1
+    if all(
+        parser.sees("delta", ahead=n) and not parser.sees("_", ahead=n + 1) for n in (1, below + 1)
+    ):
+        for n in (1, below + 1):  # δ for ∂
+            parser.tokens[parser.position + n] = Token("sign", "∂")
     is_d = parser.sees("d", ahead=1) and parser.sees("d", ahead=below + 1)
     is_d &= not parser.sees("}", "+", "-", "^", "_", ahead=below + 2)
     if parser.sees("∂", "d") and parser.sees("∂", "d", ahead=2):  # \frac d{dx}

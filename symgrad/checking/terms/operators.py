@@ -152,7 +152,7 @@ def _extreme(parser: Parser, kind: str) -> Term:
 def _sees_moment(parser: Parser) -> bool:
     token = parser.peek()
     after = past_scripts(parser.tokens, parser.position + 1) - parser.position
-    is_marked = token.font in ("double", "macro", "upright") or len(token.text) > 1
+    is_marked = token.font in ("double", "macro", "command", "upright") or len(token.text) > 1
     is_square = parser.sees("[", "\\{", ahead=after) and token.text == "E"
     has_law = token.text == "E" and any(parser.sees("∼", ahead=n) for n in range(after))
     has_law |= token.font == "double" and after > 1 and token.text == "E"

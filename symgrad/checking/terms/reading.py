@@ -63,6 +63,9 @@ def _parsed(text: str, habits: Habits, choices: Choices) -> tuple[Term, tuple[st
         raise Unreadable("I cannot read it") from None
     if term.has("dots"):
         raise Unreadable("I cannot tell what its dots stand for")
+    commands = [token.text for token in tokens if token.font == "command" or token.text == "Cov"]
+    if any(text in term.names for text in commands) or "Cov" in commands and "}{" in text:
+        parser.notes.append("a macro with arguments that is not defined")
     return term, (*parser.notes, *["a bracket too many"] * (len(ways[0]) < len(tokens)))
 
 

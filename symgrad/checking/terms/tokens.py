@@ -214,8 +214,9 @@ class _Scanner:
             self.add("name", bold[1], "bold")
         elif command not in _UNSEEN:
             greek = command.removeprefix("var").removeprefix("up")
+            font = "command" if self.source.startswith("{", after) else "macro"
             is_known = greek in GREEK or command in _KNOWN_WORDS
-            self.add("name", greek if greek in GREEK else command, "" if is_known else "macro")
+            self.add("name", greek if greek in GREEK else command, "" if is_known else font)
         return after
 
     def switch(self, after: int, end: int) -> int:
@@ -289,7 +290,8 @@ def _without_idle_braces(tokens: list[Token]) -> list[Token]:
         after_frac = len(kept) > 1 and kept[-2].text == "\\frac" and before != "{"
         is_second, awaits_second = awaits_second or after_frac, False
         if token[:2] == ("sign", "{"):
-            is_kept = before in _KEEPS_BRACES or is_second or _holds_over(tokens, n)
+            is_command = bool(kept) and (kept[-1].font == "command" or before in ("Var", "Cov"))
+            is_kept = is_command or before in _KEEPS_BRACES or is_second or _holds_over(tokens, n)
             is_kept |= before == "]" and any(t.text == "√" for t in kept[-4:])
             open_braces.append((is_kept, before))
         elif token[:2] == ("sign", "}"):
