@@ -128,6 +128,8 @@ class _Hearing:
             return self.said(
                 "doubtful", "the text counts entries from 0, but this pattern does not"
             )
+        if trial.strain and trial.left.has("rows") and grounds.has_declared_shapes(trial):
+            return self._by_oracle("I find no sizes under which its blocks fit")
         if grounds.needs_oracle(trial) and self.opinion.outcome != "unknown":
             if self.opinion.outcome == "holds":
                 return replace(self._by_oracle(""), trial=trial)
@@ -206,7 +208,7 @@ class _Hearing:
         if is_plain and self.opinion.outcome == "holds" or is_unread and not link.may_be_new:
             return self._by_oracle(excuses.why_unchecked(judgement, link)[0])
         if trial and (edit or self._is_confirmed(trial)):
-            return self._weighed(trial, edit, judgement.is_complete)
+            return self._weighed(trial, edit)
         if judgement.as_scalars:
             return self.said(
                 "doubtful",
@@ -256,7 +258,7 @@ class _Hearing:
         is_fitting = opinion.reading and opinion.reading.fits and not trial.is_misfit
         return opinion.outcome == "fails" and bool(is_fitting or grounds.has_declared_shapes(trial))
 
-    def _weighed(self, trial: Trial, edit: Edit | None, is_complete: bool = True) -> Outcome:
+    def _weighed(self, trial: Trial, edit: Edit | None) -> Outcome:
         trial.budget.left = grounds.WORK
         try:
             tacit = excuses.tacit_condition(trial, self.link)
@@ -284,7 +286,7 @@ class _Hearing:
             if not f.is_result and f.reach < Reach.EARLIER_PROBLEM
         ]
         twice = [f.left for f in trial.used if f.left.op == "name" and rivals.count(f.left) > 1]
-        if twice and not (is_complete or edit and edit.kind == "sign"):
+        if twice and not (edit and edit.kind == "sign"):
             doubt = doubt or f"{shown(twice[0])} is defined more than once"
         if self.chain and self.chain[-1].status == "wrong" and not edit:
             doubt = doubt or "that line is wrong itself"

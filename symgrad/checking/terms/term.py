@@ -114,6 +114,7 @@ def _names(term: Term) -> frozenset[str]:
         bound = {variable.base for variable in term.args[1::2]}
         return (_names(term.args[0]) - bound).union(*map(_names, term.args[2::2]))
     inside = term.args[:1] if term.op in ("entry", "def") else term.args
+    inside = term.args[::2] if term.op == "deriv" and term.args[2:] else inside
     found = frozenset().union(*map(_names, inside))
     return found - {term.args[1].base} if term.op in ("lim", "int") else found
 
