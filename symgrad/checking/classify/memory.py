@@ -119,7 +119,7 @@ class Memory:
         ][:2]
         stated = [s for s in before if not s.fact.is_result][:MAX_RIVALS]
         before = [s for s in before if any(s is kept for kept in (*results, *stated))]
-        ranked = [*first, *before] if is_known else [*first, *after[:1], *before]
+        ranked = [*first, *before] if is_known else [*(first or after[:1]), *before]
         return [replace(s.fact, reach=self.reach(s.spot, here)) for s in ranked]
 
     def context(self, terms: Iterable[Term], here: Spot, horizon: int, base: Context) -> Context:
