@@ -116,7 +116,7 @@ def _parquet(name: str, content: bytes) -> Any:
         import pyarrow.parquet
     except ImportError:
         raise Unsupported(
-            f"Reading {name} needs pyarrow. Install it with: pip install 'symgrad[parquet]'",
+            f"Reading {name} needs pyarrow. Install it with: pip install pyarrow",
             code="not-installed",
         ) from None
     try:

@@ -163,7 +163,7 @@ def test_polars_arrow_and_parquet(values, tmp_path):
 
 def test_parquet_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(SymgradError, match=r"symgrad\[parquet\]"):
+    with pytest.raises(SymgradError, match="pip install pyarrow"):
         open_table(io.BytesIO(b"PAR1....PAR1"))
 
 
