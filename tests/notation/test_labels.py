@@ -7,6 +7,7 @@ from symgrad import Problem
 from symgrad.errors import NotationError
 
 u, v = np.array([0.2, 0.5, 0.3]), np.array([0.6, 0.1, 0.4])
+D = 2 * np.diag(u - v)
 
 
 @pytest.mark.parametrize(
@@ -17,6 +18,9 @@ u, v = np.array([0.2, 0.5, 0.3]), np.array([0.6, 0.1, 0.4])
         (r"f(a) = Σ_l a y_l^{\text{obs}}", {"y_obs": u, "a": 2}, u.sum()),
         ("f(fit) = np.sum(ref * np.log(ref / fit))", {"ref": u, "fit": v}, -u / v),
         ("LX in R; LY in R; f(x) = x*LX/LY", {"x": 1, "LX": 3, "LY": 4}, 0.75),
+        ("L(f) = np.sum(np.maximum(0, 1 - f*y))", {"f": u, "y": v}, -v),
+        ("f(I_new) = ||I_new - I_old||^2", {"I_new": np.diag(u), "I_old": np.diag(v)}, D),
+        ("f(x) = ||(A^T A + I) x||^2; x >= 0", {"A": np.eye(3), "x": u}, 8 * u),
         ("f(y) = np.dot(y, k_inv_y)", {"y": u, "k_inv_y": v}, v),
     ],
 )
@@ -37,3 +41,20 @@ def test_what_has_two_readings_is_refused(text, code):
     with pytest.raises(NotationError) as refusal:
         Problem(text).gradient()
     assert refusal.value.code == code
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("d = 1 - x\nd[d < 0] = 0\nf = np.sum(d)", "one whole name"),
+        ("d = 1 - x.^2; d(d < 0) = 0; f = sum(d)", "one whole name"),
+        ("f = (pi - x)**2 + np.log(np.pi)", "name of its own"),
+        (
+            "s = kernel @ (self.alpha * labels) - x\nf = np.maximum(0, 1 - labels * s)",
+            "a number or an array",
+        ),
+    ],
+)
+def test_code_is_not_read_with_a_part_changed(text, cause):
+    with pytest.raises(NotationError, match=cause):
+        Problem(text, wrt="x").gradient()

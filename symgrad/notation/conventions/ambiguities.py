@@ -238,7 +238,8 @@ def function_of_square_matrix(at: Occurrence, sketch: Sketch) -> str:
 @ambiguity("power", "f(X) = sum((A - X X^T)^2)", "f(X) = tr((A - X X^T)^2)")
 def summed_power_of_square_matrix(at: Occurrence, sketch: Sketch) -> str:
     """In sum(M²), the M² of a square matrix may be MM or the squares of its entries."""
-    if at.written.text == "⊙" or not at.is_operand_of("total", "mean") or not at.is_square:
+    is_among_entries = at.is_operand_of("total", "mean", "hadamard")
+    if at.written.text == "⊙" or not is_among_entries or not at.is_square:
         return ""
     if at.operands[0].kind != MATRIX or at.written.args[1].op == "negative":
         return ""
@@ -407,6 +408,16 @@ def sum_without_its_index(at: Occurrence, sketch: Sketch) -> str:
         f"No term of this sum has the index {index.text}. Write {data[0]}_{index.text} for what "
         "changes from term to term, or multiply by the number of terms."
     )
+
+
+@ambiguity("norm", "f(a) = sum_t ||a_{0,t}||^2", "f(a) = sum_t ||a_t||^2")
+def number_beside_index_in_norm(at: Occurrence, sketch: Sketch) -> str:
+    """A norm suggests a vector, so the 0 of ‖a₀ₜ‖ may be a label and no row."""
+    for part in at.inside() if at.operands[0].kind == SCALAR else ():
+        scripts = part.written.scripts
+        if part.running and part.kind == SCALAR and any(s.op == "number" for s in scripts):
+            return "This may be an entry or a vector. Write |…|, or leave the number out."
+    return ""
 
 
 @ambiguity("sub", "f(z) = -z_t + log(sum(exp(z)))", "f(z) = ||z - z_t||")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from symgrad.notation.scope import Scope
 
 _TARGETS = re.compile(r"[yY](_\w*)?|(target|label|mask)\w*|\w*weights\w*")
+_PLURALS = ("labels", "targets")
 _SETTINGS = re.compile(r"eps|epsilon|sigma|pi|margin|delta")
 _SCALES = re.compile(r"(lam|reg|eps|scal|coef|weight|const|factor|num|n_|slope|theta|beta)\w*")
 _REDUCTIONS = ("total", "mean", "columnwise")
@@ -54,12 +55,12 @@ def targets_multiply_entrywise(at: Place) -> bool:
     "f(rate) = np.mean((y - rate * t)**2)",
 )
 def summed_words_multiply_entrywise(at: Place) -> bool:
-    """A factor that could have stood before the total is data, and so is y before a name."""
+    """A factor that could have stood before the total is data, as is y in y * u and f * y."""
     here, left, right = at.sketch.here, *at.written.args
     text = left.unsigned.spelling
     if not (here and _is_totalled(at)) or any(name[0].isupper() for name in right.letters):
         return False
-    if _TARGETS.fullmatch(text):
+    if _TARGETS.fullmatch(text) or (text in ("f", "h") and _TARGETS.fullmatch(right.spelling)):
         return here.is_under(*_REDUCTIONS) and not right.has("kept", "along")
     outer = (operation(part) for part in here.around() if part.op not in ("plus", "negative"))
     return _may_be_data(text, at.scope) and next(outer, "") in _REDUCTIONS
@@ -120,17 +121,18 @@ def ratio_of_distributions(at: Place) -> bool:
 
 @ambiguity("multiplied", "f(y) = np.sum(y * K_inv_y)", "f(r) = np.sum(r * scale)")
 def summed_word_became_a_number(at: Occurrence, sketch: Sketch) -> str:
-    """In sum(a * word), a word that was one number could have stood before the total."""
-    if not (at.written.text == "*" and at.is_operand_of("total", "mean")):
+    """One number could have stood before the total in sum(a * word), and is not called labels."""
+    if at.written.text != "*":
         return ""
     scope = sketch.scope
     for factor in at.operands:
         text = factor.written.spelling
         is_data = _may_be_data(text, scope) or _TARGETS.fullmatch(text)
+        is_data = is_data and (at.is_operand_of("total", "mean") or text.startswith(_PLURALS))
         is_open = is_data and text not in scope.defined and not scope.is_scalar(text)
         if is_open and factor.kind == SCALAR and at.kind != SCALAR:
             return (
-                f"{text} may be a number or an array. Put a number before the total. "
+                f"{text} may be a number or an array. Call a number c. "
                 "For two vectors, write np.dot(u, v), in small letters."
             )
     return ""

@@ -48,6 +48,24 @@ def matrix_is_applied(at: Place) -> bool:
 @shape(
     "last factors",
     Rank.APPLIED,
+    _APPLIED,
+    "x >= 0; f(x) = ||(A^T A + I) x - A^T b||",
+    "f(x) = ||A x||",
+    Genre.PROBLEM,
+)
+def formula_of_matrices_is_applied(at: Place) -> bool:
+    """So is (AᵀA + λI)x in a norm, even where x ≥ 0."""
+    matrix, vector = at.written.args[-2:]
+    transposed = (part.args[0].spelling for part in matrix.walk() if part.op == "transpose")
+    is_matrix = "I" in matrix.letters or any(text[:1].isupper() for text in transposed)
+    is_small = vector.op == "name" and vector.text.islower() and vector.text not in COEFFICIENTS
+    here = at.sketch.here
+    return is_matrix and is_small and here is not None and here.is_under("norm")
+
+
+@shape(
+    "last factors",
+    Rank.APPLIED,
     SCALAR,
     "f(x) = sin(lambda ||x||)",
     "f(x) = c ||x||",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from symgrad.expr import Column, Entry, Identity, Indicator, Node, Relation
@@ -67,7 +68,8 @@ def _built_in(sketch: Sketch, syntax: Syntax) -> Draft | None:
     base, *scripts = syntax.args
     if syntax.op != "sub" or base.op != "name":
         return None
-    if sketch.guesses.follows(meanings.i_is_identity, sketch, base.text):
+    is_label = re.fullmatch(r"_(?!.x.$)[A-Za-z]{3,}", syntax.text)  # I_max, but not I_n or I_nxn
+    if not is_label and sketch.guesses.follows(meanings.i_is_identity, sketch, base.text):
         return filled(sketch, "identity", scripts)
     indices = base.text in ("delta", "e") and all(
         _could_index(sketch, script, known=True) for script in scripts

@@ -45,6 +45,7 @@ _RETURN = re.compile(r"\s*return\b")
 _ASSIGNED = re.compile(
     r"\s*((?:self\.)?\w+(?:\([\w, ]+\)|\[[A-Za-z][\w, ]*\])?|\w+, *\w+)\s*([-+*/:]?)=(?!=)"
 )
+_OVERWRITTEN = re.compile(r"\s*[\w.]+(?:\[.*\]|\([^()]*[<>~].*\))\s*[-+*/]?=(?!=)")  # d[d < 0] = 0
 _CONTROL = re.compile(r"\s*(?:(?:for|while|if|elif|else|try|with|class)\b.*:\s*$|for \w+ *= *\w+:)")
 _UPDATES = {"+": t.plus, "-": t.minus, "*": t.multiplied, "/": t.over}
 
@@ -141,6 +142,9 @@ class Listing:
             self._close(self._read(start + found.end(), end))
         elif found := _ASSIGNED.match(line.text):
             self._assign(line, found, self._read(start + found.end(), end))
+        elif _OVERWRITTEN.match(line.text):
+            cause = "Assign to one whole name at a time, as in d = max(d, 0)."
+            raise NotationError(cause, self.source, end - len(line.text.lstrip()))
         else:
             value = self._read(start, end)
             if value.op == "list" and value.has("indicator"):  # a, b > 0

@@ -120,6 +120,8 @@ class _Reader:
                 "inf": name.over("infinity"),
                 "newaxis": name.over("option", text="None"),
             }
+            if node.attr == "pi" and re.search(r"(?<![\w.])pi\b", self.line.text):
+                raise name.error("pi may be a name of its own here. Rename it, or write np.pi.")
             if node.attr in constants:
                 return constants[node.attr]
         elif _is_self(node.value):
