@@ -7,6 +7,7 @@ from symgrad import Problem
 from symgrad.errors import NotationError
 
 u, v = np.array([0.2, 0.5, 0.3]), np.array([0.6, 0.1, 0.4])
+BCE = (u - v) / (u * (1 - u))
 D = 2 * np.diag(u - v)
 
 
@@ -21,6 +22,10 @@ D = 2 * np.diag(u - v)
         ("L(f) = np.sum(np.maximum(0, 1 - f*y))", {"f": u, "y": v}, -v),
         ("f(I_new) = ||I_new - I_old||^2", {"I_new": np.diag(u), "I_old": np.diag(v)}, D),
         ("f(x) = ||(A^T A + I) x||^2; x >= 0", {"A": np.eye(3), "x": u}, 8 * u),
+        ("f(I_hat) = ||I_hat - I||^2", {"I_hat": np.diag(u), "I": np.diag(v)}, D),
+        ("f(t) = np.sum((t + inter)**2)", {"t": u, "inter": 1}, 2 * u + 2),
+        ("f(e_u) = e_u · e_i", {"e_u": u, "e_i": v}, v),
+        ("f(out) = F.binary_cross_entropy(out, x, reduction='sum')", {"out": u, "x": v}, BCE),
         ("f(y) = np.dot(y, k_inv_y)", {"y": u, "k_inv_y": v}, v),
     ],
 )

@@ -275,6 +275,40 @@ def capitals_beside_star(at: Occurrence, sketch: Sketch) -> str:
     return f"{word} may be one name or a product. Declare {word} in R, or write {'*'.join(word)}."
 
 
+@ambiguity("name", "px in R; f(px) = px^2 + py^2", "px in R; f(px) = px^2 + p y^2")
+def letters_like_a_variable(at: Occurrence, sketch: Sketch) -> str:
+    """Beside a variable vx, the letters vy may be one name too."""
+    written = at.written
+    run = re.compile(r"(?<![\w\\])[A-Za-z]{2}\b").match(written.source, written.at)
+    if not run or run[0][0] != written.text or written.text in sketch.scope:
+        return ""
+    word = run[0]
+    if not any(re.fullmatch(f"{word[0]}[a-z]", text) for text in sketch.scope.variables):
+        return ""
+    return f"{word} may be one name or a product. Declare {word} in R, or write {' '.join(word)}."
+
+
+@ambiguity("sub", "f(w) = ||X w + b1_n - y||^2", "f(w) = ||X w + b 1 - y||^2")
+def ones_touch_a_letter(at: Occurrence, sketch: Sketch) -> str:
+    """b1ₙ may be b times a vector of ones."""
+    found = re.fullmatch(r"([a-z]+)1_[mnN]", at.written.spelling)
+    if not found or at.running or found[0] in sketch.scope:
+        return ""
+    return f"{found[0]} may be a name or a multiple of ones. Write {found[1]}_1 or {found[1]} 1."
+
+
+@ambiguity("power", "f(r) = c * r^2k", "f(r) = c r^2k")
+def letter_touches_exponent(at: Occurrence, sketch: Sketch) -> str:
+    """Where products have stars, the k of r^2k may be in the exponent."""
+    exponent = at.written.args[1]
+    source, start = exponent.source, exponent.at
+    found = re.compile(r"(?<=\^)(\d+)([a-z])\b").match(source, start)
+    if not found or "*" not in source or not at.neighbour(1):
+        return ""
+    digits, letter = found.groups()
+    return f"The exponent may end before {letter}. Write ^({found[0]}) or ^{digits}*{letter}."
+
+
 _PROSE = {"the", "find", "given", "then", "compute", "calculate", "print", "function", "minimum"}
 
 
@@ -370,7 +404,7 @@ def raised_label(at: Occurrence, sketch: Sketch) -> str:
     base, exponent = at.written.args
     text, label, scope = base.spelling, exponent.spelling, sketch.scope
     is_code = at.written.language or at.written.text == "⊙" or "**" in _between(base, exponent)
-    if is_code or text in ("", "e") or exponent.op != "name":
+    if is_code or text in ("", "e") or exponent.op != "name" or at.is_operand_of("sub"):
         return ""
     if label in scope or label in scope.variables or label in at.locals:
         return ""

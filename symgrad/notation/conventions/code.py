@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _TARGETS = re.compile(r"[yY](_\w*)?|(target|label|mask)\w*|\w*weights\w*")
 _PLURALS = ("labels", "targets")
-_SETTINGS = re.compile(r"eps|epsilon|sigma|pi|margin|delta")
+_SETTINGS = re.compile(r"eps|epsilon|sigma|pi|margin|delta|inter(cept)?")
 _SCALES = re.compile(r"(lam|reg|eps|scal|coef|weight|const|factor|num|n_|slope|theta|beta)\w*")
 _REDUCTIONS = ("total", "mean", "columnwise")
 _ALIKE = table((COLUMN, COLUMN, COLUMN), (MATRIX, MATRIX, MATRIX))
@@ -43,6 +43,8 @@ def targets_multiply_entrywise(at: Place) -> bool:
     """In a total, targets, labels and masks have the shape of the formula that they multiply."""
     left, right = at.written.args
     is_target = any(map(_TARGETS.fullmatch, left.letters))
+    pair = left.letters | right.letters  # a cross-entropy has both 1 − t and 1 − p
+    is_target |= operation(right) == "log" and len(pair) == 2 and pair <= at.survey.complemented
     is_formula = not right.spelling or right.spelling in at.scope.defined
     return is_target and is_formula and _is_totalled(at) and not right.has("kept", "along")
 
@@ -127,7 +129,7 @@ def summed_word_became_a_number(at: Occurrence, sketch: Sketch) -> str:
     scope = sketch.scope
     for factor in at.operands:
         text = factor.written.spelling
-        is_data = _may_be_data(text, scope) or _TARGETS.fullmatch(text)
+        is_data = _may_be_data(text, scope) or bool(_TARGETS.fullmatch(text))
         is_data = is_data and (at.is_operand_of("total", "mean") or text.startswith(_PLURALS))
         is_open = is_data and text not in scope.defined and not scope.is_scalar(text)
         if is_open and factor.kind == SCALAR and at.kind != SCALAR:

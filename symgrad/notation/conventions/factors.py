@@ -151,10 +151,10 @@ def data_multiply_entrywise(at: Place) -> bool:
 
 @shape("dot", Rank.LIKELY, table((COLUMN, COLUMN)), "f(w) = w · x", "f(a) = a · x")
 def weights_dot_vector(at: Place) -> bool:
-    """w · x, θ · x, β · x and xᵢ · xⱼ are inner products."""
+    """w · x, θ · x, β · x, xᵢ · xⱼ and eᵢ · eⱼ are inner products."""
     left, right = at.written.args
     last = left.args[-1] if left.op == "times" else left
-    if last.spelling and last.stem.text == right.stem.text == "x" and right.scripts:
+    if last.spelling and last.stem.text == right.stem.text in ("x", "e") and right.scripts:
         return all(script.op == "name" for script in right.scripts) and last != right
     if left.stem.spelling == "x" and left.scripts:
         left, right = right, left

@@ -117,8 +117,8 @@ def i_is_identity(sketch: Sketch, text: str) -> bool:
 
 @convention("f(V) = V^2/R + I V", "f(A) = tr(I A)", Genre.PROBLEM)
 def i_is_factor(survey: LetterUsage) -> bool:
-    """I is data as I₀ or Iᵢⱼ, and where it is added to no capital and nothing is an array."""
-    if "I" in survey.indexed or "I_0" in survey.whole:
+    """I is data as I₀, Î or Iᵢⱼ, and where it is added to no capital and nothing is an array."""
+    if "I" in survey.indexed or survey.whole & {"I_0", "I_hat", "I_tilde"}:
         return True
     return not (survey.has_arrays or survey.shifts_matrix)
 
@@ -143,8 +143,9 @@ def e_is_constant(sketch: Sketch, text: str) -> bool:
 
 @convention("f(x) = e_1^T x", "e in R^n; f(x) = e_1 x^2", ~Genre.MODEL, tells="{} is a unit vector")
 def e_is_unit_vector(sketch: Sketch, text: str, indices: Sequence[Syntax]) -> bool:
-    """eₖ is a unit vector."""
-    return text == "e" and len(indices) == 1 and _is_free(sketch, text)
+    """eₖ is a unit vector, unless another such name is a variable."""
+    is_varied = any(name.startswith("e_") for name in sketch.scope.variables)
+    return text == "e" and len(indices) == 1 and _is_free(sketch, text) and not is_varied
 
 
 @convention(
