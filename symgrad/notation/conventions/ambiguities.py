@@ -309,6 +309,37 @@ def letter_touches_exponent(at: Occurrence, sketch: Sketch) -> str:
     return f"The exponent may end before {letter}. Write ^({found[0]}) or ^{digits}*{letter}."
 
 
+@ambiguity("total", "f(b) = b * sumX", "f(b) = b * sum(X)")
+def sum_touches_capital(at: Occurrence, sketch: Sketch) -> str:
+    """sumX may be one name, as in code."""
+    found = re.compile(r"sum([A-Z]\w*)").match(at.written.source, at.written.at)
+    return f"{found[0]} may be a name or a sum. Write S, or sum({found[1]})." if found else ""
+
+
+@ambiguity("power", "f(w) = sum_i r_i^2(w)", "f(w) = sum_i r_i^2 w")
+def raised_name_before_bracket(at: Occurrence, sketch: Sketch) -> str:
+    """rᵢ²(w) may be a function, since a lone factor would need no bracket."""
+    base, after = at.written.args[0], at.neighbour(1)
+    if not (base.scripts and after and after.op == "group" and after.args[0].spelling):
+        return ""
+    if not _bracket_after(at) or not _touches(at.written, after):
+        return ""
+    text = base.spelling
+    return f"{text} may be a function or a factor. Define {text}(t) = …, or drop the bracket."
+
+
+@ambiguity("name", "f(t) = e^(2 pi i t)", "f(t) = e^(i t)")
+def i_in_a_phase(at: Occurrence, sketch: Sketch) -> str:
+    """Beside π or ω in an exponential, i is the imaginary unit."""
+    letter = at.written.text
+    if letter not in ("i", "j") or letter in sketch.scope or letter in at.locals:
+        return ""
+    is_phase = at.parent and at.parent.written.letters & {"pi", "omega", "hbar"}
+    if not (is_phase and at.is_under("exp", "power")):
+        return ""
+    return f"I do not read complex numbers. If {letter} is real, declare {letter} in R."
+
+
 _PROSE = {"the", "find", "given", "then", "compute", "calculate", "print", "function", "minimum"}
 
 

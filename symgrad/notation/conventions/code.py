@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _TARGETS = re.compile(r"[yY](_\w*)?|(target|label|mask)\w*|\w*weights\w*")
 _PLURALS = ("labels", "targets")
-_SETTINGS = re.compile(r"eps|epsilon|sigma|pi|margin|delta|inter(cept)?")
+_SETTINGS = re.compile(r"eps|epsilon|sigma|pi|margin|smooth|delta|inter(cept)?")
 _SCALES = re.compile(r"(lam|reg|eps|scal|coef|weight|const|factor|num|n_|slope|theta|beta)\w*")
 _REDUCTIONS = ("total", "mean", "columnwise")
 _ALIKE = table((COLUMN, COLUMN, COLUMN), (MATRIX, MATRIX, MATRIX))
