@@ -42,22 +42,22 @@ _OF_SCALARS = ("delta", "H", "K", "s", "u")  # steps, kernels and the like
 _ONLY_FACTORS = ("lambda", "alpha", "beta", "gamma", "eta", "pi", "C", "n", "N", "y")
 
 
-def _bracket_after(at: Occurrence) -> Syntax | None:
+def bracket_after(at: Occurrence) -> Syntax | None:
     """The bracket that follows a name with no sign between them."""
     after = at.neighbour(1)
     while after and after.op in ("power", "transpose"):
         after = after.args[0]
     if not after or after.op != "group" or after.at < at.written.at:
         return None
-    return None if re.search(r"[*@×·]|times|cdot", _between(at.written, after)) else after
+    return None if re.search(r"[*@×·]|times|cdot", between(at.written, after)) else after
 
 
-def _between(first: Syntax, second: Syntax) -> str:
+def between(first: Syntax, second: Syntax) -> str:
     return first.source[first.at : second.at]
 
 
-def _touches(name: Syntax, bracket: Syntax) -> bool:
-    return bool(re.search(r"(\S|\\left\s*)$", _between(name, bracket)))
+def touches(name: Syntax, bracket: Syntax) -> bool:
+    return bool(re.search(r"(\S|\\left\s*)$", between(name, bracket)))
 
 
 def _is_only_applied(at: Occurrence, sketch: Sketch) -> bool:
@@ -70,7 +70,7 @@ def _is_only_applied(at: Occurrence, sketch: Sketch) -> bool:
 @ambiguity("name sub", "f(w) = a(w^T x) - y w^T x", "f(w) = a(w^T x - y)")
 def name_before_bracket(at: Occurrence, sketch: Sketch) -> str:
     """a(θᵀx) may be a function, since a product would need no bracket. So may Φ(a + b)."""
-    bracket, text = _bracket_after(at), at.written.spelling
+    bracket, text = bracket_after(at), at.written.spelling
     if not (text and bracket and bracket.text == "(" and _is_only_applied(at, sketch)):
         return ""
     stem, before = at.written.stem.text, at.neighbour(-1)
@@ -82,7 +82,7 @@ def name_before_bracket(at: Occurrence, sketch: Sketch) -> str:
     is_of_array = at.kind == MATRIX and factor.kind != SCALAR
     is_needless = is_plain and inside.op != "plus" and not is_of_array
     is_usual = stem in _ALSO_FUNCTIONS or (stem in _OF_SCALARS and is_plain and not is_of_array)
-    signs = [is_needless, is_usual, _touches(at.written, bracket)]
+    signs = [is_needless, is_usual, touches(at.written, bracket)]
     if sum(signs) < 2:
         return ""
     return (
@@ -94,8 +94,8 @@ def name_before_bracket(at: Occurrence, sketch: Sketch) -> str:
 @ambiguity("name sub", "f(w) = (w x[n] - y[n])^2", "f(w) = a[w - y]^2")
 def name_before_square_bracket(at: Occurrence, sketch: Sketch) -> str:
     """x[n] may be an entry, a function or a product."""
-    bracket, text = _bracket_after(at), at.written.spelling
-    if not (text and bracket and bracket.text == "[" and _touches(at.written, bracket)):
+    bracket, text = bracket_after(at), at.written.spelling
+    if not (text and bracket and bracket.text == "[" and touches(at.written, bracket)):
         return ""
     inside = bracket.args[0]
     if len(inside.letters) > 1 and not inside.spelling and not inside.letters <= {*"ijklmnt"}:
@@ -146,12 +146,12 @@ def letter_touches_fraction(at: Occurrence, sketch: Sketch) -> str:
     if not after or top.op != "number" or bottom.op != "number":
         return ""
     letter = after.args[0] if after.op == "power" else after
-    if not letter.spelling or not re.fullmatch(r"[\d.]+/[\d.]+", _between(top, letter)):
+    if not letter.spelling or not re.fullmatch(r"[\d.]+/[\d.]+", between(top, letter)):
         return ""
     following = at.neighbour(2)
     if following is None and after.op == "power":
         return ""
-    if following and following.letters and re.fullmatch(r"\w+", _between(letter, following)):
+    if following and following.letters and re.fullmatch(r"\w+", between(letter, following)):
         return ""
     a, b, text = top.text, bottom.text, letter.spelling
     return (
@@ -165,7 +165,7 @@ def cross_between_vectors(at: Occurrence, sketch: Sketch) -> str:
     """x × y may be a cross product, if it is a vector."""
     for left, right in pairwise(at.written.args) if at.kind == COLUMN else ():
         are_small = left.spelling[:1].islower() and right.spelling[:1].islower()
-        if are_small and re.search("×|times", _between(left, right)):
+        if are_small and re.search("×|times", between(left, right)):
             return "I do not read cross products. For a scalar times a vector, write a * v."
     return ""
 
@@ -249,158 +249,6 @@ def summed_power_of_square_matrix(at: Occurrence, sketch: Sketch) -> str:
     )
 
 
-# Names
-
-
-@ambiguity("name", "f(a) = ∑ (yi - a wi)^2", "f(a) = (1 + i)^a")
-def index_fell_onto_the_line(at: Occurrence, sketch: Sketch) -> str:
-    """The i of yi is more likely a lost subscript than a factor."""
-    letter, before = at.written.text, at.written.source[at.written.at - 1 : at.written.at]
-    is_open = letter in ("i", "j") and letter not in sketch.scope
-    if not (is_open and before.isalpha() and at.neighbour(-1)):
-        return ""
-    return f"Write {before}_{letter} for an index, or {before} {letter} for a product."
-
-
-@ambiguity("name", "f(x) = x*LX*LY", "f(x) = x L X")
-def capitals_beside_star(at: Occurrence, sketch: Sketch) -> str:
-    """Where products have stars, scalars in capitals with none between them may be one name."""
-    source, start = at.written.source, at.written.at
-    run = re.compile(r"(?<![\w\\])[A-Z]{2,}\b").match(source, start)
-    if not run or run[0] == at.written.text or at.kind != SCALAR or at.written.text in sketch.scope:
-        return ""
-    if "*" not in (source[:start].rstrip()[-1:], source[run.end() :].lstrip()[:1]):
-        return ""
-    word = run[0]
-    return f"{word} may be one name or a product. Declare {word} in R, or write {'*'.join(word)}."
-
-
-@ambiguity("name", "px in R; f(px) = px^2 + py^2", "px in R; f(px) = px^2 + p y^2")
-def letters_like_a_variable(at: Occurrence, sketch: Sketch) -> str:
-    """Beside a variable vx, the letters vy may be one name too."""
-    written = at.written
-    run = re.compile(r"(?<![\w\\])[A-Za-z]{2}\b").match(written.source, written.at)
-    if not run or run[0][0] != written.text or written.text in sketch.scope:
-        return ""
-    word = run[0]
-    if not any(re.fullmatch(f"{word[0]}[a-z]", text) for text in sketch.scope.variables):
-        return ""
-    return f"{word} may be one name or a product. Declare {word} in R, or write {' '.join(word)}."
-
-
-@ambiguity("sub", "f(w) = ||X w + b1_n - y||^2", "f(w) = ||X w + b 1 - y||^2")
-def ones_touch_a_letter(at: Occurrence, sketch: Sketch) -> str:
-    """b1ₙ may be b times a vector of ones."""
-    found = re.fullmatch(r"([a-z]+)1_[mnN]", at.written.spelling)
-    if not found or at.running or found[0] in sketch.scope:
-        return ""
-    return f"{found[0]} may be a name or a multiple of ones. Write {found[1]}_1 or {found[1]} 1."
-
-
-@ambiguity("power", "f(r) = c * r^2k", "f(r) = c r^2k")
-def letter_touches_exponent(at: Occurrence, sketch: Sketch) -> str:
-    """Where products have stars, the k of r^2k may be in the exponent."""
-    exponent = at.written.args[1]
-    source, start = exponent.source, exponent.at
-    found = re.compile(r"(?<=\^)(\d+)([a-z])\b").match(source, start)
-    if not found or "*" not in source or not at.neighbour(1):
-        return ""
-    digits, letter = found.groups()
-    return f"The exponent may end before {letter}. Write ^({found[0]}) or ^{digits}*{letter}."
-
-
-@ambiguity("total", "f(b) = b * sumX", "f(b) = b * sum(X)")
-def sum_touches_capital(at: Occurrence, sketch: Sketch) -> str:
-    """sumX may be one name, as in code."""
-    found = re.compile(r"sum([A-Z]\w*)").match(at.written.source, at.written.at)
-    return f"{found[0]} may be a name or a sum. Write S, or sum({found[1]})." if found else ""
-
-
-@ambiguity("power", "f(w) = sum_i r_i^2(w)", "f(w) = sum_i r_i^2 w")
-def raised_name_before_bracket(at: Occurrence, sketch: Sketch) -> str:
-    """rᵢ²(w) may be a function, since a lone factor would need no bracket."""
-    base, after = at.written.args[0], at.neighbour(1)
-    if not (base.scripts and after and after.op == "group" and after.args[0].spelling):
-        return ""
-    if not _bracket_after(at) or not _touches(at.written, after):
-        return ""
-    text = base.spelling
-    return f"{text} may be a function or a factor. Define {text}(t) = …, or drop the bracket."
-
-
-@ambiguity("name", "f(t) = e^(2 pi i t)", "f(t) = e^(i t)")
-def i_in_a_phase(at: Occurrence, sketch: Sketch) -> str:
-    """Beside π or ω in an exponential, i is the imaginary unit."""
-    letter = at.written.text
-    if letter not in ("i", "j") or letter in sketch.scope or letter in at.locals:
-        return ""
-    is_phase = at.parent and at.parent.written.letters & {"pi", "omega", "hbar"}
-    if not (is_phase and at.is_under("exp", "power")):
-        return ""
-    return f"I do not read complex numbers. If {letter} is real, declare {letter} in R."
-
-
-_PROSE = {"the", "find", "given", "then", "compute", "calculate", "print", "function", "minimum"}
-
-
-@ambiguity("name", "f(x) = yield 2 x", "f(x) = 2 rate x")
-def word_before_formula(at: Occurrence, sketch: Sketch) -> str:
-    """A word may be a factor or prose, if it is plain English or stands before a number."""
-    word, after = at.written.text, at.neighbour(1)
-    if not after or len(word) < 3 or word in sketch.scope or sketch.scope.is_greek(word):
-        return ""
-    while after.op in ("over", "times"):
-        after = after.args[0]
-    is_bare = _between(at.written, after).strip() == word
-    if not is_bare or not (after.op == "number" or word.lower() in _PROSE):
-        return ""
-    return f"{word} may be a factor or a word. Leave it out, or write {word} * …."
-
-
-@ambiguity("transpose", "f(x) = e^T x + e^x", "f(x) = e^T x")
-def e_is_transposed_and_raised(at: Occurrence, sketch: Sketch) -> str:
-    """One e cannot be both a vector and Euler's number."""
-    if at.written.args[0].spelling != "e" or at.operands[0].draft.kind != SCALAR:
-        return ""
-    return "e may be a vector or Euler's number here. Write exp(…) for a power of the number."
-
-
-@ambiguity(
-    "sub",
-    "f(X) = sum_i sum_j (delta_ij - ||x_i - x_j||)^2",
-    "f(X) = sum_i sum_j (delta_ij - x_i^T x_j)^2",
-)
-def delta_beside_distance(at: Occurrence, sketch: Sketch) -> str:
-    """Compared with a distance, δᵢⱼ may be data."""
-    whole = next((outer for outer in at.around() if outer.op != "negative"), at.written)
-    is_pair = at.written.stem.text == "delta" and at.written.scripts[1:]
-    is_distance = whole.op == "plus" and (whole.has("norm", "bars") or "d" in whole.letters)
-    if not (is_pair and is_distance) or "Delta" in sketch.scope:
-        return ""
-    return "delta may be Kronecker's or data. Write [i = j], or declare Delta in R^(n x n)."
-
-
-@ambiguity("name sub", "f(x) = sum_i (x_i - x_bar)^4", "f(a) = sum_i (x_i - a x_bar)^4")
-def accent_hides_dependence(at: Occurrence, sketch: Sketch) -> str:
-    """An undefined x̄ may be the mean of the variable x, and ŷ the output of the weights."""
-    scope, written = sketch.scope, at.written
-    text = next(
-        (t for t in (written.stem.text, written.spelling) if t[-4:] in ("_bar", "_hat")), ""
-    )
-    if not text or text in scope or text in at.locals:
-        return ""
-    if text.endswith("_bar"):
-        sources = {text[:-4]} & sketch.survey.indexed
-    else:
-        sources = {"w", "W", "theta", "beta"} if text in ("y_hat", "Y_hat") else set()
-    for variable in sorted(sources & {*scope.variables}):
-        return (
-            f"{text} may depend on {variable} or be given. Define it, as in {text} = …, "
-            "or declare its shape."
-        )
-    return ""
-
-
 # Indices
 
 
@@ -434,7 +282,7 @@ def raised_label(at: Occurrence, sketch: Sketch) -> str:
     """A raised word may be a label, as in y^obs. So may a letter above an array's subscript."""
     base, exponent = at.written.args
     text, label, scope = base.spelling, exponent.spelling, sketch.scope
-    is_code = at.written.language or at.written.text == "⊙" or "**" in _between(base, exponent)
+    is_code = at.written.language or at.written.text == "⊙" or "**" in between(base, exponent)
     if is_code or text in ("", "e") or exponent.op != "name" or at.is_operand_of("sub"):
         return ""
     if label in scope or label in scope.variables or label in at.locals:

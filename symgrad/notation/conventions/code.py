@@ -103,6 +103,24 @@ def settings_are_scalars(at: Place) -> bool:
     return bool(at.written.language) and is_setting and not at.written.has("total", "matmul")
 
 
+@shape(
+    "term",
+    Rank.CLOSED,
+    COLUMN,
+    "f(hits) = np.mean((hits + eps) / (tries + eps))",
+    "f(amp) = np.mean((amp + c) / (tries + eps))",
+)
+def smoothed_numerator_is_data(at: Place) -> bool:
+    """Among arrays, the a of (a + eps) / (b + eps) is one, like b."""
+    whole = at.sketch.here
+    if not (at.written.language and whole and whole.parent and whole.is_operand_of("over")):
+        return False
+    top, bottom = (side.letters for side in whole.parent.written.args)
+    is_smoothed = any(map(_SETTINGS.fullmatch, top & bottom))
+    is_varied = bool(at.written.letters & {*at.scope.variables} - bottom)
+    return is_smoothed and is_varied and at.survey.has_arrays and not at.written.has("total")
+
+
 @shape("mention", Rank.FIRM, COLUMN, "f(w) = np.sum(np.dot(x, w))", "f(W) = np.sum(np.dot(x, W))")
 def weights_after_matmul_are_vector(at: Place) -> bool:
     """The w of x @ w is a vector, so x may be the matrix of samples."""
