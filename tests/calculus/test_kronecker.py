@@ -46,7 +46,15 @@ def test_a_length_that_is_not_the_product_is_refused():
         function(VALUES | {"x": np.ones(5)})
 
 
-@pytest.mark.parametrize("right, verdict", [("A^T ⊗ B^T", "correct"), ("B^T ⊗ A^T", "wrong")])
-def test_a_hand_line_is_judged(right, verdict):
-    let = ["A in R^(m x n)", "B in R^(p x q)"]
-    assert sg.check(f"(A ⊗ B)^T = {right}", let=let).verdict == verdict
+@pytest.mark.parametrize(
+    "line, status",
+    [
+        ("(A ⊗ B)^T = A^T ⊗ B^T", "holds"),
+        ("(A ⊗ B)^T = B^T ⊗ A^T", "doubtful"),  # alone, it may be a hypothesis, as AB = BA may
+        ("d/dA tr(A ⊗ B) = tr(B) I", "holds"),
+        ("d/dA tr(A ⊗ B) = 2 tr(B) I", "wrong"),
+    ],
+)
+def test_a_hand_line_is_judged(line, status):
+    (finding,) = sg.check(line, let=["A in R^(m x m)", "B in R^(p x p)"]).findings
+    assert finding.status == status

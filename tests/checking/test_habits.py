@@ -72,3 +72,23 @@ def test_each_problem_has_its_own_answer():
 
 def test_the_far_side_of_a_kink_is_tried():
     assert statuses(r"$$\frac{d}{dx} \min(x, 30) = 1$$") != ["holds"]
+
+
+@pytest.mark.parametrize(
+    "claim, let",
+    [
+        ("pinv(A B) = pinv(B) pinv(A)", ["A in R^(m x n)", "B in R^(n x p)"]),
+        ("(A pinv(A))^T = pinv(A) A", ["A in R^(m x n)"]),
+        (
+            "d/dX_ij (g(U(X))) = tr((grad g(U(X))) (d/dX_ij (U(X))))",
+            ["X in R^(n x n)", "U: R^(n x n) -> R^(n x n)", "g: R^(n x n) -> R"],
+        ),
+    ],
+)
+def test_what_holds_only_for_other_shapes_than_those_declared_does_not_pass(claim, let):
+    assert sg.check(claim, let=let).verdict != "correct"
+
+
+def test_a_line_that_needs_numerator_layout_says_so():
+    report = sg.check("d/dA tr(A B) = B", let=["A in R^(n x n)", "B in R^(n x n)"])
+    assert report.conditions == ["derivatives are in numerator layout"]

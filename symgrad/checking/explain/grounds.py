@@ -1,5 +1,6 @@
 """What it takes to accuse a line that fails: a small repair, or that nothing in it is unknown."""
 
+import re
 from contextlib import suppress
 
 from symgrad import expr as ex
@@ -9,6 +10,7 @@ from symgrad.checking.explain.repairs import Edit
 from symgrad.checking.judge import Opinion, OutOfWork, Trial
 from symgrad.checking.terms import PENDING, ZERO, Term, add, mul, shown
 
+_ARROW = re.compile(r"->|→|\\(?:to|rightarrow)\b")
 WORK = 100_000  # operations in the search for one repair
 MAX_TRIALS = 3  # readings under which every kind of repair is sought
 MAX_DISTANCE = 4  # in links, from an equation to the line that is held against it
@@ -184,7 +186,15 @@ def needs_oracle(trial: Trial) -> bool:
         return False
     sizes = {size for said in trial.context.declared.values() for size in said.sizes or ()}
     has_size = bool(sizes & right.names - left.names) and not left.has("sum")
-    return has_size or bool(_inverted(right) - _inverted(left))
+    return has_size or bool(_inverted(right) - _inverted(left)) or has_declared_arrays(trial)
+
+
+def has_declared_arrays(trial: Trial) -> bool:
+    """Whether it is about arrays whose shapes, or whose functions' shapes, are all declared."""
+    context = trial.context
+    has_signature = any(_ARROW.search(text) for text in context.declarations)
+    has_arrays = any(said.sizes for said in context.declared.values())
+    return has_arrays and (has_signature or has_declared_shapes(trial))
 
 
 def _inverted(term: Term) -> set[Term]:

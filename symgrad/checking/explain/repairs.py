@@ -152,7 +152,7 @@ def _orders(site: Term, parent: Term, trial: Trial) -> Iterator[Change]:
         yield "transpose", "{} should not be transposed", args, args[0]
     elif site.op not in ("num", "neg") and parent.op in (*_PRODUCTS, "add", "none", "neg"):
         yield "transpose", "{} should be transposed", (site,), Term("T", "", (site,))
-    if site.op in ("mul", "dot"):
+    if site.op in ("mul", "dot", "kron"):
         for n in range(len(args) - 1):
             for k in range(n + 1, len(args)):
                 if "num" not in (args[n].op, args[k].op):

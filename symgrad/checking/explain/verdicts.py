@@ -132,13 +132,19 @@ class _Hearing:
             return self._by_oracle("I find no sizes under which its blocks fit")
         if grounds.needs_oracle(trial) and self.opinion.outcome != "unknown":
             if self.opinion.outcome == "holds":
-                return replace(self._by_oracle(""), trial=trial)
+                outcome = self._by_oracle("")
+                own = (Prose("{}", words) for words in self._readings_assumed(trial))
+                conditions = (*outcome.finding.conditions, *own)
+                finding = replace(outcome.finding, conditions=conditions)
+                return replace(outcome, finding=finding, trial=trial)
             is_fitting = self.opinion.reading and self.opinion.reading.fits
             is_sure = (is_fitting or grounds.has_declared_shapes(trial)) and grounds.is_transparent(
                 trial
             )
             if is_sure and not trial.strain and not any(fact.is_result for fact in trial.used):
                 return self._accused(trial, None)
+            if is_fitting and not trial.used and grounds.has_declared_arrays(trial):
+                return self.said("doubtful", "it holds only for special sizes or functions")
         believed = [f.origin for f in trial.used if f.is_result or f in trial.premises]
         slips = [
             o
@@ -153,13 +159,16 @@ class _Hearing:
             outcome, finding=replace(outcome.finding, conditions=conditions), trial=trial
         )
 
-    def _conditions(self, trial: Trial) -> Iterator[str]:
+    def _readings_assumed(self, trial: Trial) -> Iterator[str]:
         yield from trial.resolver.guesses
         is_listed = any(side.has("cols") for side in trial.written)
         if trial.is_turned and not (is_listed or self.claim.head.has(*PENDING)):
             yield "a row is the same as a column"
         if trial.meanings.style.layout == "numerator" and not self.link.context.layout:
             yield "derivatives are in numerator layout"
+
+    def _conditions(self, trial: Trial) -> Iterator[str]:
+        yield from self._readings_assumed(trial)
         for part in dict.fromkeys(trial.right.walk()):
             if part.op == "pow" and part.args[1].op == "neg" and part.args[0].has("T"):
                 yield f"{shown(part.args[0])} is invertible"
@@ -229,6 +238,8 @@ class _Hearing:
                 if tacit := excuses.tacit_condition(best, link):
                     return self._if_only(tacit)
         reason, wish = excuses.why_unchecked(judgement, link)
+        if any(map(grounds.is_transparent, trials[:1])) and self.opinion.outcome == "holds":
+            return self._by_oracle(reason)  # it finds shapes that the local search did not
         is_refuted = judgement.is_complete and any(
             t.left.names == t.right.names and not t.resolver.hidden for t in trials[:1]
         )
