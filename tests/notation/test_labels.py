@@ -27,6 +27,7 @@ D = 2 * np.diag(u - v)
         ("f(e_u) = e_u · e_i", {"e_u": u, "e_i": v}, v),
         ("f(out) = F.binary_cross_entropy(out, x, reduction='sum')", {"out": u, "x": v}, BCE),
         ("f(t) = np.sum(t + smooth)", {"t": u, "smooth": 1}, np.ones(3)),
+        ("f(t) = np.sum((t + eps) / (tot + eps))", {"t": u, "tot": v, "eps": 1}, 1 / (v + 1)),
         ("f(y) = np.dot(y, k_inv_y)", {"y": u, "k_inv_y": v}, v),
     ],
 )

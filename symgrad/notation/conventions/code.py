@@ -110,14 +110,14 @@ def settings_are_scalars(at: Place) -> bool:
     "f(hits) = np.mean((hits + eps) / (tries + eps))",
     "f(amp) = np.mean((amp + c) / (tries + eps))",
 )
-def smoothed_numerator_is_data(at: Place) -> bool:
-    """Among arrays, the a of (a + eps) / (b + eps) is one, like b."""
+def smoothed_ratio_is_of_data(at: Place) -> bool:
+    """Among arrays, the a and b of (a + eps) / (b + eps) are arrays too."""
     whole = at.sketch.here
     if not (at.written.language and whole and whole.parent and whole.is_operand_of("over")):
         return False
     top, bottom = (side.letters for side in whole.parent.written.args)
     is_smoothed = any(map(_SETTINGS.fullmatch, top & bottom))
-    is_varied = bool(at.written.letters & {*at.scope.variables} - bottom)
+    is_varied = bool(top & {*at.scope.variables} - bottom and at.written.letters - (top & bottom))
     return is_smoothed and is_varied and at.survey.has_arrays and not at.written.has("total")
 
 

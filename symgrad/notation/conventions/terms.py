@@ -2,6 +2,7 @@
 
 import re
 
+from symgrad.notation.conventions.code import settings_are_scalars
 from symgrad.notation.conventions.shapes import COEFFICIENTS, shape
 from symgrad.notation.conventions.table import Genre, Place
 from symgrad.notation.inference import kinds
@@ -92,6 +93,6 @@ def terms_are_alike(at: Place) -> bool:
     """Terms have one shape, unless they are numbers or declared scalars."""
     term = at.written.unsigned
     is_number = not term.letters and not term.has("ones", "zeros", "list", "matrix")
-    rows = (lone_letter_is_intercept, shift_of_square_is_scalar)
+    rows = (lone_letter_is_intercept, shift_of_square_is_scalar, settings_are_scalars)
     is_scalar = any(at.sketch.guesses.applies(row, at) for row in rows)
     return not (is_number or is_scalar or at.scope.is_scalar(term.spelling))
