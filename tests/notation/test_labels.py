@@ -65,3 +65,10 @@ def test_what_has_two_readings_is_refused(text, code):
 def test_code_is_not_read_with_a_part_changed(text, cause):
     with pytest.raises(NotationError, match=cause):
         Problem(text, wrt="x").gradient()
+
+
+@pytest.mark.parametrize(
+    "cost", [r"f(\vec x) = \vec a^T \vec x", r"f(\vec{x}) = \vec{a}^T \vec{x}"]
+)
+def test_an_arrow_over_a_vector_is_not_the_function_vec(cost):
+    assert str(Problem(cost).gradient().result) == "a"
