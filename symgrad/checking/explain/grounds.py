@@ -186,11 +186,16 @@ def needs_oracle(trial: Trial) -> bool:
         return False
     sizes = {size for said in trial.context.declared.values() for size in said.sizes or ()}
     has_size = bool(sizes & right.names - left.names) and not left.has("sum")
-    return has_size or bool(_inverted(right) - _inverted(left)) or has_declared_arrays(trial)
+    return has_size or bool(_inverted(right) - _inverted(left))
 
 
 def has_declared_arrays(trial: Trial) -> bool:
-    """Whether it is about arrays whose shapes, or whose functions' shapes, are all declared."""
+    """Whether it is about arrays whose shapes, or whose functions' shapes, are all declared.
+
+    The oracle's reader may take a document's definitions and differentials in another sense.
+    """
+    if trial.used or any(side.has("diff") for side in trial.written):
+        return False
     context = trial.context
     has_signature = any(_ARROW.search(text) for text in context.declarations)
     has_arrays = any(said.sizes for said in context.declared.values())

@@ -143,8 +143,9 @@ class _Hearing:
             )
             if is_sure and not trial.strain and not any(fact.is_result for fact in trial.used):
                 return self._accused(trial, None)
-            if is_fitting and not trial.used and grounds.has_declared_arrays(trial):
-                return self.said("doubtful", "it holds only for special sizes or functions")
+        if grounds.has_declared_arrays(trial) and self.opinion.outcome == "fails":
+            # The two judges disagree, and a declaration may be stale, so this is no accusation.
+            return self.said("doubtful", "it holds for some shapes, but not for those declared")
         believed = [f.origin for f in trial.used if f.is_result or f in trial.premises]
         slips = [
             o
